@@ -1,0 +1,175 @@
+# shellcheck shell=bash
+# Shared by scripts/start, scripts/test-real and .ci/run. Keep it within bash 3.2, which macOS ships.
+# Progress goes to stderr: stdout belongs to the command that the script ends up running.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/llamero
+mkdir -p "$cache"
+
+# The cache, not /tmp: a conversion needs gigabytes, and /tmp is often held in memory.
+scratch=$(mktemp -d "$cache/tmp.XXXXXX")
+servers=
+
+say() { printf '%s\n' "$*" >&2; }
+die() {
+  say "error: $*"
+  exit 1
+}
+have() { command -v "$1" >/dev/null; }
+need() { have "$1" || die "$1 is not installed. $2"; }
+
+clean_up() {
+  local pid
+  for pid in $servers; do stop_server "$pid"; done
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'exit 129' HUP
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+# install_once NAME INSTALLER PACKAGE...
+# Runs `INSTALLER $cache/NAME PACKAGE...`, unless the same packages were installed there in full.
+install_once() {
+  local dir=$cache/$1 installer=$2
+  shift 2
+  if [[ -f $dir/.installed && $(<"$dir/.installed") == "$*" ]]; then return; fi
+  say "Installing $* in $dir"
+  rm -rf "$dir"
+  if ! "$installer" "$dir" "$@" </dev/null >"$scratch/install.log" 2>&1; then
+    tail -n 20 "$scratch/install.log" >&2
+    die "could not install $*."
+  fi
+  printf '%s\n' "$*" >"$dir/.installed"
+}
+
+from_conda() { micromamba create --yes --override-channels --channel conda-forge --prefix "$@"; }
+from_npm() { npm install --no-audit --no-fund --ignore-scripts --prefix "$@"; }
+from_pypi() { python3 -m venv "$1" && "$1/bin/pip" install "${@:2}"; }
+
+# start_server LOG COMMAND...
+# Starts a server that logs "listening on ADDRESS", and sets server_pid and server_url. Taking the
+# address from the log lets it bind port 0, so that no other process can take the port first.
+start_server() {
+  local log=$1 deadline=$((SECONDS + 120)) address
+  shift
+  : >"$log"
+  # A process group of its own keeps Ctrl-C in a chat away from the server.
+  set -m
+  "$@" </dev/null >>"$log" 2>&1 &
+  server_pid=$!
+  set +m
+  disown "$server_pid"
+  servers="$servers $server_pid"
+  while kill -0 "$server_pid" 2>/dev/null && ((SECONDS < deadline)); do
+    address=$(sed -En 's|.*[Ll]istening on (http://)?([^ "]+:[0-9]+).*|\2|p' "$log" | tail -n 1)
+    if [[ -n $address ]]; then
+      server_url=http://$address
+      return
+    fi
+    sleep 0.1
+  done
+  tail -n 20 "$log" >&2
+  die "could not start: $*"
+}
+
+# Stops the whole group, since Ollama runs each model in a child process.
+stop_server() {
+  local tries=50
+  servers="$servers "
+  servers=${servers/ $1 / }
+  kill -TERM -- "-$1" 2>/dev/null || return 0
+  while kill -0 "$1" 2>/dev/null && ((tries-- > 0)); do sleep 0.1; done
+  kill -KILL -- "-$1" 2>/dev/null || true
+}
+
+# supervise COMMAND...
+# Stands in for `exec` where servers must be stopped afterwards. The command runs in the
+# background, because bash would sit on a signal until a foreground command had ended.
+supervise() {
+  local child status signalled
+  (trap - INT QUIT && exec "$@") <&0 &
+  child=$!
+  trap 'signalled=true; kill -HUP "$child" || true' HUP
+  trap 'signalled=true; kill -TERM "$child" || true' TERM
+  # A terminal sends Ctrl-C to the child itself.
+  trap 'signalled=true; [[ -t 0 ]] || kill -INT "$child" || true' INT
+  while :; do
+    status=0 signalled=false
+    wait "$child" || status=$?
+    $signalled || break
+  done
+  trap '' HUP INT TERM
+  return "$status"
+}
+
+# Puts the pinned Ollama first on PATH.
+install_ollama() {
+  install_once ollama from_conda 'ollama=0.24.0=cpu*'
+  # Only the one program: the rest of that environment should not shadow the system's.
+  mkdir -p "$scratch/bin"
+  ln -sf "$cache/ollama/bin/ollama" "$scratch/bin/ollama"
+  PATH=$scratch/bin:$PATH
+  hash -r
+}
+
+# start_ollama ADDRESS LOG [VARIABLE=VALUE]...
+start_ollama() {
+  start_server "$2" env OLLAMA_HOST="$1" "${@:3}" ollama serve
+}
+
+small_gguf() { printf '%s\n' "$cache/gguf/smol-$1.gguf"; }
+
+small_modelfile() {
+  printf 'FROM "%s"\n' "$1"
+  sed '/^FROM /d' "$root/scripts/small-model/Modelfile"
+}
+
+# convert_small_model 135m|1.7b
+# Downloads SmolLM2 and leaves it in the cache as a quantized GGUF file.
+convert_small_model() {
+  local repo quantization size gguf file blob work=$scratch/convert
+  case $1 in
+    135m) repo=HuggingFaceTB/SmolLM2-135M-Instruct quantization=q8_0 size='270 MB' ;;
+    1.7b) repo=HuggingFaceTB/SmolLM2-1.7B-Instruct quantization=q4_K_M size='3.4 GB' ;;
+    *) die "there is no smol:$1. Choose smol:135m or smol:1.7b." ;;
+  esac
+  gguf=$(small_gguf "$1")
+  if [[ -f $gguf ]]; then return; fi
+  need python3 "The import of SmolLM2 uses it."
+
+  say "Downloading $repo ($size)"
+  mkdir -p "$work/source" "$cache/gguf"
+  for file in config.json generation_config.json special_tokens_map.json tokenizer.json \
+    tokenizer_config.json model.safetensors; do
+    curl --fail --silent --show-error --location --retry 3 --output "$work/source/$file" \
+      "https://huggingface.co/$repo/resolve/main/$file" ||
+      die "could not download $file of $repo from huggingface.co."
+  done
+
+  # A throwaway Ollama converts it, so the full-size copies never reach a real model store.
+  say "Converting it to $quantization"
+  start_ollama 127.0.0.1:0 "$work/ollama.log" OLLAMA_MODELS="$work/models" OLLAMA_NO_CLOUD=1
+  small_modelfile "$work/source" >"$work/Modelfile"
+  OLLAMA_HOST=$server_url create_model draft --file "$work/Modelfile" --quantize "$quantization"
+  blob=$(OLLAMA_HOST=$server_url ollama show draft --modelfile | sed -n 's/^FROM //p')
+  stop_server "$server_pid"
+
+  python3 "$root/scripts/small-model/fix_pretokenizer.py" "$blob" "$work/fixed.gguf"
+  mv "$work/fixed.gguf" "$gguf"
+  rm -rf "$work"
+}
+
+# `ollama create` without its spinners, which it draws even into a log.
+create_model() {
+  ollama create "$@" </dev/null >"$scratch/create.log" 2>&1 ||
+    die "ollama create $1 failed: $(tail -n 1 "$scratch/create.log")"
+}
+
+# import_small_model 135m|1.7b
+# Gives the Ollama at $OLLAMA_HOST the model smol:135m or smol:1.7b, with the current template.
+import_small_model() {
+  convert_small_model "$1"
+  small_modelfile "$(small_gguf "$1")" >"$scratch/Modelfile"
+  create_model "smol:$1" --file "$scratch/Modelfile"
+}
