@@ -1,0 +1,50 @@
+//! Measures the release binary against the loopback fakes, and prints each figure beside its target.
+//!
+//! `cargo bench --bench figures` runs everything; add `-- NAME…` for some. Memory and CPU figures need Linux.
+
+#[path = "../../tests/it/support/mod.rs"]
+mod support;
+
+mod endurance;
+mod report;
+mod size;
+mod speed;
+
+use std::process::ExitCode;
+
+use report::Report;
+
+type Benchmark = fn(&mut Report);
+
+const BENCHMARKS: [(&str, Benchmark); 7] = [
+    ("latency", speed::latency),
+    ("size", size::footprint),
+    ("prompt", size::prompt),
+    ("recall", speed::recall),
+    ("soak", endurance::soak),
+    ("history", speed::history),
+    ("crash", endurance::crash),
+];
+
+fn main() -> ExitCode {
+    support::mcp::serve_if_asked();
+    // `cargo test --all-targets` runs this too, but without the flag and against a debug binary.
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let names = BENCHMARKS.map(|(name, _)| name);
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("There is no benchmark {unknown:?}. Choose from: {}.", names.join(", "));
+        return ExitCode::from(2);
+    }
+
+    let mut report = Report::default();
+    for (name, benchmark) in BENCHMARKS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("{name}");
+            benchmark(&mut report);
+        }
+    }
+    if report.missed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

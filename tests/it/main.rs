@@ -1,0 +1,26 @@
+//! Black-box tests of the assembled program. `support` holds the harness; each other module covers one area.
+
+#![cfg(unix)]
+
+mod support;
+
+mod admission;
+mod cli;
+mod delegation;
+mod frugal;
+mod looks;
+mod mcp;
+mod memory;
+mod messages;
+mod models;
+mod recovery;
+mod sandbox;
+mod schedules;
+mod service;
+mod settings;
+mod slash;
+mod slips;
+mod storage;
+mod subagents;
+mod tools;
+mod trust;

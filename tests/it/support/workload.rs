@@ -1,0 +1,95 @@
+//! A mixed workload of numbered jobs, for the crash test and the soak.
+//!
+//! The model's replies depend only on the request, so they are right however often a turn is resumed.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use serde_json::json;
+
+use super::check::prose;
+use super::discord::{Discord, Message, owner};
+use super::home::Home;
+use super::mcp::Mcp;
+use super::model::{MAIN, Reply, Request, call, delegate, say};
+
+/// Sets up the agents and their replies. Returns the server whose calls must never be repeated.
+pub fn install(home: &Home, token_pause: Duration) -> Mcp {
+    let server = home.shared_mcp("desk", "");
+    home.set("model: {context_window: 32k, parallel: 2}");
+    home.agent("upper", "tools: ['Agent(lower)']").agent("lower", "tools: [mcp__desk__echo]");
+    home.model.habit(MAIN, move |request| {
+        let (number, acted) = progress(request);
+        let answer = |length| {
+            let text = format!("Start-{number}. {} End-{number}.", prose(length));
+            Reply::default().trickle(&text, length / 4, token_pause)
+        };
+        match number % 5 {
+            0 if !acted => echo(number),
+            1 if !acted => delegate("upper", &task(number)),
+            2 => answer(2500),
+            _ => answer(100),
+        }
+    });
+    home.model.habit("upper", |request| match progress(request) {
+        (number, false) => delegate("lower", &task(number)),
+        _ => say("Passed it down."),
+    });
+    home.model.habit("lower", |request| match progress(request) {
+        (number, false) => echo(number),
+        _ => say("Echoed it."),
+    });
+    server
+}
+
+fn task(number: usize) -> String {
+    format!("Do job-{number}.")
+}
+
+fn echo(number: usize) -> Reply {
+    call("mcp__desk__echo", json!({"text": task(number)}))
+}
+
+/// The job that a request is about, and whether the agent has made its call for it.
+fn progress(request: &Request) -> (usize, bool) {
+    static JOB: LazyLock<Regex> = LazyLock::new(|| Regex::new("job-([0-9]+)").unwrap());
+    let asked = request.said_by("user");
+    let number = asked.iter().rev().find_map(|text| JOB.captures(text)).map_or(0, |found| found[1].parse().unwrap());
+    let mut calls = request.messages().iter().filter_map(|message| message.get("tool_calls"));
+    (number, calls.any(|calls| calls.to_string().contains(&task(number))))
+}
+
+pub struct Job {
+    pub number: usize,
+    pub question: Message,
+}
+
+impl Job {
+    pub fn post(discord: &Discord, number: usize, channel: u64) -> Self {
+        Self { number, question: discord.post(owner(&task(number)).at(channel)) }
+    }
+
+    /// How many messages show the start of the answer, and how many its end.
+    pub fn answers(&self, discord: &Discord) -> (usize, usize) {
+        let posts = discord.posts_after(self.question.channel, self.question.id);
+        let count = |word| posts.iter().filter(|post| post.text.contains(&format!("{word}-{}.", self.number))).count();
+        (count("Start"), count("End"))
+    }
+
+    pub fn is_answered(&self, discord: &Discord) -> bool {
+        self.answers(discord).1 > 0
+    }
+
+    pub fn was_given_up(&self, discord: &Discord) -> bool {
+        static NOTICE: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i)g[ai]v(e|en|ing) up|crash").unwrap());
+        let posts = discord.posts_after(self.question.channel, self.question.id);
+        posts.iter().any(|post| post.reply_to == Some(self.question.id) && NOTICE.is_match(&post.text))
+    }
+}
+
+/// How many of the server's calls repeat an earlier one.
+pub fn repeated_calls(server: &Mcp) -> usize {
+    let calls = server.calls();
+    calls.len() - calls.iter().collect::<std::collections::HashSet<_>>().len()
+}
