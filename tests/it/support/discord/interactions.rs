@@ -133,7 +133,7 @@ impl World {
             Some(4) => drop(self.reply(id, &body["data"], files)?),
             Some(5) => self.interactions.get_mut(&id).unwrap().original = None,
             Some(7) => {
-                drop(self.edit(interaction.channel, interaction.original.ok_or(UNKNOWN)?, &body["data"], files)?)
+                self.edit(interaction.channel, interaction.original.ok_or(UNKNOWN)?, &body["data"], files)?;
             }
             Some(8) if items(&body["data"]["choices"]).len() > 25 => return Err(Refusal::invalid("too many choices")),
             _ => {}
