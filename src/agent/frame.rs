@@ -1,0 +1,142 @@
+//! One run of one agent: everything that stays the same from its first step to its last.
+
+use std::sync::{Arc, Mutex};
+
+use super::{Services, Team, clock::Clock, outfit::Venue};
+use crate::{
+    config::{Agent, Model, PermissionMode},
+    event::{EventKind, Reporter},
+    ids::ConversationId,
+    model::Room,
+    store::{Mode, NewRun, Run, StoreError, Turn},
+    sync::Guarded,
+    tools::{Context, Shelf},
+    who::Limits,
+};
+
+pub struct Frame {
+    pub(super) services: Arc<Services>,
+    pub(super) team: Arc<Team>,
+    pub(super) context: Arc<Context>,
+    pub run: Run,
+    pub(super) model: Model,
+    /// What `/model` put in the orchestrator's place.
+    pub(super) chosen_model: Option<String>,
+    /// The agents from the root down to this one.
+    pub(super) chain: Vec<String>,
+    pub(super) limits: Limits,
+    pub(super) clock: Arc<Clock>,
+    /// Its text is the turn's answer, so people may watch it come.
+    pub(super) streams: bool,
+    /// The turn is over, and nobody is waiting.
+    pub(super) idle: bool,
+    /// The window of the model that answered last, which may be a fallback.
+    pub(super) window: Mutex<Room>,
+}
+
+impl Frame {
+    /// The frame of a turn's own run, which is begun now unless the turn is being resumed.
+    pub async fn of_turn(
+        services: &Arc<Services>,
+        team: &Arc<Team>,
+        turn: &Turn,
+        agent: &Arc<Agent>,
+    ) -> Result<Self, StoreError> {
+        let (config, id, conversation, wanted) = (team.config.clone(), turn.id, turn.conversation, agent.clone());
+        let open = services.store.write(move |db| {
+            let chosen = db.chosen_model(conversation)?;
+            let new = NewRun {
+                turn: id,
+                caller: None,
+                agent: &wanted.name,
+                model: &config.model_of(&wanted, chosen.as_deref()).name,
+            };
+            Ok((db.runs_of(id)?.into_iter().next().map_or_else(|| db.begin_run(&new), Ok)?, chosen))
+        });
+        let (run, chosen_model) = open.await?;
+        let events = Reporter {
+            listeners: services.events.clone(),
+            address: turn.request.place.address,
+            turn: turn.id,
+            run: run.id,
+            parent: None,
+        };
+        let context = Context {
+            config: team.config.clone(),
+            store: services.store.clone(),
+            turn: turn.clone(),
+            agent: agent.clone(),
+            shelf: Shelf::of(&team.config.data_dir, turn.conversation),
+            platform: services.platform.get().cloned(),
+            events,
+        };
+        let model = team.config.model_of(agent, chosen_model.as_deref());
+        Ok(Self {
+            services: services.clone(),
+            team: team.clone(),
+            context: Arc::new(context),
+            chain: [&turn.request.chain[..], std::slice::from_ref(&agent.name)].concat(),
+            limits: narrowed(turn.request.limits, agent),
+            clock: Clock::new(None, &run),
+            streams: turn.request.mode != Mode::Background,
+            idle: false,
+            window: Mutex::new(Room { meter: services.hosts.of(&model).meter(&model), tokens: model.window }),
+            run,
+            model,
+            chosen_model,
+        })
+    }
+
+    /// The frame of a subagent that this run has called.
+    pub(super) fn child(&self, agent: &Arc<Agent>, run: Run, limits: Limits, streams: bool) -> Self {
+        let events = Reporter { run: run.id, parent: Some(self.run.id), ..self.context.events.clone() };
+        let model = self.team.config.model_of(agent, self.chosen_model.as_deref());
+        Self {
+            services: self.services.clone(),
+            team: self.team.clone(),
+            context: Arc::new(Context { agent: agent.clone(), events, ..Context::clone(&self.context) }),
+            chosen_model: self.chosen_model.clone(),
+            chain: [&self.chain[..], std::slice::from_ref(&agent.name)].concat(),
+            limits: narrowed(limits, agent),
+            clock: Clock::new(Some(self.clock.clone()), &run),
+            streams,
+            idle: false,
+            window: Mutex::new(Room { meter: self.services.hosts.of(&model).meter(&model), tokens: model.window }),
+            run,
+            model,
+        }
+    }
+
+    pub(super) fn agent(&self) -> &Agent {
+        &self.context.agent
+    }
+
+    /// Whether this is the turn's own run, and not one that it called.
+    pub(super) fn is_top(&self) -> bool {
+        self.context.events.parent.is_none()
+    }
+
+    /// The conversation whose history this run reads and extends. Every other run starts with nothing.
+    pub(super) fn conversation(&self) -> Option<ConversationId> {
+        let turn = &self.context.turn;
+        (self.is_top() && turn.request.mode == Mode::Talk).then_some(turn.conversation)
+    }
+
+    pub(super) fn venue(&self) -> Venue {
+        Venue { in_discord: self.context.turn.request.place.channel().is_some(), scheduled: self.limits.scheduled }
+    }
+
+    pub(super) fn window(&self) -> Room {
+        *self.window.locked()
+    }
+
+    pub(super) fn emit(&self, kind: EventKind) {
+        if !self.idle {
+            self.context.events.emit(kind);
+        }
+    }
+}
+
+fn narrowed(limits: Limits, agent: &Agent) -> Limits {
+    Limits { dont_ask: limits.dont_ask || agent.mode == PermissionMode::DontAsk, ..limits }
+}

@@ -1,0 +1,201 @@
+//! The one way that a call gets to run: offered, well-formed, permitted, approved; then run, masked and capped.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Frame, delegate::Delegate, journal::Journal, moves, outfit::Outfit};
+use crate::{
+    config::PermissionMode,
+    event::EventKind,
+    message::{ToolCall, ToolSpec},
+    model::Room,
+    names, shape,
+    store::{End, Mail, Question, Step, StoreError, Verdict},
+    text, time,
+    tools::{
+        Call, Effect, Intent, Output, Tool, ToolError, ToolResult,
+        policy::{self, Decision, Facts},
+    },
+    who::Limits,
+};
+
+const APPROVAL_TIME: Duration = Duration::from_mins(5);
+/// Each of these may depend on what came before it in the same reply, and the other way round.
+const IN_ORDER: [&str; 7] =
+    [names::WRITE, names::EDIT, names::BASH, names::TODO_WRITE, names::REMEMBER, names::SCHEDULE, names::SEND_FILE];
+
+pub async fn run_all(
+    frame: &Frame,
+    outfit: &Outfit,
+    journal: &Journal,
+    calls: &[ToolCall],
+    in_reply: usize,
+) -> Result<(), StoreError> {
+    // A quarter of the window each, and half for all together.
+    let gate = Gate { frame, outfit, journal, room: frame.window().part((2 * in_reply).max(4)), alone: in_reply == 1 };
+    let in_order = |call: &ToolCall| IN_ORDER.contains(&call.name.as_str());
+    for together in calls.chunk_by(|a, b| !in_order(a) && !in_order(b)) {
+        try_join_all(together.iter().map(|call| gate.finish(call))).await?;
+    }
+    Ok(())
+}
+
+struct Gate<'a> {
+    frame: &'a Frame,
+    outfit: &'a Outfit,
+    journal: &'a Journal,
+    room: Room,
+    alone: bool,
+}
+
+impl Gate<'_> {
+    async fn finish(&self, request: &ToolCall) -> Result<(), StoreError> {
+        let Output { text, end } = match self.pass(request).await {
+            Ok(output) => output,
+            Err(ToolError::Tell(text)) => Output { text: format!("Error: {text}"), end: End::Failed },
+            Err(ToolError::Fatal(error)) => return Err(error),
+        };
+        let text =
+            self.frame.context.shelf.fit("result.txt", self.frame.team.config.secrets.mask(&text), self.room).await;
+        self.journal.append(Step::Finished { call: request.id.clone(), text, end }).await
+    }
+
+    async fn pass(&self, request: &ToolCall) -> ToolResult {
+        let (frame, steps) = (self.frame, self.journal.own_steps());
+        let started = Step::Started { call: request.id.clone() };
+        let delegate = Delegate::for_call(frame, &self.outfit.delegates, &request.name, self.alone);
+        // A subagent has a journal of its own to carry on from. Any other tool may have done its work.
+        if steps.contains(&started) && delegate.is_none() {
+            return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before repeating it.".into());
+        } else if moves::is_stale(&steps, request) {
+            return Ok(Output {
+                text: "Not run: this call has already given the same result twice.".to_owned(),
+                end: End::Repeated,
+            });
+        }
+        let tool: &dyn Tool = match (&delegate, self.outfit.tool(&request.name)) {
+            (Some(delegate), _) => delegate,
+            (None, Some((_, tool))) => &**tool,
+            (None, None) => {
+                return Err(self.invalid(format!(
+                    "There is no tool {}. {}",
+                    text::clip(&request.name, 80),
+                    self.outfit.valid_tools()
+                )));
+            }
+        };
+        let planning = frame.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
+        let limits = Limits { read_only: frame.limits.read_only || planning, ..frame.limits };
+        let arguments = well_formed(request.arguments.clone(), &tool.spec()).map_err(|why| self.invalid(why))?;
+        let call = Call { id: request.id.clone(), arguments, context: frame.context.clone(), room: self.room, limits };
+        let intent = tool.intent(&call)?;
+        self.permit(ToolCall { arguments: call.arguments.clone(), ..request.clone() }, &intent, planning).await?;
+
+        if intent.effect.changes_something() {
+            self.journal.append_durably(started).await?
+        } else {
+            self.journal.append(started).await?
+        }
+        if intent.effect == Effect::Delegate {
+            return tool.run(&call).await;
+        }
+        let _working = frame.clock.working();
+        frame.emit(EventKind::ToolStarted(request.name.clone()));
+        let result = tool.run(&call).await;
+        frame.emit(EventKind::ToolEnded(request.name.clone()));
+        result
+    }
+
+    fn invalid(&self, why: String) -> ToolError {
+        self.frame.emit(EventKind::InvalidCall);
+        why.into()
+    }
+
+    async fn permit(&self, call: ToolCall, intent: &Intent, planning: bool) -> Result<(), ToolError> {
+        let (frame, turn) = (self.frame, self.frame.context.turn.clone());
+        let tool = if intent.effect == Effect::Delegate { names::AGENT } else { &call.name };
+        if !frame.agent().tools.admits(tool, &intent.subject) {
+            return Err("Your list of tools does not allow this call.".into());
+        }
+        let (rank, name) = (turn.request.person.rank, call.name.clone());
+        let (shared, granted) = frame
+            .services
+            .store
+            .read(move |db| Ok((db.is_shared(&turn)?, db.is_granted(turn.request.person.id, &name)?)))
+            .await?;
+        let facts =
+            Facts { tool, intent, rank, limits: frame.limits, mode: frame.agent().mode, planning, shared, granted };
+        let why = match policy::decide(&facts, &frame.team.config.permissions) {
+            Decision::Run => return Ok(()),
+            Decision::Deny(why) => why,
+            Decision::Ask { always } => match self.verdict(&call, always).await? {
+                Verdict::Approve | Verdict::Always => {
+                    return Ok(self.journal.append(Step::Approved { call: call.id }).await?);
+                }
+                Verdict::Deny => "This call needs an owner's approval, and was denied.",
+                Verdict::Lapsed => "No owner approved this call in time, so it counts as denied.",
+            },
+        };
+        Err(format!("{why} Do not try it another way; tell the person.").into())
+    }
+
+    /// Asks once, however often the run is resumed, and waits.
+    async fn verdict(&self, call: &ToolCall, offer_always: bool) -> Result<Verdict, StoreError> {
+        let (store, request, run) = (&self.frame.services.store, &self.frame.context.turn.request, self.frame.run.id);
+        let (requester, origin, reply_to) = (request.person.clone(), request.place.address, request.message);
+        let expires = Timestamp::now().checked_add(APPROVAL_TIME).unwrap_or(Timestamp::MAX);
+        let question = Question {
+            agent: self.frame.agent().name.clone(),
+            requester,
+            origin,
+            call: call.clone(),
+            offer_always,
+            expires,
+        };
+        let asked = store.write(move |db| {
+            if let Some(earlier) = db.approval_for(run, &question.call.id)? {
+                return Ok(earlier);
+            }
+            if question.address() != origin {
+                db.post(
+                    origin,
+                    &Mail::Notice {
+                        text: format!("`{}` needs an owner's approval. I have asked.", question.call.name),
+                        reply_to,
+                    },
+                )?;
+            }
+            Ok((db.ask(run, &question)?, expires))
+        });
+        let (id, expires) = asked.await?;
+        self.frame.emit(EventKind::Waiting("waiting for approval".to_owned()));
+        let answered =
+            tokio::time::timeout(time::between(Timestamp::now(), expires), store.until(move |db| db.verdict(id))).await;
+        self.frame.emit(EventKind::Thinking);
+        match answered {
+            Ok(verdict) => verdict,
+            Err(_) => store
+                .write(move |db| db.decide(id, Verdict::Lapsed).and_then(|_| db.verdict(id)))
+                .await
+                .map(|verdict| verdict.unwrap_or(Verdict::Lapsed)),
+        }
+    }
+}
+
+/// The arguments coerced to the schema, or what is still wrong, by field.
+fn well_formed(arguments: Value, spec: &ToolSpec) -> Result<Value, String> {
+    match shape::conform(arguments, &spec.parameters) {
+        (Some(arguments), misfits) if misfits.is_empty() => Ok(arguments),
+        (_, misfits) => {
+            let wrong: Vec<_> = misfits
+                .iter()
+                .take(8)
+                .map(|misfit| format!("`{}` {}", misfit.path.join("."), misfit.message))
+                .collect();
+            Err(format!("{} Correct that and call {} again.", wrong.join(" "), spec.name))
+        }
+    }
+}

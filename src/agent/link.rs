@@ -1,0 +1,168 @@
+//! Reaching a model: through a pause, a queue, fallbacks and outages.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tracing::warn;
+
+use super::{Fault, Frame};
+use crate::{
+    config::{Model, Provider},
+    event::EventKind,
+    message::{Prompt, Usage},
+    model::{Abilities, Claim, Completion, Host, ModelError, OnText, Room},
+    store::{Mode, Pause, Topic},
+    sync::Guarded,
+    time,
+};
+
+const POLL: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
+
+/// A model whose host has answered.
+pub struct Link {
+    model: Model,
+    host: Arc<Host>,
+    pub abilities: Abilities,
+}
+
+impl Link {
+    pub fn window(&self) -> Room {
+        Room { meter: self.host.meter(&self.model), tokens: self.abilities.window(&self.model) }
+    }
+}
+
+impl Frame {
+    /// Makes the attempt with the agent's model, or else with each fallback. The bot waits for a host to return.
+    pub(super) async fn with_model<T, F: Future<Output = Result<T, Fault>>>(
+        &self,
+        attempt: impl Fn(Link) -> F,
+    ) -> Result<T, Fault> {
+        let (mut down_since, mut wait) = (None, POLL);
+        loop {
+            self.sit_out_pause().await?;
+            let mut chain: Vec<_> = self.model.chain().map(|model| (model, self.services.hosts.of(model))).collect();
+            chain.sort_by_key(|(_, host)| host.is_resting());
+            let mut failures = Vec::new();
+            for (model, host) in chain {
+                match async { attempt(self.link(model, host).await?).await }.await {
+                    Err(Fault::Model(ModelError::Down(why))) => failures.push(why),
+                    result => return result,
+                }
+            }
+            let (why, patience) = (failures.join(" "), self.team.config.outage_timeout);
+            if !self.is_patient() {
+                return Err(ModelError::Down(why).into());
+            } else if down_since.is_none() {
+                warn!("{why}");
+            }
+            let left = patience.saturating_sub(down_since.get_or_insert_with(Instant::now).elapsed());
+            if left.is_zero() {
+                let waited = time::short(patience);
+                return Err(Fault::Other(format!(
+                    "I gave up after waiting {waited} for the model host. Ask again when the owner has it running."
+                )));
+            }
+            self.hold(
+                Topic::Outage,
+                "The model host is not answering. I have your message, and will reply when it is back.".to_owned(),
+            )
+            .await?;
+            tokio::time::sleep(wait.min(left)).await;
+            wait = (wait * 2).min(LONGEST_RETRY);
+        }
+    }
+
+    async fn link(&self, model: &Model, host: Arc<Host>) -> Result<Link, Fault> {
+        let abilities =
+            host.prepare(model, || self.emit(EventKind::Waiting(format!("fetching {}", model.name)))).await?;
+        let link = Link { model: model.clone(), host, abilities };
+        *self.window.locked() = link.window();
+        Ok(link)
+    }
+
+    /// One request. The slot is held only this long, so a parent that waits for a child holds none.
+    pub(super) async fn send(
+        &self,
+        link: &Link,
+        prompt: &Prompt,
+        max_tokens: Option<usize>,
+        on_text: OnText<'_>,
+    ) -> Result<Completion, Fault> {
+        let (Link { model, host, abilities }, turn) = (link, &self.context.turn);
+        let claim =
+            Claim { conversation: turn.conversation, background: self.idle || turn.request.mode == Mode::Background };
+        let (slot, queue_ms) = loop {
+            let joined = Instant::now();
+            let slot = host
+                .enter(model, claim, |place| self.emit(EventKind::Waiting(format!("number {place} in the queue"))))
+                .await;
+            if self.pause().await?.is_none() {
+                break (slot, time::millis(joined.elapsed()));
+            }
+            drop(slot);
+            self.sit_out_pause().await?;
+        };
+        self.emit(EventKind::Thinking);
+        let working = self.clock.working();
+        let completion = tokio::select! {
+            completion = host.chat(model, *abilities, prompt, max_tokens, on_text) => completion?,
+            never = self.report_loading(link) => match never {},
+        };
+        drop((working, slot));
+        *self.window.locked() = link.window();
+        let (run, name, usage) = (self.run.id, model.name.clone(), Usage { queue_ms, ..completion.usage });
+        self.services.store.write(move |db| db.charge(run, &name, usage)).await?;
+        Ok(completion)
+    }
+
+    /// Ollama sends nothing while it loads a model, so a slow start is looked into.
+    async fn report_loading(&self, Link { model, host, .. }: &Link) -> std::convert::Infallible {
+        let mut loading = false;
+        while model.provider == Provider::Ollama {
+            tokio::time::sleep(2 * POLL).await;
+            let still = matches!(host.loaded(model).await, Ok(None));
+            match (std::mem::replace(&mut loading, still), still) {
+                (false, true) => self.emit(EventKind::Waiting("loading model".to_owned())),
+                (true, true) => {}
+                (true, false) => self.emit(EventKind::Thinking),
+                (false, false) => break,
+            }
+        }
+        std::future::pending().await
+    }
+
+    /// Another process may end the pause, so it is polled, but only while someone waits.
+    async fn sit_out_pause(&self) -> Result<(), Fault> {
+        while let Some(Pause { until }) = self.pause().await? {
+            let until =
+                until.map_or_else(|| "an owner resumes it".to_owned(), |end| time::local(end, &self.team.config.zone));
+            if !self.is_patient() {
+                return Err(Fault::Other(format!("llamero is paused until {until}. Run `llamero resume` to go on.")));
+            }
+            self.hold(
+                Topic::Pause,
+                format!("The bot is paused until {until}. I have your message, and will reply then."),
+            )
+            .await?;
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
+    async fn pause(&self) -> Result<Option<Pause>, Fault> {
+        Ok(self.services.store.read(|db| db.pause()).await?)
+    }
+
+    async fn hold(&self, topic: Topic, notice: String) -> Result<(), Fault> {
+        self.emit(EventKind::Held);
+        let address = self.context.turn.request.place.address;
+        Ok(self.services.store.write(move |db| db.tell_waiting(address, topic, &notice)).await?)
+    }
+
+    fn is_patient(&self) -> bool {
+        self.context.platform.is_some() && !self.idle
+    }
+}

@@ -1,0 +1,212 @@
+//! An agent's tools and the fixed start of its every request. Nothing here may depend on who speaks, or when.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use serde_json::json;
+
+use super::{Team, delegate, team::Kit};
+use crate::{
+    config::{Agent, ORCHESTRATOR},
+    message::{Message, Prompt, ToolCall, ToolSpec},
+    model::{Meter, Room},
+    names, text,
+    tools::{self, Remote, Tool},
+};
+
+const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it cannot see this conversation. Answer small talk yourself.";
+const AS_SUBAGENT: &str =
+    "Use your tools if the task needs them. Then give a brief, complete answer: nothing else is passed on.";
+
+/// What about a run decides which tools could work.
+#[derive(Clone, Copy, Debug)]
+pub struct Venue {
+    pub in_discord: bool,
+    pub scheduled: bool,
+}
+
+impl Venue {
+    pub const DISCORD: Self = Self { in_discord: true, scheduled: false };
+}
+
+pub struct Outfit {
+    pub tools: Vec<(ToolSpec, Arc<dyn Tool>)>,
+    pub delegates: Vec<Arc<Agent>>,
+    /// The system message's parts, each with a name for reports on size.
+    sections: Vec<(&'static str, String)>,
+}
+
+impl Outfit {
+    /// Starts the agent's servers if need be, and waits for them.
+    pub async fn gather(team: &Team, agent: &Agent, venue: Venue) -> Self {
+        let servers = &team.kit(agent).servers;
+        let listings = join_all(servers.iter().map(|server| server.tools())).await;
+        let mut outfit = Self::without_servers(team, agent, venue);
+        for (server, listing) in servers.iter().zip(listings) {
+            for tool in listing.iter().filter(|tool| agent.tools.offers(&tool.spec.name)) {
+                if outfit.tool(&tool.spec.name).is_some() {
+                    tracing::warn!(
+                        "A second tool called {} is dropped. Rename the server {}.",
+                        tool.spec.name,
+                        server.settings.name
+                    );
+                } else {
+                    outfit
+                        .tools
+                        .push((tool.spec.clone(), Arc::new(Remote { server: server.clone(), tool: tool.clone() })));
+                }
+            }
+        }
+        outfit
+    }
+
+    pub fn without_servers(team: &Team, agent: &Agent, venue: Venue) -> Self {
+        let (kit, delegates) = (team.kit(agent), team.delegates(agent));
+        let built_ins =
+            tools::built_ins(&team.config, &kit.skills, venue.in_discord).into_iter().map(|tool| (tool.spec(), tool));
+        let offered = |name: &str| agent.tools.offers(name) && !(venue.scheduled && name == names::SCHEDULE);
+        let sections = [
+            ("the prompt", agent.prompt.clone()),
+            ("the prompt", if delegates.is_empty() { "" } else { DELEGATING }.to_owned()),
+            ("the prompt", if agent.name == ORCHESTRATOR { "" } else { AS_SUBAGENT }.to_owned()),
+            ("project instructions", team.config.instructions.clone()),
+            ("the list of skills", skill_index(kit)),
+            (
+                "preloaded skills",
+                kit.preloaded
+                    .iter()
+                    .map(|skill| format!("# Skill: {}\n{}", skill.name, skill.body))
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+            ),
+        ];
+        let sections = sections
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| (name, team.config.secrets.mask(&text)));
+        Self {
+            tools: built_ins.filter(|(spec, _)| offered(&spec.name)).collect(),
+            delegates,
+            sections: sections.collect(),
+        }
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&(ToolSpec, Arc<dyn Tool>)> {
+        self.tools.iter().find(|(spec, _)| spec.name == name)
+    }
+
+    /// Whether a call of this name would be understood.
+    pub fn knows(&self, name: &str) -> bool {
+        self.tool(name).is_some() || delegate::is_delegation(name, &self.delegates)
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        delegate::specs(&self.delegates).into_iter().chain(self.tools.iter().map(|(spec, _)| spec.clone())).collect()
+    }
+
+    /// For corrections.
+    pub fn valid_tools(&self) -> String {
+        match self.specs().into_iter().map(|spec| spec.name).collect::<Vec<_>>() {
+            names if names.is_empty() => "You have no tools.".to_owned(),
+            names => format!("Your tools are: {}.", names.join(", ")),
+        }
+    }
+
+    pub fn fixed(&self, with_tools: bool) -> Prompt {
+        let sections = self.sections.iter().filter(|(_, text)| with_tools || text != DELEGATING);
+        let system = Message::System(super::slips::defuse(
+            &sections.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"),
+        ));
+        if with_tools {
+            Prompt { messages: [vec![system], self.examples()].concat(), tools: self.specs() }
+        } else {
+            Prompt { messages: vec![system], tools: Vec::new() }
+        }
+    }
+
+    /// The fixed prompt's tokens, and its largest parts in words.
+    pub fn cost(&self, meter: Meter) -> (usize, String) {
+        let tool_part = |spec: &ToolSpec| match spec.name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            Some((server, _)) => format!("tools of the server {server}"),
+            None if self.tool(&spec.name).is_some() => "built-in tools".to_owned(),
+            None => "subagents".to_owned(),
+        };
+        let sections = self.sections.iter().map(|(name, text)| ((*name).to_owned(), meter.text(text)));
+        let examples = self.examples().into_iter().map(|message| ("examples".to_owned(), meter.message(&message)));
+        let mut parts: Vec<(String, usize)> = Vec::new();
+        for (name, tokens) in
+            sections.chain(examples).chain(self.specs().iter().map(|spec| (tool_part(spec), meter.tool(spec))))
+        {
+            match parts.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, sum)) => *sum += tokens,
+                None => parts.push((name, tokens)),
+            }
+        }
+        parts.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
+        let largest: Vec<_> = parts.iter().take(4).map(|(name, tokens)| format!("{name} {tokens}")).collect();
+        (parts.iter().map(|(_, tokens)| tokens).sum(), largest.join(", "))
+    }
+
+    /// A warning, if the fixed prompt leaves too little of the window.
+    pub fn oversize(&self, agent: &Agent, window: Room) -> Option<String> {
+        let ((tokens, parts), name, window) = (self.cost(window.meter), &agent.name, window.tokens);
+        let verdict = if tokens >= window { "does not fit" } else { "takes over half of" };
+        (tokens * 2 > window).then(|| {
+            format!("The fixed prompt of {name}, about {tokens} tokens, {verdict} its window of {window}. Largest parts: {parts}. Raise `context_window`, or trim them.")
+        })
+    }
+
+    /// Warnings that must wait until the agent's servers have started.
+    pub fn concerns(&self, agent: &Agent, window: Room) -> Vec<String> {
+        let remote = || self.tools.iter().map(|(spec, _)| &spec.name).filter(|name| name.starts_with("mcp__"));
+        let exact = agent
+            .tools
+            .allow
+            .iter()
+            .map(|pattern| &pattern.tool)
+            .filter(|tool| tool.starts_with("mcp__") && !tool.contains('*'));
+        let absent = exact.filter(|tool| agent.tools.offers(tool) && self.tool(tool).is_none());
+        let absent = absent.map(|tool| {
+            format!(
+                "{} lists the tool {tool}, which no running server has. {}",
+                agent.name,
+                text::suggest(tool, remote())
+            )
+        });
+        self.oversize(agent, window).into_iter().chain(absent).collect()
+    }
+
+    /// Each subagent's sample requests as turns that went well, and one piece of small talk for contrast.
+    fn examples(&self) -> Vec<Message> {
+        let requests =
+            self.delegates.iter().flat_map(|agent| agent.examples.iter().map(move |request| (agent, request)));
+        let mut messages = Vec::new();
+        for (n, (agent, request)) in requests.enumerate() {
+            let (name, mut arguments) = delegate::call_form(agent, &self.delegates);
+            arguments["prompt"] = json!(request);
+            let call = ToolCall { id: format!("example{n:02}"), name: name.clone(), arguments };
+            let result = Message::Tool { call_id: call.id.clone(), name, text: "Done.".to_owned() };
+            messages.extend([
+                Message::user(request),
+                Message::Assistant { text: String::new(), calls: vec![call] },
+                result,
+            ]);
+            messages.push(Message::Assistant { text: "Done.".to_owned(), calls: Vec::new() });
+        }
+        if !messages.is_empty() {
+            messages.extend([
+                Message::user("Thanks, that was all. How are you?"),
+                Message::Assistant { text: "Very well, thank you!".to_owned(), calls: Vec::new() },
+            ]);
+        }
+        messages
+    }
+}
+
+fn skill_index(kit: &Kit) -> String {
+    let listed = kit.skills.iter().filter(|skill| !kit.preloaded.contains(skill));
+    match listed.map(|skill| format!("- {}: {}", skill.name, skill.description)).collect::<Vec<_>>() {
+        lines if lines.is_empty() => String::new(),
+        lines => format!("Load a skill with the Skill tool when it fits the task:\n{}", lines.join("\n")),
+    }
+}

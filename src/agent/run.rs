@@ -1,0 +1,107 @@
+//! The loop.
+
+use std::path::PathBuf;
+
+use super::{
+    Fault, Frame, ask, compact, gate,
+    journal::Journal,
+    moves::{self, Move},
+    opening,
+    outfit::Outfit,
+};
+use crate::{
+    event::EventKind,
+    message::{Outcome, Status},
+    store::{Step, StoreError},
+    time,
+};
+
+/// What an agent is asked to do.
+pub struct Task {
+    pub text: String,
+    pub images: Vec<PathBuf>,
+}
+
+impl Frame {
+    /// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it resumable.
+    pub async fn answer(&self) -> Result<Outcome, StoreError> {
+        let request = &self.context.turn.request;
+        self.work(&Task { text: request.text.clone(), images: request.images.clone() }).await
+    }
+
+    pub(super) async fn work(&self, task: &Task) -> Result<Outcome, StoreError> {
+        if let Some(outcome) = &self.run.outcome {
+            return Ok(outcome.clone());
+        }
+        self.emit(EventKind::Started { agent: self.agent().name.clone() });
+        let journal = Journal::load(self).await?;
+        let limit = self.agent().timeout;
+        let outcome = tokio::select! {
+            result = self.steps(task, &journal) => match result {
+                Ok(outcome) => outcome,
+                Err(Fault::Store(error)) => return Err(error),
+                Err(fault) => Outcome::new(Status::Failed, self.team.config.secrets.mask(&fault.to_string())),
+            },
+            () = self.clock.runs_out(limit) => {
+                moves::out_of(&journal.own_steps(), &format!("ran out of its time of {}", time::short(limit.unwrap_or_default())))
+            }
+        };
+        self.close(&journal, &outcome).await?;
+        self.emit(EventKind::Ended(outcome.status));
+        Ok(outcome)
+    }
+
+    async fn steps(&self, task: &Task, journal: &Journal) -> Result<Outcome, Fault> {
+        let outfit = Outfit::gather(&self.team, self.agent(), self.venue()).await;
+        loop {
+            match moves::next(&journal.own_steps(), self.agent().max_turns) {
+                Move::Begin => opening::begin(self, &outfit, task, journal).await?,
+                Move::Ask => journal.append(ask::model(self, &outfit, journal).await?).await?,
+                Move::Call(..) if self.limits.route_only => return Ok(Outcome::new(Status::Partial, "")),
+                Move::Call(calls, in_reply) => gate::run_all(self, &outfit, journal, &calls, in_reply).await?,
+                Move::Nudge(text) => journal.append(Step::Nudge { text: text.to_owned() }).await?,
+                Move::Relay(call) => return self.outcome_of(call).await,
+                Move::End(outcome) => return Ok(outcome),
+            }
+        }
+    }
+
+    async fn outcome_of(&self, call: String) -> Result<Outcome, Fault> {
+        let parent = self.run.id;
+        let child = self.services.store.read(move |db| db.run_for_call(parent, &call)).await?;
+        child
+            .and_then(|run| run.outcome)
+            .ok_or_else(|| Fault::Other("The subagent's answer is no longer stored.".to_owned()))
+    }
+
+    /// An answer that the model did not write is stored as its reply, so that its history has what the person saw.
+    async fn close(&self, journal: &Journal, outcome: &Outcome) -> Result<(), StoreError> {
+        let spoke_last = matches!(journal.own_steps().last(), Some(Step::Reply { calls, .. }) if calls.is_empty());
+        let (run, outcome) = (self.run.clone(), outcome.clone());
+        let closing = match self
+            .conversation()
+            .filter(|_| !spoke_last && outcome.status != Status::Failed && !outcome.text.is_empty())
+        {
+            Some(conversation) => Some((
+                conversation,
+                self.context.shelf.fit("answer.txt", outcome.text.clone(), self.window().part(4)).await,
+            )),
+            None => None,
+        };
+        let end = self.services.store.write(move |db| {
+            if let Some((conversation, text)) = closing {
+                db.append(run.id, Some(conversation), &Step::Reply { text, calls: Vec::new(), cut_off: false })?;
+            }
+            db.end_run(&run, &outcome)
+        });
+        end.await
+    }
+
+    /// Summarises the conversation's older part if it is nearing the window, so that the next person need not wait.
+    pub async fn tidy(mut self) -> Result<(), Fault> {
+        self.idle = true;
+        let (outfit, journal) =
+            (Outfit::gather(&self.team, self.agent(), self.venue()).await, Journal::load(&self).await?);
+        compact::when_idle(&self, &outfit, &journal).await
+    }
+}

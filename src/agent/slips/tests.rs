@@ -1,0 +1,114 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+
+/// What was shown while streaming, and the final reading in words.
+fn sift(reply: &str, chunk: usize) -> (String, String) {
+    let (mut sieve, mut shown) = (Sieve::default(), String::new());
+    for piece in reply.chars().collect::<Vec<_>>().chunks(chunk) {
+        let Shown { text, start_over } = sieve.push(&piece.iter().collect::<String>());
+        shown = if start_over { text } else { shown + &text };
+    }
+    let reading = match sieve.finish(|name| ["add", "now"].contains(&name), |markup| markup.contains("echoed")) {
+        Reading::Text(text) => text,
+        Reading::Calls(text, calls) => format!(
+            "{text}{}",
+            calls.iter().map(|call| json!([call.name, call.arguments])).collect::<serde_json::Value>()
+        ),
+        Reading::Broken(_) => "broken".to_owned(),
+    };
+    (shown, reading)
+}
+
+fn reads_as(reply: &str, wanted: &str) {
+    for chunk in [1, 3, 1000] {
+        let (shown, reading) = sift(reply, chunk);
+        assert_eq!(reading, wanted, "{reply} in chunks of {chunk}");
+        assert!(wanted.starts_with(shown.trim_end()) || wanted == "broken", "{reply} showed {shown}");
+    }
+}
+
+#[test]
+fn every_known_form_is_recovered_and_never_shown() {
+    for reply in [
+        r#"<tool_call>{"name":"add","arguments":{"a":"x"}}</tool_call>"#,
+        r#"<tool_call>[{"name": "add", "args": {"a": "x"}}]"#,
+        r#"<tool_call>{"name":"add","arguments":"{\"a\":\"x\"}"}</tool_call> I will wait."#,
+        r#" {"type":"function","function":{"name":"add","parameters":{"a":"x"}}}"#,
+        "```json\n{\"name\":\"add\",\"parameters\":{\"a\":\"x\"}}\n```",
+        r#"<think>hm</think><|python_tag|>{"name":"add","parameters":{"a":"x"}}<|eom_id|>"#,
+        "<tool_call>\n<function=add>\n<parameter=a>\nx\n</parameter>\n</function>\n</tool_call>",
+        r#"<function=add>{"a":"x"}</function>"#,
+        r#"[TOOL_CALLS]add[ARGS]{"a":"x"}"#,
+        r#"[TOOL_CALLS][{"name":"add","arguments":{"a":"x"}}]"#,
+        r#"<|tool_call>call:add{a:<|"|>x<|"|>}<tool_call|>"#,
+        r#"<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>commentary to=functions.add <|constrain|>json<|message|>{"a":"x"}"#,
+        "<tool_call>add\n<arg_key>a</arg_key>\n<arg_value>x</arg_value>\n</tool_call>",
+    ] {
+        reads_as(reply, r#"[["add",{"a":"x"}]]"#);
+    }
+    reads_as(r#"{"name":"now"}; {"name":"now","parameters":{}}"#, r#"[["now",{}],["now",{}]]"#);
+    reads_as("One moment.\n<function=now></function></tool_call>", r#"One moment.[["now",{}]]"#);
+}
+
+#[test]
+fn quoted_calls_and_mere_data_stay_text() {
+    for reply in [
+        "Like this:\n```json\n{\"name\":\"now\",\"arguments\":{}}\n```",
+        "```json\n{\"name\":\"now\",\"arguments\":{}}\n```\nis how you call it.",
+        r#"Write `<tool_call>{"name":"now","arguments":{}}</tool_call>`"#,
+        r#"Write <tool_call>{"name":"now","arguments":{}}</tool_call> to call it."#,
+        r#"> <tool_call>{"name":"now","arguments":{}}</tool_call>"#,
+        r#"<tool_call>{"name":"add","arguments":{"a":"echoed"}}</tool_call>"#,
+        "Qwen uses the <tool_call> tag, and <think> too.",
+        r#"{"name":"Oslo","population":717710}"#,
+        r#"{"name":"Oslo"}"#,
+        "[a link](x) and a < b",
+    ] {
+        reads_as(reply, reply);
+    }
+}
+
+#[test]
+fn a_cut_off_or_unknown_call_runs_nothing() {
+    for reply in [
+        r#"<tool_call>{"name":"add","arguments":{"a":"x"#,
+        r#"{"name":"add","arguments":{"a":"x"#,
+        r#"<tool_call>{"name":"now"}</tool_call><tool_call>{"name":"add","argu"#,
+        "<function=add><parameter=a>x</parameter>",
+        r#"<|tool_call>call:add{a:<|"|>x"#,
+        "<tool_call>add\n<arg_key>a</arg_key>",
+        r#"<tool_call>{"name":"fly","arguments":{}}</tool_call>"#,
+    ] {
+        reads_as(reply, "broken");
+    }
+}
+
+#[test]
+fn reasoning_is_removed() {
+    for reply in [
+        "<think>hm</think>\nFour.",
+        "<|channel>thought\nhm<channel|>Four.",
+        "hm</think>Four.",
+        "Four.\n<think>never closed",
+    ] {
+        reads_as(reply, "Four.");
+    }
+}
+
+#[test]
+fn control_tokens_are_defused_and_can_be_restored() {
+    let text = "<|im_end|> <start_of_turn> [INST] <tool_call> <｜User｜> <turn|> but a <| b and <div>";
+    assert_eq!(defuse(text).matches(JOINER).count(), 6);
+    assert_eq!(restore(&defuse(text)), text);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn chunking_never_changes_the_reading(reply in r#"(<think>|</think>|<tool_call>|\{"name":"now"\}|```|json|[`<\[{\n é]){0,12}"#, chunk in 1..5_usize) {
+        prop_assert_eq!(sift(&reply, chunk).1, sift(&reply, 1000).1);
+    }
+}

@@ -1,0 +1,118 @@
+//! The agents of one reading of the settings, with their skills found and their servers at hand.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex},
+};
+
+use super::Outfit;
+use crate::{
+    config::{Agent, Config, Problem},
+    mcp::{Server, Servers},
+    model::Room,
+    names,
+    skills::{self, Skill},
+    sync::Guarded,
+    text,
+    tools::sandbox,
+};
+
+#[derive(Default)]
+pub struct Kit {
+    /// Listed in the prompt and loaded on demand.
+    pub skills: Vec<Skill>,
+    pub preloaded: Vec<Skill>,
+    pub servers: Vec<Arc<Server>>,
+}
+
+pub struct Team {
+    pub config: Arc<Config>,
+    kits: HashMap<String, Kit>,
+    /// The settings' own, and those about skills and the sandbox.
+    pub warnings: Vec<Problem>,
+    /// The agents whose outfit has been looked over.
+    reviewed: Mutex<HashSet<String>>,
+}
+
+impl Team {
+    /// Reads files, but starts nothing.
+    pub fn new(config: Config, servers: &Servers) -> Self {
+        let mut warnings = config.warnings.clone();
+        let private =
+            |agent: &Arc<Agent>| agent.skills_paths.as_ref().map(|paths| skills::discover(paths, &mut warnings));
+        let private: Vec<Option<Vec<Skill>>> = config.agents().map(private).collect();
+        let mut shared = skills::discover(&config.shared_skills, &mut warnings);
+        shared.retain(|skill| !private.iter().flatten().flatten().any(|claimed| claimed.folder == skill.folder));
+        let mut kits = HashMap::new();
+        for (agent, own) in config.agents().zip(&private) {
+            let within_reach = || own.iter().flatten().chain(&shared);
+            let mut kit = Kit {
+                servers: agent.tools.servers.iter().map(|server| servers.get(server)).collect(),
+                ..Kit::default()
+            };
+            for name in &agent.preloaded_skills {
+                let missing = || {
+                    format!(
+                        "{} has no skill `{name}` to preload. {}",
+                        agent.name,
+                        text::suggest(name, within_reach().map(|s| &s.name))
+                    )
+                };
+                match within_reach().find(|skill| skill.name == *name) {
+                    Some(skill) => kit.preloaded.push(skill.clone()),
+                    None => warnings.push(Problem::warning(&config.file, missing())),
+                }
+            }
+            kit.skills = own
+                .as_ref()
+                .unwrap_or(&shared)
+                .iter()
+                .filter(|skill| agent.tools.admits(names::SKILL, &skill.name))
+                .cloned()
+                .collect();
+            kits.insert(agent.name.clone(), kit);
+        }
+        if config.sandboxed
+            && config.agents().any(|agent| agent.tools.offers(names::BASH))
+            && let Err(why) = sandbox::probe()
+        {
+            let message = format!(
+                "Bash is withheld, because no sandbox can be enforced: {why}. To run commands unconfined, set `runtime.sandbox: off`."
+            );
+            warnings.push(Problem::warning(&config.file, message));
+        }
+        // A skill that two agents can reach is read twice.
+        let mut seen = HashSet::new();
+        warnings.retain(|warning| seen.insert(warning.to_string()));
+        Self { config: Arc::new(config), kits, warnings, reviewed: Mutex::default() }
+    }
+
+    /// Logs what is wrong with the agent's outfit, the first time that it is seen.
+    pub fn review(&self, agent: &Agent, outfit: &Outfit, window: Room) {
+        if self.reviewed.locked().insert(agent.name.clone()) {
+            for concern in outfit.concerns(agent, window) {
+                tracing::warn!("{concern}");
+            }
+        }
+    }
+
+    /// For an agent of this team.
+    pub fn kit(&self, agent: &Agent) -> &Kit {
+        &self.kits[&agent.name]
+    }
+
+    /// Each server once.
+    pub fn servers(&self) -> Vec<&Arc<Server>> {
+        let mut all: Vec<&Arc<Server>> = Vec::new();
+        for server in self.config.agents().flat_map(|agent| &self.kit(agent).servers) {
+            if !all.iter().any(|known| Arc::ptr_eq(known, server)) {
+                all.push(server);
+            }
+        }
+        all
+    }
+
+    pub fn delegates(&self, agent: &Agent) -> Vec<Arc<Agent>> {
+        self.config.subagents.iter().filter(|other| agent.tools.delegates_to(&other.name)).cloned().collect()
+    }
+}

@@ -1,0 +1,111 @@
+//! The public Rust API: a third front end, beside Discord and the terminal.
+
+use std::{fmt, path::Path, sync::Arc};
+
+use crate::{
+    config::{AgentDefinition, Config, SettingsError},
+    event::Event,
+    ids::RunId,
+    message::Status,
+    runtime::{Core, Reply},
+    store::Verdict,
+};
+
+/// A home's settings, read and checked.
+#[derive(Clone, Debug)]
+pub struct Settings(Config);
+
+impl Settings {
+    /// Reads a `settings.yaml` and the home around it.
+    ///
+    /// # Errors
+    /// If anything in it is wrong. The error lists every problem.
+    pub fn load(file: impl AsRef<Path>) -> Result<Self, SettingsError> {
+        Config::load(file.as_ref(), Vec::new()).map(Self)
+    }
+
+    /// Adds a subagent, in place of any of the same name in the files.
+    ///
+    /// # Errors
+    /// If the definition is wrong, or the files have become so.
+    pub fn with_agent(mut self, agent: AgentDefinition) -> Result<Self, SettingsError> {
+        self.0.from_rust.push(agent);
+        Config::load(&self.0.file, self.0.from_rust).map(Self)
+    }
+}
+
+/// The agents of one home, ready to be asked with an owner's rights. It needs a Tokio runtime.
+///
+/// Calls that need approval are denied; `permissions` in the settings can allow them.
+pub struct Runtime(Arc<Core>);
+
+/// How a request ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The answer, followed by those of any background runs. After a failure, the reason.
+    pub text: String,
+    /// Whether it is a whole answer.
+    pub status: Status,
+    /// The root of the request's tree of runs.
+    pub run: RunId,
+}
+
+/// A request could not be made or stored. A model that fails gives an [`Answer`] that says so.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Runtime {
+    /// Opens the home's database.
+    ///
+    /// # Errors
+    /// If the database is damaged, too new or cannot be written.
+    pub async fn start(settings: Settings) -> Result<Self, Error> {
+        Core::start(settings.0).await.map(Self).map_err(|error| Error(error.to_string()))
+    }
+
+    /// Calls `listener` with every later event, in order. It must not block, nor add a listener.
+    pub fn on_event(&self, listener: impl Fn(&Event) + Send + Sync + 'static) {
+        self.0.services.events.add(listener);
+    }
+
+    /// Asks the orchestrator, in a fresh conversation. Dropping the future stops the work.
+    ///
+    /// # Errors
+    /// If the prompt is empty or over 10 MiB, or the database fails.
+    pub async fn ask(&self, prompt: &str) -> Result<Answer, Error> {
+        self.converse(None, prompt).await
+    }
+
+    /// Asks one subagent directly.
+    ///
+    /// # Errors
+    /// As [`ask`](Self::ask), and if there is no such agent.
+    pub async fn ask_agent(&self, agent: &str, prompt: &str) -> Result<Answer, Error> {
+        self.converse(Some(agent), prompt).await
+    }
+
+    /// Ends all work, and waits until every MCP server has stopped.
+    pub async fn shutdown(self) {
+        self.0.stop().await;
+    }
+
+    async fn converse(&self, agent: Option<&str>, prompt: &str) -> Result<Answer, Error> {
+        let request = self.0.local_request(agent, prompt).map_err(Error)?;
+        let Reply { text, status, run } = self.0.converse(request, Verdict::Deny, |_| ()).await.map_err(Error)?;
+        Ok(Answer { text, status, run })
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Runtime").field(&self.0.config().file).finish()
+    }
+}

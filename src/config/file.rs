@@ -1,0 +1,305 @@
+//! The settings as they are written. These types also make the JSON Schema, so doc comments here reach editors.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::read::{Entries, List, Scalar};
+
+/// llamero's settings.yaml.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "llamero settings")]
+pub struct SettingsFile {
+    /// The orchestrator's model, and the defaults for every other.
+    pub model: ModelFile,
+    /// Further models or hosts, by alias. Unset keys come from `model`.
+    pub models: BTreeMap<String, ModelFile>,
+    /// The orchestrator's persona.
+    pub system_prompt: Option<String>,
+    /// A file that holds the persona, in place of `system_prompt`.
+    pub prompt_file: Option<String>,
+    /// The orchestrator's built-in tools. `["*"]` is all of them.
+    pub tools: Option<List>,
+    /// Tools that no agent has.
+    pub disallowed_tools: List,
+    /// The orchestrator's MCP servers, shared with subagents that have no `tools` list.
+    pub mcp_servers: Entries<ServerFile>,
+    /// Skill folders, or folders of them. Default: `skills` in the workspace.
+    pub skills_paths: Option<List>,
+    /// The agents that the orchestrator can hand work to.
+    pub subagents: Entries<AgentFile>,
+    pub runtime: RuntimeFile,
+    pub gateway: GatewayFile,
+    pub permissions: PermissionsFile,
+    pub web: WebFile,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelFile {
+    /// `openai` is any OpenAI-compatible server.
+    pub provider: Option<Provider>,
+    /// The model's name on its host.
+    pub name: Option<String>,
+    /// Default: OLLAMA_HOST, else localhost.
+    pub base_url: Option<String>,
+    /// Sent as a bearer token.
+    pub api_key: Option<String>,
+    /// Tokens, such as 32768 or 32k. Default: 8192.
+    pub context_window: Option<Scalar>,
+    #[schemars(range(min = 0))]
+    pub temperature: Option<f64>,
+    /// true, false, low, medium or high. Default: false.
+    pub think: Option<Scalar>,
+    /// How long Ollama keeps the model loaded: a duration, or -1 for ever.
+    pub keep_alive: Option<Scalar>,
+    /// Passed to the server as they are.
+    pub options: Option<Map<String, Value>>,
+    /// Requests at once on this host. Default: 1.
+    #[schemars(range(min = 1, max = 1024))]
+    pub parallel: Option<usize>,
+    /// The longest silence from the host. Default: 10m.
+    pub idle_timeout: Option<Scalar>,
+    /// Warm the orchestrator's prompt at start. Default: true.
+    pub preload: Option<bool>,
+    /// Fetch the model if it is missing. Default: false.
+    pub auto_pull: Option<bool>,
+    /// Aliases to try, in order, when this host is down.
+    pub fallback: Option<List>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    #[default]
+    Ollama,
+    OpenAi,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentFile {
+    /// Letters, digits, hyphens and underscores.
+    pub name: Option<String>,
+    /// Tells the parent when to delegate.
+    pub description: Option<String>,
+    /// The agent's instructions. Default: the description.
+    pub system_prompt: Option<String>,
+    /// Another name for `system_prompt`.
+    pub prompt: Option<String>,
+    /// A file that holds the instructions.
+    pub prompt_file: Option<String>,
+    /// An alias from `models`, a model name, or `inherit`.
+    pub model: Option<String>,
+    /// Tokens, such as 32768 or 32k.
+    pub context_window: Option<Scalar>,
+    #[schemars(range(min = 0))]
+    pub temperature: Option<f64>,
+    /// Turns on thinking where the model can.
+    pub effort: Option<Effort>,
+    /// Default: every working tool and the orchestrator's MCP tools. `Agent` allows nesting.
+    pub tools: Option<List>,
+    /// Tools that it never has.
+    pub disallowed_tools: List,
+    /// Its private servers. A bare name claims a top-level one.
+    pub mcp_servers: Entries<ServerFile>,
+    /// Its private skill folders, or folders of them.
+    pub skills_paths: Option<List>,
+    /// Skills whose whole text is preloaded.
+    pub skills: List,
+    /// true gives it notes of its own.
+    pub memory: Option<Scalar>,
+    /// Model calls per run.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_turns: Option<usize>,
+    /// Working time per run, such as 5m.
+    pub timeout: Option<Scalar>,
+    pub permission_mode: PermissionMode,
+    /// The call returns at once, and the answer is posted later.
+    pub background: bool,
+    /// Sample requests, shown to the parent as example turns.
+    pub examples: List,
+    /// `direct` sends the answer straight to the person.
+    pub reply: Reply,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+}
+
+impl Effort {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum PermissionMode {
+    #[default]
+    Default,
+    DontAsk,
+    Plan,
+    AcceptEdits,
+    BypassPermissions,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Reply {
+    #[default]
+    Parent,
+    Direct,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerFile {
+    pub name: Option<String>,
+    /// The program of a stdio server.
+    pub command: Option<String>,
+    pub args: List,
+    /// Added to a short base environment.
+    pub env: BTreeMap<String, Scalar>,
+    /// Default: the home.
+    pub cwd: Option<String>,
+    /// The address of a streamable HTTP server.
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, Scalar>,
+    /// Default: 60s.
+    pub startup_timeout: Option<Scalar>,
+    /// Per call. Default: 2m.
+    pub timeout: Option<Scalar>,
+    /// stdio or http. It follows from `command` or `url`.
+    pub transport: Option<String>,
+    /// Another name for `transport`.
+    pub r#type: Option<String>,
+    /// true leaves the server out.
+    pub disabled: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RuntimeFile {
+    /// Where tools work. Default: workspace.
+    pub workspace: Option<String>,
+    /// Where the database and notes live. Default: data.
+    pub data_dir: Option<String>,
+    /// Lets owners' requests leave the workspace.
+    pub allow_traversal: bool,
+    /// With `required`, Bash is withheld where it cannot be confined.
+    pub sandbox: Sandbox,
+    /// Lets Bash use the network.
+    pub shell_network: bool,
+    /// Levels below the orchestrator. Default: 4.
+    #[schemars(range(min = 1, max = 5))]
+    pub max_depth: Option<usize>,
+    /// Model calls per run. Default: 20.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_turns: Option<usize>,
+    /// Subagent runs per turn. Default: 32.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_runs: Option<usize>,
+    /// The built-in subagent. Default: true.
+    pub general_purpose: Option<bool>,
+    /// How long a turn waits for a dead model host. Default: 30m.
+    pub outage_timeout: Option<Scalar>,
+    /// Such as Europe/Oslo. Default: the system's.
+    pub timezone: Option<String>,
+    /// How long history is kept, such as 90d. Default: for ever.
+    pub retention: Option<Scalar>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Sandbox {
+    #[default]
+    Required,
+    Off,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GatewayFile {
+    #[schemars(extend("enum" = ["discord", null]))]
+    provider: Option<String>,
+    /// Default: the variable DISCORD_BOT_TOKEN.
+    pub token: Option<String>,
+    /// User ids. Default: the application's owner, or its team.
+    pub owners: List,
+    /// Matching any one of these ids makes a member.
+    pub allow: AllowFile,
+    /// Settings per channel id. Threads inherit them.
+    pub channels: BTreeMap<String, ChannelFile>,
+    /// How far back to look for missed messages. Default: 6h.
+    pub catch_up: Option<Scalar>,
+    /// An API proxy or a test server, used in place of Discord.
+    pub api_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AllowFile {
+    pub users: List,
+    pub roles: List,
+    pub channels: List,
+    pub guilds: List,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChannelFile {
+    /// A subagent that answers here in place of the orchestrator.
+    pub agent: Option<String>,
+    /// Default: true.
+    pub require_mention: Option<bool>,
+    /// Open a thread for each request.
+    pub auto_thread: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PermissionsFile {
+    /// Calls that never run, whoever asks.
+    pub deny: List,
+    /// Calls that always need approval.
+    pub ask: List,
+    pub owners: OwnersFile,
+    pub members: MembersFile,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct OwnersFile {
+    /// Calls that run for owners without asking.
+    pub allow: List,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MembersFile {
+    /// Calls that run for members without asking.
+    pub allow: List,
+    /// Calls that never run for members.
+    pub deny: List,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WebFile {
+    /// A SearXNG instance with JSON results on. It turns on WebSearch.
+    pub searxng_url: Option<String>,
+    /// Hosts that WebFetch may reach although they are not public.
+    pub allow_hosts: List,
+}

@@ -1,0 +1,151 @@
+//! Fetches what was said while we were away. Discord replays nothing to a new session.
+//!
+//! One stored time marks how far everything has been dealt with. It moves only when nothing is
+//! being fetched or taken in, so a crash at any point leads to a second look and never to a gap.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use serenity::all as api;
+use tracing::{debug, warn};
+
+use super::{Bot, rest};
+use crate::{
+    ids::{ChannelId, GuildId, MessageId},
+    store::{Store, StoreError},
+    sync::Guarded,
+    time,
+    tools::Trouble,
+};
+
+const MOST_PAGES: usize = 50;
+/// Discord does not list archived threads, so this many of those that we know are looked into.
+const MOST_UNLISTED: usize = 50;
+
+#[derive(Default)]
+struct State {
+    awaited_guilds: HashSet<api::GuildId>,
+    fetches: usize,
+    /// The newest message since the mark was last moved.
+    heard: Option<api::MessageId>,
+}
+
+pub struct CatchUp(Mutex<State>);
+
+impl CatchUp {
+    /// A first start answers nothing old.
+    pub async fn begin(store: &Store) -> Result<Self, StoreError> {
+        store.write(|db| db.caught_up_to()?.map_or_else(|| db.set_caught_up_to(Timestamp::now()), |_| Ok(()))).await?;
+        Ok(Self(Mutex::default()))
+    }
+
+    pub fn heard(&self, message: api::MessageId) {
+        let mut state = self.0.locked();
+        state.heard = state.heard.max(Some(message));
+    }
+
+    /// Moves the mark, if it is safe to.
+    pub async fn record(&self, bot: &Bot) {
+        let heard = {
+            let mut state = self.0.locked();
+            let settled = state.awaited_guilds.is_empty() && state.fetches == 0 && bot.inbox.lanes.is_idle();
+            state.heard.take_if(|_| settled)
+        };
+        let Some(mark) = heard.and_then(|id| rest::time_of(id).checked_add(Duration::from_millis(1)).ok()) else {
+            return;
+        };
+        let long_before = MessageId(rest::first_id_at(mark.checked_sub(Duration::from_hours(1)).unwrap_or(mark)).get());
+        if let Err(error) = bot
+            .core
+            .store
+            .write(move |db| db.set_caught_up_to(mark).and_then(|()| db.forget_seen_before(long_before)))
+            .await
+        {
+            warn!("{error}");
+        }
+    }
+
+    pub fn new_session(&self, bot: &Arc<Bot>, guilds: impl Iterator<Item = api::GuildId>) {
+        self.0.locked().awaited_guilds = guilds.collect();
+        self.fetch(bot, None, Vec::new());
+    }
+
+    pub fn guild(&self, bot: &Arc<Bot>, guild: &api::Guild) {
+        let listed = guild
+            .channels
+            .values()
+            .chain(&guild.threads)
+            .map(|channel| (ChannelId(channel.id.get()), channel.last_message_id));
+        // What was said before the bot joined was not said to it.
+        let joined = Timestamp::from_second(guild.joined_at.unix_timestamp()).unwrap_or_default();
+        self.fetch(bot, Some((GuildId(guild.id.get()), joined)), listed.collect());
+        self.0.locked().awaited_guilds.remove(&guild.id);
+    }
+
+    /// Looks into a guild, or with None into the DMs.
+    fn fetch(
+        &self,
+        bot: &Arc<Bot>,
+        guild: Option<(GuildId, Timestamp)>,
+        listed: Vec<(ChannelId, Option<api::MessageId>)>,
+    ) {
+        self.0.locked().fetches += 1;
+        let (tasks, bot) = (&bot.tasks, bot.clone());
+        tasks.spawn(async move {
+            while let Err(trouble) = fetch_all(&bot, guild, &listed).await {
+                warn!("Missed messages could not be fetched yet: {trouble}.");
+                tokio::time::sleep(Duration::from_secs(30)).await;
+            }
+            bot.catch_up.0.locked().fetches -= 1;
+        });
+    }
+}
+
+async fn fetch_all(
+    bot: &Arc<Bot>,
+    guild: Option<(GuildId, Timestamp)>,
+    listed: &[(ChannelId, Option<api::MessageId>)],
+) -> Result<(), Trouble> {
+    let ((guild, joined), reach) = (guild.unzip(), bot.core.config().gateway.catch_up);
+    let (mark, known) = bot.core.store.read(|db| Ok((db.caught_up_to()?, db.known_places()?))).await?;
+    let first = rest::first_id_at(time::ago(reach).max(mark.max(joined).unwrap_or_default()));
+    let unlisted = known.iter().filter(|place| place.guild == guild).filter_map(crate::who::Place::channel);
+    let unlisted = unlisted.filter(|id| !listed.iter().any(|(other, _)| other == id)).take(if guild.is_some() {
+        MOST_UNLISTED
+    } else {
+        usize::MAX
+    });
+    let active = listed.iter().filter(|(_, last)| *last >= Some(first)).map(|(id, _)| *id);
+    for channel in active.chain(unlisted).filter(|_| !reach.is_zero()).collect::<Vec<_>>() {
+        match fetch_channel(bot, channel, guild, first).await {
+            Err(refusal @ Trouble::Refused(..)) => debug!("No catching up in channel {channel}: {refusal}."),
+            result => result?,
+        }
+    }
+    Ok(())
+}
+
+async fn fetch_channel(
+    bot: &Arc<Bot>,
+    channel: ChannelId,
+    guild: Option<GuildId>,
+    mut first: api::MessageId,
+) -> Result<(), Trouble> {
+    for _ in 0..MOST_PAGES {
+        let page = rest::messages_from(&bot.http, channel, first).await?;
+        let more = page.last().filter(|_| page.len() == 100).map(|last| api::MessageId::new(last.id.get() + 1));
+        for mut message in page {
+            // Fetched messages do not say where they are from.
+            message.guild_id = guild.map(|guild| guild.0.into());
+            bot.receive(message);
+        }
+        let Some(next) = more else { return Ok(()) };
+        first = next;
+    }
+    warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.");
+    Ok(())
+}

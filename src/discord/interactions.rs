@@ -1,0 +1,227 @@
+//! Slash commands, their completions, and buttons. Discord wants each acknowledged within three seconds.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use serde_json::{Value, json};
+use serenity::all::{
+    self as api, ButtonStyle, CommandDataOptionValue as Given, CommandInteraction, ComponentInteraction, Interaction,
+};
+use tracing::{debug, warn};
+
+use super::{
+    Bot,
+    door::{Button, Piece},
+    markup, rest,
+};
+use crate::{
+    ids::{ApprovalId, ChannelId, TurnId},
+    runtime::commands::{COMMANDS, Command, Invocation, Kind},
+    store::Verdict,
+    tools::Trouble,
+    who::{Person, Place},
+};
+
+const EPHEMERAL: u64 = 1 << 6;
+const REPLY: u8 = 4;
+const REPLY_LATER: u8 = 5;
+const NO_REPLY: u8 = 6;
+const COMPLETIONS: u8 = 8;
+const STRANGER: &str = "You do not have access to this bot. Its owner can let you in with /access add.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Press {
+    Stop(TurnId),
+    Decide(ApprovalId, Verdict),
+}
+
+impl Press {
+    pub fn button(self) -> Button {
+        let (label, style, id) = match self {
+            Self::Stop(turn) => ("Stop", ButtonStyle::Secondary, turn.0),
+            Self::Decide(id, Verdict::Approve) => ("Approve", ButtonStyle::Success, id.0),
+            Self::Decide(id, Verdict::Always) => ("Always", ButtonStyle::Secondary, id.0),
+            Self::Decide(id, Verdict::Deny | Verdict::Lapsed) => ("Deny", ButtonStyle::Danger, id.0),
+        };
+        Button { id: format!("{label}:{id}"), label, style }
+    }
+
+    fn parse(custom_id: &str) -> Option<Self> {
+        let id = custom_id.split_once(':')?.1.parse().ok()?;
+        let decisions =
+            [Verdict::Approve, Verdict::Always, Verdict::Deny].map(|verdict| Self::Decide(ApprovalId(id), verdict));
+        decisions.into_iter().chain([Self::Stop(TurnId(id))]).find(|press| press.button().id == custom_id)
+    }
+}
+
+pub async fn register(bot: Arc<Bot>) {
+    let mut menu: Vec<Value> = Vec::new();
+    for command in COMMANDS {
+        let parameters = command.parameters.iter().map(|parameter| {
+            let (kind, autocomplete) = match parameter.kind {
+                Kind::Text => (3, false),
+                Kind::Agent | Kind::Model => (3, true),
+                Kind::User => (6, false),
+                Kind::Role => (8, false),
+            };
+            json!({"type": kind, "name": parameter.name, "description": parameter.about, "required": parameter.required, "autocomplete": autocomplete})
+        });
+        let (top, name) = command.name.split_once(' ').map_or((None, command.name), |(top, name)| (Some(top), name));
+        let entry =
+            json!({"type": 1, "name": name, "description": command.about, "options": parameters.collect::<Value>()});
+        match (
+            top,
+            menu.last_mut().filter(|last| last["name"].as_str() == top).and_then(|last| last["options"].as_array_mut()),
+        ) {
+            (_, Some(siblings)) => siblings.push(entry),
+            (Some(top), None) => {
+                menu.push(json!({"type": 1, "name": top, "description": format!("Manage {top}"), "options": [entry]}))
+            }
+            (None, None) => menu.push(entry),
+        }
+    }
+    if let Err(trouble) = rest::retrying(|| bot.http.create_global_commands(&menu)).await {
+        warn!("The slash commands could not be registered: {trouble}. The next start will try again.");
+    }
+}
+
+pub async fn handle(bot: Arc<Bot>, interaction: Interaction) {
+    let answer = Answer { bot: &bot, id: interaction.id(), token: interaction.token() };
+    let handled = match &interaction {
+        Interaction::Command(command) => run(&answer, command).await,
+        Interaction::Autocomplete(command) => complete(&answer, command).await,
+        Interaction::Component(component) => press(&answer, component).await,
+        _ => Ok(()),
+    };
+    if let Err(trouble) = handled {
+        debug!("An interaction went unanswered: {trouble}.");
+    }
+}
+
+struct Answer<'a> {
+    bot: &'a Bot,
+    id: api::InteractionId,
+    token: &'a str,
+}
+
+impl Answer<'_> {
+    async fn caller(
+        &self,
+        user: &api::User,
+        member: Option<&api::Member>,
+        channel: api::ChannelId,
+    ) -> Result<Option<(Person, Place)>, Trouble> {
+        let place = self.bot.directory.channel(ChannelId(channel.get()), member.is_some()).await?.place;
+        Ok(self
+            .bot
+            .person(user, Some(member.map_or(&[], |member| &member.roles)), &place)
+            .await?
+            .map(|person| (person, place)))
+    }
+
+    async fn acknowledge(&self, kind: u8, data: Value) -> Result<(), Trouble> {
+        let body = json!({"type": kind, "data": data});
+        self.bot
+            .http
+            .create_interaction_response(self.id, self.token, &body, Vec::new())
+            .await
+            .map_err(|error| rest::sort(&error))
+    }
+
+    /// The first follow-up takes the place of a deferred reply.
+    async fn say(&self, text: &str, private: bool, mut acknowledged: bool) -> Result<(), Trouble> {
+        for piece in markup::whole(text, "reply.md") {
+            let mut body = Piece::body(&piece);
+            body["flags"] = if private { EPHEMERAL } else { 0 }.into();
+            if std::mem::replace(&mut acknowledged, true) {
+                self.bot
+                    .http
+                    .create_followup_message(self.token, &body, piece.files())
+                    .await
+                    .map_err(|error| rest::sort(&error))?;
+            } else {
+                self.acknowledge(REPLY, body).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The command that was used, and its arguments.
+fn read(data: &api::CommandData) -> Option<(&'static Command, HashMap<String, String>)> {
+    let (name, options) = match data.options.first() {
+        Some(api::CommandDataOption { name, value: Given::SubCommand(options), .. }) => {
+            (format!("{} {name}", data.name), options)
+        }
+        _ => (data.name.clone(), &data.options),
+    };
+    let text = |value: &Given| match value {
+        Given::String(text) | Given::Autocomplete { value: text, .. } => text.clone(),
+        Given::User(id) => id.to_string(),
+        Given::Role(id) => id.to_string(),
+        _ => String::new(),
+    };
+    Some((
+        COMMANDS.iter().find(|command| command.name == name)?,
+        options.iter().map(|option| (option.name.clone(), text(&option.value))).collect(),
+    ))
+}
+
+async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
+    let Some((person, place)) = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await? else {
+        return answer.say(STRANGER, true, false).await;
+    };
+    let Some((command, arguments)) = read(&used.data) else {
+        return answer.say("That command no longer exists. See /help.", true, false).await;
+    };
+    let call = Invocation { command, arguments, person, place };
+    let mut work = std::pin::pin!(answer.bot.core.command(&call));
+    let (reply, deferred) = if let Ok(reply) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+        (reply, false)
+    } else {
+        // The command is carried out even if Discord has given up on us.
+        (
+            tokio::join!(
+                work,
+                answer.acknowledge(REPLY_LATER, json!({"flags": if command.public { 0 } else { EPHEMERAL }}))
+            )
+            .0,
+            true,
+        )
+    };
+    match reply {
+        Ok(text) => answer.say(&text, !command.public, deferred).await,
+        Err(refusal) => answer.say(&refusal.to_string(), true, deferred).await,
+    }
+}
+
+async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
+    let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await?;
+    let mut names = Vec::new();
+    if let (Some((person, _)), Some((command, _)), Some(focused)) = (caller, read(&used.data), used.data.autocomplete())
+        && let Some(parameter) = command.parameters.iter().find(|parameter| parameter.name == focused.name)
+        && (person.is_owner() || !command.owners_only)
+    {
+        names = answer.bot.core.completions(parameter.kind, focused.value).await;
+    }
+    let choices =
+        names.iter().filter(|name| name.len() <= 100).take(25).map(|name| json!({"name": name, "value": name}));
+    answer.acknowledge(COMPLETIONS, json!({"choices": choices.collect::<Value>()})).await
+}
+
+async fn press(answer: &Answer<'_>, used: &ComponentInteraction) -> Result<(), Trouble> {
+    let core = &answer.bot.core;
+    let refusal = match (
+        answer.caller(&used.user, used.member.as_ref(), used.channel_id).await?,
+        Press::parse(&used.data.custom_id),
+    ) {
+        (None, _) => Some(STRANGER),
+        (Some((person, _)), Some(Press::Decide(id, verdict))) => core.decide(&person, id, verdict).await?,
+        (Some((person, place)), Some(Press::Stop(turn))) if core.cancel(&person, place.address, Some(turn)) > 0 => None,
+        _ => Some("That has already ended, or is not yours to stop."),
+    };
+    // What a press changes is shown through the outbox, like everything else.
+    match refusal {
+        Some(text) => answer.say(text, true, false).await,
+        None => answer.acknowledge(NO_REPLY, Value::Null).await,
+    }
+}

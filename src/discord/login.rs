@@ -1,0 +1,137 @@
+//! Who we are on Discord, and logging in without wearing out the token.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serenity::{
+    all::{ApplicationFlags, MembershipState, Permissions},
+    http::Http,
+};
+use tracing::{info, warn};
+
+use super::rest;
+use crate::{
+    config::Gateway,
+    ids::UserId,
+    runtime::Core,
+    store::{Logins, StoreError},
+    time,
+    tools::Trouble,
+};
+
+const FREE_LOGINS: u32 = 3;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoginError {
+    /// Only the owner can mend this, so starting again is pointless.
+    #[error("{0}")]
+    Setup(String),
+    #[error("{0}")]
+    Other(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl LoginError {
+    pub(super) fn bad_token() -> Self {
+        Self::Setup("Discord refused the token. In the developer portal, open Bot, press Reset Token, and put the new one in .env as DISCORD_BOT_TOKEN.".to_owned())
+    }
+
+    pub(super) fn missing_intent() -> Self {
+        Self::Setup("The bot may not read messages. In the developer portal, open Bot, and under Privileged Gateway Intents turn on Message Content Intent.".to_owned())
+    }
+}
+
+pub struct Identity {
+    pub id: UserId,
+    pub name: String,
+    pub owners: Vec<UserId>,
+    pub invite: String,
+    pub(super) gateway_url: String,
+}
+
+/// Checks the token and the intent over REST, which costs no login.
+pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError> {
+    let http = rest::client(gateway, gateway.token.as_ref().map_err(|why| LoginError::Setup(why.clone()))?);
+    let asked = tokio::try_join!(http.get_current_application_info(), http.get_current_user(), http.get_gateway());
+    let (application, user, address) = asked.map_err(|error| match rest::sort(&error) {
+        Trouble::Refused(rest::UNAUTHORIZED, _) => LoginError::bad_token(),
+        trouble => LoginError::Other(format!(
+            "{trouble} at {}. Check the network.",
+            gateway.api_url.as_ref().map_or("discord.com", |url| url.as_str())
+        )),
+    })?;
+    let content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
+    if application.flags.is_some_and(|flags| !flags.intersects(content)) {
+        return Err(LoginError::missing_intent());
+    }
+    http.set_application_id(application.id);
+    let owners: Vec<_> = match application.team {
+        Some(team) => team
+            .members
+            .iter()
+            .filter(|member| member.membership_state == MembershipState::Accepted)
+            .map(|member| member.user.id)
+            .collect(),
+        None => application.owner.iter().map(|owner| owner.id).collect(),
+    };
+    let needed = Permissions::VIEW_CHANNEL
+        | Permissions::SEND_MESSAGES
+        | Permissions::ATTACH_FILES
+        | Permissions::READ_MESSAGE_HISTORY
+        | Permissions::CREATE_PUBLIC_THREADS
+        | Permissions::SEND_MESSAGES_IN_THREADS;
+    let invite = format!(
+        "https://discord.com/oauth2/authorize?client_id={}&scope=bot+applications.commands&permissions={}",
+        application.id,
+        needed.bits()
+    );
+    let owners = owners.into_iter().map(|owner| UserId(owner.get())).collect();
+    Ok((
+        http,
+        Identity { id: UserId(user.id.get()), name: user.name.clone(), owners, invite, gateway_url: address.url },
+    ))
+}
+
+/// Waits out earlier failures, counts this attempt as one until READY clears it, and waits for the network.
+pub async fn log_in(core: &Core) -> Result<(Http, Identity), LoginError> {
+    let Logins { failures, last } = core.store.read(|db| db.logins()).await?;
+    let wait = backoff(failures).saturating_sub(time::between(last, Timestamp::now()));
+    if !wait.is_zero() {
+        warn!(
+            "The last {failures} logins failed, and Discord resets a token after 1,000 a day. Waiting {} before the next.",
+            time::short(wait)
+        );
+        tokio::time::sleep(wait).await;
+    }
+    core.store.write(move |db| db.set_logins(Logins { failures: failures + 1, last: Timestamp::now() })).await?;
+    let mut wait = Duration::from_secs(1);
+    loop {
+        match identify(&core.config().gateway).await {
+            Err(LoginError::Other(why)) => warn!("{why} Trying again in {}.", time::short(wait)),
+            result => return result.inspect(|(_, me)| info!("To add the bot to a server, open {}", me.invite)),
+        }
+        tokio::time::sleep(wait).await;
+        wait = (wait * 2).min(Duration::from_mins(1));
+    }
+}
+
+fn backoff(failures: u32) -> Duration {
+    failures
+        .checked_sub(FREE_LOGINS)
+        .map_or(Duration::ZERO, |extra| Duration::from_secs(5 << extra.min(8)).min(Duration::from_mins(15)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_loop_stays_far_below_a_thousand_logins_a_day() {
+        let mut spent = Duration::ZERO;
+        let logins =
+            (0..).take_while(|failures| (spent += backoff(*failures), spent < Duration::from_hours(24)).1).count();
+        assert!(logins < 120, "{logins}");
+        assert_eq!(backoff(2), Duration::ZERO);
+    }
+}

@@ -1,0 +1,143 @@
+//! What each kind of stored mail looks like in Discord, and its delivery.
+
+use tracing::warn;
+
+use super::{
+    Bot,
+    door::{Piece, Post},
+    interactions::Press,
+    markup,
+};
+use crate::{
+    ids::{ApprovalId, ChannelId, TurnId},
+    message::Status,
+    store::{Mail, Question, Verdict},
+    text,
+    tools::Trouble,
+    who::Address,
+};
+
+pub fn answer_post(turn: TurnId) -> String {
+    format!("answer {turn}")
+}
+
+pub fn status_post(turn: TurnId) -> String {
+    format!("status {turn}")
+}
+
+/// Returns whether there was mail. After an error it is still there.
+pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> {
+    let Some((id, mail)) = bot.core.store.read(move |db| db.next_mail(address)).await? else { return Ok(false) };
+    let posts = match &mail {
+        Mail::Answer { turn, .. } => vec![answer_post(*turn), status_post(*turn)],
+        Mail::Approval { id, .. } => vec![format!("approval {id}")],
+        _ => vec![format!("mail {id}")],
+    };
+    let mut complaint = None;
+    if let Address::Channel(channel) = address {
+        complaint = refusal(deliver(bot, channel, &posts[0], &mail).await)?.map(|why| {
+            format!("I could not post in <#{channel}>. {why}. If it still exists, give me View Channel, Send Messages, Send Messages in Threads and Attach Files there.")
+        });
+    } else {
+        for owner in bot.core.owners() {
+            if let Some(why) =
+                refusal(async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &mail).await }.await)?
+            {
+                warn!(
+                    "The owner {owner} could not be sent a DM. {why}. They must share a server with the bot, and allow DMs from it."
+                );
+            }
+        }
+    }
+    let settled = if matches!(mail, Mail::Approval { verdict: None, .. }) { Vec::new() } else { posts };
+    settled.iter().for_each(|post| bot.door.settle(post));
+    complaint.iter().for_each(|text| warn!("{text}"));
+    let done = bot.core.store.write(move |db| {
+        db.delivered(id, &settled)?;
+        complaint.map_or(Ok(()), |text| db.tell_owners_once(address, &text))
+    });
+    done.await.map(|()| true).map_err(Trouble::from)
+}
+
+/// Keeps trouble that will pass as an error, and turns a refusal into its reason.
+fn refusal(result: Result<(), Trouble>) -> Result<Option<Trouble>, Trouble> {
+    match result {
+        // With a dead token the bot is about to stop, and the mail must outlast that.
+        Err(trouble @ (Trouble::Passing(_) | Trouble::Refused(super::rest::UNAUTHORIZED, _))) => Err(trouble),
+        other => Ok(other.err()),
+    }
+}
+
+async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Result<(), Trouble> {
+    let post = Post { name, channel, reply_to: None };
+    match mail {
+        Mail::Answer { turn, status, text, footer, reply_to, .. } => {
+            let line = Vec::from_iter(footer.iter().map(|line| Piece::text(format!("-# {}", markup::escape(line)))));
+            refusal(bot.door.show(Post { name: &status_post(*turn), ..post }, &line).await)?;
+            let post = Post { reply_to: *reply_to, ..post };
+            let text = if *status == Status::Cancelled {
+                format!("{}\n-# Stopped.", super::split::closed(text))
+            } else {
+                text.clone()
+            };
+            match refusal(bot.door.show(post, &markup::whole(&text, "answer.md")).await)? {
+                // It may be the file that is not allowed.
+                Some(_) => bot.door.show(post, &markup::pieces(&text)).await,
+                None => Ok(()),
+            }
+        }
+        Mail::Notice { text, reply_to } => {
+            bot.door.show(Post { reply_to: *reply_to, ..post }, &markup::whole(text, "notice.md")).await
+        }
+        Mail::Reminder { user, text } => {
+            let text = user.map_or_else(|| text.clone(), |user| format!("<@{user}> {text}"));
+            let mut pieces = markup::pieces(&text);
+            pieces.iter_mut().take(1).for_each(|first| first.ping = *user);
+            bot.door.show(post, &pieces).await
+        }
+        Mail::File { path, name } => {
+            let piece = match tokio::fs::read(path).await {
+                Ok(bytes) => Piece {
+                    file: Some((name.clone(), bytes.into())),
+                    ..Piece::text(format!("-# {}", markup::escape(&text::label(name))))
+                },
+                Err(error) => Piece::text(format!("The file `{}` could not be sent: {error}.", text::label(name))),
+            };
+            bot.door.show(post, &[piece]).await
+        }
+        Mail::Approval { id, question, verdict } => bot.door.show(post, &[approval(*id, question, *verdict)]).await,
+    }
+}
+
+fn approval(id: ApprovalId, question: &Question, verdict: Option<Verdict>) -> Piece {
+    let Question { agent, requester, origin, call, .. } = question;
+    let who = requester.on_discord().map_or_else(String::new, |user| format!(" (<@{user}>)"));
+    let place = match origin {
+        Address::Channel(channel) if question.address() != *origin => format!(" in <#{channel}>"),
+        _ => String::new(),
+    };
+    let title = format!("`{agent}` wants to call `{}` for `{}`{who}{place}", call.name, requester.name);
+    let exact = text::exact_json(&call.arguments);
+    let mut piece = match verdict {
+        Some(verdict) => Piece::text(format!("-# {}: `{}` for `{}`", verdict.past_tense(), call.name, requester.name)),
+        None if exact.encode_utf16().count() <= 1500 => {
+            Piece::text(format!("{title}:\n{}", text::fenced("json", &exact)))
+        }
+        None => Piece {
+            text: format!(
+                "{title}. This is only its start; the whole call is in the file.\n{}",
+                text::fenced("json", &text::clip(&exact, 700))
+            ),
+            file: Some(("call.json".to_owned(), exact.into_bytes().into())),
+            ..Piece::default()
+        },
+    };
+    if verdict.is_none() {
+        let choices = [Verdict::Approve, Verdict::Always, Verdict::Deny]
+            .into_iter()
+            .filter(|choice| *choice != Verdict::Always || question.offer_always);
+        piece.buttons = choices.map(|choice| Press::Decide(id, choice).button()).collect();
+        piece.ping = requester.on_discord().filter(|_| requester.is_owner());
+    }
+    piece
+}

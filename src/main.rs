@@ -1,0 +1,5 @@
+//! The `llamero` command.
+
+fn main() -> std::process::ExitCode {
+    llamero::main()
+}

@@ -1,0 +1,143 @@
+//! Tool names, and the patterns that settings use to pick them.
+
+pub const AGENT: &str = "Agent";
+pub const BASH: &str = "Bash";
+pub const EDIT: &str = "Edit";
+pub const GLOB: &str = "Glob";
+pub const GREP: &str = "Grep";
+pub const READ: &str = "Read";
+pub const READ_CHANNEL: &str = "ReadChannel";
+pub const RECALL: &str = "Recall";
+pub const REMEMBER: &str = "Remember";
+pub const SCHEDULE: &str = "Schedule";
+pub const SEND_FILE: &str = "SendFile";
+pub const SKILL: &str = "Skill";
+pub const TODO_WRITE: &str = "TodoWrite";
+pub const WEB_FETCH: &str = "WebFetch";
+pub const WEB_SEARCH: &str = "WebSearch";
+pub const WRITE: &str = "Write";
+
+pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];
+pub const WORKING: [&str; 10] = [READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH];
+/// The working tools that the orchestrator has by default.
+pub const LEAN: [&str; 4] = [READ, SKILL, WEB_FETCH, WEB_SEARCH];
+
+pub fn built_ins() -> impl Iterator<Item = &'static str> {
+    WORKING.into_iter().chain(CONVERSATION)
+}
+
+/// An agent's name as tools spell it. Two names with one spelling clash.
+pub fn spelled(agent: &str) -> String {
+    agent.replace('-', "_")
+}
+
+pub fn ask_tool(agent: &str) -> String {
+    format!("ask_{}", spelled(agent))
+}
+
+pub fn mcp_tool(server: &str, tool: &str) -> String {
+    let name = format!("mcp__{server}__{tool}");
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// `Read`, `mcp__time__*` or `Bash(git status*)`: a tool name, and optionally what it acts on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    pub tool: String,
+    pub subject: Option<String>,
+}
+
+impl Pattern {
+    /// Reads one entry of a list. Every spelling of delegation becomes `Agent` or `Agent(name)`.
+    pub fn parse(entry: &str) -> Vec<Self> {
+        let (tool, subject) = match entry.trim().split_once('(') {
+            Some((tool, rest)) if rest.ends_with(')') => (tool.trim(), Some(rest[..rest.len() - 1].trim())),
+            _ => (entry.trim(), None),
+        };
+        let new = |tool: &str, subject: Option<String>| Self { tool: tool.to_owned(), subject };
+        match (tool, subject) {
+            (AGENT | "Task", None) => vec![new(AGENT, None)],
+            (AGENT | "Task", Some(all)) => all.split(',').map(|name| new(AGENT, Some(spelled(name.trim())))).collect(),
+            _ if tool.starts_with("ask_") => vec![new(AGENT, Some(spelled(&tool[4..])))],
+            // Claude Code writes a whole server as `mcp__db`, and a prefix as `git:*`.
+            _ if tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.contains('*')) => {
+                vec![new(&format!("{tool}__*"), None)]
+            }
+            _ => vec![new(tool, subject.map(|s| s.strip_suffix(":*").map_or(s.to_owned(), |s| format!("{s}*"))))],
+        }
+    }
+
+    /// Whether it says anything about this tool.
+    pub fn concerns(&self, tool: &str) -> bool {
+        wildcard(&self.tool, tool)
+    }
+
+    /// Whether it covers this call as a whole. A shell line that chains, substitutes or redirects is never covered.
+    pub fn permits(&self, tool: &str, subject: &str) -> bool {
+        let plain = || tool != BASH || !subject.contains(SHELL_SYNTAX);
+        self.concerns(tool) && self.subject.as_ref().is_none_or(|wanted| plain() && wildcard(wanted, subject.trim()))
+    }
+
+    /// Whether it covers this call, or any command within a shell line.
+    pub fn catches(&self, tool: &str, subject: &str) -> bool {
+        let within = |wanted: &str| {
+            let mut commands = subject.split(SHELL_SYNTAX).map(|part| part.split_whitespace().collect::<Vec<_>>());
+            tool == BASH && commands.any(|words| wildcard(wanted, &words.join(" ")))
+        };
+        self.concerns(tool) && self.subject.as_ref().is_none_or(|wanted| wildcard(wanted, subject) || within(wanted))
+    }
+}
+
+const SHELL_SYNTAX: [char; 11] = [';', '&', '|', '<', '>', '`', '$', '(', ')', '\n', '\r'];
+
+/// `*` matches any run of characters. Nothing else is special, since shell lines are full of `?` and `[`.
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1)).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(entry: &str) -> Pattern {
+        Pattern::parse(entry).remove(0)
+    }
+
+    #[test]
+    fn stars_match_any_run() {
+        for (pattern, text, matches) in [
+            ("a*", "a", true),
+            ("a*a", "a", false),
+            ("*b*d", "abcd", true),
+            ("*c*b*", "abcd", false),
+            ("a?", "ab", false),
+        ] {
+            assert_eq!(wildcard(pattern, text), matches, "{pattern} on {text}");
+        }
+    }
+
+    #[test]
+    fn an_allowed_prefix_covers_only_plain_lines() {
+        let allowed = pattern("Bash(git status*)");
+        assert!(allowed.permits(BASH, "git status --short"));
+        for tail in ["; x", " && x", " | x", " > x", " < x", " `x`", " $(x)", "\nx", " &"] {
+            assert!(!allowed.permits(BASH, &format!("git status{tail}")), "{tail}");
+        }
+    }
+
+    #[test]
+    fn a_denied_command_is_found_inside_a_chain() {
+        let denied = pattern("Bash(rm *)");
+        assert!(denied.catches(BASH, "true &&  rm  -r x") && denied.catches(BASH, "echo $(rm x)"));
+        assert!(!denied.catches(BASH, "echo rm x"));
+    }
+
+    #[test]
+    fn delegation_has_one_spelling() {
+        assert_eq!(Pattern::parse("Task(a-b, c)"), [pattern("ask_a_b"), pattern("Agent(c)")]);
+        assert_eq!(pattern("mcp__db"), pattern("mcp__db__*"));
+    }
+}

@@ -1,0 +1,93 @@
+//! Requests from this process itself: the terminal, `eval` and the Rust API. Whoever makes them is an owner.
+
+use super::Core;
+use crate::{
+    files::MIB,
+    ids::RunId,
+    message::Status,
+    store::{Mail, Mode, Request, StoreError, Verdict},
+    who::{Address, Person, Place},
+};
+
+pub const LONGEST_PROMPT: u64 = 10 * MIB;
+
+/// All that came of one request.
+pub struct Reply {
+    pub text: String,
+    pub status: Status,
+    pub run: RunId,
+}
+
+pub fn local_owner() -> Person {
+    Person::local("owner")
+}
+
+/// Stops a conversation's work when nobody waits for it any more.
+struct Attending<'a>(&'a Core, Address);
+
+impl Drop for Attending<'_> {
+    fn drop(&mut self) {
+        self.0.cancel(&local_owner(), self.1, None);
+    }
+}
+
+impl Core {
+    /// A request in a fresh conversation, or what is wrong with it.
+    pub fn local_request(&self, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
+        if prompt.trim().is_empty() {
+            return Err("The prompt is empty. Say what you want.".to_owned());
+        } else if prompt.len() as u64 > LONGEST_PROMPT {
+            return Err(
+                "The prompt is over the limit of 10 MiB. Put the text in the workspace and name the file.".to_owned()
+            );
+        }
+        let agent = agent.map(|name| self.config().agent(name).map(|agent| agent.name.clone())).transpose()?;
+        let mode = if agent.is_some() { Mode::Aside } else { Mode::Talk };
+        Ok(Request { agent, ..Request::new(local_owner(), Place::terminal(), mode, prompt.trim().to_owned()) })
+    }
+
+    /// Waits for the request and its background runs, giving every approval the same verdict.
+    pub async fn converse(&self, request: Request, verdict: Verdict, on_mail: impl Fn(&Mail)) -> Result<Reply, String> {
+        let Attending(_, address) = &Attending(self, request.place.address);
+        let (asked, mut answers) = (self.submit(request, Vec::new()).await?, Vec::new());
+        while let Some(mail) = self.collect_mail(*address, true).await? {
+            on_mail(&mail);
+            match mail {
+                Mail::Approval { id, verdict: None, .. } => drop(self.decide(&local_owner(), id, verdict).await?),
+                Mail::Answer { turn, run, status, text, .. } if Some(turn) == asked => {
+                    answers.insert(0, Reply { text, status, run })
+                }
+                Mail::Answer { run, status, text, .. } => answers.push(Reply { text, status, run }),
+                _ => {}
+            }
+        }
+        let join = |all: Reply, next: Reply| Reply {
+            text: format!("{}\n\n{}", all.text, next.text),
+            status: if all.status == Status::Done && next.status != Status::Done {
+                Status::Partial
+            } else {
+                all.status
+            },
+            run: all.run,
+        };
+        answers.into_iter().reduce(join).ok_or_else(|| "The request was not taken up.".to_owned())
+    }
+
+    /// The next mail for a terminal. With `until_idle`, None once it has no turn left; otherwise this waits.
+    pub async fn collect_mail(&self, address: Address, until_idle: bool) -> Result<Option<Mail>, StoreError> {
+        let mut failure = self.store_failure.subscribe();
+        let next = self.store.until(move |db| {
+            // In this order, because a turn's answer is posted as it ends.
+            let idle = until_idle && db.count_open(address)? == 0;
+            Ok(db.next_mail(address)?.map(Some).or(idle.then_some(None)))
+        });
+        let found = tokio::select! {
+            found = next => found?,
+            Ok(error) = async { failure.wait_for(Option::is_some).await.map(|error| error.clone()) } => return error.map_or(Ok(None), Err),
+        };
+        let Some((id, mail)) = found else { return Ok(None) };
+        // Not awaited, so that a cancelled caller cannot lose what it has taken.
+        self.store.write_behind(move |db| db.delivered(id, &[]));
+        Ok(Some(mail))
+    }
+}

@@ -1,0 +1,221 @@
+//! Fires reminders and jobs. A firing and the move to the next time are one transaction, so each happens once.
+
+#[cfg(test)]
+mod tests;
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use tokio::sync::Notify;
+use tracing::{error, warn};
+
+use super::Core;
+use crate::{
+    config::{Config, Job},
+    store::{self, Change, Db, Due, Mail, Mode, Request, Schedule, Store, StoreError},
+    text, time,
+    tools::{Platform, Trouble, schedule},
+    who::{Address, Limits, Person},
+};
+
+/// A job that is later than this is no longer wanted.
+const JOB_GRACE: Duration = Duration::from_hours(2);
+/// Timers stand still while the machine sleeps, and other processes add schedules, so the clock is read this often.
+const LONGEST_NAP: Duration = Duration::from_mins(1);
+
+pub async fn keep(core: Arc<Core>) {
+    let changed = Arc::new(Notify::new());
+    let bell = changed.clone();
+    core.store.changes.add(move |change| {
+        if matches!(change, Change::Schedules) {
+            bell.notify_one()
+        }
+    });
+    while let Some(platform) = core.services.platform.get() {
+        let next = fire_due(&core.store, &core.config(), &**platform, Timestamp::now())
+            .await
+            .inspect_err(|failure| error!("{failure}"));
+        let nap =
+            next.ok().flatten().map_or(LONGEST_NAP, |next| time::between(Timestamp::now(), next).min(LONGEST_NAP));
+        let _ = tokio::time::timeout(nap, changed.notified()).await;
+    }
+}
+
+/// Returns when to look again.
+async fn fire_due(
+    store: &Store,
+    config: &Config,
+    platform: &dyn Platform,
+    now: Timestamp,
+) -> Result<Option<Timestamp>, StoreError> {
+    let mut postponed = false;
+    for due in store.read(move |db| db.schedules_due_by(now)).await? {
+        let (firing, recurs) = match prepare(&due, config, platform, now).await {
+            Ok(firing) => (firing, true),
+            Err(Trouble::Passing(_)) => {
+                postponed = true;
+                continue;
+            }
+            Err(refusal) => (cannot_post(&due, config, &refusal), matches!(due.schedule, Schedule::File { .. })),
+        };
+        let next = next_time(&due.schedule, now).filter(|_| recurs);
+        store.write(move |db| if db.reschedule(due.id, next)? { firing.store(db) } else { Ok(()) }).await?;
+    }
+    if postponed { Ok(now.checked_add(Duration::from_secs(15)).ok()) } else { store.read(|db| db.next_firing()).await }
+}
+
+/// Fires it once now, and leaves its times alone.
+pub async fn run_now(core: &Core, due: &Due) -> Result<Result<(), String>, StoreError> {
+    let Some(platform) = core.services.platform.get() else {
+        return Ok(Err("Only the running bot can fire a schedule.".to_owned()));
+    };
+    let now = Timestamp::now();
+    match prepare(&Due { next: now, ..due.clone() }, &core.config(), &**platform, now).await {
+        Ok(firing) => core.store.write(move |db| firing.store(db)).await.map(Ok),
+        Err(trouble) => Ok(Err(format!("{trouble}."))),
+    }
+}
+
+enum Firing {
+    Post(Address, Mail),
+    Job(Request),
+    Nothing,
+}
+
+impl Firing {
+    fn store(self, db: &Db) -> store::Result<()> {
+        match self {
+            Self::Post(address, mail) => db.post(address, &mail),
+            // Without this, a job that outlasts its interval or a pause would pile up.
+            Self::Job(request)
+                if db
+                    .open_turns(request.place.address)?
+                    .iter()
+                    .any(|turn| turn.request.limits.scheduled && turn.request.text == request.text) =>
+            {
+                Ok(())
+            }
+            Self::Job(request) => db.enqueue(db.conversation(&request.place)?, &request).map(drop),
+            Self::Nothing => Ok(()),
+        }
+    }
+}
+
+async fn prepare(due: &Due, config: &Config, platform: &dyn Platform, now: Timestamp) -> Result<Firing, Trouble> {
+    let was_due = time::local(due.next, &schedule::zone_of(&due.schedule));
+    let job = |person, place, text: &str| {
+        let limits = Limits { dont_ask: true, scheduled: true, ..Limits::default() };
+        Request { limits, ..Request::new(person, place, Mode::Background, text.to_owned()) }
+    };
+    // After a long time down, what counts is whether its latest time is recent.
+    let grace_began = now.checked_sub(JOB_GRACE).unwrap_or(now);
+    let missed = due.next < grace_began && next_time(&due.schedule, grace_began).is_none_or(|latest| latest > now);
+    Ok(match &due.schedule {
+        Schedule::Chat { job: false, person, place, text, .. } => {
+            let late = if time::between(due.next, now) > Duration::from_mins(1) {
+                format!(" (late: it was due {was_due})")
+            } else {
+                String::new()
+            };
+            Firing::Post(
+                place.address,
+                Mail::Reminder { user: person.on_discord(), text: format!("Reminder{late}: {text}") },
+            )
+        }
+        Schedule::Chat { place, text, cron: None, .. } if missed => {
+            let text =
+                format!("I was down when this job was due, at {was_due}, so it did not run: {}", text::clip(text, 200));
+            Firing::Post(place.address, Mail::Notice { text, reply_to: None })
+        }
+        _ if missed => Firing::Nothing,
+        Schedule::Chat { person, place, text, shared, .. } => {
+            // A job has the rights that its creator had, and no more than they have now.
+            let rank = match person.on_discord() {
+                Some(user) => platform
+                    .rank(user, place)
+                    .await?
+                    .ok_or_else(|| Trouble::Refused(0, "its creator no longer has access".to_owned()))?,
+                None => person.rank,
+            };
+            let request = job(Person { rank: rank.min(person.rank), ..person.clone() }, *place, text);
+            Firing::Job(Request { shared: request.shared || *shared, ..request })
+        }
+        Schedule::File { name, .. } => match file_job(config, name) {
+            Some(file) => Firing::Job(Request {
+                agent: file.agent.clone(),
+                ..job(Person::local(name), platform.place(file.target).await?, &config.secrets.mask(&file.prompt))
+            }),
+            None => Firing::Nothing,
+        },
+    })
+}
+
+fn file_job<'a>(config: &'a Config, name: &str) -> Option<&'a Job> {
+    config.jobs.iter().find(|job| job.name == name)
+}
+
+fn cannot_post(due: &Due, config: &Config, refusal: &Trouble) -> Firing {
+    let text = match &due.schedule {
+        Schedule::File { name, .. } => file_job(config, name).map(|job| wrong_target(job, refusal)).unwrap_or_default(),
+        Schedule::Chat { person, .. } => format!("Job #{} of {} was removed: {refusal}.", due.id, person.name),
+    };
+    warn!("{text}");
+    Firing::Post(Address::Owners, Mail::Notice { text, reply_to: None })
+}
+
+fn wrong_target(job: &Job, refusal: &Trouble) -> String {
+    format!(
+        "{}: this schedule has nowhere to post. {refusal}. Correct its `channel_id` or `user_id`, or let the bot see that channel.",
+        job.file.display()
+    )
+}
+
+/// Warns now, and not first at seven in the morning.
+pub async fn check_targets(core: Arc<Core>) {
+    for job in &core.config().jobs {
+        if let Some(platform) = core.services.platform.get()
+            && let Err(refusal @ Trouble::Refused(..)) = platform.place(job.target).await
+        {
+            warn!("{}", wrong_target(job, &refusal));
+        }
+    }
+}
+
+fn next_time(schedule: &Schedule, after: Timestamp) -> Option<Timestamp> {
+    let cron = match schedule {
+        Schedule::Chat { cron, .. } => cron.as_ref()?,
+        Schedule::File { cron, .. } => cron,
+    };
+    time::next_cron(cron, &after.to_zoned_datetime(schedule::zone_of(schedule))).ok()
+}
+
+/// The files' schedules as they would be stored if they were new.
+pub fn of_files(config: &Config, now: Timestamp) -> Vec<Due> {
+    let stored = |job: &Job| Schedule::File {
+        name: job.name.clone(),
+        cron: job.cron.clone(),
+        zone: time::zone_name(&job.zone).to_owned(),
+    };
+    config
+        .jobs
+        .iter()
+        .map(stored)
+        .filter_map(|schedule| Some(Due { id: 0, next: next_time(&schedule, now)?, schedule }))
+        .collect()
+}
+
+/// Makes the stored schedules follow the files. One that has not changed keeps its next time, even if that is past.
+pub async fn sync_files(store: &Store, config: Arc<Config>, now: Timestamp) -> Result<(), StoreError> {
+    let sync = store.write(move |db| {
+        let (stored, wanted) = (db.schedules()?, of_files(&config, now));
+        let has = |all: &[Due], due: &Due| all.iter().any(|other| other.schedule == due.schedule);
+        for gone in stored.iter().filter(|due| matches!(due.schedule, Schedule::File { .. }) && !has(&wanted, due)) {
+            db.reschedule(gone.id, None)?;
+        }
+        wanted
+            .iter()
+            .filter(|due| !has(&stored, due))
+            .try_for_each(|new| db.add_schedule(new.next, &new.schedule).map(drop))
+    });
+    sync.await
+}

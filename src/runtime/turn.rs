@@ -1,0 +1,138 @@
+//! One turn, from being taken up to its answer in the outbox.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+
+use super::{Core, reports};
+use crate::{
+    agent::Frame,
+    config::{Agent, Config},
+    ids::{RunId, TurnId, UserId},
+    message::{Outcome, Status},
+    store::{self, Db, Mail, Mode, Run, StoreError, Turn},
+    sync::Guarded,
+    text, time,
+    who::{Address, Person},
+};
+
+const MOST_CRASHES: u32 = 3;
+const LATE: Duration = Duration::from_mins(10);
+/// Recall is for what was said, not for whole files.
+const MOST_INDEXED: usize = 20_000;
+
+pub struct Active {
+    stop: CancellationToken,
+    requester: UserId,
+    address: Address,
+    root: RunId,
+}
+
+pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, String> {
+    turn.request.agent.as_deref().map_or(Ok(&config.main), |name| config.agent(name))
+}
+
+pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
+    let team = core.team();
+    turn.request.limits.late |= time::between(turn.request.at, Timestamp::now()) > LATE;
+    let (agent, id, stop) = (agent(&team.config, &turn), turn.id, CancellationToken::new());
+    let frame = Frame::of_turn(&core.services, &team, &turn, agent.as_deref().unwrap_or(&team.config.main)).await?;
+    let (requester, address) = (turn.request.person.id, turn.request.place.address);
+    core.active.locked().insert(id, Active { stop: stop.clone(), requester, address, root: frame.run.root });
+    let result = async {
+        let taken = turn.clone();
+        core.store.write(move |db| db.take_up(&taken, &merged)).await?;
+        let poisoned = turn.attempts >= MOST_CRASHES && frame.run.outcome.is_none();
+        let outcome = match agent {
+            _ if poisoned => Outcome::new(
+                Status::Failed,
+                "I crashed three times while working on this, so I have given it up. Try asking in another way.",
+            ),
+            Err(gone) => Outcome::new(Status::Failed, gone),
+            Ok(_) => watch_over(core, &turn, &frame, &stop).await?,
+        };
+        let run = frame.run.clone();
+        core.store
+            .write(move |db| {
+                finish(db, &turn, &run, outcome).and_then(|()| if poisoned { db.undo(&turn) } else { Ok(()) })
+            })
+            .await
+    }
+    .await;
+    core.active.locked().remove(&id);
+    result.inspect_err(|_| core.store.write_behind(move |db| db.put_down(id)))
+}
+
+async fn watch_over(core: &Core, turn: &Turn, frame: &Frame, stop: &CancellationToken) -> Result<Outcome, StoreError> {
+    core.board.open(turn);
+    let ended = stop.run_until_cancelled(AssertUnwindSafe(Box::pin(frame.answer())).catch_unwind()).await;
+    let streamed = core.board.close(turn.id);
+    match ended {
+        Some(Ok(outcome)) => outcome,
+        Some(Err(_panic)) => {
+            Ok(Outcome::new(Status::Failed, "I hit a bug while working on this. The owner will find it in the log."))
+        }
+        None => Ok(Outcome::new(Status::Cancelled, streamed)),
+    }
+}
+
+fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()> {
+    let request = &turn.request;
+    db.end_run(run, &outcome)?;
+    let runs = db.runs_of(turn.id)?;
+    let Outcome { status, mut text } = runs.first().and_then(|run| run.outcome.clone()).unwrap_or(outcome);
+    let answered = matches!(status, Status::Done | Status::Partial);
+    let news = (request.mode != Mode::Talk && status != Status::Cancelled).then(|| {
+        format!(
+            "[Meanwhile, {} was asked for {}: {}]\n[It {}]\n{text}",
+            run.agent,
+            request.person.name,
+            text::clip(&request.text, 300),
+            if answered { "answered" } else { "failed" }
+        )
+    });
+    if !db.end_turn(turn.id, news.as_deref())? {
+        return Ok(());
+    }
+    if db.is_shared(turn)? {
+        // Its answer may repeat what others said, and recall would bring that into a later conversation.
+        db.mark_shared(turn.id)?;
+    }
+    if request.mode != Mode::Background {
+        db.index(turn, &request.person.name, &text::clip(&request.text, MOST_INDEXED))?;
+    }
+    if answered {
+        db.index(turn, "you", &text::clip(&text, MOST_INDEXED))?;
+    }
+    match status {
+        Status::Failed => warn!("Run {} for {} failed: {text}", run.id, request.person.name),
+        _ => info!("Run {} for {} is {}: {}", run.id, request.person.name, status.as_str(), reports::cost(&runs)),
+    }
+    if status == Status::Failed && request.limits.scheduled && request.person.on_discord().is_none() {
+        let text = format!("The schedule `{}` failed: {}", request.person.name, std::mem::take(&mut text));
+        db.post(Address::Owners, &Mail::Notice { text, reply_to: None })?;
+    }
+    let footer = reports::footer(&runs, &db.tools_used(run.id)?);
+    db.reset_notices(request.place.address)?;
+    db.post(
+        request.place.address,
+        &Mail::Answer { turn: turn.id, run: run.id, status, text, footer, reply_to: request.message },
+    )
+}
+
+impl Core {
+    /// Cancels what is running at an address, or one turn there with its background runs. Returns how many turns.
+    ///
+    /// A member stops only their own.
+    pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
+        let active = self.active.locked();
+        let tree = only.map(|turn| active.get(&turn).map(|active| active.root));
+        let chosen = active
+            .values()
+            .filter(|turn| turn.address == address && (person.is_owner() || turn.requester == person.id));
+        chosen.filter(|turn| tree.is_none_or(|root| root == Some(turn.root))).inspect(|turn| turn.stop.cancel()).count()
+    }
+}

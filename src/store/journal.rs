@@ -1,0 +1,110 @@
+//! The journal: what each run has done, step by step. A run's next move follows from it alone.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Db, Result,
+    sql::{Json, json},
+};
+use crate::{
+    ids::{ConversationId, RunId, StepId},
+    message::ToolCall,
+    who::Scope,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Step {
+    /// Notes that the model had not seen: the lines, and how they were shown.
+    Notes {
+        lines: Vec<String>,
+        text: String,
+    },
+    /// The request or task.
+    Input {
+        text: String,
+        images: Vec<PathBuf>,
+    },
+    /// What the model said. Its calls count as requested.
+    Reply {
+        text: String,
+        calls: Vec<ToolCall>,
+        cut_off: bool,
+    },
+    /// The model's reply was unusable, and this is what it was told.
+    Correction {
+        text: String,
+    },
+    /// The model was told to get on with the answer.
+    Nudge {
+        text: String,
+    },
+    Approved {
+        call: String,
+    },
+    Started {
+        call: String,
+    },
+    Finished {
+        call: String,
+        text: String,
+        end: End,
+    },
+    /// Stands in for every step up to and including `through`.
+    Summary {
+        text: String,
+        through: StepId,
+    },
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum End {
+    Worked,
+    Failed,
+    /// A subagent answered.
+    Answered,
+    /// A subagent answered, and that is the caller's answer too.
+    Direct,
+    /// It was not run, because it had given the same result twice.
+    Repeated,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub id: StepId,
+    pub run: RunId,
+    pub step: Step,
+}
+
+impl Db<'_> {
+    pub fn append(&self, run: RunId, conversation: Option<ConversationId>, step: &Step) -> Result<StepId> {
+        self.value(
+            "INSERT INTO steps (run, conversation, body) VALUES (?, ?, ?) RETURNING id",
+            (run, conversation, Json(step)),
+        )
+    }
+
+    /// The run's own steps, after whatever of the conversation its latest summary does not cover.
+    pub fn journal(&self, run: RunId, conversation: Option<ConversationId>) -> Result<Vec<Entry>> {
+        let sql = "SELECT id, run, body FROM steps WHERE conversation = ?2 AND run != ?1 AND id > coalesce((
+                       SELECT body ->> 'through' FROM steps WHERE conversation = ?2 AND kind = 'summary' ORDER BY id DESC LIMIT 1), 0)
+                   UNION ALL SELECT id, run, body FROM steps WHERE run = ?1 ORDER BY id";
+        self.rows(sql, (run, conversation), |row| Ok(Entry { id: row.get(0)?, run: row.get(1)?, step: json(row, 2)? }))
+    }
+
+    /// The name of each tool that the run's model called, once, in order.
+    pub fn tools_used(&self, run: RunId) -> Result<Vec<String>> {
+        let sql = "SELECT value ->> 'name' AS name FROM steps, json_each(body, '$.calls') WHERE run = ? GROUP BY name ORDER BY min(steps.id)";
+        self.rows(sql, [run], |row| row.get(0))
+    }
+
+    /// Takes notes out of the history of a scope, or of all. The next turn reads them afresh.
+    pub fn drop_notes(&self, scope: Option<Scope>) -> Result<()> {
+        let sql = "DELETE FROM steps WHERE kind = 'notes' AND conversation IN (SELECT id FROM conversations WHERE ?1 IS NULL OR scope = ?1)";
+        self.run(sql, [scope.map(Scope::key)]).map(drop)
+    }
+}

@@ -1,0 +1,152 @@
+//! What must reach people, kept until it has.
+
+use std::{path::PathBuf, time::Duration};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Change, Db, Mode, Question, Request, Result, Verdict,
+    sql::{Json, Time, json, now},
+};
+use crate::{
+    ids::{ApprovalId, ChannelId, MessageId, RunId, TurnId, UserId},
+    message::Status,
+    time,
+    who::Address,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Mail {
+    /// Every turn ends with exactly one.
+    Answer {
+        turn: TurnId,
+        run: RunId,
+        status: Status,
+        text: String,
+        footer: Option<String>,
+        reply_to: Option<MessageId>,
+    },
+    Notice {
+        text: String,
+        reply_to: Option<MessageId>,
+    },
+    File {
+        path: PathBuf,
+        name: String,
+    },
+    /// Sent once as a question, and again with its verdict.
+    Approval {
+        id: ApprovalId,
+        question: Question,
+        verdict: Option<Verdict>,
+    },
+    Reminder {
+        user: Option<UserId>,
+        text: String,
+    },
+}
+
+/// What a notice that must not repeat is about.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Pause,
+    Outage,
+    Flood,
+    Undeliverable,
+}
+
+impl Topic {
+    fn news_again_after(self) -> Duration {
+        match self {
+            Self::Flood => Duration::from_mins(5),
+            Self::Undeliverable => Duration::from_hours(24),
+            Self::Pause | Self::Outage => Duration::MAX,
+        }
+    }
+}
+
+/// One Discord message of a post.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SentPiece {
+    pub nonce: String,
+    /// None until Discord has confirmed it.
+    pub message: Option<MessageId>,
+    /// The first text, by which an unconfirmed message is recognised.
+    pub text: String,
+    pub at: Timestamp,
+}
+
+impl Db<'_> {
+    pub fn post(&self, address: Address, mail: &Mail) -> Result<()> {
+        self.announce(Change::Mail(address));
+        self.run("INSERT INTO outbox (address, mail) VALUES (?, ?)", (Json(address), Json(mail))).map(drop)
+    }
+
+    /// Posts a notice, unless this person has had one on this topic here.
+    pub fn tell_once(&self, request: &Request, topic: Topic, text: &str) -> Result<()> {
+        let (address, notice) =
+            (request.place.address, Mail::Notice { text: text.to_owned(), reply_to: request.message });
+        if self.is_news(address, request.person.id, topic)? { self.post(address, &notice) } else { Ok(()) }
+    }
+
+    /// Tells the owners that nothing can be posted at an address.
+    pub fn tell_owners_once(&self, about: Address, text: &str) -> Result<()> {
+        let notice = Mail::Notice { text: text.to_owned(), reply_to: None };
+        if self.is_news(about, UserId(0), Topic::Undeliverable)? { self.post(Address::Owners, &notice) } else { Ok(()) }
+    }
+
+    fn is_news(&self, address: Address, user: UserId, topic: Topic) -> Result<bool> {
+        self.run(
+            "DELETE FROM told WHERE address = ? AND topic = ? AND at < ?",
+            (Json(address), Json(topic), Time(time::ago(topic.news_again_after()))),
+        )?;
+        Ok(self.run("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?)", (Json(address), user, Json(topic), now()))? > 0)
+    }
+
+    /// Tells everyone who waits for an answer here.
+    pub fn tell_waiting(&self, address: Address, topic: Topic, text: &str) -> Result<()> {
+        let waiting = self.open_turns(address)?.into_iter().filter(|turn| turn.request.mode != Mode::Background);
+        waiting.into_iter().try_for_each(|turn| self.tell_once(&turn.request, topic, text))
+    }
+
+    /// Work moves again, so the next hold-up is news.
+    pub fn reset_notices(&self, address: Address) -> Result<()> {
+        self.run(
+            "DELETE FROM told WHERE address = ? AND topic IN (?, ?)",
+            (Json(address), Json(Topic::Pause), Json(Topic::Outage)),
+        )
+        .map(drop)
+    }
+
+    pub fn next_mail(&self, address: Address) -> Result<Option<(i64, Mail)>> {
+        let sql = "SELECT id, mail FROM outbox WHERE address = ? ORDER BY id LIMIT 1";
+        Ok(self.rows(sql, [Json(address)], |row| Ok((row.get(0)?, json(row, 1)?)))?.pop())
+    }
+
+    pub fn addresses_with_mail(&self) -> Result<Vec<Address>> {
+        self.rows("SELECT DISTINCT address FROM outbox", [], |row| json(row, 0))
+    }
+
+    /// Also forgets the pieces of the posts that will not change again.
+    pub fn delivered(&self, mail: i64, settled_posts: &[String]) -> Result<()> {
+        self.run("DELETE FROM outbox WHERE id = ?", [mail])?;
+        settled_posts.iter().try_for_each(|post| self.run("DELETE FROM pieces WHERE post = ?", [post]).map(drop))
+    }
+
+    pub fn pieces(&self, post: &str, channel: ChannelId) -> Result<Vec<SentPiece>> {
+        self.rows("SELECT piece FROM pieces WHERE post = ? AND channel = ? ORDER BY position", (post, channel), |row| {
+            json(row, 0)
+        })
+    }
+
+    pub fn set_pieces(&self, post: &str, channel: ChannelId, pieces: &[SentPiece]) -> Result<()> {
+        self.run("DELETE FROM pieces WHERE post = ? AND channel = ?", (post, channel))?;
+        let insert = |(position, piece): (u32, _)| {
+            self.run("INSERT INTO pieces VALUES (?, ?, ?, ?)", (post, channel, position, Json(piece))).map(drop)
+        };
+        (0..).zip(pieces).try_for_each(insert)
+    }
+}

@@ -1,0 +1,139 @@
+//! `Glob` and `Grep`.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use globset::GlobBuilder;
+use regex::RegexBuilder;
+
+use super::{
+    Call, Intent, Tool, ToolError, ToolResult,
+    paths::{LARGEST_FILE, Spot},
+    spec,
+};
+use crate::{message::ToolSpec, names, text};
+
+const MOST_RESULTS: usize = 200;
+const LONGEST: Duration = Duration::from_secs(10);
+
+pub struct Glob;
+
+/// The folder that a pattern starts with, and the rest.
+fn split(pattern: &str) -> (&str, &str) {
+    let literal = pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len());
+    pattern.split_at(pattern[..literal].rfind('/').map_or(0, |slash| slash + 1))
+}
+
+#[async_trait]
+impl Tool for Glob {
+    fn spec(&self) -> ToolSpec {
+        spec(names::GLOB, "Find files by name, such as **/*.md.", &["pattern"])
+    }
+
+    fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
+        Ok(Spot::find(&call.context, split(call.text("pattern")).0)?.reading())
+    }
+
+    async fn run(&self, call: &Call) -> ToolResult {
+        call.blocking(|call| {
+            let (folder, rest) = split(call.text("pattern"));
+            // As in .gitignore, a pattern without a slash matches at any depth.
+            let rest = if folder.is_empty() && !rest.contains('/') || rest.is_empty() {
+                format!("**/{}", if rest.is_empty() { "*" } else { rest })
+            } else {
+                rest.to_owned()
+            };
+            let glob = GlobBuilder::new(&rest)
+                .literal_separator(true)
+                .build()
+                .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
+            let (glob, root) = (glob.compile_matcher(), Spot::find(&call.context, folder)?);
+            let matches = |spot: &Spot| spot.real.strip_prefix(&root.real).is_ok_and(|path| glob.is_match(path));
+            search(call, &root, |spot| Vec::from_iter(matches(spot).then(|| spot.name())))
+        })
+        .await
+    }
+}
+
+pub struct Grep;
+
+#[async_trait]
+impl Tool for Grep {
+    fn spec(&self) -> ToolSpec {
+        spec(names::GREP, "Search files for a regular expression.", &["pattern", "path?"])
+    }
+
+    fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
+        Ok(Spot::find(&call.context, call.text("path"))?.reading())
+    }
+
+    async fn run(&self, call: &Call) -> ToolResult {
+        call.blocking(|call| {
+            let (pattern, root) = (call.text("pattern"), Spot::find(&call.context, call.text("path"))?);
+            let build = |source: &str| {
+                RegexBuilder::new(source).case_insensitive(!pattern.contains(char::is_uppercase)).build()
+            };
+            // A pattern such as `main(` was meant literally.
+            let regex =
+                build(pattern).or_else(|_| build(&regex::escape(pattern))).map_err(|_| "That pattern is too long.")?;
+            let read = |spot: &Spot| -> Result<String, ToolError> {
+                let text = text::decode(&spot.read(LARGEST_FILE)?)
+                    .ok_or_else(|| format!("{} is a binary file.", spot.name()))?;
+                // Masked first, or matches would spell a secret out letter by letter.
+                Ok(call.context.config.secrets.mask(&text))
+            };
+            if !root.real.is_dir() {
+                read(&root)?;
+            }
+            search(call, &root, |spot| {
+                let text = read(spot).unwrap_or_default();
+                let found = (1..).zip(text.lines()).filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
+                let excerpt = |line: &str, at: usize| {
+                    text::clip(line[line.floor_char_boundary(at.saturating_sub(100))..].trim(), 240)
+                };
+                found
+                    .take(MOST_RESULTS + 1)
+                    .map(|(n, line, at)| format!("{}:{n}: {}", spot.name(), excerpt(line, at)))
+                    .collect()
+            })
+        })
+        .await
+    }
+}
+
+/// Collects what `look` finds in each file under `root`, skipping what Git ignores and what `Read` is denied.
+fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> ToolResult {
+    let (config, began, mut found) = (&call.context.config, Instant::now(), Vec::new());
+    let sealed: Vec<PathBuf> = config.sealed.clone();
+    let member = if call.context.turn.request.person.is_owner() { &[][..] } else { &config.permissions.members_deny };
+    let closed: Vec<_> = config
+        .permissions
+        .deny
+        .iter()
+        .chain(&config.permissions.ask)
+        .chain(member)
+        .filter(|p| p.subject.is_some())
+        .collect();
+    let mut walk = ignore::WalkBuilder::new(&root.real);
+    walk.hidden(false).parents(false).git_global(false).sort_by_file_path(Path::cmp);
+    walk.filter_entry(move |entry| entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path()));
+    for entry in walk.build().flatten() {
+        let spot = entry
+            .file_type()
+            .filter(std::fs::FileType::is_file)
+            .and_then(|_| Spot::find(&call.context, entry.path()).ok());
+        if let Some(spot) = spot.filter(|spot| !closed.iter().any(|pattern| pattern.catches(names::READ, &spot.name())))
+        {
+            found.extend(look(&spot));
+        }
+        if found.len() > MOST_RESULTS || began.elapsed() > LONGEST {
+            found.truncate(MOST_RESULTS);
+            found.push("[Stopped early. Search for something narrower.]".to_owned());
+            break;
+        }
+    }
+    Ok(if found.is_empty() { "Nothing matches.".to_owned() } else { found.join("\n") }.into())
+}
