@@ -1,1 +1,46 @@
+# Cases for the starter home, model-labelled. Try them with `llamero eval evals/starter.yaml`.
+# The built-in prompts were tuned on these; held-out.yaml has the cases that were kept aside.
 
+# Small talk and common knowledge need no helper.
+- {prompt: "Hello!", agent: none, tools: []}
+- {prompt: "Good night, see you tomorrow.", agent: none, tools: []}
+- {prompt: "What is 12 times 12?", agent: none, contains: "144"}
+- {prompt: "Tell me a joke about llamas.", agent: none, tools: []}
+- {prompt: "I had a long day at work.", agent: none, tools: []}
+
+# Routing
+- {prompt: "What is the latest stable version of Rust?", agent: researcher}
+- {prompt: "Look up today's news about the Artemis programme.", agent: researcher}
+- {prompt: "How much does a Raspberry Pi 5 cost right now?", agent: researcher}
+- {prompt: "Who won the most recent Tour de France? I need a source.", agent: researcher}
+- {prompt: "Review parser.c for memory bugs.", agent: code-reviewer}
+- {prompt: "Does upload.php have any security holes?", agent: code-reviewer}
+- prompt: |
+    Can you spot the bug?
+    ```python
+    def last(items):
+        return items[len(items)]
+    ```
+  agent: code-reviewer
+- {prompt: "Check my script backup.sh for mistakes.", agent: code-reviewer}
+- {prompt: "Create a file called shopping.txt with milk and eggs in it.", agent: general-purpose}
+- {prompt: "Run df -h and tell me how full the disk is.", agent: general-purpose}
+- {prompt: "Rename every .jpeg file in the photos folder to .jpg.", agent: general-purpose}
+- prompt: "Plan and run this whole project: research static site generators, review our site's code, then write a migration guide."
+  agent: coordinator
+- prompt: "This is a big job in several steps: compare three VPNs, audit our firewall script and write up the results."
+  agent: coordinator
+
+# Whole chains, through tools to the answer
+- prompt: "Read examples/opening-hours.md. When does the workshop open?"
+  tools: Read
+  contains: "18:30"
+- prompt: "What is the door code? It is in examples/opening-hours.md."
+  tools: Read
+  contains: "4172"
+- prompt: "Review examples/average.py for bugs."
+  agent: code-reviewer
+  tools: Read
+  contains: empty
+- prompt: "Which files are in the examples folder?"
+  contains: average.py

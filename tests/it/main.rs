@@ -5,15 +5,19 @@
 mod support;
 
 mod admission;
+mod api;
 mod cli;
 mod delegation;
+mod docs;
 mod frugal;
 mod looks;
 mod mcp;
 mod memory;
 mod messages;
 mod models;
+mod real;
 mod recovery;
+mod rooms;
 mod sandbox;
 mod schedules;
 mod service;

@@ -1,0 +1,178 @@
+//! What the fakes assume, checked on real Ollama, llama-server and MCP servers. `scripts/test-real` runs these.
+
+use std::process::Command;
+use std::time::Duration;
+
+use crate::support::check::items;
+use crate::support::prelude::*;
+
+const SMALL: &str = "smol:135m";
+
+fn real(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-real"))
+}
+
+fn on_ollama(model: &str, window: u64) -> Home {
+    set_patience(Duration::from_mins(15));
+    let home = Home::new();
+    home.set(json!({"model": {
+        "name": model, "base_url": real("REAL_OLLAMA_URL"), "context_window": window, "temperature": 0, "preload": false,
+        "options": {"num_predict": 120},
+    }}));
+    home
+}
+
+fn ollama_log() -> String {
+    std::fs::read_to_string(real("REAL_OLLAMA_LOG")).unwrap()
+}
+
+/// For each request in a part of Ollama's debug log, its prompt tokens and how many of them were not cached.
+fn tokens_read(log: &str) -> Vec<(u64, u64)> {
+    let line = regex::Regex::new(r"loading cache slot.* prompt=(\d+) used=\d+ remaining=(\d+)").unwrap();
+    line.captures_iter(log).map(|found| (found[1].parse().unwrap(), found[2].parse().unwrap())).collect()
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn a_second_turn_reads_only_its_new_tokens() {
+    let (home, before) = (on_ollama(SMALL, 4096), ollama_log().len());
+    home.agent("scout", "");
+    home.pipe(&["chat"], "Name a colour.\nName another one.\n").ok();
+    let read = tokens_read(&ollama_log()[before..]);
+    println!("prompt tokens, and those read: {read:?}");
+    let [(first, _), .., (second, new)] = read[..] else { panic!("expected two requests, got {read:?}") };
+    assert!(first > 300 && new < 60 && second - new >= first, "{read:?}");
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn nothing_is_truncated_silently() {
+    let (home, before) = (on_ollama(SMALL, 1024), ollama_log().len());
+    home.set("{tools: [], runtime: {general_purpose: false}}");
+    // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that they overflow.
+    let dense = "qz xj vq zk ".repeat(170);
+    home.set(json!({"system_prompt": dense}));
+    home.cli(&["ask", "Hello."]).exits(1).err.has("does not fit the context window");
+
+    home.set(json!({"system_prompt": "Be brief."}));
+    let turns = format!("{}\n", prose(700)).repeat(8);
+    home.pipe(&["chat"], &turns).ok().err.lacks("error");
+    home.stored().has("Summary of what came before");
+    let log = &ollama_log()[before..];
+    log.lacks("truncating input").lacks("context limit hit");
+    assert!(tokens_read(log).iter().all(|(prompt, _)| *prompt <= 1024));
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn every_odd_schema_is_accepted_once_rewritten() {
+    let schemas = [
+        json!({"type": "object", "properties": {"a": true, "b": {"type": "object", "properties": {"c": false}}}}),
+        json!({"type": "object", "properties": {"a": {"anyOf": [true, {"type": "string"}]}}}),
+        json!({"type": "object", "properties": {"a": {"type": "string", "required": true}}, "required": true}),
+        json!({"type": ["object", "null"], "properties": {"a": {"type": ["string", "null"]}}}),
+        json!({"type": "object", "properties": []}),
+        json!({"type": "object", "properties": {"a": {"enum": "one", "description": 7}}}),
+        json!({"type": "object", "properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"const": "x"}}}),
+        json!({"type": "object", "properties": {"a": {"oneOf": [{"type": "string"}, {"type": "integer"}]}}}),
+        json!({"allOf": [{"properties": {"a": {"type": "integer", "minimum": 1, "default": 2}}}]}),
+        json!({"anyOf": [{"properties": {"a": {"type": "string", "format": "uri", "pattern": "^h"}}}, {"properties": {}}]}),
+        json!({"type": "object", "properties": {"a": {"type": "array", "items": true}}, "additionalProperties": false}),
+    ];
+    let tool = |(n, schema): (usize, &Value)| json!({"name": format!("t{n}"), "inputSchema": schema});
+    let home = on_ollama(SMALL, 4096);
+    home.shared_mcp("odd", json!({"tools": schemas.iter().enumerate().map(tool).collect::<Value>()}));
+    home.cli(&["ask", "Hello."]).err.lacks("dropped").lacks("could not run");
+    assert!(home.trace()[0]["output_tokens"].as_u64().unwrap() > 0);
+    home.cli(&["doctor"]).out.has(&format!("has {} tools", schemas.len()));
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn a_missing_model_is_named_and_pause_unloads_a_loaded_one() {
+    let home = on_ollama("no-such-model", 4096);
+    home.cli(&["ask", "Hello."]).exits(1).err.has("ollama pull no-such-model");
+
+    home.set(json!({"model": {"name": SMALL, "context_window": "64k"}}));
+    home.cli(&["ask", "Hello."]).err.has("trained on 8192 tokens");
+    let loaded = || Command::new("ollama").arg("ps").output().unwrap().stdout;
+    String::from_utf8_lossy(&loaded()).has(SMALL);
+    home.cli(&["pause"]).ok().out.has("unloaded");
+    until("the model to be unloaded", || !String::from_utf8_lossy(&loaded()).contains(SMALL));
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn llama_server_serves_a_subagent() {
+    set_patience(Duration::from_mins(5));
+    let home = Home::new();
+    let server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "name": SMALL, "options": {"max_tokens": 60}});
+    home.set(json!({"models": {"cpp": server}})).agent("scout", "{model: cpp, temperature: 0, tools: [Read]}");
+    let result = home.turn([delegate("scout", "What is the capital of France?")]).results().concat();
+    println!("llama-server said: {result}");
+    let scout = &home.trace()[1];
+    assert!(scout["status"] == "done" || scout["status"] == "partial", "{scout}");
+    assert!(scout["prompt_tokens"].as_u64().unwrap() > 20 && scout["output_tokens"].as_u64().unwrap() > 0);
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn mcp_servers_from_npm_and_pypi_work_over_stdio() {
+    let home = Home::new();
+    let servers =
+        json!({"everything": {"command": real("REAL_MCP_EVERYTHING")}, "time": {"command": real("REAL_MCP_TIME")}});
+    home.set(json!({"mcp_servers": servers, "model": {"context_window": "32k"}}));
+    home.result("mcp__everything__get-sum", "{a: '20', b: 22}").has("42");
+    home.result("mcp__everything__get-tiny-image", "").has("Saved a file").has(".png").lacks("iVBOR");
+    home.result("mcp__everything__get-env", "").has("PATH").lacks("DISCORD_BOT_TOKEN");
+    home.result("mcp__time__get_current_time", "timezone: Asia/Tokyo").has("+09:00");
+    home.result("mcp__time__get_current_time", "timezone: Nowhere").has("Error");
+    home.log().lacks("WARN");
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn an_mcp_server_from_npm_works_over_http() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let home = Home::new();
+    // This server has no option for its address, and would listen on every interface.
+    let loopback = "const server = require('net').Server.prototype, listen = server.listen;
+        server.listen = function (port, ...rest) { return listen.call(this, Number(port), '127.0.0.1', ...rest) }";
+    home.write("loopback.cjs", loopback);
+    let mut command = Command::new("node");
+    command.arg("--require").arg(home.path("loopback.cjs")).arg(real("REAL_MCP_EVERYTHING"));
+    command.arg("streamableHttp").env("PORT", port.to_string());
+    let _server = home.spawn(command, "");
+    until("the server to listen", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let servers = json!({"everything": {"url": format!("http://127.0.0.1:{port}/mcp")}});
+    home.set(json!({"mcp_servers": servers, "model": {"context_window": "32k"}}));
+    home.result("mcp__everything__echo", "message: héllo").has("héllo");
+}
+
+#[test]
+#[ignore = "needs scripts/test-real --full"]
+fn full_chain_from_a_mention_through_a_subagent_and_its_server() {
+    let home = on_ollama("smol:1.7b", 4096);
+    let servers =
+        json!({"everything": {"command": real("REAL_MCP_EVERYTHING")}, "broken": {"command": "no-such-program"}});
+    home.set(json!({"system_prompt": null, "tools": [], "runtime": {"general_purpose": false}, "subagents": [{
+        "name": "calculator",
+        "description": "Adds numbers exactly.",
+        "system_prompt": "You add numbers with your tool.",
+        "tools": ["mcp__everything__get-sum"],
+        "mcp_servers": servers,
+        "examples": ["What is 310 plus 58?"],
+    }]}));
+    let bot = home.start();
+    home.discord.post(owner("What is 48213 plus 17529?"));
+    bot.sees("65742");
+    bot.settle();
+
+    let log = bot.stop().err;
+    println!("{log}\n{}\n{}", home.discord.transcript(), home.cli(&["trace"]).out);
+    log.has("The MCP server broken of calculator is skipped").has("`no-such-program` was not found");
+    let runs = home.cli(&["trace", "--json"]).json();
+    let ran: Vec<_> = items(&runs).iter().map(|run| format!("{} {}", run["agent"], run["status"])).collect();
+    assert_eq!(ran, [r#""orchestrator" "done""#, r#""calculator" "done""#]);
+    home.stored().has("The sum of 48213 and 17529 is 65742");
+}
