@@ -63,7 +63,11 @@ impl Pattern {
             _ if tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.contains('*')) => {
                 vec![new(&format!("{tool}__*"), None)]
             }
-            _ => vec![new(tool, subject.map(|s| s.strip_suffix(":*").map_or(s.to_owned(), |s| format!("{s}*"))))],
+            (BASH, Some(line)) => {
+                vec![new(BASH, Some(line.strip_suffix(":*").map_or(line.to_owned(), |start| format!("{start}*"))))]
+            }
+            // Paths are matched as seen from the workspace.
+            _ => vec![new(tool, subject.map(|path| path.trim_start_matches("./").to_owned()))],
         }
     }
 
@@ -84,7 +88,12 @@ impl Pattern {
             let mut commands = subject.split(SHELL_SYNTAX).map(|part| part.split_whitespace().collect::<Vec<_>>());
             tool == BASH && commands.any(|words| wildcard(wanted, &words.join(" ")))
         };
-        self.concerns(tool) && self.subject.as_ref().is_none_or(|wanted| wildcard(wanted, subject) || within(wanted))
+        // A rule about a path also binds the other tools that would do the same to it.
+        let alike = matches!((self.tool.as_str(), tool), (READ, SEND_FILE) | (WRITE, EDIT) | (EDIT, WRITE));
+        match &self.subject {
+            Some(wanted) => (self.concerns(tool) || alike) && (wildcard(wanted, subject) || within(wanted)),
+            None => self.concerns(tool),
+        }
     }
 }
 

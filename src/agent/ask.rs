@@ -25,7 +25,12 @@ const MOST_CALLS: usize = 64;
 
 /// Returns the model's reply, or the correction that it earned.
 pub async fn model(frame: &Frame, outfit: &Outfit, journal: &Journal) -> Result<Step, Fault> {
-    frame.with_model(|link| within_window(frame, link, outfit, journal)).await
+    let attempt = || frame.with_model(|link| within_window(frame, link, outfit, journal));
+    match attempt().await {
+        // Some servers say so only when offered tools, and the host has now noted it.
+        Err(Fault::Model(ModelError::NoTools(_))) => attempt().await,
+        result => result,
+    }
 }
 
 async fn within_window(frame: &Frame, link: Link, outfit: &Outfit, journal: &Journal) -> Result<Step, Fault> {
@@ -96,7 +101,7 @@ async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) 
                 frame,
                 outfit,
                 "a malformed call",
-                "That tool call was incomplete or named no tool of yours, so nothing ran.",
+                "That tool call was incomplete, stood amid text or named no tool of yours, so nothing ran.",
             ));
         }
         Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),

@@ -46,7 +46,14 @@ pub async fn make_room(
         return Ok(());
     }
     let pressing = urgency == Urgency::Overflowed || size > window.tokens;
-    let Some(cut) = cut(&steps, frame.run.id, Room { tokens: keep, ..window }, pressing) else { return Ok(()) };
+    let Some(cut) = cut(&steps, frame.run.id, Room { tokens: keep, ..window }, pressing) else {
+        let Some(last) = entries.last().filter(|_| urgency == Urgency::Overflowed) else { return Ok(()) };
+        // There is only the request itself, so that is what must shrink.
+        let request = transcript(summary, &steps);
+        let half = Room { tokens: (window.meter.text(&request) / 2).max(100), ..window };
+        let text = frame.context.shelf.fit("message.txt", request, half).await;
+        return Ok(journal.append(Step::Summary { text, through: last.id }).await?);
+    };
     let (old, room) = (&steps[..cut], Room { tokens: (window.tokens / 8).min(2048), ..window });
     // With a huge fixed prompt there may be little to gain, at every step.
     if !pressing && tokens(old, window) < 2 * room.tokens {

@@ -1,6 +1,14 @@
 //! One run of one agent: everything that stays the same from its first step to its last.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use jiff::Timestamp;
 
 use super::{Services, Team, clock::Clock, outfit::Venue};
 use crate::{
@@ -10,9 +18,12 @@ use crate::{
     model::Room,
     store::{Mode, NewRun, Run, StoreError, Turn},
     sync::Guarded,
+    time,
     tools::{Context, Shelf},
     who::Limits,
 };
+
+const LATE: Duration = Duration::from_mins(10);
 
 pub struct Frame {
     pub(super) services: Arc<Services>,
@@ -24,7 +35,9 @@ pub struct Frame {
     pub(super) chosen_model: Option<String>,
     /// The agents from the root down to this one.
     pub(super) chain: Vec<String>,
-    pub(super) limits: Limits,
+    limits: Limits,
+    /// The request grew old while it waited. The whole turn shares this.
+    late: Arc<AtomicBool>,
     pub(super) clock: Arc<Clock>,
     /// Its text is the turn's answer, so people may watch it come.
     pub(super) streams: bool,
@@ -77,6 +90,7 @@ impl Frame {
             context: Arc::new(context),
             chain: [&turn.request.chain[..], std::slice::from_ref(&agent.name)].concat(),
             limits: narrowed(turn.request.limits, agent),
+            late: Arc::default(),
             clock: Clock::new(None, &run),
             streams: turn.request.mode != Mode::Background,
             idle: false,
@@ -98,6 +112,7 @@ impl Frame {
             chosen_model: self.chosen_model.clone(),
             chain: [&self.chain[..], std::slice::from_ref(&agent.name)].concat(),
             limits: narrowed(limits, agent),
+            late: self.late.clone(),
             clock: Clock::new(Some(self.clock.clone()), &run),
             streams,
             idle: false,
@@ -109,6 +124,15 @@ impl Frame {
 
     pub(super) fn agent(&self) -> &Agent {
         &self.context.agent
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        Limits { late: self.limits.late || self.late.load(Ordering::Relaxed), ..self.limits }
+    }
+
+    /// Called where the request has been waiting. Time spent working on it does not make it late.
+    pub(super) fn check_lateness(&self) {
+        self.late.fetch_or(time::between(self.context.turn.request.at, Timestamp::now()) > LATE, Ordering::Relaxed);
     }
 
     /// Whether this is the turn's own run, and not one that it called.

@@ -88,7 +88,7 @@ impl Gate<'_> {
             }
         };
         let planning = frame.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
-        let limits = Limits { read_only: frame.limits.read_only || planning, ..frame.limits };
+        let limits = Limits { read_only: frame.limits().read_only || planning, ..frame.limits() };
         let arguments = well_formed(request.arguments.clone(), &tool.spec()).map_err(|why| self.invalid(why))?;
         let call = Call { id: request.id.clone(), arguments, context: frame.context.clone(), room: self.room, limits };
         let intent = tool.intent(&call)?;
@@ -127,7 +127,7 @@ impl Gate<'_> {
             .read(move |db| Ok((db.is_shared(&turn)?, db.is_granted(turn.request.person.id, &name)?)))
             .await?;
         let facts =
-            Facts { tool, intent, rank, limits: frame.limits, mode: frame.agent().mode, planning, shared, granted };
+            Facts { tool, intent, rank, limits: frame.limits(), mode: frame.agent().mode, planning, shared, granted };
         let why = match policy::decide(&facts, &frame.team.config.permissions) {
             Decision::Run => return Ok(()),
             Decision::Deny(why) => why,

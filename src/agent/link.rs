@@ -65,12 +65,8 @@ impl Frame {
                     "I gave up after waiting {waited} for the model host. Ask again when the owner has it running."
                 )));
             }
-            self.hold(
-                Topic::Outage,
-                "The model host is not answering. I have your message, and will reply when it is back.".to_owned(),
-            )
-            .await?;
-            tokio::time::sleep(wait.min(left)).await;
+            let notice = "The model host is not answering. I have your message, and will reply when it is back.";
+            self.hold(Topic::Outage, notice.to_owned(), wait.min(left)).await?;
             wait = (wait * 2).min(LONGEST_RETRY);
         }
     }
@@ -142,12 +138,8 @@ impl Frame {
             if !self.is_patient() {
                 return Err(Fault::Other(format!("llamero is paused until {until}. Run `llamero resume` to go on.")));
             }
-            self.hold(
-                Topic::Pause,
-                format!("The bot is paused until {until}. I have your message, and will reply then."),
-            )
-            .await?;
-            tokio::time::sleep(POLL).await;
+            let notice = format!("The bot is paused until {until}. I have your message, and will reply then.");
+            self.hold(Topic::Pause, notice, POLL).await?;
         }
         Ok(())
     }
@@ -156,10 +148,13 @@ impl Frame {
         Ok(self.services.store.read(|db| db.pause()).await?)
     }
 
-    async fn hold(&self, topic: Topic, notice: String) -> Result<(), Fault> {
+    async fn hold(&self, topic: Topic, notice: String, length: Duration) -> Result<(), Fault> {
         self.emit(EventKind::Held);
         let address = self.context.turn.request.place.address;
-        Ok(self.services.store.write(move |db| db.tell_waiting(address, topic, &notice)).await?)
+        self.services.store.write(move |db| db.tell_waiting(address, topic, &notice)).await?;
+        tokio::time::sleep(length).await;
+        self.check_lateness();
+        Ok(())
     }
 
     fn is_patient(&self) -> bool {

@@ -62,7 +62,7 @@ fn header(frame: &Frame) -> String {
     match &request.person.name {
         _ if !frame.is_top() || !request.chain.is_empty() => format!("[{clock}]"),
         _ if request.limits.scheduled => format!("[{clock}, a scheduled job]"),
-        name if request.limits.late => {
+        name if frame.limits().late => {
             format!("[{clock}, {name}; late: sent {} ago]", time::short(time::between(request.at, now)))
         }
         name => format!("[{clock}, {name}]"),

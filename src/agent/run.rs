@@ -26,6 +26,7 @@ impl Frame {
     /// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it resumable.
     pub async fn answer(&self) -> Result<Outcome, StoreError> {
         let request = &self.context.turn.request;
+        self.check_lateness();
         self.work(&Task { text: request.text.clone(), images: request.images.clone() }).await
     }
 
@@ -46,7 +47,7 @@ impl Frame {
                 moves::out_of(&journal.own_steps(), &format!("ran out of its time of {}", time::short(limit.unwrap_or_default())))
             }
         };
-        self.close(&journal, &outcome).await?;
+        let outcome = self.close(&journal, outcome).await?;
         self.emit(EventKind::Ended(outcome.status));
         Ok(outcome)
     }
@@ -57,7 +58,7 @@ impl Frame {
             match moves::next(&journal.own_steps(), self.agent().max_turns) {
                 Move::Begin => opening::begin(self, &outfit, task, journal).await?,
                 Move::Ask => journal.append(ask::model(self, &outfit, journal).await?).await?,
-                Move::Call(..) if self.limits.route_only => return Ok(Outcome::new(Status::Partial, "")),
+                Move::Call(..) if self.limits().route_only => return Ok(Outcome::new(Status::Partial, "")),
                 Move::Call(calls, in_reply) => gate::run_all(self, &outfit, journal, &calls, in_reply).await?,
                 Move::Nudge(text) => journal.append(Step::Nudge { text: text.to_owned() }).await?,
                 Move::Relay(call) => return self.outcome_of(call).await,
@@ -74,25 +75,23 @@ impl Frame {
             .ok_or_else(|| Fault::Other("The subagent's answer is no longer stored.".to_owned()))
     }
 
-    /// An answer that the model did not write is stored as its reply, so that its history has what the person saw.
-    async fn close(&self, journal: &Journal, outcome: &Outcome) -> Result<(), StoreError> {
+    /// Records the end, and leaves the conversation fit for its next turn.
+    async fn close(&self, journal: &Journal, mut outcome: Outcome) -> Result<Outcome, StoreError> {
+        let (run, conversation, failed) = (self.run.clone(), self.conversation(), outcome.status == Status::Failed);
+        // An answer that the model did not write is stored as its reply, so that its history has what the person saw.
         let spoke_last = matches!(journal.own_steps().last(), Some(Step::Reply { calls, .. }) if calls.is_empty());
-        let (run, outcome) = (self.run.clone(), outcome.clone());
-        let closing = match self
-            .conversation()
-            .filter(|_| !spoke_last && outcome.status != Status::Failed && !outcome.text.is_empty())
-        {
-            Some(conversation) => Some((
-                conversation,
-                self.context.shelf.fit("answer.txt", outcome.text.clone(), self.window().part(4)).await,
-            )),
-            None => None,
-        };
+        let mut closing = None;
+        if conversation.is_some() && !spoke_last && !failed && !outcome.text.is_empty() {
+            let text = self.context.shelf.fit("answer.txt", outcome.text.clone(), self.window().part(4)).await;
+            closing = Some(Step::Reply { text, calls: Vec::new(), cut_off: false });
+        }
         let end = self.services.store.write(move |db| {
-            if let Some((conversation, text)) = closing {
-                db.append(run.id, Some(conversation), &Step::Reply { text, calls: Vec::new(), cut_off: false })?;
+            closing.map(|step| db.append(run.id, conversation, &step)).transpose()?;
+            // An image that the host cannot read would fail every later turn too.
+            if conversation.filter(|_| failed).map(|id| db.drop_images(id)).transpose()? == Some(true) {
+                outcome.text.push_str("\nIn case an image was the cause, I have set this conversation's images aside.");
             }
-            db.end_run(&run, &outcome)
+            db.end_run(&run, &outcome).map(|()| outcome)
         });
         end.await
     }

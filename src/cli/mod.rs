@@ -104,7 +104,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::init(matches!(cli.command, Command::Run));
-    // One thread is plenty for waiting on models, and keeps Discord's events in order.
+    // One thread is plenty for waiting on models.
     let result =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
             let result = runtime.block_on(Box::pin(dispatch(cli)));
@@ -126,7 +126,7 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
         Command::Run => run::run(load()?).await?,
         Command::Chat => chat::run(load()?).await?,
         Command::Ask(args) => return ask::run(load()?, args).await,
-        Command::Check { strict } => return Ok(check::run(load()?, strict)),
+        Command::Check { strict } => return check::run(&settings_file(config), strict),
         Command::Doctor => return Ok(doctor::run(load()?).await),
         Command::Eval(args) => return eval::run(load()?, args).await,
         Command::Init { dir } => {

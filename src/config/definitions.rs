@@ -126,10 +126,8 @@ pub fn from_settings<'a>(entries: &Entries<AgentFile>, at: &At<'a>) -> Vec<Defin
 
 pub fn from_markdown<'a>((source, body): &'a (Source, String)) -> Option<Definition<'a>> {
     source.optional(SKIPPED, || {
-        let (at, mut fields) = (source.root(), yaml::parse(source)?);
-        // Claude Code's display colour means nothing here, and is in most of its files.
-        fields.as_object_mut().map(|fields| fields.shift_remove("color"));
-        let mut file: AgentFile = read::typed(fields, &at, UnknownKeys::Warn)?;
+        let at = source.root();
+        let mut file: AgentFile = read::typed(yaml::parse(source)?, &at, UnknownKeys::Warn)?;
         if !body.is_empty() && file.system_prompt.replace(body.clone()).is_some() {
             at.key("system_prompt").error("is set, and the body is the prompt too. Keep one.");
         }

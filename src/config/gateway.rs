@@ -4,7 +4,14 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use url::Url;
 
-use super::{agents::Agent, definitions::ORCHESTRATOR, env::Env, file::GatewayFile, problem::At, values};
+use super::{
+    agents::Agent,
+    definitions::{FOLDERS, ORCHESTRATOR},
+    env::Env,
+    file::GatewayFile,
+    problem::At,
+    values,
+};
 use crate::{
     ids::{ChannelId, GuildId, RoleId, UserId},
     secrets::Secret,
@@ -46,10 +53,14 @@ impl Gateway {
             let at = at.key("channels").key(id);
             let agent = rules.agent.clone().filter(|name| name != ORCHESTRATOR);
             if let Some(name) = agent.as_ref().filter(|name| !subagents.iter().any(|agent| agent.name == **name)) {
-                at.key("agent").error(format!(
-                    "`{name}` is not a subagent. {}",
-                    text::suggest(name, subagents.iter().map(|a| &a.name))
-                ));
+                let known = text::suggest(name, subagents.iter().map(|agent| &agent.name));
+                // A broken Markdown agent must cost only itself.
+                if FOLDERS.iter().any(|folder| env.home.join(folder).join(format!("{name}.md")).exists()) {
+                    at.key("agent")
+                        .warn(format!("`{name}` is skipped, so nothing works in this channel. Mend its file."));
+                } else {
+                    at.key("agent").error(format!("`{name}` is not a subagent. {known}"));
+                }
             }
             let rules = ChannelRules {
                 agent,

@@ -30,6 +30,16 @@ const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 impl Config {
     pub fn load(file: &Path, from_rust: Vec<AgentDefinition>) -> Result<Self, SettingsError> {
+        let config = Self::draft(file, from_rust)?;
+        if config.warnings.iter().any(|problem| problem.is_error) {
+            Err(SettingsError(config.warnings))
+        } else {
+            Ok(config)
+        }
+    }
+
+    /// As much as can be made out, with any errors among its `warnings`. Fit for reporting on, not for running.
+    pub fn draft(file: &Path, from_rust: Vec<AgentDefinition>) -> Result<Self, SettingsError> {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         let text = files::read_text(&file).map_err(|error| {
             let fix = if error.kind() == std::io::ErrorKind::NotFound {
@@ -52,10 +62,8 @@ impl Config {
             problem.message = secrets.mask(&problem.message);
         }
         match config {
-            Some(config) if !problems.iter().any(|problem| problem.is_error) => {
-                Ok(Self { secrets, warnings: problems, ..config })
-            }
-            _ => Err(SettingsError(problems)),
+            Some(config) => Ok(Self { secrets, warnings: problems, ..config }),
+            None => Err(SettingsError(problems)),
         }
     }
 }

@@ -83,7 +83,13 @@ impl CatchUp {
         // What was said before the bot joined was not said to it.
         let joined = Timestamp::from_second(guild.joined_at.unix_timestamp()).unwrap_or_default();
         self.fetch(bot, Some((GuildId(guild.id.get()), joined)), listed.collect());
-        self.0.locked().awaited_guilds.remove(&guild.id);
+        self.await_guild(guild.id, false);
+    }
+
+    /// While a guild is unavailable the mark stays put, since its messages are still to be fetched.
+    pub fn await_guild(&self, guild: api::GuildId, unavailable: bool) {
+        let awaited = &mut self.0.locked().awaited_guilds;
+        let _ = if unavailable { awaited.insert(guild) } else { awaited.remove(&guild) };
     }
 
     /// Looks into a guild, or with None into the DMs.

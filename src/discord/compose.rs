@@ -11,7 +11,9 @@ use crate::{
     files::MIB,
     ids::{ChannelId, RoleId, UserId},
     runtime::{Attachment, LARGEST_ATTACHMENT},
+    store::StoreError,
     text,
+    who::Place,
 };
 
 const MOST_ATTACHMENTS: usize = 10;
@@ -21,34 +23,43 @@ pub fn name(user: &api::User) -> String {
     text::label(&user.name)
 }
 
+fn quote(title: &str, text: &str) -> String {
+    format!("[{title}]\n> {}", text.replace('\n', "\n> "))
+}
+
+fn with_embeds(text: String, embeds: &[api::Embed]) -> String {
+    let parts = embeds.iter().flat_map(|embed| [&embed.title, &embed.description]).flatten();
+    parts.fold(text, |all, part| format!("{all}\n{part}"))
+}
+
 impl Bot {
     /// The text, and whether it carries the words of anyone who is not an owner.
-    pub fn compose(&self, message: &api::Message) -> (String, bool) {
-        let quote = |title: &str, text: String| format!("[{title}]\n> {}", text.replace('\n', "\n> "));
-        let with_embeds = |text: String, embeds: &[api::Embed]| {
-            let parts = embeds.iter().flat_map(|embed| [&embed.title, &embed.description]).flatten();
-            parts.fold(text, |all, part| format!("{all}\n{part}"))
+    pub async fn compose(&self, message: &api::Message, place: Place) -> Result<(String, bool), StoreError> {
+        let (text, forwards) = (self.content(message), |message: &api::Message| !message.message_snapshots.is_empty());
+        let Some(parent) = &message.referenced_message else { return Ok((text, forwards(message))) };
+        let (author, said) = (UserId(parent.author.id.get()), with_embeds(self.content(parent), &parent.embeds));
+        let (quoted, others) = if author == self.me.id {
+            let words = parent.content.clone();
+            // An answer that the model still has needs only pointing to. Any other may repeat a member's words.
+            let recent = self.core.store.read(move |db| db.said_recently(place.address, &words)).await?;
+            (quote("Replying to you", &if recent { text::clip(&said, 300) } else { said }), !recent && !place.is_dm())
+        } else {
+            (quote(&format!("Replying to {}", name(&parent.author)), &said), !self.core.owners().contains(&author))
         };
-        let (mut parts, mut others) = (Vec::new(), !message.message_snapshots.is_empty());
-        if let Some(parent) = &message.referenced_message {
-            let (author, text) = (UserId(parent.author.id.get()), self.readable(&parent.content, &parent.mentions));
-            others |= author != self.me.id && !self.core.owners().contains(&author);
-            parts.push(if author == self.me.id {
-                quote("Replying to you", text::clip(&text, 300))
-            } else {
-                quote(&format!("Replying to {}", name(&parent.author)), with_embeds(text, &parent.embeds))
-            });
-        }
-        let forwards = message.message_snapshots.iter();
-        parts.extend(forwards.map(|forward| {
-            quote("Forwarded", with_embeds(self.readable(&forward.content, &forward.mentions), &forward.embeds))
-        }));
-        parts.push(self.readable(&message.content, &message.mentions));
-        (parts.join("\n").trim().to_owned(), others)
+        Ok((format!("{quoted}\n{text}").trim().to_owned(), others || forwards(message) || forwards(parent)))
+    }
+
+    /// What a message forwards, and then its own words.
+    pub fn content(&self, message: &api::Message) -> String {
+        let forwards = message.message_snapshots.iter().map(|forward| {
+            quote("Forwarded", &with_embeds(self.readable(&forward.content, &forward.mentions), &forward.embeds))
+        });
+        let own = self.readable(&message.content, &message.mentions);
+        forwards.chain([own]).collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 
     /// Mentions as names, which cost a few tokens where an id costs twenty. A leading mention of the bot is dropped.
-    pub fn readable(&self, content: &str, users: &[api::User]) -> String {
+    fn readable(&self, content: &str, users: &[api::User]) -> String {
         static MENTION: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"<(@!?|@&|#|a?(:\w+:))([0-9]{1,19})>").expect("valid"));
         let named = MENTION.replace_all(content.trim(), |found: &Captures| {
@@ -75,14 +86,13 @@ impl Bot {
     }
 }
 
-/// The attachments of the message, of its forwards, and of the person's message that it replies to.
+/// The attachments of the message and of the one that it replies to, with those of their forwards.
 pub async fn download(message: &api::Message) -> Vec<Attachment> {
-    let quoted = message.referenced_message.iter().flat_map(|parent| &parent.attachments);
-    let all = message
-        .attachments
-        .iter()
-        .chain(message.message_snapshots.iter().flat_map(|forward| &forward.attachments))
-        .chain(quoted);
+    let mut all: Vec<&api::Attachment> = Vec::new();
+    for message in [message].into_iter().chain(message.referenced_message.as_deref()) {
+        all.extend(&message.attachments);
+        all.extend(message.message_snapshots.iter().flat_map(|forward| &forward.attachments));
+    }
     let one = async |(n, file): (usize, &api::Attachment)| {
         let content = if n < MOST_ATTACHMENTS {
             fetch(file).await
@@ -91,7 +101,7 @@ pub async fn download(message: &api::Message) -> Vec<Attachment> {
         };
         Attachment { name: file.filename.clone(), content }
     };
-    join_all(all.enumerate().map(one).collect::<Vec<_>>()).await
+    join_all(all.into_iter().enumerate().map(one).collect::<Vec<_>>()).await
 }
 
 /// serenity's own download has no limit on size or time.

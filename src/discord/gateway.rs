@@ -1,117 +1,124 @@
-//! The gateway connection, and where its events go.
-//!
-//! serenity gives each event a task. They start in order on a single-threaded runtime, so each
-//! handler does its bookkeeping before its first await.
+//! Staying connected to Discord, and where its events go.
 
-use std::{
-    sync::{Arc, Once},
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
-use async_trait::async_trait;
-use serenity::all::{
-    self as api, ClientBuilder, ConnectionStage, Context, EventHandler, GatewayError, GatewayIntents, ShardManager,
-};
-use tracing::{info, warn};
+use serenity::all::Event;
+use tracing::{debug, info, warn};
 
-use super::{Bot, LoginError, interactions, rest};
-use crate::{
-    runtime::presence::{PULSE_LASTS, Presence},
-    store::Logins,
+use super::{
+    Bot, LoginError, interactions, login,
+    socket::{Ending, Heard, Session, Socket},
 };
+use crate::{runtime::presence::Presence, secrets::Secret, store::Logins, text, time};
+
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const AFTER_EXPIRY: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 pub async fn run(bot: &Arc<Bot>, presence: &Presence, stop: impl Future<Output = ()>) -> Result<(), LoginError> {
     let config = bot.core.config();
-    let http =
-        rest::client(&config.gateway, config.gateway.token.as_ref().map_err(|why| LoginError::Setup(why.clone()))?);
-    let intents = GatewayIntents::GUILDS
-        | GatewayIntents::GUILD_MESSAGES
-        | GatewayIntents::DIRECT_MESSAGES
-        | GatewayIntents::MESSAGE_CONTENT;
-    let builder = ClientBuilder::new_with_http(http, intents)
-        .event_handler(Handler { bot: bot.clone(), registered: Once::new() });
-    let mut stop = std::pin::pin!(stop);
-    let mut client = tokio::select! {
-        client = builder.into_future() => client.map_err(|error| LoginError::Other(error.to_string()))?,
-        () = &mut stop => return Ok(()),
-    };
-    // If its own lookup fails, serenity falls back to the real Discord, whatever `api_url` says.
-    client.ws_url.lock().await.clone_from(&bot.me.gateway_url);
-    let shards = client.shard_manager.clone();
+    let token = config.gateway.token.clone().map_err(LoginError::Setup)?;
+    let pinned = config.gateway.api_url.is_some();
+    let mut line = Line { bot, presence, token, pinned, session: None, socket: None };
+    bot.tasks.spawn(interactions::register(bot.clone()));
     let ended = tokio::select! {
-        ended = client.start() => ended,
-        () = pulse(bot, &shards, presence) => Ok(()),
+        refusal = line.keep() => Err(refusal),
         () = stop => Ok(()),
     };
     presence.report(false);
-    let _ = tokio::time::timeout(Duration::from_secs(2), shards.shutdown_all()).await;
-    ended.map_err(|error| match error {
-        serenity::Error::Gateway(GatewayError::InvalidAuthentication) => LoginError::bad_token(),
-        serenity::Error::Gateway(GatewayError::DisallowedGatewayIntents) => LoginError::missing_intent(),
-        other => LoginError::Other(format!("The connection to Discord failed: {other}.")),
-    })
+    if let Some(socket) = line.socket {
+        socket.close().await;
+    }
+    ended
 }
 
-/// Reports on the connection for `health`. serenity replaces one whose heartbeats go unanswered.
-async fn pulse(bot: &Bot, shards: &ShardManager, presence: &Presence) {
-    let (mut was_well, mut renewed) = (false, Instant::now());
-    loop {
-        tokio::time::sleep(Duration::from_secs(if was_well { 2 } else { 1 })).await;
-        let well = shards
-            .runners
-            .lock()
-            .await
-            .values()
-            .any(|shard| shard.stage == ConnectionStage::Connected && shard.latency.is_some());
-        if was_well && !well {
-            warn!("The connection to Discord is lost. Reconnecting.");
+struct Line<'a> {
+    bot: &'a Arc<Bot>,
+    presence: &'a Presence,
+    token: Secret,
+    /// Behind `api_url`, a session's own address might be the real Discord's.
+    pinned: bool,
+    session: Option<Session>,
+    socket: Option<Socket>,
+}
+
+impl Line<'_> {
+    /// Connects again and again, until only the owner can help.
+    async fn keep(&mut self) -> LoginError {
+        let mut wait = FIRST_WAIT;
+        loop {
+            let Err(ending) = self.connect().await;
+            self.presence.report(false);
+            let was_live = self.socket.take().is_some_and(|socket| socket.is_live);
+            wait = if was_live { FIRST_WAIT } else { (wait * 2).min(LONGEST_WAIT) };
+            match ending {
+                Ending::Refused(error) => return error,
+                // Logins have a backoff of their own.
+                Ending::Expired => (self.session, wait) = (None, AFTER_EXPIRY),
+                // Discord does this several times a day.
+                Ending::Lost(why) if was_live => debug!("The connection to Discord ended: {why}."),
+                Ending::Lost(why) => {
+                    warn!("There is no connection to Discord: {why}. Trying again in {}.", time::short(wait));
+                    // The session's own server may be the one that is gone.
+                    self.session.iter_mut().for_each(|session| session.url = None);
+                }
+            }
+            tokio::time::sleep(wait).await;
         }
-        if well != was_well || renewed.elapsed() > PULSE_LASTS / 3 {
-            presence.report(well);
-            bot.catch_up.record(bot).await;
-            (was_well, renewed) = (well, Instant::now());
+    }
+
+    async fn connect(&mut self) -> Result<std::convert::Infallible, Ending> {
+        let (bot, store) = (self.bot, &self.bot.core.store);
+        if self.session.is_none() {
+            login::wait_out_failures(store).await;
+        }
+        let own_url = self.session.as_ref().and_then(|session| session.url.clone()).filter(|_| !self.pinned);
+        let socket = self.socket.insert(Socket::open(own_url.unwrap_or_else(|| bot.me.gateway_url.clone())).await?);
+        if self.session.is_none() {
+            login::count_attempt(store).await;
+        }
+        socket.enter(&self.token, self.session.as_ref()).await?;
+        loop {
+            match socket.next(&mut self.session).await? {
+                Heard::Event(event) => bot.route(*event),
+                Heard::Pulse => {
+                    self.presence.report(true);
+                    bot.catch_up.record(bot).await;
+                }
+            }
         }
     }
 }
 
-struct Handler {
-    bot: Arc<Bot>,
-    registered: Once,
-}
-
-#[async_trait]
-impl EventHandler for Handler {
-    async fn ready(&self, _: Context, ready: api::Ready) {
-        let bot = &self.bot;
-        info!("Online as {}, in {}.", bot.me.name, crate::text::plural(ready.guilds.len(), "server"));
-        bot.core.store.write_behind(|db| db.set_logins(Logins::default()));
-        bot.catch_up.new_session(bot, ready.guilds.iter().map(|guild| guild.id));
-        self.registered.call_once(|| bot.tasks.spawn(interactions::register(bot.clone())));
-    }
-
-    async fn guild_create(&self, _: Context, guild: api::Guild, _: Option<bool>) {
-        self.bot.directory.learn_guild(&guild);
-        self.bot.catch_up.guild(&self.bot, &guild);
-    }
-
-    async fn guild_role_create(&self, _: Context, role: api::Role) {
-        self.bot.directory.learn_role(&role);
-    }
-
-    async fn channel_update(&self, _: Context, _: Option<api::GuildChannel>, channel: api::GuildChannel) {
-        self.bot.directory.learn_channel(&channel);
-    }
-
-    async fn thread_create(&self, _: Context, thread: api::GuildChannel) {
-        self.bot.directory.learn_channel(&thread);
-    }
-
-    async fn message(&self, _: Context, message: api::Message) {
-        self.bot.catch_up.heard(message.id);
-        self.bot.receive(message);
-    }
-
-    async fn interaction_create(&self, _: Context, interaction: api::Interaction) {
-        self.bot.tasks.spawn(interactions::handle(self.bot.clone(), interaction));
+impl Bot {
+    /// Nothing here waits, so events are dealt with in the order that they came.
+    fn route(self: &Arc<Self>, event: Event) {
+        match event {
+            Event::Ready(event) => {
+                info!("Online as {}, in {}.", self.me.name, text::plural(event.ready.guilds.len(), "server"));
+                self.core.store.write_behind(|db| db.set_logins(Logins::default()));
+                self.catch_up.new_session(self, event.ready.guilds.iter().map(|guild| guild.id));
+            }
+            Event::GuildCreate(event) => {
+                self.directory.learn_guild(&event.guild);
+                self.catch_up.guild(self, &event.guild);
+            }
+            Event::GuildDelete(event) => self.catch_up.await_guild(event.guild.id, event.guild.unavailable),
+            Event::GuildRoleCreate(event) => self.directory.learn_role(&event.role),
+            Event::ChannelUpdate(event) => drop(self.directory.learn_channel(&event.channel)),
+            Event::ThreadCreate(event) => drop(self.directory.learn_channel(&event.thread)),
+            Event::MessageCreate(event) => {
+                self.catch_up.heard(event.message.id);
+                self.receive(event.message);
+            }
+            Event::InteractionCreate(event) => self.tasks.spawn(interactions::handle(self.clone(), event.interaction)),
+            Event::Unknown(event) if NEEDED.contains(&event.kind.as_str()) => {
+                warn!("A {} event from Discord could not be read. Upgrade llamero.", event.kind);
+            }
+            _ => {}
+        }
     }
 }
+
+/// serenity passes on an event that it cannot parse as an unknown one.
+const NEEDED: [&str; 4] = ["READY", "GUILD_CREATE", "MESSAGE_CREATE", "INTERACTION_CREATE"];

@@ -91,32 +91,33 @@ impl Bot {
             }
             return Ok(self.core.store.write(move |db| db.mark_seen(message_id).map(drop)).await?);
         };
-        let (text, quotes_others) = self.compose(message);
-        let attachments = compose::download(message).await;
-        if text.is_empty() && attachments.is_empty() && !summoned {
-            return Ok(());
-        }
-        let text = if text.is_empty() && attachments.is_empty() {
-            "(No words, only a mention or a sticker.)".to_owned()
-        } else {
-            text
-        };
-        let place = if rules.auto_thread && channel.takes_threads {
-            self.open_thread(message, &text).await?.unwrap_or(channel).place
-        } else {
-            channel.place
-        };
-        let request = Request::new(person, place, Mode::Talk, text);
-        let request = Request {
+        let (text, quotes_others) = self.compose(message, channel.place).await?;
+        let request = Request::new(person, channel.place, Mode::Talk, text);
+        let mut request = Request {
             agent: rules.agent,
             message: Some(message_id),
             at: rest::time_of(message.id),
             shared: request.shared || quotes_others,
             ..request
         };
+        // Asked before anything is downloaded or opened, so that a flood costs neither. `submit` reports a failure.
+        if matches!(self.core.admit(request.clone()).await, Ok(None)) {
+            return Ok(());
+        }
+        let attachments = compose::download(message).await;
+        match (request.text.is_empty() && attachments.is_empty(), summoned) {
+            (true, false) => return Ok(()),
+            (true, true) => "(No words, only a mention or a sticker.)".clone_into(&mut request.text),
+            (false, _) => {}
+        }
+        if rules.auto_thread && channel.takes_threads {
+            request.place = self.open_thread(message, &request.text).await?.unwrap_or(channel).place;
+        }
         if let Err(error) = self.core.submit(request, attachments).await {
             tracing::error!("{error}");
-            self.door.say_unrecorded(id, "I could not store your message, so I will not answer it. The owner will find the reason in the log.").await;
+            let sorry =
+                "I could not store your message, so I will not answer it. The owner will find the reason in the log.";
+            self.door.say_unrecorded(id, sorry).await;
         }
         Ok(())
     }

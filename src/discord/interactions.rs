@@ -6,13 +6,9 @@ use serde_json::{Value, json};
 use serenity::all::{
     self as api, ButtonStyle, CommandDataOptionValue as Given, CommandInteraction, ComponentInteraction, Interaction,
 };
-use tracing::{debug, warn};
+use tracing::warn;
 
-use super::{
-    Bot,
-    door::{Button, Piece},
-    markup, rest,
-};
+use super::{Bot, door::Button, markup, rest};
 use crate::{
     ids::{ApprovalId, ChannelId, TurnId},
     runtime::commands::{COMMANDS, Command, Invocation, Kind},
@@ -93,7 +89,7 @@ pub async fn handle(bot: Arc<Bot>, interaction: Interaction) {
         _ => Ok(()),
     };
     if let Err(trouble) = handled {
-        debug!("An interaction went unanswered: {trouble}.");
+        warn!("A command or button went unanswered: {trouble}.");
     }
 }
 
@@ -127,23 +123,33 @@ impl Answer<'_> {
             .map_err(|error| rest::sort(&error))
     }
 
-    /// The first follow-up takes the place of a deferred reply.
-    async fn say(&self, text: &str, private: bool, mut acknowledged: bool) -> Result<(), Trouble> {
+    async fn say(&self, text: &str, private: bool, mut stage: Stage) -> Result<(), Trouble> {
+        let (http, failed) = (&self.bot.http, |error| rest::sort(&error));
         for piece in markup::whole(text, "reply.md") {
-            let mut body = Piece::body(&piece);
-            body["flags"] = if private { EPHEMERAL } else { 0 }.into();
-            if std::mem::replace(&mut acknowledged, true) {
-                self.bot
-                    .http
-                    .create_followup_message(self.token, &body, piece.files())
-                    .await
-                    .map_err(|error| rest::sort(&error))?;
-            } else {
-                self.acknowledge(REPLY, body).await?;
+            let mut body = piece.body();
+            if stage != Stage::Deferred {
+                body["flags"] = if private { EPHEMERAL } else { 0 }.into();
+            }
+            match std::mem::replace(&mut stage, Stage::Answered) {
+                Stage::Fresh => self.acknowledge(REPLY, body).await?,
+                Stage::Deferred => {
+                    http.edit_original_interaction_response(self.token, &body, piece.files()).await.map_err(failed)?;
+                }
+                Stage::Answered => {
+                    http.create_followup_message(self.token, &body, piece.files()).await.map_err(failed)?;
+                }
             }
         }
         Ok(())
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Fresh,
+    /// Discord shows a placeholder, and who can see that is settled.
+    Deferred,
+    Answered,
 }
 
 /// The command that was used, and its arguments.
@@ -167,30 +173,32 @@ fn read(data: &api::CommandData) -> Option<(&'static Command, HashMap<String, St
 }
 
 async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
-    let Some((person, place)) = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await? else {
-        return answer.say(STRANGER, true, false).await;
+    let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await;
+    let call = match (caller, read(&used.data)) {
+        (Ok(Some((person, place))), Some((command, arguments))) => Ok(Invocation { command, arguments, person, place }),
+        (Ok(Some(_)), None) => Err("That command no longer exists. See /help.".to_owned()),
+        (Ok(None), _) => Err(STRANGER.to_owned()),
+        (Err(trouble), _) => Err(format!("I cannot see this channel: {trouble}. Give me View Channel here.")),
     };
-    let Some((command, arguments)) = read(&used.data) else {
-        return answer.say("That command no longer exists. See /help.", true, false).await;
+    let call = match call {
+        Ok(call) => call,
+        Err(refusal) => return answer.say(&refusal, true, Stage::Fresh).await,
     };
-    let call = Invocation { command, arguments, person, place };
-    let mut work = std::pin::pin!(answer.bot.core.command(&call));
-    let (reply, deferred) = if let Ok(reply) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
-        (reply, false)
+    let (mut work, public) = (std::pin::pin!(answer.bot.core.command(&call)), call.command.public);
+    let (reply, stage) = if let Ok(reply) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+        (reply, Stage::Fresh)
     } else {
+        let defer = answer.acknowledge(REPLY_LATER, json!({"flags": if public { 0 } else { EPHEMERAL }}));
         // The command is carried out even if Discord has given up on us.
-        (
-            tokio::join!(
-                work,
-                answer.acknowledge(REPLY_LATER, json!({"flags": if command.public { 0 } else { EPHEMERAL }}))
-            )
-            .0,
-            true,
-        )
+        (tokio::join!(work, defer).0, Stage::Deferred)
     };
     match reply {
-        Ok(text) => answer.say(&text, !command.public, deferred).await,
-        Err(refusal) => answer.say(&refusal.to_string(), true, deferred).await,
+        Ok(text) => answer.say(&text, !public, stage).await,
+        Err(refusal) if public && stage == Stage::Deferred => {
+            answer.say("-# Not done.", false, stage).await?;
+            answer.say(&refusal.to_string(), true, Stage::Answered).await
+        }
+        Err(refusal) => answer.say(&refusal.to_string(), true, stage).await,
     }
 }
 
@@ -221,7 +229,7 @@ async fn press(answer: &Answer<'_>, used: &ComponentInteraction) -> Result<(), T
     };
     // What a press changes is shown through the outbox, like everything else.
     match refusal {
-        Some(text) => answer.say(text, true, false).await,
+        Some(text) => answer.say(text, true, Stage::Fresh).await,
         None => answer.acknowledge(NO_REPLY, Value::Null).await,
     }
 }

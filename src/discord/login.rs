@@ -3,18 +3,21 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
 use serenity::{
-    all::{ApplicationFlags, MembershipState, Permissions},
-    http::Http,
+    all::{self as api, ApplicationFlags, Permissions},
+    http::{Http, LightMethod, Request, Route},
 };
-use tracing::{info, warn};
+use tracing::{error, info, warn};
+use url::Url;
 
 use super::rest;
 use crate::{
     config::Gateway,
     ids::UserId,
     runtime::Core,
-    store::{Logins, StoreError},
+    store::{Logins, Store, StoreError},
     time,
     tools::Trouble,
 };
@@ -47,13 +50,38 @@ pub struct Identity {
     pub name: String,
     pub owners: Vec<UserId>,
     pub invite: String,
-    pub(super) gateway_url: String,
+    pub(super) gateway_url: Url,
+}
+
+/// serenity's own type demands a field of team members that Discord no longer documents.
+#[derive(Deserialize)]
+struct Application {
+    id: api::ApplicationId,
+    flags: Option<ApplicationFlags>,
+    #[serde(default)]
+    owner: Value,
+    #[serde(default)]
+    team: Value,
+}
+
+impl Application {
+    /// A team's read-only members cannot see the token, so they do not own the bot.
+    fn owners(&self) -> Vec<UserId> {
+        const ACCEPTED: u8 = 2;
+        let is_owner = |member: &&Value| member["membership_state"] == ACCEPTED && member["role"] != "read_only";
+        let users = match self.team["members"].as_array() {
+            Some(members) => members.iter().filter(is_owner).map(|member| &member["user"]).collect(),
+            None => vec![&self.owner],
+        };
+        users.iter().filter_map(|user| user["id"].as_str()?.parse().ok()).map(UserId).collect()
+    }
 }
 
 /// Checks the token and the intent over REST, which costs no login.
 pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError> {
     let http = rest::client(gateway, gateway.token.as_ref().map_err(|why| LoginError::Setup(why.clone()))?);
-    let asked = tokio::try_join!(http.get_current_application_info(), http.get_current_user(), http.get_gateway());
+    let application = http.fire::<Application>(Request::new(Route::Oauth2ApplicationCurrent, LightMethod::Get));
+    let asked = tokio::try_join!(application, http.get_current_user(), http.get_gateway());
     let (application, user, address) = asked.map_err(|error| match rest::sort(&error) {
         Trouble::Refused(rest::UNAUTHORIZED, _) => LoginError::bad_token(),
         trouble => LoginError::Other(format!(
@@ -66,15 +94,6 @@ pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError>
         return Err(LoginError::missing_intent());
     }
     http.set_application_id(application.id);
-    let owners: Vec<_> = match application.team {
-        Some(team) => team
-            .members
-            .iter()
-            .filter(|member| member.membership_state == MembershipState::Accepted)
-            .map(|member| member.user.id)
-            .collect(),
-        None => application.owner.iter().map(|owner| owner.id).collect(),
-    };
     let needed = Permissions::VIEW_CHANNEL
         | Permissions::SEND_MESSAGES
         | Permissions::ATTACH_FILES
@@ -86,16 +105,35 @@ pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError>
         application.id,
         needed.bits()
     );
-    let owners = owners.into_iter().map(|owner| UserId(owner.get())).collect();
-    Ok((
-        http,
-        Identity { id: UserId(user.id.get()), name: user.name.clone(), owners, invite, gateway_url: address.url },
-    ))
+    let gateway_url =
+        address.url.parse().map_err(|_| LoginError::Other("The gateway's address is no URL.".to_owned()))?;
+    let (id, name) = (UserId(user.id.get()), user.name.clone());
+    Ok((http, Identity { id, name, owners: application.owners(), invite, gateway_url }))
 }
 
-/// Waits out earlier failures, counts this attempt as one until READY clears it, and waits for the network.
+/// Waits out earlier failures, and then for the network.
 pub async fn log_in(core: &Core) -> Result<(Http, Identity), LoginError> {
-    let Logins { failures, last } = core.store.read(|db| db.logins()).await?;
+    wait_out_failures(&core.store).await;
+    let mut wait = Duration::from_secs(1);
+    loop {
+        match identify(&core.config().gateway).await {
+            Ok((http, me)) => {
+                info!("To add the bot to a server, open {}", me.invite);
+                return Ok((http, me));
+            }
+            Err(LoginError::Other(why)) => warn!("{why} Trying again in {}.", time::short(wait)),
+            Err(refusal) => {
+                count_attempt(&core.store).await;
+                return Err(refusal);
+            }
+        }
+        tokio::time::sleep(wait).await;
+        wait = (wait * 2).min(Duration::from_mins(1));
+    }
+}
+
+pub async fn wait_out_failures(store: &Store) {
+    let Logins { failures, last } = store.read(|db| db.logins()).await.unwrap_or_default();
     let wait = backoff(failures).saturating_sub(time::between(last, Timestamp::now()));
     if !wait.is_zero() {
         warn!(
@@ -104,15 +142,13 @@ pub async fn log_in(core: &Core) -> Result<(Http, Identity), LoginError> {
         );
         tokio::time::sleep(wait).await;
     }
-    core.store.write(move |db| db.set_logins(Logins { failures: failures + 1, last: Timestamp::now() })).await?;
-    let mut wait = Duration::from_secs(1);
-    loop {
-        match identify(&core.config().gateway).await {
-            Err(LoginError::Other(why)) => warn!("{why} Trying again in {}.", time::short(wait)),
-            result => return result.inspect(|(_, me)| info!("To add the bot to a server, open {}", me.invite)),
-        }
-        tokio::time::sleep(wait).await;
-        wait = (wait * 2).min(Duration::from_mins(1));
+}
+
+/// A login counts as failed until READY clears the count.
+pub async fn count_attempt(store: &Store) {
+    let count = store.write(|db| db.set_logins(Logins { failures: db.logins()?.failures + 1, last: Timestamp::now() }));
+    if let Err(failure) = count.await {
+        error!("{failure}");
     }
 }
 

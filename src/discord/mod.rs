@@ -13,6 +13,7 @@ mod mail;
 mod markup;
 mod platform;
 mod rest;
+mod socket;
 mod split;
 
 use std::sync::Arc;

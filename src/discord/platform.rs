@@ -63,12 +63,9 @@ impl Platform for Bot {
                     Some(known) => *known,
                     None => *ranks.entry(author).or_insert(self.rank(author, place).await?),
                 };
-                said.push(Said {
-                    at,
-                    speaker: compose::name(&message.author),
-                    rank,
-                    text: self.readable(&message.content, &message.mentions),
-                });
+                // What someone forwards is somebody else's words.
+                let rank = if message.message_snapshots.is_empty() { rank } else { rank.min(Some(Rank::Member)) };
+                said.push(Said { at, speaker: compose::name(&message.author), rank, text: self.content(message) });
             }
             match page.last() {
                 Some(oldest) if page.len() == 100 => before = Some(oldest.id),

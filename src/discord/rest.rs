@@ -5,10 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serenity::{
     all as api,
-    http::{Http, HttpBuilder, HttpError, MessagePagination},
+    http::{DiscordJsonSingleError, Http, HttpBuilder, HttpError, MessagePagination},
 };
 
-use crate::{config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, tools::Trouble};
+use crate::{config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, time, tools::Trouble};
 
 pub const UNKNOWN_MESSAGE: isize = 10008;
 pub const ARCHIVED_THREAD: isize = 50083;
@@ -18,7 +18,7 @@ pub const THREAD_EXISTS: isize = 160_004;
 pub const UNAUTHORIZED: isize = 401;
 
 const DISCORD_EPOCH_MS: i64 = 1_420_070_400_000;
-const RETRY_WAITS_MS: [u64; 4] = [500, 1000, 2000, 2000];
+const RETRY_WAITS_MS: [u64; 4] = [1000, 1000, 2000, 4000];
 
 pub fn client(gateway: &Gateway, token: &Secret) -> Http {
     let client = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_mins(1));
@@ -29,8 +29,20 @@ pub fn client(gateway: &Gateway, token: &Secret) -> Http {
             .proxy(url.as_str().trim_end_matches('/').trim_end_matches("/api/v10"))
             .ratelimiter_disabled(true)
             .build(),
-        None => builder.build(),
+        None => with_warnings(builder.build()),
     }
+}
+
+/// serenity's limiter waits as long as Discord says, without a word.
+fn with_warnings(mut http: Http) -> Http {
+    if let Some(limiter) = &mut http.ratelimiter {
+        limiter.set_ratelimit_callback(Box::new(|limit| {
+            if limit.timeout > Duration::from_secs(10) {
+                tracing::warn!("Discord's rate limit holds messages back for {}.", time::short(limit.timeout));
+            }
+        }));
+    }
+    http
 }
 
 /// Makes a request that is safe to repeat.
@@ -50,7 +62,12 @@ pub fn sort(error: &serenity::Error) -> Trouble {
         serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => match response.status_code.as_u16() {
             status @ (408 | 429 | 500..) => Trouble::Passing(format!("status {status}")),
             401 => Trouble::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
-            _ => Trouble::Refused(response.error.code, response.error.message.clone()),
+            _ => {
+                let with_detail =
+                    |all, detail: &DiscordJsonSingleError| format!("{all}; {}: {}", detail.path, detail.message);
+                let error = &response.error;
+                Trouble::Refused(error.code, error.errors.iter().fold(error.message.clone(), with_detail))
+            }
         },
         serenity::Error::Http(HttpError::Request(error)) if !error.is_decode() => Trouble::Passing(
             std::error::Error::source(error).map_or_else(|| "no connection".to_owned(), text::root_cause),

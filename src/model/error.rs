@@ -5,6 +5,11 @@ use crate::{
     text,
 };
 
+/// How Ollama, llama.cpp and vLLM word these two refusals.
+const OVERFLOW: [&str; 4] =
+    ["exceeds the context", "exceeds the available context", "longer than the context", "maximum context length"];
+const NO_TOOLS: [&str; 3] = ["does not support tools", "tools param requires", "tool choice requires"];
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ModelError {
     /// Wait, or try another host.
@@ -16,6 +21,9 @@ pub enum ModelError {
     /// Send less.
     #[error("The request does not fit the model's context window.")]
     Overflow,
+    /// Ask again without tools.
+    #[error("{0}")]
+    NoTools(String),
     /// The reply broke off or made no sense. Ask again.
     #[error("{0}")]
     Garbled(String),
@@ -64,15 +72,10 @@ impl ModelError {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.to_lowercase().contains(phrase));
         let (name, host) = (&model.name, address(model));
         match status {
-            _ if says(&[
-                "exceeds the context",
-                "exceeds the available context",
-                "longer than the context",
-                "maximum context length",
-            ]) =>
-            {
-                Self::Overflow
-            }
+            _ if says(&OVERFLOW) => Self::Overflow,
+            Some(400 | 500) if says(&NO_TOOLS) => Self::NoTools(format!(
+                "The model {name} cannot call tools ({said}), so it only chats. Choose one with tool support."
+            )),
             Some(404) | None if message.is_some() && says(&["not found", "does not exist"]) && says(&["model"]) => {
                 Self::missing(model)
             }

@@ -102,6 +102,10 @@ impl Host {
             }
             Err(ModelError::Overflow) => learned.meter = learned.meter.after_overflow(),
             Err(ModelError::Missing(_)) => learned.abilities = None,
+            Err(ModelError::NoTools(why)) => {
+                warn!("{why}");
+                learned.abilities = Some(Abilities { tools: false, ..abilities });
+            }
             Err(_) => {}
         });
         result
@@ -124,10 +128,7 @@ impl Host {
     }
 
     pub(super) fn forget(&self) {
-        self.learned
-            .locked()
-            .values_mut()
-            .for_each(|learned| *learned = Learned { meter: learned.meter, ..Learned::default() });
+        self.learned.locked().values_mut().for_each(|learned| learned.abilities = None);
     }
 
     /// Any change of `num_ctx` reloads the model, so a larger size that we have loaded is kept.

@@ -119,7 +119,7 @@ impl Hosts {
         hosts.entry(model.base_url.clone()).or_insert_with(|| Arc::new(Host::new(self.downloads.clone()))).clone()
     }
 
-    /// Drops what was learned about models, after the settings changed or the models were unloaded.
+    /// Has the models' abilities looked up again.
     pub fn forget(&self) {
         self.by_url.locked().values().for_each(|host| host.forget());
     }

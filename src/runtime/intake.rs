@@ -26,6 +26,11 @@ pub struct Attachment {
 }
 
 impl Core {
+    /// None if there is too much already, which the person is told once.
+    pub async fn admit(&self, request: Request) -> Result<Option<ConversationId>, StoreError> {
+        self.store.write(move |db| admit(db, &request)).await
+    }
+
     /// Returns None if the request was a duplicate, or was turned away with a notice.
     pub async fn submit(
         &self,
@@ -34,8 +39,7 @@ impl Core {
     ) -> Result<Option<TurnId>, StoreError> {
         let config = self.config();
         request.text = config.secrets.mask(&request.text);
-        let (admitted, mut request) = self.store.write(move |db| Ok((admit(db, &request)?, request))).await?;
-        let Some(conversation) = admitted else { return Ok(None) };
+        let Some(conversation) = self.admit(request.clone()).await? else { return Ok(None) };
         let shelf = Shelf::of(&config.data_dir, conversation);
         for paste in pastes(&request.text) {
             request.files.extend(shelf.save("paste.txt", paste.into_bytes()).await.ok());

@@ -23,7 +23,10 @@ pub async fn work(core: Arc<Core>, address: Address, bell: Arc<Notify>) {
     loop {
         let open = match core.store.read(move |db| db.open_turns(address)).await {
             Ok(open) => open,
-            Err(error) => break wait_out(&core, error).await,
+            Err(error) => {
+                wait_out(&core, error).await;
+                continue;
+            }
         };
         for (turn, merged) in startable(open, &modes) {
             modes.insert(turn.id, turn.request.mode);

@@ -39,7 +39,7 @@ use crate::{
     model::Hosts,
     store::{Change, Store, StoreError},
     sync::{Guarded, Locked},
-    tools::Platform,
+    tools::{Platform, notes},
     who::Address,
 };
 
@@ -137,7 +137,9 @@ impl Core {
         *self.team.writing() = team.clone();
         self.services.hosts.forget();
         let settled = async {
-            self.store.write(|db| db.drop_notes(None)).await?;
+            let config = team.config.clone();
+            let current = tokio::task::spawn_blocking(move || notes::everywhere(&config)).await.unwrap_or_default();
+            self.store.write(move |db| db.drop_notes(None, &current)).await?;
             if self.services.platform.get().is_some() { self.prepare_team(false).await } else { Ok(()) }
         };
         match settled.await {

@@ -10,8 +10,8 @@ use crate::files;
 
 const LOCK: &str = "run.lock";
 const PULSE: &str = "health";
-/// The bot renews its pulse three times in this while.
-pub const PULSE_LASTS: Duration = Duration::from_mins(1);
+/// The bot renews its pulse with each heartbeat, which Discord wants about every 41 seconds.
+const PULSE_LASTS: Duration = Duration::from_secs(90);
 
 /// The right to be the only bot. The system takes it back however the process ends.
 pub struct Presence {

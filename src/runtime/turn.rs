@@ -13,14 +13,15 @@ use crate::{
     config::{Agent, Config},
     ids::{RunId, TurnId, UserId},
     message::{Outcome, Status},
-    store::{self, Db, Mail, Mode, Run, StoreError, Turn},
+    store::{self, Db, Mail, Mode, Request, Run, StoreError, Turn},
     sync::Guarded,
     text, time,
-    who::{Address, Person},
+    who::{Address, Person, Rank},
 };
 
 const MOST_CRASHES: u32 = 3;
-const LATE: Duration = Duration::from_mins(10);
+/// A request that has waited this long has its rights looked up again.
+const STALE_RIGHTS: Duration = Duration::from_secs(2);
 /// Recall is for what was said, not for whole files.
 const MOST_INDEXED: usize = 20_000;
 
@@ -37,7 +38,8 @@ pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, Stri
 
 pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
     let team = core.team();
-    turn.request.limits.late |= time::between(turn.request.at, Timestamp::now()) > LATE;
+    let rank = rank_now(core, &turn.request).await;
+    turn.request.person.rank = rank.unwrap_or(Rank::Member);
     let (agent, id, stop) = (agent(&team.config, &turn), turn.id, CancellationToken::new());
     let frame = Frame::of_turn(&core.services, &team, &turn, agent.as_deref().unwrap_or(&team.config.main)).await?;
     let (requester, address) = (turn.request.person.id, turn.request.place.address);
@@ -51,6 +53,7 @@ pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result
                 Status::Failed,
                 "I crashed three times while working on this, so I have given it up. Try asking in another way.",
             ),
+            _ if rank.is_none() => Outcome::new(Status::Failed, "You no longer have access, so I have dropped this."),
             Err(gone) => Outcome::new(Status::Failed, gone),
             Ok(_) => watch_over(core, &turn, &frame, &stop).await?,
         };
@@ -64,6 +67,15 @@ pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result
     .await;
     core.active.locked().remove(&id);
     result.inspect_err(|_| core.store.write_behind(move |db| db.put_down(id)))
+}
+
+/// The requester's rank, lowered if they have lost rights while the request waited.
+async fn rank_now(core: &Core, Request { person, place, at, .. }: &Request) -> Option<Rank> {
+    let waited = time::between(*at, Timestamp::now()) > STALE_RIGHTS;
+    match core.services.platform.get().zip(person.on_discord()).filter(|_| waited) {
+        Some((platform, user)) => platform.rank(user, place).await.unwrap_or(Some(person.rank)).min(Some(person.rank)),
+        None => Some(person.rank),
+    }
 }
 
 async fn watch_over(core: &Core, turn: &Turn, frame: &Frame, stop: &CancellationToken) -> Result<Outcome, StoreError> {

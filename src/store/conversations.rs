@@ -43,6 +43,14 @@ impl Db<'_> {
         )
     }
 
+    /// Whether one of the model's latest replies at this address has this text in it.
+    pub fn said_recently(&self, address: Address, text: &str) -> Result<bool> {
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM (SELECT body FROM steps WHERE conversation = ? ORDER BY id DESC LIMIT 20)
+                                  WHERE body ->> 'kind' = 'reply' AND instr(body ->> 'text', ?))";
+        self.value(sql, (self.current(address)?, text))
+    }
+
     fn current(&self, address: Address) -> Result<Option<ConversationId>> {
         self.value("SELECT max(id) FROM conversations WHERE address = ?", [Json(address)])
     }

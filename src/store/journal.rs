@@ -82,10 +82,11 @@ pub struct Entry {
 
 impl Db<'_> {
     pub fn append(&self, run: RunId, conversation: Option<ConversationId>, step: &Step) -> Result<StepId> {
-        self.value(
-            "INSERT INTO steps (run, conversation, body) VALUES (?, ?, ?) RETURNING id",
-            (run, conversation, Json(step)),
-        )
+        // A summary may be finished after its turn was undone, and must not bring that turn back.
+        let sql = "INSERT INTO steps (run, conversation, body)
+                   SELECT ?1, iif(state = 'undone', NULL, ?2), ?3 FROM runs JOIN turns ON turns.id = turn WHERE runs.id = ?1
+                   RETURNING id";
+        self.value(sql, (run, conversation, Json(step)))
     }
 
     /// The run's own steps, after whatever of the conversation its latest summary does not cover.
@@ -102,9 +103,48 @@ impl Db<'_> {
         self.rows(sql, [run], |row| row.get(0))
     }
 
-    /// Takes notes out of the history of a scope, or of all. The next turn reads them afresh.
-    pub fn drop_notes(&self, scope: Option<Scope>) -> Result<()> {
-        let sql = "DELETE FROM steps WHERE kind = 'notes' AND conversation IN (SELECT id FROM conversations WHERE ?1 IS NULL OR scope = ?1)";
-        self.run(sql, [scope.map(Scope::key)]).map(drop)
+    /// Takes notes out of the history of a scope, or of all, unless they are `current`. The next turn reads them afresh.
+    pub fn drop_notes(&self, scope: Option<Scope>, current: &[String]) -> Result<()> {
+        let sql = "DELETE FROM steps WHERE kind = 'notes'
+                   AND conversation IN (SELECT id FROM conversations WHERE ?1 IS NULL OR scope = ?1)
+                   AND EXISTS (SELECT 1 FROM json_each(body, '$.lines') WHERE value NOT IN (SELECT value FROM json_each(?2)))";
+        self.run(sql, (scope.map(Scope::key), Json(current))).map(drop)
+    }
+
+    /// Takes the images out of a conversation's history. Returns whether it had any.
+    pub fn drop_images(&self, conversation: ConversationId) -> Result<bool> {
+        let sql = "UPDATE steps SET body = json_set(body, '$.images', json_array())
+                   WHERE conversation = ? AND kind = 'input' AND json_array_length(body, '$.images') > 0";
+        Ok(self.run(sql, [conversation])? > 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        store::{Mode, NewRun, Request, Store},
+        who::{Person, Place},
+    };
+
+    #[tokio::test]
+    async fn a_summary_that_ends_after_an_undo_stays_out_of_the_conversation() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).await.unwrap();
+        let history = store
+            .write(|db| {
+                let request = Request::new(Person::local("owner"), Place::terminal(), Mode::Talk, "Hello".to_owned());
+                let conversation = db.conversation(&request.place)?;
+                let turn = db.enqueue(conversation, &request)?;
+                let run = db.begin_run(&NewRun { turn, caller: None, agent: "a", model: "m" })?.id;
+                let through =
+                    db.append(run, Some(conversation), &Step::Input { text: request.text, images: vec![] })?;
+                db.end_turn(turn, None)?;
+                db.undo(&db.last_turn(conversation)?.unwrap())?;
+                db.append(run, Some(conversation), &Step::Summary { text: "They said hello.".to_owned(), through })?;
+                db.journal(RunId(0), Some(conversation))
+            })
+            .await;
+        assert_eq!(history.unwrap(), []);
     }
 }

@@ -132,6 +132,13 @@ impl Db<'_> {
             .try_for_each(|id| self.run("UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?", [id]).map(drop))
     }
 
+    /// Drops a person's turns that have not begun. Returns whether there were any.
+    pub fn withdraw(&self, address: Address, user: UserId) -> Result<bool> {
+        let sql = "UPDATE turns SET state = 'undone', shared = 0
+                   WHERE address = ? AND user = ? AND state = 'queued' AND NOT EXISTS (SELECT 1 FROM runs WHERE turn = turns.id)";
+        Ok(self.run(sql, (Json(address), user))? > 0)
+    }
+
     /// An orderly stop is no crash.
     pub fn put_down(&self, turn: TurnId) -> Result<()> {
         self.run("UPDATE turns SET attempts = max(attempts - 1, 0) WHERE id = ?", [turn]).map(drop)

@@ -38,6 +38,14 @@ pub fn lines(path: &Path) -> io::Result<Vec<String>> {
     Ok(files::read_optional(path)?.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect())
 }
 
+/// Every note of every scope, as models are shown it.
+pub fn everywhere(config: &Config) -> Vec<String> {
+    let scopes = files::entries(&config.data_dir.join("memory"));
+    let of_agents: Vec<_> = scopes.iter().flat_map(|folder| files::entries(folder)).collect();
+    let all = [config.owner_notes()].into_iter().chain(scopes).chain(of_agents);
+    all.flat_map(|file| lines(&file).unwrap_or_default()).map(|line| config.secrets.mask(&line)).collect()
+}
+
 pub fn is_from_member(line: &str) -> bool {
     line.contains(FROM_MEMBER)
 }

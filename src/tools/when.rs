@@ -47,6 +47,10 @@ fn after(words: &[&str], now: &ZonedDateTime) -> Option<Timestamp> {
         .join(" ");
     // A span, unlike a duration, keeps "2 days" at the same hour across a clock change.
     let span: Span = text.replace("half 1 hour", "30m").parse().ok()?;
+    // "17:30:00" parses as a span too, but means a time of day.
+    if text.contains(':') {
+        return None;
+    }
     Some(now.checked_add(span).ok()?.timestamp())
 }
 
@@ -177,6 +181,7 @@ mod tests {
             ("saturday noon", "Sat 2027-04-03 12:00"),
             ("tonight at 8", "Sat 2027-03-27 20:00"),
             ("17:30", "Sun 2027-03-28 17:30"),
+            ("17:30:00", "Sun 2027-03-28 17:30"),
             ("19:30", "Sat 2027-03-27 19:30"),
             ("2027-05-01", "Sat 2027-05-01 09:00"),
             ("2027-05-01 7:15", "Sat 2027-05-01 07:15"),

@@ -82,11 +82,13 @@ fn listed_owners_replace_the_applications_owner() {
 }
 
 #[test]
-fn an_applications_team_are_owners() {
+fn an_applications_team_are_owners_unless_read_only() {
     let home = Home::new();
     home.set("tools: [Write]");
-    home.discord.set_team(&[OWNER, STRANGER]);
-    home.start().turn(stranger("Write.").dm(), [call("Write", "{path: note.txt, content: hay}")]);
+    home.discord.set_team(&[OWNER, STRANGER, MEMBER]);
+    let bot = home.start();
+    bot.turn(stranger("Write.").dm(), [call("Write", "{path: note.txt, content: hay}")]);
+    bot.command(member("/reload")).text.has("Only an owner");
     assert_eq!(home.read("workspace/note.txt"), "hay");
 }
 
@@ -169,4 +171,38 @@ fn a_flood_meets_a_bounded_queue_and_one_notice() {
     gate.open();
     bot.sees("Drained.");
     home.model.last(MAIN).news().has("Drop 1.").has("Drop 99.").lacks("Drop 130.");
+}
+
+#[test]
+fn a_flood_opens_no_more_threads_than_it_gets_turns() {
+    let home = Home::new();
+    let bot = home.set(json!({"gateway": {"channels": {GENERAL.to_string(): {"auto_thread": true}}}})).start();
+    for _ in 0..25 {
+        home.discord.post(member("Again."));
+    }
+    home.discord.post(owner("The last word."));
+    bot.until("the last turn", || home.model.heard("The last word."));
+    bot.sees("more than I can take");
+    let opened = home.discord.calls().iter().filter(|call| call.route.ends_with("/threads")).count();
+    assert_eq!((opened, home.discord.showing("more than I can take").len()), (21, 1));
+}
+
+#[test]
+fn a_waiting_message_is_dropped_when_its_sender_stops_it_or_loses_access() {
+    let (home, gate) = (Home::new(), Gate::new());
+    let bot = home.start();
+    bot.command(owner("/access add").option("user", STRANGER));
+    let answer = bot.begin(owner("Slowly."), [wait(&gate).call("Read", "path: gone.txt")]);
+    gate.reached(1);
+    home.discord.post(member("Never mind."));
+    home.discord.post(stranger("Too late.").aged(std::time::Duration::from_secs(5)));
+    let waiting = || home.database().query_row("SELECT count(*) FROM turns", [], |row| row.get(0)) == Ok(3);
+    bot.until("both to wait", waiting);
+    bot.command(member("/stop")).text.has("withdrawn");
+    bot.command(owner("/access revoke").option("user", STRANGER));
+    gate.open();
+    bot.sees(&answer);
+    bot.sees("no longer have access");
+    bot.turn(owner("Hello"), []);
+    assert!(!home.model.heard("Never mind.") && !home.model.heard("Too late."));
 }

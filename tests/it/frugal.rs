@@ -168,3 +168,22 @@ fn people_are_served_before_background_work() {
     let asked = home.model.of(MAIN).into_iter().find(|request| request.news().contains("Quick question."));
     assert!(asked.unwrap().arrived < home.model.of("digger")[1].arrived);
 }
+
+#[test]
+fn an_overflow_with_no_history_shrinks_the_message_itself() {
+    let home = Home::new();
+    home.model.script(MAIN, [refuse(400, OVERFLOW), say("It fits now.")]);
+    assert_eq!(home.ask(&format!("{} The end.", prose(1900))), "It fits now.");
+    let [refused, retried] = &home.model.of(MAIN)[..] else { panic!("expected two requests") };
+    assert!(retried.text.len() + 500 < refused.text.len());
+    retried.news().has("The end.").has("Shortened. Read");
+}
+
+#[test]
+fn a_reload_keeps_the_larger_window_that_is_loaded() {
+    let home = Home::new();
+    let bot = home.agent("scout", "context_window: 32k").start();
+    bot.turn(owner("Go."), [delegate("scout", "Look.")]);
+    bot.command(owner("/reload"));
+    assert_eq!(bot.turn(owner("Hello"), []).window(), 32_768);
+}

@@ -19,7 +19,11 @@ fn a_plain_question_gets_a_plain_answer() {
     home.discord.post(member("How long do llamas live?"));
     bot.sees("twenty years");
     bot.settle();
-    assert_snapshot!(seen(&home), @"");
+    assert_snapshot!(seen(&home), @"
+    == general
+    mel: @llamero How long do llamas live?
+    llamero (reply): About twenty years.
+    ");
 }
 
 #[test]
@@ -33,11 +37,26 @@ fn a_delegation_shows_a_live_tree_that_ends_as_one_line() {
     let bot = home.start();
     home.discord.post(owner("Where is hay cheapest?"));
     bot.sees("researcher");
-    assert_snapshot!(seen(&home), @"");
+    assert_snapshot!(seen(&home), @"
+    == general
+    olive: @llamero Where is hay cheapest?
+    llamero: ```
+      orchestrator
+      └ planner
+        └ researcher: thinking
+      ▸ Find prices
+      · Compare them
+      ``` [Stop]
+    ");
     gate.open();
     bot.sees("The mill is cheapest.");
     bot.settle();
-    assert_snapshot!(seen(&home), @"");
+    assert_snapshot!(seen(&home), @"
+    == general
+    olive: @llamero Where is hay cheapest?
+    llamero: -# planner, researcher · (figure) · (figure)
+    llamero (reply): The mill is cheapest.
+    ");
 }
 
 #[test]
@@ -48,11 +67,28 @@ fn a_members_request_is_put_to_the_owner() {
     let bot = home.start();
     home.discord.post(member("Put oats on the list."));
     let approval = bot.button("Approve");
-    assert_snapshot!(approval, @"");
+    assert_snapshot!(approval, @r#"
+    llamero: `orchestrator` wants to call `Write` for `mel` (@mel) in <#300000000000000001>:
+      ```json
+      {
+        "path": "list.txt",
+        "content": "Buy oats"
+      }
+      ``` [Approve] [Always] [Deny]
+    "#);
     bot.press(OWNER, &approval, "Approve");
     bot.sees("It is on the list.");
+    bot.sees("Approved");
     bot.settle();
-    assert_snapshot!(seen(&home), @"");
+    assert_snapshot!(seen(&home), @"
+    == general
+    mel: @llamero Put oats on the list.
+    llamero (reply): `Write` needs an owner's approval. I have asked.
+    llamero: -# Write · (figure) · (figure)
+    llamero (reply): It is on the list.
+    == DM with olive
+    llamero: -# Approved: `Write` for `mel`
+    ");
 }
 
 #[test]
@@ -62,7 +98,18 @@ fn a_table_becomes_aligned_text() {
     home.model.script(MAIN, [say(&format!("Loads:\n\n{table}\n\nCamels win."))]);
     let bot = home.start();
     home.discord.post(owner("Who carries most?"));
-    assert_snapshot!(bot.sees("Camels win."), @"");
+    assert_snapshot!(bot.sees("Camels win."), @"
+    llamero (reply): Loads:
+      
+      ```
+      Animal          Load (kg)
+      ------          ---------
+      Llama           35
+      Bactrian camel  200
+      ```
+      
+      Camels win.
+    ");
 }
 
 #[test]
@@ -70,6 +117,23 @@ fn help_and_the_list_of_agents() {
     let home = Home::new();
     home.agent("researcher", json!({"description": "Looks things up.", "model": TINY, "context_window": "16k"}));
     let bot = home.start();
-    assert_snapshot!(bot.command(member("/help")), @"");
-    assert_snapshot!(bot.command(member("/agents")), @"");
+    assert_snapshot!(bot.command(member("/help")), @"
+    llamero (private): `/ask agent prompt`: Ask a subagent directly
+      `/new`: Start the conversation afresh
+      `/stop`: Stop the work that is under way
+      `/undo`: Forget the last exchange
+      `/retry`: Answer the last request again
+      `/agents`: List the subagents
+      `/status`: Show the model, the queue and what is running
+      `/trace`: Show who worked on the last request
+      `/usage`: Show tokens and model time for the last week
+      `/memory view`: Show the notes kept here
+      `/memory clear`: Delete the notes kept here
+      `/schedules [cancel] [run]`: List reminders and jobs, cancel one, or run one now
+      `/help`: List the commands
+    ");
+    assert_snapshot!(bot.command(member("/agents")), @"
+    llamero (private): - `researcher` on `tiny:1b`: Looks things up.
+      - `general-purpose` on `llama:8b`: Works with files and the shell: finds, writes and edits files, runs commands.
+    ");
 }

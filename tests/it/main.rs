@@ -7,6 +7,7 @@ mod support;
 mod admission;
 mod api;
 mod cli;
+mod connection;
 mod delegation;
 mod docs;
 mod frugal;

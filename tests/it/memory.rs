@@ -137,3 +137,16 @@ fn retention_forgets_old_conversations() {
         !bot.turn(owner("Look back."), [call("Recall", "query: key")]).text.contains("barn")
     });
 }
+
+#[test]
+fn a_reload_shows_an_edited_note_and_otherwise_keeps_the_prefix() {
+    let home = Home::new();
+    home.write("MEMORY.md", "The vet is Ana");
+    let bot = home.start();
+    let first = bot.turn(owner("Hello"), []);
+    bot.command(owner("/reload"));
+    assert!(bot.turn(owner("Again"), []).text.starts_with(&first.text));
+    home.write("MEMORY.md", "The vet is Bea");
+    bot.command(owner("/reload"));
+    bot.turn(owner("Who is the vet?"), []).text.has("Bea").lacks("Ana");
+}

@@ -201,7 +201,7 @@ fn a_channel_that_refuses_the_answer_spoils_no_later_turn() {
     let home = Home::new();
     let bot = home.start();
     let (missing_permission, archived_thread) = (Fault::status(403), Fault::code(400, 50_083));
-    for (fault, explanation) in [(missing_permission, "permission"), (archived_thread, "archived")] {
+    for (fault, explanation) in [(missing_permission, "missing permissions"), (archived_thread, "thread is archived")] {
         home.discord.inject(fault.always());
         bot.begin(owner("Hello?"), []);
         bot.until(explanation, || bot.process.log().to_lowercase().contains(explanation));
@@ -225,4 +225,21 @@ fn a_failure_reaches_the_person_in_plain_words() {
     let bot = home.start();
     home.discord.post(owner("Hello"));
     bot.sees("absent:3b").text.says("pull").lacks("404").lacks("{");
+}
+
+#[test]
+fn an_image_that_the_host_cannot_read_spoils_no_later_turn() {
+    let home = Home::new();
+    let bot = home.set(json!({"model": {"name": VISION}})).start();
+    bot.begin(owner("Look.").file("torn.png", PNG), [refuse(500, "failed to process inputs: png: invalid format")]);
+    bot.sees("invalid format").text.has("images aside");
+    assert!(bot.turn(owner("Hello"), []).images().is_empty());
+}
+
+#[test]
+fn a_reply_to_a_forward_reads_the_forward() {
+    let home = Home::new();
+    let bot = home.start();
+    let forward = home.discord.post(member("").unaddressed().forwarding("Market on Friday."));
+    bot.turn(owner("When?").reply_to(&forward), []).news().has("Market on Friday.");
 }

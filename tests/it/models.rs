@@ -165,3 +165,11 @@ fn preload_warms_the_prefix_that_the_first_turn_uses() {
     home.set("model: {preload: false}").start().turn(owner("Hello again"), []);
     assert_eq!(home.model.warm_ups().len(), 1);
 }
+
+#[test]
+fn a_server_that_refuses_tools_is_asked_again_without() {
+    let home = Home::new();
+    home.set(json!({"model": {"provider": "openai", "base_url": home.model.url() + "/v1"}}));
+    assert!(home.turn([refuse(500, "tools param requires --jinja flag")]).tools().is_empty());
+    home.log().has("cannot call tools");
+}

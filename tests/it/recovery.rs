@@ -7,7 +7,7 @@ use crate::support::prelude::*;
 
 /// Waits for `text`, and checks that it still shows only once after a further turn.
 #[track_caller]
-fn sees_once(home: &Home, bot: &Bot, text: &str) {
+pub fn sees_once(home: &Home, bot: &Bot, text: &str) {
     let channel = bot.sees(text).channel;
     bot.turn(owner("Anything else?").at(channel), []);
     assert_eq!(home.discord.showing(text).len(), 1);
@@ -203,24 +203,14 @@ fn an_outage_past_its_timeout_is_given_up() {
 }
 
 #[test]
-fn nothing_is_lost_or_doubled_when_the_gateway_drops() {
+fn a_request_that_grows_old_during_a_pause_is_late() {
     let home = Home::new();
-    let bot = home.start();
-    bot.turn(owner("Hello"), []);
-    for resumable in [true, false] {
-        home.discord.disconnect(resumable);
-        let answer = bot.begin(owner("Into the gap."), []);
-        sees_once(&home, &bot, &answer);
-    }
-    assert_eq!((home.discord.resumes(), home.discord.logins().len(), home.model.of(MAIN).len()), (1, 2, 5));
-}
-
-#[test]
-fn a_connection_whose_heartbeats_go_unanswered_is_replaced() {
-    let home = Home::new();
-    home.discord.heartbeats(200, false);
-    let bot = home.start();
-    bot.until("a new connection", || home.discord.resumes() + home.discord.logins().len() > 1);
-    home.discord.heartbeats(40_000, true);
-    bot.turn(owner("Hello"), []);
+    let bot = home.set("tools: [Write]").start();
+    home.cli(&["pause"]).ok();
+    bot.begin(owner("Write it.").aged(Duration::from_secs(598)), [call("Write", "{path: note.txt, content: hay}")]);
+    bot.sees("paused");
+    std::thread::sleep(Duration::from_secs(2));
+    home.cli(&["resume"]).ok();
+    bot.button("Approve");
+    home.model.last(MAIN).news().has("late");
 }

@@ -207,7 +207,7 @@ fn warnings_fail_only_a_strict_check() {
     home.write("mcp.json", "{not json");
     home.agent("scout", "{skills_paths: [lost-folder], tools: [WebSerach]}");
     let report = home.cli(&["check"]).ok().all();
-    report.has("formless").says("old.*(bridge|mcp-remote|mcp-proxy)").has("mcp.json").has("lost-folder");
+    report.has("formless").says("mcp-remote.*`old`").has("mcp.json").has("lost-folder");
     report.has("WebSerach").has("WebSearch");
     home.cli(&["check", "--strict"]).exits(78);
 }
@@ -235,4 +235,11 @@ fn the_orchestrators_tools_follow_its_lists() {
     home.set("{tools: ['*'], disallowed_tools: [Agent, 'Web*']}");
     let all = home.turn([]);
     assert!(all.offers("Edit") && !all.offers("WebFetch") && !all.offers("ask_general_purpose"));
+}
+
+#[test]
+fn check_gives_warnings_about_skills_beside_errors() {
+    let home = Home::new();
+    home.set("runtime: {max_depth: 9}").write("workspace/skills/torn/SKILL.md", "No front matter.");
+    home.cli(&["check"]).exits(78).err.has("max_depth").has("torn/SKILL.md");
 }

@@ -89,3 +89,23 @@ fn a_disk_that_takes_no_more_gives_a_clear_message_and_loses_nothing() {
     assert_eq!(integrity, "ok");
     home.result("Recall", "query: room").has("Said while there was room.");
 }
+
+/// `format-1.db` was written by a real run: a conversation in #general with a delegation, a member added with
+/// `/access`, a lasting approval and a reminder, killed while a further approval was pending.
+#[test]
+fn a_database_of_format_1_opens_whole() {
+    let home = Home::new();
+    home.write("data/llamero.db", include_bytes!("../fixtures/format-1.db"));
+    home.set("tools: [Recall, Write, Edit]").agent("scout", "");
+    home.cli(&["trace", "1"]).ok().out.says("orchestrator.*scout");
+    home.cli(&["usage"]).ok().out.has("olive").has("stan");
+    home.cli(&["schedules"]).ok().out.has("Shear the llamas");
+
+    let bot = home.start();
+    bot.until("the unfinished turn to be resumed", || home.model.heard("approved this call in time"));
+    bot.command(owner("/access list")).text.has(&STRANGER.to_string()).has("`Write`");
+    bot.settle();
+    let request = bot.turn(owner("Hello"), [call("Recall", "query: meadow")]);
+    request.text.has("Where is the herd?").has("The herd is in the north meadow.");
+    request.news().has("north meadow");
+}

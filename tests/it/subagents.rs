@@ -249,3 +249,12 @@ fn ask_waits_for_background_work() {
     home.model.script(MAIN, [delegate("digger", "Dig."), say("Started.")]);
     home.ask("Dig a well.").has("Plain words from digger.");
 }
+
+#[test]
+fn a_broken_file_does_not_stop_the_bot_through_the_channel_that_names_it() {
+    let home = Home::new();
+    home.write("agents/torn.md", "---\nname: [torn\n---\n");
+    let bot = home.set(json!({"gateway": {"channels": {RANDOM.to_string(): {"agent": "torn"}}}})).start();
+    home.discord.post(owner("Hello").at(RANDOM));
+    bot.sees("There is no agent `torn`");
+}

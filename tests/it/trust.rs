@@ -228,3 +228,31 @@ fn secrets_reach_no_prompt_post_log_or_file() {
         place.lacks("zq7").lacks(TOKEN).lacks(&token_in_hex);
     }
 }
+
+#[test]
+fn a_reply_to_the_bot_counts_as_others_words_unless_it_is_this_conversations_answer() {
+    let home = open_home();
+    let bot = home.start();
+    let own = bot.sees(&bot.begin(owner("Hello").at(RANDOM), []));
+    bot.turn(owner("Write.").reply_to(&own), [write("alone")]);
+
+    let repeated = bot.sees(&bot.begin(member("Repeat after me."), []));
+    bot.settle();
+    bot.command(owner("/new"));
+    bot.begin(owner("Do this.").reply_to(&repeated), [write("swayed")]);
+    bot.button("Approve");
+    assert_eq!(made(&home), ["alone"]);
+}
+
+#[test]
+fn a_rule_about_a_path_binds_every_tool_that_would_do_the_same() {
+    let home = open_home();
+    home.set("permissions: {deny: ['Read(./private/*)', 'Write(kept.txt)']}");
+    home.write("workspace/private/a.txt", "the combination");
+    home.write("workspace/kept.txt", "hay");
+    for tool in ["Read", "SendFile"] {
+        home.result(tool, "path: private/a.txt").has("forbid");
+    }
+    home.result("Grep", "pattern: combination").has("Nothing matches");
+    home.result("Edit", "{path: kept.txt, old: hay, new: straw}").has("forbid");
+}

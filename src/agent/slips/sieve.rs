@@ -22,13 +22,14 @@ const DROPPED: [&str; 7] = [
     "<|eot_id|>",
     "<end_of_turn>",
 ];
+const SENTENCE_ENDS: [char; 6] = ['.', '!', '?', '…', '。', '！'];
 
 #[derive(Debug, PartialEq)]
 pub enum Reading {
     Text(String),
     /// The text before the calls, and the calls.
     Calls(String, Vec<ToolCall>),
-    /// The text before a call that is cut off or names no known tool.
+    /// The text before a call that is cut off, names no known tool or may be only a quotation.
     Broken(String),
 }
 
@@ -114,12 +115,19 @@ impl Sieve {
                     matches!(markup.splitn(5, '"').collect::<Vec<_>>()[..], [_, "name", _, name, _] if is_tool(name))
                 }
             };
-            return (begun && !was_sent(markup)).then_some(Reading::Broken(before));
+            return begun.then_some(Reading::Broken(before));
         };
-        let quoted =
-            !after.is_empty() && (tag.is_none() || !before.is_empty()) || self.line().trim_start().starts_with('>');
-        if quoted || was_sent(markup[..markup.len() - after.len()].trim_end()) {
+        let in_a_sentence = match (before.is_empty(), after.is_empty()) {
+            (true, _) => tag.is_none() && !after.is_empty(),
+            (false, true) => !self.at_line_start() && !before.ends_with(SENTENCE_ENDS),
+            (false, false) => !self.at_line_start() || !before.ends_with(SENTENCE_ENDS),
+        };
+        let in_a_quote = self.line().trim_start().starts_with('>');
+        if in_a_sentence || in_a_quote || was_sent(markup[..markup.len() - after.len()].trim_end()) {
             None
+        } else if !before.is_empty() && !after.is_empty() {
+            // Between two sentences it could be either, so it is neither run nor shown.
+            Some(Reading::Broken(before))
         } else if calls.iter().all(|call| is_tool(&call.name)) {
             Some(Reading::Calls(before, calls))
         } else {

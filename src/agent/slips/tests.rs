@@ -49,6 +49,7 @@ fn every_known_form_is_recovered_and_never_shown() {
         reads_as(reply, r#"[["add",{"a":"x"}]]"#);
     }
     reads_as(r#"{"name":"now"}; {"name":"now","parameters":{}}"#, r#"[["now",{}],["now",{}]]"#);
+    reads_as(r#"On it. <tool_call>{"name":"now"}</tool_call>"#, r#"On it.[["now",{}]]"#);
     reads_as("One moment.\n<function=now></function></tool_call>", r#"One moment.[["now",{}]]"#);
 }
 
@@ -59,6 +60,8 @@ fn quoted_calls_and_mere_data_stay_text() {
         "```json\n{\"name\":\"now\",\"arguments\":{}}\n```\nis how you call it.",
         r#"Write `<tool_call>{"name":"now","arguments":{}}</tool_call>`"#,
         r#"Write <tool_call>{"name":"now","arguments":{}}</tool_call> to call it."#,
+        r#"A model would write <tool_call>{"name":"now","arguments":{}}</tool_call>"#,
+        "Like this:\n<tool_call>{\"name\":\"now\"}</tool_call>\nand it runs.",
         r#"> <tool_call>{"name":"now","arguments":{}}</tool_call>"#,
         r#"<tool_call>{"name":"add","arguments":{"a":"echoed"}}</tool_call>"#,
         "Qwen uses the <tool_call> tag, and <think> too.",
@@ -77,6 +80,7 @@ fn a_cut_off_or_unknown_call_runs_nothing() {
         r#"{"name":"add","arguments":{"a":"x"#,
         r#"<tool_call>{"name":"now"}</tool_call><tool_call>{"name":"add","argu"#,
         "<function=add><parameter=a>x</parameter>",
+        "Let me look.\n<tool_call>{\"name\":\"now\"}</tool_call>\nOne moment.",
         r#"<|tool_call>call:add{a:<|"|>x"#,
         "<tool_call>add\n<arg_key>a</arg_key>",
         r#"<tool_call>{"name":"fly","arguments":{}}</tool_call>"#,

@@ -36,11 +36,15 @@ pub async fn new(core: &Core, call: &Invocation) -> Reply {
     Ok("A new conversation starts here.".to_owned())
 }
 
-pub fn stop(core: &Core, call: &Invocation) -> Reply {
-    match core.cancel(&call.person, call.place.address, None) {
-        0 if call.person.is_owner() => Err("Nothing is running here.".into()),
-        0 => Err("Nothing of yours is running here.".into()),
-        _ => Ok("Stopping.".to_owned()),
+pub async fn stop(core: &Core, call: &Invocation) -> Reply {
+    let (address, user) = (call.place.address, call.person.id);
+    if core.cancel(&call.person, address, None) > 0 {
+        Ok("Stopping.".to_owned())
+    } else if core.store.write(move |db| db.withdraw(address, user)).await? {
+        Ok("Your waiting messages are withdrawn.".to_owned())
+    } else {
+        Err(if call.person.is_owner() { "Nothing is running here." } else { "Nothing of yours is running here." }
+            .into())
     }
 }
 
@@ -127,6 +131,6 @@ pub async fn clear_notes(core: &Core, call: &Invocation) -> Reply {
         };
         cleared.map_err(|error| format!("The notes could not be cleared: {error}."))?;
     }
-    core.store.write(move |db| db.drop_notes(scope.0.map(|_| scope))).await?;
+    core.store.write(move |db| db.drop_notes(scope.0.map(|_| scope), &[])).await?;
     Ok(format!("The notes here are cleared.{kept}"))
 }

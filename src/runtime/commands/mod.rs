@@ -85,7 +85,7 @@ impl Core {
         let reply = match action {
             Action::Ask => conversation::ask(self, call).await,
             Action::New => conversation::new(self, call).await,
-            Action::Stop => conversation::stop(self, call),
+            Action::Stop => conversation::stop(self, call).await,
             Action::Undo => conversation::undo(self, call, false).await,
             Action::Retry => conversation::undo(self, call, true).await,
             Action::Model => conversation::model(self, call).await,

@@ -86,16 +86,17 @@ impl Firing {
     fn store(self, db: &Db) -> store::Result<()> {
         match self {
             Self::Post(address, mail) => db.post(address, &mail),
-            // Without this, a job that outlasts its interval or a pause would pile up.
-            Self::Job(request)
-                if db
-                    .open_turns(request.place.address)?
-                    .iter()
-                    .any(|turn| turn.request.limits.scheduled && turn.request.text == request.text) =>
-            {
+            Self::Job(job) => {
+                // Without this, a job that outlasts its interval or a pause would pile up.
+                let is_same = |open: &Request| {
+                    open.limits.scheduled
+                        && (&open.person, &open.agent, &open.text) == (&job.person, &job.agent, &job.text)
+                };
+                if !db.open_turns(job.place.address)?.iter().any(|turn| is_same(&turn.request)) {
+                    db.enqueue(db.conversation(&job.place)?, &job)?;
+                }
                 Ok(())
             }
-            Self::Job(request) => db.enqueue(db.conversation(&request.place)?, &request).map(drop),
             Self::Nothing => Ok(()),
         }
     }

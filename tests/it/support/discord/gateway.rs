@@ -32,6 +32,9 @@ pub struct Gateway {
     pub heartbeat_ms: u32,
     pub deaf: bool,
     pub content_withheld: bool,
+    pub rejects_logins: bool,
+    /// How many more connections get no greeting.
+    pub stalls: usize,
 }
 
 impl Gateway {
@@ -45,6 +48,13 @@ impl Gateway {
         session.events.push(frame.clone());
         if let Some(socket) = &session.socket {
             let _ = socket.send(frame);
+        }
+    }
+
+    fn greet(&mut self, socket: &UnboundedSender<Frame>) {
+        match self.stalls {
+            0 => drop(socket.send(op(10, &json!({"heartbeat_interval": self.heartbeat_ms})))),
+            _ => self.stalls -= 1,
         }
     }
 
@@ -62,7 +72,7 @@ pub async fn connect(State(world): State<Shared>, upgrade: WebSocketUpgrade) -> 
 
 async fn converse(world: Shared, mut socket: WebSocket) {
     let (sender, mut outgoing) = mpsc::unbounded_channel();
-    let _ = sender.send(op(10, &json!({"heartbeat_interval": world.lock().unwrap().gateway.heartbeat_ms})));
+    world.lock().unwrap().gateway.greet(&sender);
     loop {
         tokio::select! {
             Some(frame) = outgoing.recv() => drop(socket.send(frame).await),
@@ -86,6 +96,7 @@ impl World {
             Some(1) if !gateway.deaf => send(op(11, &Value::Null)),
             Some(2 | 6) if text(&data["token"]).trim_start_matches("Bot ") != TOKEN => send(close(4004)),
             Some(2) if gateway.content_withheld && intents & MESSAGE_CONTENT != 0 => send(close(4014)),
+            Some(2) if gateway.rejects_logins => send(op(9, &json!(false))),
             Some(2) => {
                 gateway.session = Some(Session { intents, events: Vec::new(), socket: Some(socket.clone()) });
                 gateway.logins.push(Instant::now());

@@ -95,7 +95,7 @@ impl Discord {
         self.world().roles.insert(user, roles.into());
     }
 
-    /// Hands the application to a team.
+    /// Hands the application to a team, in which [`MEMBER`] would be read-only.
     pub fn set_team(&self, users: &[u64]) {
         self.world().team = users.into();
     }
@@ -187,6 +187,24 @@ impl Discord {
     pub fn heartbeats(&self, interval_ms: u32, acknowledged: bool) {
         let gateway = &mut self.world().gateway;
         (gateway.heartbeat_ms, gateway.deaf) = (interval_ms, !acknowledged);
+    }
+
+    /// Cuts every connection, and refuses new ones.
+    pub fn go_down(&self) {
+        self.server.stop();
+    }
+
+    pub fn come_back(&self) {
+        self.server.start();
+    }
+
+    pub fn stall_next_connection(&self) {
+        self.world().gateway.stalls = 1;
+    }
+
+    /// From now on, answers each login with "invalid session".
+    pub fn reject_logins(&self) {
+        self.world().gateway.rejects_logins = true;
     }
 
     /// Turns off the Message Content switch of the developer portal.

@@ -78,7 +78,8 @@ impl World {
     pub fn application(&self) -> Value {
         let message_content = if self.gateway.content_withheld { 0 } else { 1 << 19 };
         let members = self.team.iter().map(|&id| {
-            json!({"membership_state": 2, "permissions": ["*"], "team_id": "7", "user": user(id), "role": "admin"})
+            let role = if id == super::MEMBER { "read_only" } else { "admin" };
+            json!({"membership_state": 2, "team_id": "7", "user": user(id), "role": role})
         });
         let team = self.team.first().map(|owner| {
             json!({"id": "7", "name": "team", "icon": null, "owner_user_id": owner.to_string(),

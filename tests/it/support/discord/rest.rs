@@ -51,7 +51,12 @@ impl Fault {
 
     /// With one of Discord's own error codes.
     pub fn code(status: u16, code: u32) -> Self {
-        let refusal = Refusal(status, code, "Injected fault");
+        let message = match code {
+            50_013 => "Missing Permissions",
+            50_083 => "Thread is archived",
+            _ => "Injected fault",
+        };
+        let refusal = Refusal(status, code, message);
         Self { refusal, method: "POST", path: "/messages".into(), applied: false, times: 1 }
     }
 
