@@ -49,7 +49,7 @@ async fn within_window(frame: &Frame, link: Link, outfit: &Outfit, journal: &Jou
         if !link.abilities.vision {
             prompt.messages.iter_mut().for_each(|message| {
                 if let Message::User { images, .. } = message {
-                    images.clear()
+                    images.clear();
                 }
             });
         }
@@ -101,7 +101,7 @@ async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) 
                 frame,
                 outfit,
                 "a malformed call",
-                "That tool call was incomplete, stood amid text or named no tool of yours, so nothing ran.",
+                "That was not a valid tool call, so nothing ran.",
             ));
         }
         Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),
@@ -126,5 +126,7 @@ async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) 
 fn correction(frame: &Frame, outfit: &Outfit, cause: &str, told: &str) -> Step {
     tracing::info!("The model of {} slipped: {cause}", frame.agent().name);
     frame.emit(EventKind::Repaired);
-    Step::Correction { text: format!("{told} {} Call one, or answer in plain text.", outfit.valid_tools()) }
+    // Told to "call one or answer", a small model always calls.
+    let text = format!("{told} {} If you have enough, now give me the answer in your own words.", outfit.valid_tools());
+    Step::Correction { text }
 }

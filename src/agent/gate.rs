@@ -95,9 +95,9 @@ impl Gate<'_> {
         self.permit(ToolCall { arguments: call.arguments.clone(), ..request.clone() }, &intent, planning).await?;
 
         if intent.effect.changes_something() {
-            self.journal.append_durably(started).await?
+            self.journal.append_durably(started).await?;
         } else {
-            self.journal.append(started).await?
+            self.journal.append(started).await?;
         }
         if intent.effect == Effect::Delegate {
             return tool.run(&call).await;

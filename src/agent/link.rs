@@ -116,16 +116,14 @@ impl Frame {
 
     /// Ollama sends nothing while it loads a model, so a slow start is looked into.
     async fn report_loading(&self, Link { model, host, .. }: &Link) -> std::convert::Infallible {
-        let mut loading = false;
-        while model.provider == Provider::Ollama {
+        let is_loading = async || {
             tokio::time::sleep(2 * POLL).await;
-            let still = matches!(host.loaded(model).await, Ok(None));
-            match (std::mem::replace(&mut loading, still), still) {
-                (false, true) => self.emit(EventKind::Waiting("loading model".to_owned())),
-                (true, true) => {}
-                (true, false) => self.emit(EventKind::Thinking),
-                (false, false) => break,
-            }
+            model.provider == Provider::Ollama && matches!(host.loaded(model).await, Ok(None))
+        };
+        if is_loading().await {
+            self.emit(EventKind::Waiting("loading model".to_owned()));
+            while is_loading().await {}
+            self.emit(EventKind::Thinking);
         }
         std::future::pending().await
     }

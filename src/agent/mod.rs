@@ -4,6 +4,7 @@ mod ask;
 mod clock;
 mod compact;
 mod delegate;
+mod examples;
 mod frame;
 mod gate;
 mod journal;

@@ -120,16 +120,16 @@ fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
 }
 
 /// Whether this call has given the same result twice, with no file edited since that could change it.
+/// A subagent words its answer anew each time, so two of its answers in a row count as the same.
 pub fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
-    let finished = calls(steps)
-        .rev()
-        .filter_map(|other| Some((other, result(steps, &other.id)?)))
-        .filter(|(_, (_, end))| *end != End::Repeated);
+    let with_results = calls(steps).rev().filter_map(|other| Some((other, result(steps, &other.id)?)));
+    let finished: Vec<_> = with_results.filter(|(_, (_, end))| *end != End::Repeated).collect();
+    let answers = finished.iter().take_while(|(other, (_, end))| other.same_as(call) && *end == End::Answered);
     let edits =
         |other: &ToolCall, end: End| [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == End::Worked;
-    let recent = finished.take_while(|(other, (_, end))| other.same_as(call) || !edits(other, *end));
+    let recent = finished.iter().take_while(|(other, (_, end))| other.same_as(call) || !edits(other, *end));
     let mut results = recent.filter(|(other, _)| other.same_as(call)).map(|(_, (text, _))| text);
-    results.next().is_some_and(|latest| results.next() == Some(latest))
+    answers.count() >= 2 || results.next().is_some_and(|latest| results.next() == Some(latest))
 }
 
 pub fn has_approved_plan(steps: &[Step]) -> bool {
@@ -171,6 +171,13 @@ mod tests {
         assert!(is_stale(&after(&twice), &call("c", "Bash")));
         assert!(!is_stale(&after(&[twice.concat(), round("e", "Edit", "ok", End::Worked)]), &call("c", "Bash")));
         assert!(!is_stale(&after(&[twice[0].clone(), round("b", "Bash", "other", End::Worked)]), &call("c", "Bash")));
+    }
+
+    #[test]
+    fn two_answers_in_a_row_are_the_same_however_they_are_worded() {
+        let (first, second) = (round("a", "ask_x", "four", End::Answered), round("b", "ask_x", "4", End::Answered));
+        assert!(is_stale(&after(&[first.clone(), second.clone()]), &call("c", "ask_x")));
+        assert!(!is_stale(&after(&[first, round("f", "ask_y", "mended", End::Answered), second]), &call("c", "ask_x")));
     }
 
     #[test]

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use serde_json::json;
 
-use super::{Team, delegate, team::Kit};
+use super::{Team, delegate, examples, team::Kit};
 use crate::{
     config::{Agent, ORCHESTRATOR},
-    message::{Message, Prompt, ToolCall, ToolSpec},
+    message::{Message, Prompt, ToolSpec},
     model::{Meter, Room},
     names, text,
     tools::{self, Remote, Tool},
@@ -118,7 +117,7 @@ impl Outfit {
             &sections.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"),
         ));
         if with_tools {
-            Prompt { messages: [vec![system], self.examples()].concat(), tools: self.specs() }
+            Prompt { messages: [vec![system], examples::turns(&self.delegates)].concat(), tools: self.specs() }
         } else {
             Prompt { messages: vec![system], tools: Vec::new() }
         }
@@ -132,7 +131,9 @@ impl Outfit {
             None => "subagents".to_owned(),
         };
         let sections = self.sections.iter().map(|(name, text)| ((*name).to_owned(), meter.text(text)));
-        let examples = self.examples().into_iter().map(|message| ("examples".to_owned(), meter.message(&message)));
+        let examples = examples::turns(&self.delegates)
+            .into_iter()
+            .map(|message| ("examples".to_owned(), meter.message(&message)));
         let mut parts: Vec<(String, usize)> = Vec::new();
         for (name, tokens) in
             sections.chain(examples).chain(self.specs().iter().map(|spec| (tool_part(spec), meter.tool(spec))))
@@ -174,32 +175,6 @@ impl Outfit {
             )
         });
         self.oversize(agent, window).into_iter().chain(absent).collect()
-    }
-
-    /// Each subagent's sample requests as turns that went well, and one piece of small talk for contrast.
-    fn examples(&self) -> Vec<Message> {
-        let requests =
-            self.delegates.iter().flat_map(|agent| agent.examples.iter().map(move |request| (agent, request)));
-        let mut messages = Vec::new();
-        for (n, (agent, request)) in requests.enumerate() {
-            let (name, mut arguments) = delegate::call_form(agent, &self.delegates);
-            arguments["prompt"] = json!(request);
-            let call = ToolCall { id: format!("example{n:02}"), name: name.clone(), arguments };
-            let result = Message::Tool { call_id: call.id.clone(), name, text: "Done.".to_owned() };
-            messages.extend([
-                Message::user(request),
-                Message::Assistant { text: String::new(), calls: vec![call] },
-                result,
-            ]);
-            messages.push(Message::Assistant { text: "Done.".to_owned(), calls: Vec::new() });
-        }
-        if !messages.is_empty() {
-            messages.extend([
-                Message::user("Thanks, that was all. How are you?"),
-                Message::Assistant { text: "Very well, thank you!".to_owned(), calls: Vec::new() },
-            ]);
-        }
-        messages
     }
 }
 

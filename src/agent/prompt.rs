@@ -36,14 +36,14 @@ pub fn build<'a>(mut fixed: Prompt, summary: Option<&str>, entries: impl IntoIte
         match step {
             Step::Input { text, images } => messages.push(Message::User { text: defuse(text), images: images.clone() }),
             Step::Notes { text, .. } | Step::Correction { text } | Step::Nudge { text } => {
-                messages.push(Message::user(defuse(text)))
+                messages.push(Message::user(defuse(text)));
             }
             // A result follows its call whenever it was stored, so the two are never apart.
             Step::Reply { text, calls, .. } => {
                 let mut shown = calls.clone();
-                shown
-                    .iter_mut()
-                    .for_each(|call| crate::shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text)));
+                for call in &mut shown {
+                    crate::shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
+                }
                 messages.push(Message::Assistant { text: defuse(text), calls: shown });
                 messages.extend(calls.iter().map(|call| Message::Tool {
                     call_id: call.id.clone(),

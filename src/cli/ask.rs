@@ -52,7 +52,10 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Reply> {
     screen::show_downloads(core);
     let tell = |mail: &Mail| match mail {
         Mail::Approval { question, verdict: None, .. } if !args.yes => {
-            screen::complain(&format!("{} needs approval, and was denied. --yes would approve it.", question.call.name))
+            screen::complain(&format!(
+                "{} needs approval, and was denied. --yes would approve it.",
+                question.call.name
+            ));
         }
         Mail::File { path, .. } => screen::complain(&format!("File: {}", path.display())),
         Mail::Notice { text, .. } => screen::complain(text),

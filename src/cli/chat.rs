@@ -117,7 +117,9 @@ impl Chat<'_> {
                 Err(why) => Some(why),
             }
         };
-        refusal.iter().for_each(|text| screen::complain(text));
+        if let Some(text) = refusal {
+            screen::complain(&text);
+        }
         Ok(())
     }
 
@@ -137,7 +139,7 @@ impl Chat<'_> {
                     .for_each(|line| screen::complain(&format!("({line})")));
             }
             Mail::Approval { id, question, verdict: None } if self.interactive && !input_ended => {
-                self.approvals.push((id, question))
+                self.approvals.push((id, question));
             }
             // On a pipe every line is a turn, so none can be an answer.
             Mail::Approval { id, question, verdict: None } => {

@@ -130,7 +130,7 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
         Command::Doctor => return Ok(doctor::run(load()?).await),
         Command::Eval(args) => return eval::run(load()?, args).await,
         Command::Init { dir } => {
-            init::run(&dir.or_else(|| Some(config?.parent()?.to_owned())).unwrap_or_default()).await?
+            init::run(&dir.or_else(|| Some(config?.parent()?.to_owned())).unwrap_or_default()).await?;
         }
         Command::Trace { run_id, json } => records::trace(&load()?, run_id, json).await?,
         Command::Usage { since, json } => records::usage(&load()?, since, json).await?,

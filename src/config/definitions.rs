@@ -124,7 +124,7 @@ pub fn from_settings<'a>(entries: &Entries<AgentFile>, at: &At<'a>) -> Vec<Defin
     distinct(each.filter_map(|(at, entry)| named(read::typed(entry, &at, UnknownKeys::Refuse)?, at, false)))
 }
 
-pub fn from_markdown<'a>((source, body): &'a (Source, String)) -> Option<Definition<'a>> {
+pub fn from_markdown((source, body): &(Source, String)) -> Option<Definition<'_>> {
     source.optional(SKIPPED, || {
         let at = source.root();
         let mut file: AgentFile = read::typed(yaml::parse(source)?, &at, UnknownKeys::Warn)?;
@@ -140,12 +140,14 @@ pub fn from_markdown<'a>((source, body): &'a (Source, String)) -> Option<Definit
     })
 }
 
-pub fn general_purpose(at: At<'_>) -> Definition<'_> {
-    let AgentDefinition(file) = AgentDefinition::new(
-        GENERAL_PURPOSE,
-        "Works with files and the shell: finds, writes and edits files, runs commands.",
-    )
-    .system_prompt("You carry out one task with your tools, step by step.");
+/// Where others have examples it needs one too, or a small model would never choose it.
+pub fn general_purpose<'a>(at: At<'a>, others: &[Definition]) -> Definition<'a> {
+    let example =
+        others.iter().any(|other| !other.file.examples.0.is_empty()).then_some("Save my packing list in a file.");
+    let description = "Works with files and the shell: finds, writes and edits files, runs commands.";
+    let AgentDefinition(file) = AgentDefinition::new(GENERAL_PURPOSE, description)
+        .system_prompt("You carry out one task with your tools, step by step.")
+        .examples(example);
     Definition { name: GENERAL_PURPOSE.to_owned(), file, at, in_markdown: false }
 }
 

@@ -176,15 +176,16 @@ fn agents(resolver: &Resolver, from_rust: &[AgentDefinition], problems: &mut Vec
 
     let rust = Source::new(Path::new("AgentDefinition"), String::new());
     let markdown = definitions::markdown_files(&env.home, problems);
-    let built_in = settings.runtime.general_purpose.unwrap_or(true).then(|| definitions::general_purpose(root.clone()));
-    let all = definitions::from_rust(from_rust, &rust)
-        .into_iter()
-        .chain(definitions::from_settings(&settings.subagents, &root.key("subagents")));
-    let all =
-        definitions::by_precedence(all.chain(markdown.iter().filter_map(definitions::from_markdown)).chain(built_in));
-    let resolved = resolver.resolve(&all, &top_level);
+    let mut all = definitions::from_rust(from_rust, &rust);
+    all.extend(definitions::from_settings(&settings.subagents, &root.key("subagents")));
+    all.extend(markdown.iter().filter_map(definitions::from_markdown));
+    if settings.runtime.general_purpose.unwrap_or(true) {
+        all.push(definitions::general_purpose(root.clone(), &all));
+    }
+    let all = definitions::by_precedence(all.into_iter());
+    let agents = resolver.resolve(&all, &top_level);
     problems.extend(markdown.iter().map(|(source, _)| source).chain([&rust]).flat_map(Source::take_problems));
-    resolved
+    agents
 }
 
 fn instructions(workspace: &Path, problems: &mut Vec<Problem>) -> String {

@@ -43,7 +43,7 @@ pub fn typed<T: DeserializeOwned + JsonSchema>(mut value: Value, at: &At, unknow
     serde_json::from_value(value?)
         .inspect_err(|error| {
             if !explained {
-                at.error(format!("{error}."))
+                at.error(format!("{error}."));
             }
         })
         .ok()

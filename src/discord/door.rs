@@ -118,9 +118,9 @@ impl Door {
             self.record(post, &sent, false).await?;
             // For a known nonce, Discord returns the earlier message as it stands.
             if message.content.trim() == piece.text.trim() {
-                self.remember(post, id, piece)
+                self.remember(post, id, piece);
             } else {
-                self.edit(post, id, piece).await.map(drop)?
+                self.edit(post, id, piece).await.map(drop)?;
             }
         }
         if sent.len() > pieces.len() {

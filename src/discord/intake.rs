@@ -81,8 +81,8 @@ impl Bot {
         {
             return Ok(());
         }
-        let roles = message.member.as_ref().map(|member| &member.roles[..]);
-        let Some(person) = self.person(&message.author, roles, &channel.place).await? else {
+        let held_roles = message.member.as_ref().map(|member| &member.roles[..]);
+        let Some(person) = self.person(&message.author, held_roles, &channel.place).await? else {
             if summoned {
                 let (name, user) = (compose::name(&message.author), message.author.id);
                 info!(

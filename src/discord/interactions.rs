@@ -70,7 +70,7 @@ pub async fn register(bot: Arc<Bot>) {
         ) {
             (_, Some(siblings)) => siblings.push(entry),
             (Some(top), None) => {
-                menu.push(json!({"type": 1, "name": top, "description": format!("Manage {top}"), "options": [entry]}))
+                menu.push(json!({"type": 1, "name": top, "description": format!("Manage {top}"), "options": [entry]}));
             }
             (None, None) => menu.push(entry),
         }

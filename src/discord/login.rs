@@ -165,8 +165,9 @@ mod tests {
     #[test]
     fn a_crash_loop_stays_far_below_a_thousand_logins_a_day() {
         let mut spent = Duration::ZERO;
-        let logins =
-            (0..).take_while(|failures| (spent += backoff(*failures), spent < Duration::from_hours(24)).1).count();
+        let logins = (0..10_000)
+            .take_while(|failures| (spent += backoff(*failures), spent < Duration::from_hours(24)).1)
+            .count();
         assert!(logins < 120, "{logins}");
         assert_eq!(backoff(2), Duration::ZERO);
     }

@@ -50,8 +50,12 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
         }
     }
     let settled = if matches!(mail, Mail::Approval { verdict: None, .. }) { Vec::new() } else { posts };
-    settled.iter().for_each(|post| bot.door.settle(post));
-    complaint.iter().for_each(|text| warn!("{text}"));
+    for post in &settled {
+        bot.door.settle(post);
+    }
+    if let Some(text) = &complaint {
+        warn!("{text}");
+    }
     let done = bot.core.store.write(move |db| {
         db.delivered(id, &settled)?;
         complaint.map_or(Ok(()), |text| db.tell_owners_once(address, &text))
@@ -72,7 +76,7 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
     let post = Post { name, channel, reply_to: None };
     match mail {
         Mail::Answer { turn, status, text, footer, reply_to, .. } => {
-            let line = Vec::from_iter(footer.iter().map(|line| Piece::text(format!("-# {}", markup::escape(line)))));
+            let line: Vec<_> = footer.iter().map(|line| Piece::text(format!("-# {}", markup::escape(line)))).collect();
             refusal(bot.door.show(Post { name: &status_post(*turn), ..post }, &line).await)?;
             let post = Post { reply_to: *reply_to, ..post };
             let text = if *status == Status::Cancelled {

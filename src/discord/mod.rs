@@ -79,7 +79,7 @@ impl Bot {
         let bot = self.clone();
         self.core.store.changes.add(move |change| {
             if let Change::Mail(address) = change {
-                bot.wake_sender(*address)
+                bot.wake_sender(*address);
             }
         });
         for address in self.core.store.read(|db| db.addresses_with_mail()).await? {

@@ -51,7 +51,7 @@ impl Server {
 
     pub fn start(&self) {
         self.started.call_once(|| {
-            drop(self.tasks.spawn(supervise(self.settings.clone(), self.shared.clone(), self.stop.clone())))
+            drop(self.tasks.spawn(supervise(self.settings.clone(), self.shared.clone(), self.stop.clone())));
         });
     }
 
@@ -102,7 +102,7 @@ impl Drop for Server {
 async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: CancellationToken) {
     let config::Server { name, owner, .. } = &*settings;
     let (mut wait, mut last_complaint) = (FIRST_WAIT, String::new());
-    while let Some(opened) = stop.run_until_cancelled(Connection::open(&settings)).await {
+    while let Some(opened) = stop.run_until_cancelled(Box::pin(Connection::open(&settings))).await {
         let why = match opened {
             Ok((mut connection, tools)) => {
                 info!("The MCP server {name} of {owner} is up, with {}.", crate::text::plural(tools.len(), "tool"));

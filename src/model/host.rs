@@ -98,7 +98,7 @@ impl Host {
         let result = self.watch(provider(model).chat(&chat, on_text)).await;
         self.learn(model, |learned| match &result {
             Ok(done) => {
-                learned.meter = learned.meter.corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0))
+                learned.meter = learned.meter.corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0));
             }
             Err(ModelError::Overflow) => learned.meter = learned.meter.after_overflow(),
             Err(ModelError::Missing(_)) => learned.abilities = None,

@@ -50,7 +50,7 @@ impl Bench {
         let seen = slips.clone();
         core.services.events.add(move |event| {
             seen.locked()
-                .extend(matches!(event.kind, EventKind::Repaired | EventKind::InvalidCall).then(|| event.kind.clone()))
+                .extend(matches!(event.kind, EventKind::Repaired | EventKind::InvalidCall).then(|| event.kind.clone()));
         });
         Ok(Self { core, slips, _data: data })
     }
@@ -108,7 +108,7 @@ fn judge(trial: &mut Trial, case: &Case, replies: &[Vec<ToolCall>], route_only: 
     match &case.tools {
         Some(_) if stopped && case.agent.as_ref().is_some_and(|agent| agent != Case::NO_AGENT) => {}
         Some(tools) if tools.0.is_empty() => {
-            trial.faults.extend(called.first().map(|tool| format!("expected no tool, got {tool}")))
+            trial.faults.extend(called.first().map(|tool| format!("expected no tool, got {tool}")));
         }
         Some(tools) => {
             let was_called = |wanted: &str| {

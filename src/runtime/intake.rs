@@ -40,11 +40,11 @@ impl Core {
         let config = self.config();
         request.text = config.secrets.mask(&request.text);
         let Some(conversation) = self.admit(request.clone()).await? else { return Ok(None) };
-        let shelf = Shelf::of(&config.data_dir, conversation);
+        let own_files = Shelf::of(&config.data_dir, conversation);
         for paste in pastes(&request.text) {
-            request.files.extend(shelf.save("paste.txt", paste.into_bytes()).await.ok());
+            request.files.extend(own_files.save("paste.txt", paste.into_bytes()).await.ok());
         }
-        let skipped = attach(&mut request, attachments, &shelf, &config).await;
+        let skipped = attach(&mut request, attachments, &own_files, &config).await;
         let store = self.store.write(move |db| {
             if request.message.map(|message| db.mark_seen(message)).transpose()? == Some(false) {
                 return Ok(None);

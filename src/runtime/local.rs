@@ -55,7 +55,7 @@ impl Core {
             match mail {
                 Mail::Approval { id, verdict: None, .. } => drop(self.decide(&local_owner(), id, verdict).await?),
                 Mail::Answer { turn, run, status, text, .. } if Some(turn) == asked => {
-                    answers.insert(0, Reply { text, status, run })
+                    answers.insert(0, Reply { text, status, run });
                 }
                 Mail::Answer { run, status, text, .. } => answers.push(Reply { text, status, run }),
                 _ => {}

@@ -96,7 +96,7 @@ impl Progress {
                 node.tools.push(tool.clone());
             }
             EventKind::ToolEnded(tool) => {
-                drop(node.tools.iter().position(|name| name == tool).map(|at| node.tools.remove(at)))
+                drop(node.tools.iter().position(|name| name == tool).map(|at| node.tools.remove(at)));
             }
             EventKind::Plan(steps) => self.plan.clone_from(steps),
             EventKind::Ended(status) => (node.waiting, node.ended) = (None, Some(*status)),

@@ -119,9 +119,10 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
     if answered {
         db.index(turn, "you", &text::clip(&text, MOST_INDEXED))?;
     }
-    match status {
-        Status::Failed => warn!("Run {} for {} failed: {text}", run.id, request.person.name),
-        _ => info!("Run {} for {} is {}: {}", run.id, request.person.name, status.as_str(), reports::cost(&runs)),
+    if status == Status::Failed {
+        warn!("Run {} for {} failed: {text}", run.id, request.person.name);
+    } else {
+        info!("Run {} for {} is {}: {}", run.id, request.person.name, status.as_str(), reports::cost(&runs));
     }
     if status == Status::Failed && request.limits.scheduled && request.person.on_discord().is_none() {
         let text = format!("The schedule `{}` failed: {}", request.person.name, std::mem::take(&mut text));

@@ -95,7 +95,9 @@ async fn prune(core: &Core, retention: Duration) -> Result<(), StoreError> {
     }
     let root = Shelf::root(&core.config().data_dir);
     let _ = tokio::task::spawn_blocking(move || {
-        files::entries(&root).iter().for_each(|shelf| prune_shelf(shelf, retention))
+        for shelf in files::entries(&root) {
+            prune_shelf(&shelf, retention);
+        }
     })
     .await;
     Ok(())

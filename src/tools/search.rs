@@ -10,7 +10,7 @@ use globset::GlobBuilder;
 use regex::RegexBuilder;
 
 use super::{
-    Call, Intent, Tool, ToolError, ToolResult,
+    Call, Intent, Output, Tool, ToolError, ToolResult,
     paths::{LARGEST_FILE, Spot},
     spec,
 };
@@ -52,7 +52,7 @@ impl Tool for Glob {
                 .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
             let (glob, root) = (glob.compile_matcher(), Spot::find(&call.context, folder)?);
             let matches = |spot: &Spot| spot.real.strip_prefix(&root.real).is_ok_and(|path| glob.is_match(path));
-            search(call, &root, |spot| Vec::from_iter(matches(spot).then(|| spot.name())))
+            Ok(search(call, &root, |spot| Vec::from_iter(matches(spot).then(|| spot.name()))))
         })
         .await
     }
@@ -88,7 +88,7 @@ impl Tool for Grep {
             if !root.real.is_dir() {
                 read(&root)?;
             }
-            search(call, &root, |spot| {
+            Ok(search(call, &root, |spot| {
                 let text = read(spot).unwrap_or_default();
                 let found = (1..).zip(text.lines()).filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
                 let excerpt = |line: &str, at: usize| {
@@ -98,14 +98,14 @@ impl Tool for Grep {
                     .take(MOST_RESULTS + 1)
                     .map(|(n, line, at)| format!("{}:{n}: {}", spot.name(), excerpt(line, at)))
                     .collect()
-            })
+            }))
         })
         .await
     }
 }
 
 /// Collects what `look` finds in each file under `root`, skipping what Git ignores and what `Read` is denied.
-fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> ToolResult {
+fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Output {
     let (config, began, mut found) = (&call.context.config, Instant::now(), Vec::new());
     let sealed: Vec<PathBuf> = config.sealed.clone();
     let member = if call.context.turn.request.person.is_owner() { &[][..] } else { &config.permissions.members_deny };
@@ -135,5 +135,5 @@ fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Tool
             break;
         }
     }
-    Ok(if found.is_empty() { "Nothing matches.".to_owned() } else { found.join("\n") }.into())
+    if found.is_empty() { "Nothing matches.".into() } else { found.join("\n").into() }
 }

@@ -4,9 +4,10 @@ use serde_json::{Map, Value};
 
 use crate::message::ToolCall;
 
-/// Tags that stand before a call, and those that may stand between or after calls.
-pub const OPENERS: [&str; 6] =
-    ["<tool_call>", "<|tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<function=", "<|channel|>"];
+/// Tags that stand before a call. A model that writes `<tool_response>` is making up a result, which no form reads.
+pub const OPENERS: [&str; 7] =
+    ["<tool_call>", "<tool_response>", "<|tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<function=", "<|channel|>"];
+/// What may stand between or after calls.
 const WRAPPING: [&str; 14] = [
     "<tool_call>",
     "</tool_call>",
@@ -85,28 +86,28 @@ fn xml(text: &str) -> Parsed<'_> {
     let (name, rest) = text.strip_prefix("<function=")?.split_once('>')?;
     let (arguments, rest) =
         json_value(rest).unwrap_or_else(|| tagged_pairs(rest, ["<parameter=", ">", "", "</parameter>"]));
-    one(name, arguments, rest.trim_start().strip_prefix("</function>")?)
+    Some(one(name, arguments, rest.trim_start().strip_prefix("</function>")?))
 }
 
 /// `name<arg_key>key</arg_key><arg_value>value</arg_value></tool_call>`
 fn pairs(text: &str) -> Parsed<'_> {
     let (name, rest) = word(text)?;
     let (arguments, rest) = tagged_pairs(rest, ["<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"]);
-    one(name, arguments, rest.trim_start().strip_prefix("</tool_call>")?)
+    Some(one(name, arguments, rest.trim_start().strip_prefix("</tool_call>")?))
 }
 
 /// `name[ARGS]{…}`
 fn mistral(text: &str) -> Parsed<'_> {
     let (name, rest) = word(text)?;
     let (arguments, rest) = json_value(rest.strip_prefix("[ARGS]")?)?;
-    one(name, arguments, rest)
+    Some(one(name, arguments, rest))
 }
 
 /// `<|channel|>commentary to=functions.name<|constrain|>json<|message|>{…}`
 fn harmony(text: &str) -> Parsed<'_> {
     let (header, rest) = text.strip_prefix("<|channel|>")?.split_once("<|message|>")?;
     let (arguments, rest) = json_value(rest)?;
-    one(word(header.split_once("to=functions.")?.1)?.0, arguments, rest)
+    Some(one(word(header.split_once("to=functions.")?.1)?.0, arguments, rest))
 }
 
 /// `call:name{key:<|"|>text<|"|>,count:2}`, which is JSON but for its quotes.
@@ -126,11 +127,11 @@ fn gemma(text: &str) -> Parsed<'_> {
         .split("<|\"|>")
         .enumerate()
         .map(|(n, part)| if n % 2 == 1 { Value::from(part).to_string() } else { quote_keys(part) });
-    one(name, serde_json::from_str(&parts.collect::<String>()).ok()?, rest)
+    Some(one(name, serde_json::from_str(&parts.collect::<String>()).ok()?, rest))
 }
 
-fn one<'a>(name: &str, arguments: Value, rest: &'a str) -> Parsed<'a> {
-    Some((vec![ToolCall::new(name.trim(), arguments)], rest))
+fn one<'a>(name: &str, arguments: Value, rest: &'a str) -> (Vec<ToolCall>, &'a str) {
+    (vec![ToolCall::new(name.trim(), arguments)], rest)
 }
 
 fn word(text: &str) -> Option<(&str, &str)> {

@@ -153,9 +153,16 @@ impl Sieve {
                 (self.at, self.state) = (self.at + found + close.len(), State::Text);
             }
             State::Text if self.text.is_empty() && rest.starts_with(char::is_whitespace) => {
-                self.at += rest.len() - rest.trim_start().len()
+                self.at += rest.len() - rest.trim_start().len();
             }
             State::Text if opening.is_none() => return false,
+            State::Text if self.text.is_empty() && rest.starts_with('[') && opening == Some(false) => {
+                match header(rest, ended) {
+                    None => return false,
+                    Some(0) => return self.tag(ended),
+                    Some(length) => self.at += length,
+                }
+            }
             State::Text if opening == Some(true) => self.state = State::Held,
             _ if rest.starts_with('`') => return self.backticks(ended),
             State::Text if rest.starts_with(['<', '[']) => return self.tag(ended),
@@ -222,4 +229,20 @@ fn opens_with_json(text: &str, ended: bool) -> Option<bool> {
     let inner = text.strip_prefix("```json").or_else(|| text.strip_prefix("```")).unwrap_or(text).trim_start();
     let inner = inner.strip_prefix('[').unwrap_or(inner).trim_start();
     (ended || !inner.is_empty() && !"```json".starts_with(text)).then(|| inner.starts_with('{'))
+}
+
+/// The length of the line of time and speaker that a model has copied from a request. None if it is too early to say.
+fn header(text: &str, ended: bool) -> Option<usize> {
+    const SHAPE: &str = "[aaa 0000-00-00 00:00";
+    const LONGEST: usize = 160;
+    let fits = |(found, wanted): (char, char)| match wanted {
+        'a' => found.is_ascii_alphabetic(),
+        '0' => found.is_ascii_digit(),
+        _ => found == wanted,
+    };
+    match text.bytes().take(LONGEST).position(|byte| byte == b'\n') {
+        _ if !text.chars().zip(SHAPE.chars()).all(fits) => Some(0),
+        Some(end) => Some(if text[..end].find(']') == Some(end - 1) { end } else { 0 }),
+        None => (ended || text.len() >= LONGEST).then_some(0),
+    }
 }

@@ -68,6 +68,7 @@ fn quoted_calls_and_mere_data_stay_text() {
         r#"{"name":"Oslo","population":717710}"#,
         r#"{"name":"Oslo"}"#,
         "[a link](x) and a < b",
+        "[Fri 2026-12-25 10:37, olive] said [this]\nand more",
     ] {
         reads_as(reply, reply);
     }
@@ -80,6 +81,7 @@ fn a_cut_off_or_unknown_call_runs_nothing() {
         r#"{"name":"add","arguments":{"a":"x"#,
         r#"<tool_call>{"name":"now"}</tool_call><tool_call>{"name":"add","argu"#,
         "<function=add><parameter=a>x</parameter>",
+        r#"<tool_response>[{"name":"now","arguments":{}}]</tool_response>"#,
         "Let me look.\n<tool_call>{\"name\":\"now\"}</tool_call>\nOne moment.",
         r#"<|tool_call>call:add{a:<|"|>x"#,
         "<tool_call>add\n<arg_key>a</arg_key>",
@@ -90,8 +92,9 @@ fn a_cut_off_or_unknown_call_runs_nothing() {
 }
 
 #[test]
-fn reasoning_is_removed() {
+fn reasoning_and_a_copied_header_are_removed() {
     for reply in [
+        "[Fri 2026-12-25 10:37, olive]\nFour.",
         "<think>hm</think>\nFour.",
         "<|channel>thought\nhm<channel|>Four.",
         "hm</think>Four.",

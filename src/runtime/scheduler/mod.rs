@@ -28,7 +28,7 @@ pub async fn keep(core: Arc<Core>) {
     let bell = changed.clone();
     core.store.changes.add(move |change| {
         if matches!(change, Change::Schedules) {
-            bell.notify_one()
+            bell.notify_one();
         }
     });
     while let Some(platform) = core.services.platform.get() {

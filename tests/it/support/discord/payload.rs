@@ -113,7 +113,11 @@ impl World {
     pub fn message(&self, message: &Message) -> Value {
         let mut json = self.bare_message(message);
         if let Some(id) = message.reply_to {
-            let parent = self.channels[&message.channel].messages.get(&id).map(|parent| self.bare_message(parent));
+            let parent = self.channels[&message.channel]
+                .messages
+                .get(&id)
+                .map(|parent| Message { reply_to: None, ..parent.clone() });
+            let parent = parent.map(|parent| self.message(&parent));
             let reference = json!({"type": 0, "message_id": id.to_string(), "channel_id": json["channel_id"]});
             merge(&mut json, json!({"type": 19, "message_reference": reference}));
             json["referenced_message"] = parent.into();
