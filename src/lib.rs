@@ -63,7 +63,7 @@ pub use message::Status;
 #[doc(hidden)]
 pub mod parsers {
     pub use crate::{
-        agent::slips::Sieve,
+        agent::slips::{Reading, Sieve},
         config::{Env, front_matter},
         discord::split,
         model::Lines,

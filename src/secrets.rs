@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::{shape, text};
 use serde_json::Value;
 
 const MASK: &str = "[secret]";
@@ -47,12 +48,12 @@ impl Secrets {
 
     /// For a file, which may be in any encoding or none. One without a secret is left exactly as it is.
     pub fn mask_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
-        let text = crate::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
+        let text = text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
         if self.0.iter().any(|secret| text.contains(&secret.0)) { self.mask(&text).into_bytes() } else { bytes }
     }
 
     pub fn mask_json(&self, value: &mut Value) {
-        crate::shape::each_text(value, &mut |text| *text = self.mask(text));
+        shape::each_text(value, &mut |text| *text = self.mask(text));
     }
 
     /// Takes from a stream's `pending` text what is safe to show. An ending that could begin a secret stays.

@@ -66,7 +66,10 @@ pub fn next_cron(line: &str, after: &ZonedDateTime) -> Result<Timestamp, String>
     let parser = parser.seconds(Seconds::Disallowed).year(Year::Disallowed).build();
     let next = parser.parse(line).and_then(|cron| cron.find_next_occurrence(after, false));
     let next = next.map_err(|error| {
-        format!("`{line}` is not a cron line ({error}). Write minute, hour, day, month and weekday, such as \"30 7 * * 1-5\".")
+        format!(
+            "`{line}` is not a cron line ({error}). Write minute, hour, day, month and weekday, such as \"30 7 * \
+            * 1-5\"."
+        )
     })?;
     Timestamp::from_second(next.timestamp().as_second()).map_err(|error| error.to_string())
 }

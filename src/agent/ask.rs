@@ -14,7 +14,7 @@ use super::{
 use crate::{
     event::EventKind,
     message::{Message, Prompt, ToolCall},
-    model::{Completion, ModelError},
+    model::{Completion, Meter, ModelError},
     shape,
     store::Step,
 };
@@ -62,9 +62,10 @@ async fn within_window(frame: &Frame, link: Link, outfit: &Outfit, journal: &Jou
         }
     }
     let (window, name) = (link.window().tokens, &frame.agent().name);
-    let (tokens, parts) = outfit.cost(crate::model::Meter::default());
+    let (tokens, parts) = outfit.cost(Meter::default());
     Err(Fault::Other(format!(
-        "The request does not fit the context window of {name}, which is {window} tokens. Its fixed prompt takes about {tokens} ({parts}). Send less, or raise `context_window`."
+        "The request does not fit the context window of {name}, which is {window} tokens. Its fixed prompt takes \
+         about {tokens} ({parts}). Send less, or raise `context_window`."
     )))
 }
 
@@ -89,7 +90,10 @@ async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) 
     let Completion { calls, cut_off, .. } = frame.send(link, prompt, None, &mut on_text).await?;
     let was_sent = |markup: &str| {
         let markup = slips::defuse(markup);
-        prompt.messages.iter().any(|message| matches!(message, Message::User { text, .. } | Message::Tool { text, .. } if text.contains(&markup)))
+        prompt.messages.iter().any(|message| match message {
+            Message::User { text, .. } | Message::Tool { text, .. } => text.contains(&markup),
+            Message::System(_) | Message::Assistant { .. } => false,
+        })
     };
     let (text, mut calls) = match sieve.finish(|name| link.abilities.tools && outfit.knows(name), was_sent) {
         Reading::Calls(text, written) if calls.is_empty() => {

@@ -10,7 +10,8 @@ use crate::{
     store::{Entry, Step},
 };
 
-const SUMMARISE: &str = "Summarise everything so far for your own later use: who asked for what, facts, names, paths, results and what is still open. Be brief, and call no tool.";
+const SUMMARISE: &str = "Summarise everything so far for your own later use: who asked for what, facts, names, \
+    paths, results and what is still open. Be brief, and call no tool.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Urgency {

@@ -69,7 +69,9 @@ impl Gate<'_> {
         let delegate = Delegate::for_call(frame, &self.outfit.delegates, &request.name, self.alone);
         // A subagent has a journal of its own to carry on from. Any other tool may have done its work.
         if steps.contains(&started) && delegate.is_none() {
-            return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before repeating it.".into());
+            return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before \
+                repeating it."
+                .into());
         } else if moves::is_stale(&steps, request) {
             return Ok(Output {
                 text: "Not run: this call has already given the same result twice.".to_owned(),

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::Frame;
 use crate::{
     ids::{ConversationId, RunId},
-    store::{Entry, Step, Store, StoreError},
+    store::{Db, Entry, Step, Store, StoreError},
     sync::Guarded,
 };
 
@@ -55,7 +55,7 @@ impl Journal {
 
     async fn write(&self, step: Step, durably: bool) -> Result<(), StoreError> {
         let (run, conversation) = (self.run, self.conversation);
-        let append = move |db: &crate::store::Db| Ok(Entry { id: db.append(run, conversation, &step)?, run, step });
+        let append = move |db: &Db| Ok(Entry { id: db.append(run, conversation, &step)?, run, step });
         let entry = if durably { self.store.write_durably(append).await? } else { self.store.write(append).await? };
         let mut entries = self.entries.locked();
         // Concurrent calls may come back in another order than they were stored in.

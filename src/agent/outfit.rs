@@ -13,7 +13,8 @@ use crate::{
     tools::{self, Remote, Tool},
 };
 
-const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it cannot see this conversation. Answer small talk yourself.";
+const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it cannot see this \
+    conversation. Answer small talk yourself.";
 const AS_SUBAGENT: &str =
     "Use your tools if the task needs them. Then give a brief, complete answer: nothing else is passed on.";
 
@@ -153,7 +154,10 @@ impl Outfit {
         let ((tokens, parts), name, window) = (self.cost(window.meter), &agent.name, window.tokens);
         let verdict = if tokens >= window { "does not fit" } else { "takes over half of" };
         (tokens * 2 > window).then(|| {
-            format!("The fixed prompt of {name}, about {tokens} tokens, {verdict} its window of {window}. Largest parts: {parts}. Raise `context_window`, or trim them.")
+            format!(
+                "The fixed prompt of {name}, about {tokens} tokens, {verdict} its window of {window}. Largest \
+                parts: {parts}. Raise `context_window`, or trim them."
+            )
         })
     }
 

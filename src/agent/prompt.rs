@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use super::slips::defuse;
 use crate::{
     message::{Message, Prompt},
+    shape,
     store::{Entry, Step},
 };
 
@@ -42,7 +43,7 @@ pub fn build<'a>(mut fixed: Prompt, summary: Option<&str>, entries: impl IntoIte
             Step::Reply { text, calls, .. } => {
                 let mut shown = calls.clone();
                 for call in &mut shown {
-                    crate::shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
+                    shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
                 }
                 messages.push(Message::Assistant { text: defuse(text), calls: shown });
                 messages.extend(calls.iter().map(|call| Message::Tool {

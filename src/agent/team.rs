@@ -77,7 +77,8 @@ impl Team {
             && let Err(why) = sandbox::probe()
         {
             let message = format!(
-                "Bash is withheld, because no sandbox can be enforced: {why}. To run commands unconfined, set `runtime.sandbox: off`."
+                "Bash is withheld, because no sandbox can be enforced: {why}. To run commands unconfined, set \
+                 `runtime.sandbox: off`."
             );
             warnings.push(Problem::warning(&config.file, message));
         }

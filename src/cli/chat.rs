@@ -165,7 +165,10 @@ fn reader(interactive: bool) -> (mpsc::Sender<&'static str>, tokio::sync::mpsc::
         let mut read = |prompt: &str| match &mut editor {
             Some(editor) => match editor.readline(prompt) {
                 Ok(line) if ["/exit", "/quit"].contains(&line.trim()) => None,
-                Ok(line) => Some((editor.add_history_entry(&line), line).1),
+                Ok(line) => {
+                    let _ = editor.add_history_entry(&line);
+                    Some(line)
+                }
                 Err(ReadlineError::Interrupted) => Some(String::new()),
                 Err(_) => None,
             },

@@ -124,7 +124,13 @@ async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
     let can: Vec<_> = can.into_iter().filter_map(|(what, able)| able.then_some(what)).collect();
     let mut findings = vec![(Grade::Fine, format!("The model {name} is there, with {}.", can.join(", ")))];
     if host.loaded(model).await.is_ok_and(|loaded| loaded.is_some_and(|loaded| loaded.spilled)) {
-        findings.push((Grade::Note, format!("The model {name} has spilled from the GPU to the CPU, which is slow. Lower `context_window`, or use a smaller model.")));
+        findings.push((
+            Grade::Note,
+            format!(
+                "The model {name} has spilled from the GPU to the CPU, which is slow. \
+            Lower `context_window`, or use a smaller model."
+            ),
+        ));
     }
     findings
 }

@@ -96,8 +96,12 @@ impl Score {
 
     fn json(&self) -> serde_json::Value {
         let [(passed, cases), (right_delegations, delegations), (valid_calls, calls)] = self.shares();
-        json!({"model": self.model, "cases": cases, "passed": passed, "delegations": delegations, "right_delegations": right_delegations,
-               "calls": calls, "valid_calls": valid_calls, "repairs": self.sum(|trial| trial.repairs), "results": self.trials})
+        json!({
+            "model": self.model, "cases": cases, "passed": passed,
+            "delegations": delegations, "right_delegations": right_delegations,
+            "calls": calls, "valid_calls": valid_calls, "repairs": self.sum(|trial| trial.repairs),
+            "results": self.trials,
+        })
     }
 
     fn column(&self) -> Vec<String> {

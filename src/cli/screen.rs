@@ -8,7 +8,12 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{event::EventKind, logging, runtime::Core, sync::Guarded};
+use crate::{
+    event::EventKind,
+    logging,
+    runtime::{Core, Progress},
+    sync::Guarded,
+};
 
 /// A line on stdout. A closed pipe, as with `| head`, is no error.
 pub fn print(text: &str) {
@@ -92,8 +97,7 @@ impl Live {
                     write("\n");
                 }
                 _ if state.streamed.is_empty() => {
-                    let lines: Vec<_> =
-                        board.at(event.address).iter().flat_map(crate::runtime::Progress::lines).collect();
+                    let lines: Vec<_> = board.at(event.address).iter().flat_map(Progress::lines).collect();
                     let tree = state.tree.get_or_insert_with(ProgressBar::new_spinner);
                     tree.enable_steady_tick(Duration::from_millis(120));
                     tree.set_message(harmless(&lines.join("\n  "), true));

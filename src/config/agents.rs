@@ -201,7 +201,10 @@ impl Resolver<'_> {
             alias if self.catalog.aliases.contains_key(alias) => Some(self.catalog.named(alias)),
             "" | "inherit" => None,
             name @ ("sonnet" | "opus" | "haiku") => {
-                at.warn(format!("`{name}` is not under `models`, so the orchestrator's model is used. Add that alias, or write `inherit`."));
+                at.warn(format!(
+                    "`{name}` is not under `models`, so the orchestrator's model is used. Add that \
+                    alias, or write `inherit`."
+                ));
                 None
             }
             name => Some(self.catalog.named(name)),

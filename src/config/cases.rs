@@ -34,7 +34,7 @@ impl Case {
     /// Reads a YAML list of cases, which may stand under a `cases` key.
     pub fn read_all(path: &Path, config: &Config) -> Result<Vec<Self>, SettingsError> {
         let text = files::read_text(path);
-        let source = Source::new(path, text.as_deref().unwrap_or_default().to_owned());
+        let source = Source::new(path, text.as_deref().unwrap_or_default());
         let root = source.root();
         let value =
             root.ok(text.map_err(|error| format!("cannot be read: {error}."))).and_then(|_| yaml::parse(&source));

@@ -117,7 +117,10 @@ pub fn from_rust<'a>(definitions: &[AgentDefinition], source: &'a Source) -> Vec
 
 pub fn from_settings<'a>(entries: &Entries<AgentFile>, at: &At<'a>) -> Vec<Definition<'a>> {
     if ["enabled", "max_parallel"].iter().any(|key| entries.0.get(key).is_some_and(|value| !value.is_object())) {
-        at.error("no longer takes `enabled` or `max_parallel`. List the agents here (`- name: …`, `description: …`), and set `model.parallel` for requests at once.");
+        at.error(
+            "no longer takes `enabled` or `max_parallel`. List the agents here (`- name: …`, `description: …`), \
+            and set `model.parallel` for requests at once.",
+        );
         return Vec::new();
     }
     let each = entries.each(at).into_iter();

@@ -8,7 +8,6 @@ use std::{
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{
     Config,
@@ -24,7 +23,7 @@ use super::{
     servers::{self, Servers},
     values, yaml,
 };
-use crate::{files, text, time};
+use crate::{files, secrets::Secrets, text, time};
 
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
@@ -52,7 +51,7 @@ impl Config {
                 ..Problem::warning(&file, format!("cannot be read: {error}.{fix}"))
             }])
         })?;
-        let source = Source::new(&file, text);
+        let source = Source::new(&file, &text);
         let mut others = Vec::new();
         let env = Env::load(&files::real_path(file.parent().unwrap_or(&file)), &mut others);
         let config = settings(&source).map(|settings| resolve(&settings, from_rust, &source.root(), &env, &mut others));
@@ -71,7 +70,8 @@ impl Config {
 fn settings(source: &Source) -> Option<SettingsFile> {
     let mut value = yaml::parse(source)?;
     if value.as_object_mut().is_some_and(|keys| keys.shift_remove("claude").is_some()) {
-        let fix = "Remove it, and name an Ollama model under `model`. Claude Code's agent files in .claude/agents are read as they are.";
+        let fix = "Remove it, and name an Ollama model under `model`. Claude Code's agent files in .claude/agents \
+            are read as they are.";
         source.root().key("claude").error(format!("llamero does not run Claude. {fix}"));
     }
     if let Some(name) = value.get_mut("model").filter(|model| model.is_string()) {
@@ -138,7 +138,7 @@ fn resolve(
             .filter_map(|host| root.key("web").key("allow_hosts").ok(host_name(host, env)))
             .collect(),
         jobs: jobs::read(&zone, &subagents, env, problems),
-        secrets: crate::secrets::Secrets::default(),
+        secrets: Secrets::default(),
         warnings: Vec::new(),
         workspace,
         data_dir,
@@ -174,7 +174,7 @@ fn agents(resolver: &Resolver, from_rust: &[AgentDefinition], problems: &mut Vec
     }
     problems.extend(servers::read_mcp_json(ORCHESTRATOR, env, &mut top_level));
 
-    let rust = Source::new(Path::new("AgentDefinition"), String::new());
+    let rust = Source::new(Path::new("AgentDefinition"), "");
     let markdown = definitions::markdown_files(&env.home, problems);
     let mut all = definitions::from_rust(from_rust, &rust);
     all.extend(definitions::from_settings(&settings.subagents, &root.key("subagents")));
@@ -210,7 +210,7 @@ fn host_name(text: &str, env: &Env) -> Result<String, String> {
 
 /// The model host of a home that has no settings yet.
 pub fn default_host(home: &Path) -> Model {
-    let source = Source::new(home, String::new());
+    let source = Source::new(home, "");
     Catalog::resolve(
         &ModelFile::default(),
         &std::collections::BTreeMap::new(),
@@ -233,35 +233,4 @@ pub fn skill_file(path: &Path) -> Result<(Option<String>, String, String), Vec<P
     let fields =
         source.optional(SKIPPED, || read::typed::<Fields>(yaml::parse(&source)?, &source.root(), UnknownKeys::Refuse));
     fields.map(|fields| (fields.name, fields.description, body)).ok_or_else(|| source.take_problems())
-}
-
-/// The JSON Schema of `settings.yaml`.
-pub fn schema() -> Value {
-    fn add_camel_case(node: &mut Value) {
-        if let Some(properties) = node.get_mut("properties").and_then(Value::as_object_mut) {
-            for (key, camel) in [
-                ("disallowed_tools", "disallowedTools"),
-                ("mcp_servers", "mcpServers"),
-                ("max_turns", "maxTurns"),
-                ("permission_mode", "permissionMode"),
-            ] {
-                if properties.contains_key(key) {
-                    properties.insert(
-                        camel.to_owned(),
-                        serde_json::json!({"description": format!("Another spelling of `{key}`.")}),
-                    );
-                }
-            }
-        }
-        match node {
-            Value::Object(fields) => fields.values_mut().for_each(add_camel_case),
-            Value::Array(items) => items.iter_mut().for_each(add_camel_case),
-            _ => {}
-        }
-    }
-    let mut schema = read::schema_of::<SettingsFile>();
-    add_camel_case(&mut schema);
-    schema["required"] = serde_json::json!(["model"]);
-    schema["patternProperties"] = serde_json::json!({"^x-": {"description": "A place for anchors."}});
-    schema
 }

@@ -11,6 +11,7 @@ mod load;
 mod models;
 mod problem;
 mod read;
+mod schema;
 mod servers;
 mod tool_lists;
 mod values;
@@ -28,15 +29,16 @@ pub use self::{
     file::{PermissionMode, Provider},
     gateway::Gateway,
     jobs::{Job, Target},
-    load::{default_host, schema, skill_file},
+    load::{default_host, skill_file},
     models::{Catalog, Model, Think},
     problem::{Problem, SettingsError},
+    schema::schema,
     servers::{Server, Transport},
     tool_lists::Permissions,
 };
 #[cfg(fuzzing)]
 pub use self::{env::Env, read::front_matter};
-use crate::secrets::Secrets;
+use crate::{names, secrets::Secrets, text};
 
 /// Everything that the owner's files say. A turn holds one from start to end.
 #[derive(Clone, Debug)]
@@ -80,11 +82,11 @@ impl Config {
 
     /// The agent of that name, or what to tell whoever asked for it.
     pub fn agent(&self, name: &str) -> Result<&Arc<Agent>, String> {
-        let wanted = crate::names::spelled(name.trim());
-        self.agents().find(|agent| crate::names::spelled(&agent.name) == wanted).ok_or_else(|| {
+        let wanted = names::spelled(name.trim());
+        self.agents().find(|agent| names::spelled(&agent.name) == wanted).ok_or_else(|| {
             format!(
                 "There is no agent `{name}`. {}",
-                crate::text::suggest(name, self.subagents.iter().map(|agent| &agent.name))
+                text::suggest(name, self.subagents.iter().map(|agent| &agent.name))
             )
         })
     }

@@ -58,8 +58,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(file: &Path, text: String) -> Self {
-        Self { file: file.to_owned(), text, problems: RefCell::default() }
+    pub fn new(file: &Path, text: &str) -> Self {
+        Self { file: file.to_owned(), text: yaml::unpasted(text), problems: RefCell::default() }
     }
 
     pub fn root(&self) -> At<'_> {

@@ -54,7 +54,7 @@ pub fn markdown(path: &Path) -> Result<(Source, String), String> {
     let text = files::read_text(path).map_err(|error| format!("cannot be read: {error}."))?;
     let (front, body) =
         front_matter(&text).ok_or("has no front matter. Start it with the fields between two `---` lines.")?;
-    Ok((Source::new(path, front), body.trim().to_owned()))
+    Ok((Source::new(path, &front), body.trim().to_owned()))
 }
 
 pub fn front_matter(text: &str) -> Option<(String, &str)> {
@@ -216,7 +216,7 @@ mod tests {
     fn front_matter_is_read_as_people_write_it() {
         let (front, body) =
             front_matter("\n--- \ndescription: Use when: asked\nschedule: */5 * * * *\n---\nBody\n---\n").unwrap();
-        let value = yaml::parse(&Source::new("f".as_ref(), front)).unwrap();
+        let value = yaml::parse(&Source::new("f".as_ref(), &front)).unwrap();
         assert_eq!(value, serde_json::json!({"description": "Use when: asked", "schedule": "*/5 * * * *"}));
         assert_eq!(body, "Body\n---\n");
         assert_eq!(front_matter("---\n---"), Some((String::new(), "")));

@@ -71,9 +71,9 @@ pub fn read_mcp_json(owner: &str, env: &Env, servers: &mut Servers) -> Vec<Probl
     };
     // Read as YAML, JSON may have trailing commas. Blanked comments keep the line numbers.
     let lines: Vec<_> = text.lines().map(|line| if line.trim_start().starts_with("//") { "" } else { line }).collect();
-    let source = Source::new(&file, lines.join("\n").replace('\t', " "));
+    let source = Source::new(&file, &lines.join("\n").replace('\t', " "));
     let parsed = serde_json::from_str::<Value>(&text)
-        .or_else(|error| yaml::parse(&Source::new(&file, source.text.clone())).ok_or(error));
+        .or_else(|error| yaml::parse(&Source::new(&file, &source.text)).ok_or(error));
     match parsed.map(|json| json.get("mcpServers").cloned()) {
         Ok(Some(entries)) => drop(read(&Entries::new(entries), owner, &source.root().key("mcpServers"), env, servers)),
         Ok(None) => source.root().warn("has no \"mcpServers\". Write {\"mcpServers\": {\"name\": {\"command\": …}}}."),
@@ -97,7 +97,10 @@ fn resolve(file: &ServerFile, owner: &str, at: &At, env: &Env) -> Option<Server>
     };
     let transport = match (&file.command, &file.url) {
         (None, Some(_)) if kind.as_deref() == Some("sse") => {
-            at.error("legacy SSE is not supported. Use its streamable HTTP address, or a bridge: `command: npx`, `args: [-y, mcp-remote, URL]`.");
+            at.error(
+                "legacy SSE is not supported. Use its streamable HTTP address, or a bridge: `command: npx`, \
+                `args: [-y, mcp-remote, URL]`.",
+            );
             return None;
         }
         (Some(command), None) => Transport::Stdio {

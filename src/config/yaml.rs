@@ -34,6 +34,13 @@ pub fn parse(source: &Source) -> Option<Value> {
     parsed.map_err(report).ok()
 }
 
+/// The text without what pasting from a web page or a chat brings along. Its lines keep their numbers.
+pub fn unpasted(text: &str) -> String {
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
+    let inner = fenced.and_then(|rest| rest.find('\n').map(|start| &rest[start..]));
+    inner.unwrap_or(text).replace('\u{a0}', " ")
+}
+
 pub fn is_valid(text: &str) -> bool {
     !is_too_deep(text) && serde_yaml::from_str::<IgnoredAny>(text).is_ok()
 }
@@ -227,7 +234,7 @@ mod tests {
     fn alias_bombs_and_deep_nesting_are_refused() {
         let bomb = format!("a: &a '{}'\nb: [{}]", "x".repeat(100_000), ["*a"; 100].join(","));
         for text in [bomb, "[".repeat(100_000)] {
-            let source = Source::new("f".as_ref(), text);
+            let source = Source::new("f".as_ref(), &text);
             assert_eq!((parse(&source), source.take_problems().len()), (None, 1));
         }
     }

@@ -20,6 +20,7 @@ use crate::{
     sync::Guarded,
     time,
     tools::Trouble,
+    who::Place,
 };
 
 const MOST_PAGES: usize = 50;
@@ -119,7 +120,7 @@ async fn fetch_all(
     let ((guild, joined), reach) = (guild.unzip(), bot.core.config().gateway.catch_up);
     let (mark, known) = bot.core.store.read(|db| Ok((db.caught_up_to()?, db.known_places()?))).await?;
     let first = rest::first_id_at(time::ago(reach).max(mark.max(joined).unwrap_or_default()));
-    let unlisted = known.iter().filter(|place| place.guild == guild).filter_map(crate::who::Place::channel);
+    let unlisted = known.iter().filter(|place| place.guild == guild).filter_map(Place::channel);
     let unlisted = unlisted.filter(|id| !listed.iter().any(|(other, _)| other == id)).take(if guild.is_some() {
         MOST_UNLISTED
     } else {

@@ -16,7 +16,7 @@ use serenity::{all as api, http::Http};
 use super::rest;
 use crate::{
     ids::{ChannelId, MessageId, UserId},
-    store::{SentPiece, Store},
+    store::{Db, SentPiece, Store},
     sync::Guarded,
     tools::Trouble,
 };
@@ -57,7 +57,8 @@ impl Piece {
         let rows = if buttons.is_empty() { json!([]) } else { json!([{"type": 1, "components": buttons}]) };
         let users = Vec::from_iter(self.ping.map(|user| user.to_string()));
         let files = Vec::from_iter(self.file.as_ref().map(|(name, _)| json!({"id": 0, "filename": name})));
-        json!({"content": self.text, "components": rows, "attachments": files, "allowed_mentions": {"parse": [], "users": users, "replied_user": false}})
+        let mentions = json!({"parse": [], "users": users, "replied_user": false});
+        json!({"content": self.text, "components": rows, "attachments": files, "allowed_mentions": mentions})
     }
 
     pub fn files(&self) -> Vec<api::CreateAttachment> {
@@ -231,7 +232,7 @@ impl Door {
 
     async fn record(&self, post: Post<'_>, sent: &[SentPiece], before_sending: bool) -> Result<(), Trouble> {
         let (name, channel, sent) = (post.name.to_owned(), post.channel, sent.to_vec());
-        let change = move |db: &crate::store::Db| db.set_pieces(&name, channel, &sent);
+        let change = move |db: &Db| db.set_pieces(&name, channel, &sent);
         Ok(if before_sending { self.store.write_durably(change).await } else { self.store.write(change).await }?)
     }
 }

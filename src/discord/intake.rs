@@ -86,7 +86,8 @@ impl Bot {
             if summoned {
                 let (name, user) = (compose::name(&message.author), message.author.id);
                 info!(
-                    "Ignored {name}, a stranger. To let them in, use /access add, or put {user} under gateway.allow.users."
+                    "Ignored {name}, a stranger. To let them in, use /access add, or put {user} under \
+                     gateway.allow.users."
                 );
             }
             return Ok(self.core.store.write(move |db| db.mark_seen(message_id).map(drop)).await?);

@@ -1,17 +1,15 @@
 //! Slash commands, their completions, and buttons. Discord wants each acknowledged within three seconds.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
-use serenity::all::{
-    self as api, ButtonStyle, CommandDataOptionValue as Given, CommandInteraction, ComponentInteraction, Interaction,
-};
+use serenity::all::{self as api, ButtonStyle, CommandInteraction, ComponentInteraction, Interaction};
 use tracing::warn;
 
-use super::{Bot, door::Button, markup, rest};
+use super::{Bot, door::Button, markup, menu, rest};
 use crate::{
     ids::{ApprovalId, ChannelId, TurnId},
-    runtime::commands::{COMMANDS, Command, Invocation, Kind},
+    runtime::commands::Invocation,
     store::Verdict,
     tools::Trouble,
     who::{Person, Place},
@@ -50,31 +48,7 @@ impl Press {
 }
 
 pub async fn register(bot: Arc<Bot>) {
-    let mut menu: Vec<Value> = Vec::new();
-    for command in COMMANDS {
-        let parameters = command.parameters.iter().map(|parameter| {
-            let (kind, autocomplete) = match parameter.kind {
-                Kind::Text => (3, false),
-                Kind::Agent | Kind::Model => (3, true),
-                Kind::User => (6, false),
-                Kind::Role => (8, false),
-            };
-            json!({"type": kind, "name": parameter.name, "description": parameter.about, "required": parameter.required, "autocomplete": autocomplete})
-        });
-        let (top, name) = command.name.split_once(' ').map_or((None, command.name), |(top, name)| (Some(top), name));
-        let entry =
-            json!({"type": 1, "name": name, "description": command.about, "options": parameters.collect::<Value>()});
-        match (
-            top,
-            menu.last_mut().filter(|last| last["name"].as_str() == top).and_then(|last| last["options"].as_array_mut()),
-        ) {
-            (_, Some(siblings)) => siblings.push(entry),
-            (Some(top), None) => {
-                menu.push(json!({"type": 1, "name": top, "description": format!("Manage {top}"), "options": [entry]}));
-            }
-            (None, None) => menu.push(entry),
-        }
-    }
+    let menu = menu::entries();
     if let Err(trouble) = rest::retrying(|| bot.http.create_global_commands(&menu)).await {
         warn!("The slash commands could not be registered: {trouble}. The next start will try again.");
     }
@@ -152,29 +126,9 @@ enum Stage {
     Answered,
 }
 
-/// The command that was used, and its arguments.
-fn read(data: &api::CommandData) -> Option<(&'static Command, HashMap<String, String>)> {
-    let (name, options) = match data.options.first() {
-        Some(api::CommandDataOption { name, value: Given::SubCommand(options), .. }) => {
-            (format!("{} {name}", data.name), options)
-        }
-        _ => (data.name.clone(), &data.options),
-    };
-    let text = |value: &Given| match value {
-        Given::String(text) | Given::Autocomplete { value: text, .. } => text.clone(),
-        Given::User(id) => id.to_string(),
-        Given::Role(id) => id.to_string(),
-        _ => String::new(),
-    };
-    Some((
-        COMMANDS.iter().find(|command| command.name == name)?,
-        options.iter().map(|option| (option.name.clone(), text(&option.value))).collect(),
-    ))
-}
-
 async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
     let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await;
-    let call = match (caller, read(&used.data)) {
+    let call = match (caller, menu::read(&used.data)) {
         (Ok(Some((person, place))), Some((command, arguments))) => Ok(Invocation { command, arguments, person, place }),
         (Ok(Some(_)), None) => Err("That command no longer exists. See /help.".to_owned()),
         (Ok(None), _) => Err(STRANGER.to_owned()),
@@ -205,7 +159,8 @@ async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Troub
 async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
     let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await?;
     let mut names = Vec::new();
-    if let (Some((person, _)), Some((command, _)), Some(focused)) = (caller, read(&used.data), used.data.autocomplete())
+    if let (Some((person, _)), Some((command, _)), Some(focused)) =
+        (caller, menu::read(&used.data), used.data.autocomplete())
         && let Some(parameter) = command.parameters.iter().find(|parameter| parameter.name == focused.name)
         && (person.is_owner() || !command.owners_only)
     {

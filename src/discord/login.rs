@@ -37,11 +37,19 @@ pub enum LoginError {
 
 impl LoginError {
     pub(super) fn bad_token() -> Self {
-        Self::Setup("Discord refused the token. In the developer portal, open Bot, press Reset Token, and put the new one in .env as DISCORD_BOT_TOKEN.".to_owned())
+        Self::Setup(
+            "Discord refused the token. In the developer portal, open Bot, press Reset Token, and put the \
+            new one in .env as DISCORD_BOT_TOKEN."
+                .to_owned(),
+        )
     }
 
     pub(super) fn missing_intent() -> Self {
-        Self::Setup("The bot may not read messages. In the developer portal, open Bot, and under Privileged Gateway Intents turn on Message Content Intent.".to_owned())
+        Self::Setup(
+            "The bot may not read messages. In the developer portal, open Bot, and under Privileged Gateway \
+            Intents turn on Message Content Intent."
+                .to_owned(),
+        )
     }
 }
 
@@ -137,7 +145,8 @@ pub async fn wait_out_failures(store: &Store) {
     let wait = backoff(failures).saturating_sub(time::between(last, Timestamp::now()));
     if !wait.is_zero() {
         warn!(
-            "The last {failures} logins failed, and Discord resets a token after 1,000 a day. Waiting {} before the next.",
+            "The last {failures} logins failed, and Discord resets a token after 1,000 a day. Waiting {} before \
+             the next.",
             time::short(wait)
         );
         tokio::time::sleep(wait).await;

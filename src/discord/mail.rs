@@ -36,7 +36,10 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
     let mut complaint = None;
     if let Address::Channel(channel) = address {
         complaint = refusal(deliver(bot, channel, &posts[0], &mail).await)?.map(|why| {
-            format!("I could not post in <#{channel}>. {why}. If it still exists, give me View Channel, Send Messages, Send Messages in Threads and Attach Files there.")
+            format!(
+                "I could not post in <#{channel}>. {why}. If it still exists, give me View Channel, Send \
+                Messages, Send Messages in Threads and Attach Files there."
+            )
         });
     } else {
         for owner in bot.core.owners() {
@@ -44,7 +47,8 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
                 refusal(async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &mail).await }.await)?
             {
                 warn!(
-                    "The owner {owner} could not be sent a DM. {why}. They must share a server with the bot, and allow DMs from it."
+                    "The owner {owner} could not be sent a DM. {why}. They must share a server with the bot, and \
+                     allow DMs from it."
                 );
             }
         }

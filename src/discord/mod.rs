@@ -11,6 +11,7 @@ mod live;
 mod login;
 mod mail;
 mod markup;
+mod menu;
 mod platform;
 mod rest;
 mod socket;

@@ -15,7 +15,7 @@ use super::{
     connection::Connection,
     wire::{self, Output, RemoteTool},
 };
-use crate::{config, time};
+use crate::{config, text, time};
 
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
@@ -105,7 +105,7 @@ async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: Can
     while let Some(opened) = stop.run_until_cancelled(Box::pin(Connection::open(&settings))).await {
         let why = match opened {
             Ok((mut connection, tools)) => {
-                info!("The MCP server {name} of {owner} is up, with {}.", crate::text::plural(tools.len(), "tool"));
+                info!("The MCP server {name} of {owner} is up, with {}.", text::plural(tools.len(), "tool"));
                 shared.state.send_replace((Health::Up(connection.peer()), tools.into()));
                 let began = Instant::now();
                 let why = stop.run_until_cancelled(connection.failure(&shared.suspect)).await;

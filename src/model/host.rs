@@ -188,7 +188,8 @@ impl Abilities {
             (
                 window < model.window,
                 format!(
-                    "The model {name} was trained on {window} tokens, so that is its window, not {}. Lower `context_window`.",
+                    "The model {name} was trained on {window} tokens, so that is its window, not {}. Lower \
+                     `context_window`.",
                     model.window
                 ),
             ),

@@ -166,7 +166,10 @@ async fn body(chat: &Chat<'_>) -> Value {
         messages.push(wire_message(message).await);
     }
     // Without `truncate` and `shift`, Ollama drops what does not fit and says nothing.
-    let mut body = json!({"model": model.name, "messages": messages, "stream": true, "think": think, "truncate": false, "shift": false, "options": options});
+    let mut body = json!({
+        "model": model.name, "messages": messages, "options": options,
+        "stream": true, "think": think, "truncate": false, "shift": false,
+    });
     if !prompt.tools.is_empty() {
         body["tools"] = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
     }

@@ -119,44 +119,36 @@ async fn body(chat: &Chat<'_>) -> Value {
     let Chat { model, prompt, .. } = chat;
     let mut messages: Vec<Value> = Vec::new();
     for message in &prompt.messages {
-        let next = wire_message(message).await;
-        match (
-            messages.last_mut().filter(|last| last["role"] == "user" && next["role"] == "user"),
-            next["content"].as_str(),
-        ) {
-            // Several chat templates insist that roles alternate.
-            (Some(last), Some(more)) if last["content"].is_string() => {
-                last["content"] = format!("{}\n\n{more}", last["content"].as_str().unwrap_or_default()).into();
-            }
-            _ => messages.push(next),
-        }
+        push_merging(&mut messages, wire_message(message).await);
     }
-    let mut body = Value::from(model.options.clone());
-    let fields = [
-        ("model", Some(json!(model.name))),
-        ("messages", Some(messages.into())),
-        ("stream", Some(true.into())),
-        ("stream_options", Some(json!({"include_usage": true}))),
-        ("temperature", model.temperature.map(Value::from)),
-        ("max_tokens", chat.max_tokens.map(Value::from)),
-        (
-            "tools",
-            (!prompt.tools.is_empty())
-                .then(|| prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect()),
-        ),
-        (
-            "reasoning_effort",
-            match model.think {
-                Think::Off => None,
-                Think::On => Some("medium".into()),
-                Think::Level(effort) => Some(effort.as_str().into()),
-            },
-        ),
-    ];
-    for (key, value) in fields.into_iter().filter_map(|(key, value)| Some((key, value?))) {
-        body[key] = value;
+    let mut body = model.options.clone();
+    let mut set = |key: &str, value: Option<Value>| body.extend(value.map(|value| (key.to_owned(), value)));
+    set("model", Some(json!(model.name)));
+    set("messages", Some(messages.into()));
+    set("stream", Some(true.into()));
+    set("stream_options", Some(json!({"include_usage": true})));
+    set("temperature", model.temperature.map(Value::from));
+    set("max_tokens", chat.max_tokens.map(Value::from));
+    let tools = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+    set("tools", (!prompt.tools.is_empty()).then(|| tools.collect()));
+    let effort = match model.think {
+        Think::Off => None,
+        Think::On => Some("medium"),
+        Think::Level(effort) => Some(effort.as_str()),
+    };
+    set("reasoning_effort", effort.map(Value::from));
+    body.into()
+}
+
+/// Several chat templates insist that roles alternate.
+fn push_merging(messages: &mut Vec<Value>, next: Value) {
+    if let Some(last) = messages.last_mut().filter(|last| last["role"] == "user" && next["role"] == "user")
+        && let (Some(first), Some(second)) = (last["content"].as_str(), next["content"].as_str())
+    {
+        last["content"] = format!("{first}\n\n{second}").into();
+    } else {
+        messages.push(next);
     }
-    body
 }
 
 async fn wire_message(message: &Message) -> Value {
@@ -172,7 +164,10 @@ async fn wire_message(message: &Message) -> Value {
         }
         Message::Assistant { text, calls } if calls.is_empty() => json!({"role": "assistant", "content": text}),
         Message::Assistant { text, calls } => {
-            let call = |call: &ToolCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments.to_string()}});
+            let call = |call: &ToolCall| {
+                let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
+                json!({"id": call.id, "type": "function", "function": function})
+            };
             json!({"role": "assistant", "content": text, "tool_calls": calls.iter().map(call).collect::<Value>()})
         }
         Message::Tool { call_id, text, .. } => json!({"role": "tool", "content": text, "tool_call_id": call_id}),

@@ -1,6 +1,6 @@
 //! Token counts without a tokenizer: a guess from the characters, corrected by what the server counts.
 
-use crate::message::{Message, Prompt, ToolSpec};
+use crate::message::{Message, Prompt, ToolCall, ToolSpec};
 
 /// For a message's role and separators.
 const PER_MESSAGE: usize = 4;
@@ -34,7 +34,7 @@ impl Meter {
                 Message::System(text) | Message::Tool { text, .. } => self.text(text),
                 Message::User { text, images } => self.text(text) + images.len() * PER_IMAGE,
                 Message::Assistant { text, calls } => {
-                    let call = |call: &crate::message::ToolCall| {
+                    let call = |call: &ToolCall| {
                         self.text(&call.name) + self.text(&call.arguments.to_string()) + 2 * PER_MESSAGE
                     };
                     self.text(text) + calls.iter().map(call).sum::<usize>()
@@ -54,7 +54,11 @@ impl Meter {
     /// How many bytes of these characters fit in `tokens`.
     fn fit(self, characters: impl Iterator<Item = char>, tokens: usize) -> usize {
         let mut left = tokens * 100 * 100 / self.percent;
-        characters.map_while(|c| left.checked_sub(hundredths(c)).map(|rest| (left = rest, c.len_utf8()).1)).sum()
+        let take = |c: char| {
+            left = left.checked_sub(hundredths(c))?;
+            Some(c.len_utf8())
+        };
+        characters.map_while(take).sum()
     }
 
     /// The meter after the server counted `real` tokens in `prompt`. It rises at once and falls slowly.

@@ -11,6 +11,7 @@ use super::{Core, Reply};
 use crate::{
     config::{Case, Config},
     event::EventKind,
+    files,
     message::{Status, ToolCall, Usage},
     names::{self, Pattern},
     store::{Request, Step, StoreError, Verdict},
@@ -45,7 +46,7 @@ pub struct Bench {
 
 impl Bench {
     pub async fn new(mut config: Config, data: tempfile::TempDir) -> Result<Self, StoreError> {
-        config.data_dir = crate::files::real_path(data.path());
+        config.data_dir = files::real_path(data.path());
         let (core, slips) = (Core::start(config).await?, Arc::<Mutex<Vec<_>>>::default());
         let seen = slips.clone();
         core.services.events.add(move |event| {

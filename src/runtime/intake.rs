@@ -8,6 +8,7 @@ use crate::{
     files::MIB,
     ids::{ConversationId, TurnId},
     model::{Meter, Room},
+    store,
     store::{Db, Mail, Request, StoreError, Topic},
     text, time,
     tools::Shelf,
@@ -58,10 +59,11 @@ impl Core {
 }
 
 /// The conversation for the request, unless there is too much already.
-pub fn admit(db: &Db, request: &Request) -> crate::store::Result<Option<ConversationId>> {
+pub fn admit(db: &Db, request: &Request) -> store::Result<Option<ConversationId>> {
     let recent = || db.count_turns_since(request.person.id, time::ago(Duration::from_mins(1)));
     let refusal = if !request.person.is_owner() && recent()? >= MEMBER_TURNS_A_MINUTE {
-        "That is more than I can take in a minute, so I am skipping your messages for a moment. Please ask again shortly."
+        "That is more than I can take in a minute, so I am skipping your messages for a moment. Please ask again \
+         shortly."
     } else if db.count_open(request.place.address)? >= MOST_WAITING_HERE
         || !request.person.is_owner() && db.count_all_open()? >= MOST_WAITING
     {

@@ -81,9 +81,10 @@ impl Core {
             let idle = until_idle && db.count_open(address)? == 0;
             Ok(db.next_mail(address)?.map(Some).or(idle.then_some(None)))
         });
+        let failed = async { failure.wait_for(Option::is_some).await.ok()?.clone() };
         let found = tokio::select! {
             found = next => found?,
-            Ok(error) = async { failure.wait_for(Option::is_some).await.map(|error| error.clone()) } => return error.map_or(Ok(None), Err),
+            Some(error) = failed => return Err(error),
         };
         let Some((id, mail)) = found else { return Ok(None) };
         // Not awaited, so that a cancelled caller cannot lose what it has taken.

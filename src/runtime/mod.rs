@@ -32,6 +32,7 @@ use crate::{
     agent::{Services, Team},
     config::{Config, SettingsError},
     event::Listeners,
+    files,
     ids::{TurnId, UserId},
     lanes::{Lanes, Tasks},
     logging,
@@ -182,7 +183,7 @@ impl Core {
 fn assemble(config: Config, servers: &Servers) -> Arc<Team> {
     logging::hide(&config.secrets);
     if let Err(error) = std::fs::create_dir_all(&config.workspace) {
-        warn!("{}", crate::files::unwritable(&config.workspace, &error));
+        warn!("{}", files::unwritable(&config.workspace, &error));
     }
     let team = Team::new(config, servers);
     for warning in &team.warnings {

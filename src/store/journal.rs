@@ -99,7 +99,8 @@ impl Db<'_> {
 
     /// The name of each tool that the run's model called, once, in order.
     pub fn tools_used(&self, run: RunId) -> Result<Vec<String>> {
-        let sql = "SELECT value ->> 'name' AS name FROM steps, json_each(body, '$.calls') WHERE run = ? GROUP BY name ORDER BY min(steps.id)";
+        let sql = "SELECT value ->> 'name' AS name FROM steps, json_each(body, '$.calls')
+                   WHERE run = ? GROUP BY name ORDER BY min(steps.id)";
         self.rows(sql, [run], |row| row.get(0))
     }
 

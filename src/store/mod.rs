@@ -195,7 +195,8 @@ fn explain(path: &Path, error: &rusqlite::Error) -> StoreError {
         }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
             format!(
-                "The database {file} is damaged ({error}). It was left as it is. Restore a backup, or move it away to start afresh."
+                "The database {file} is damaged ({error}). It was left as it is. Restore a backup, or move it away \
+                 to start afresh."
             )
         }
         Some(

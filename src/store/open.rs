@@ -12,6 +12,8 @@ use crate::{event::Listeners, files};
 
 /// Entry n takes format n to format n + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const PRAGMAS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn open(path: &Path) -> std::result::Result<Connection, StoreError> {
@@ -29,7 +31,8 @@ fn open_with(path: &Path, migrations: &[&str]) -> std::result::Result<Connection
     if found > migrations.len() {
         let (file, known) = (path.display(), migrations.len());
         return Err(StoreError(format!(
-            "The database {file} is from a newer llamero (format {found}; this one knows {known}). Upgrade llamero, or restore a backup."
+            "The database {file} is from a newer llamero (format {found}; this one knows {known}). Upgrade llamero, \
+             or restore a backup."
         )));
     }
     if (1..migrations.len()).contains(&found) {
@@ -55,7 +58,7 @@ fn version(connection: &Connection) -> Result<usize> {
 fn configure(connection: &Connection) -> Result<()> {
     let began = Instant::now();
     loop {
-        match connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON") {
+        match connection.execute_batch(PRAGMAS) {
             // The switch to WAL does not honour the busy timeout when two processes start at once.
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && began.elapsed() < PATIENCE => {
                 std::thread::sleep(Duration::from_millis(20));

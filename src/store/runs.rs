@@ -116,8 +116,9 @@ impl Db<'_> {
 
     /// `model` is the one that really answered, which may be a fallback.
     pub fn charge(&self, run: RunId, model: &str, usage: Usage) -> Result<()> {
-        let sql = "UPDATE runs SET model = ?, prompt_tokens = prompt_tokens + ?, output_tokens = output_tokens + ?, queue_ms = queue_ms + ?,
-                   load_ms = load_ms + ?, prefill_ms = prefill_ms + ?, generation_ms = generation_ms + ? WHERE id = ?";
+        let sql = "UPDATE runs SET model = ?, prompt_tokens = prompt_tokens + ?, output_tokens = output_tokens + ?,
+                   queue_ms = queue_ms + ?, load_ms = load_ms + ?, prefill_ms = prefill_ms + ?,
+                   generation_ms = generation_ms + ? WHERE id = ?";
         let Usage { prompt_tokens, output_tokens, queue_ms, load_ms, prefill_ms, generation_ms } = usage;
         let counts = [prompt_tokens, output_tokens, queue_ms, load_ms, prefill_ms, generation_ms]
             .map(|n| u32::try_from(n).unwrap_or(u32::MAX));

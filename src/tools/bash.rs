@@ -99,7 +99,9 @@ async fn collect(mut group: Group, longest: Duration) -> Result<String, String> 
     let ending: Result<ExitStatus, String> = tokio::select! {
         status = group.child.wait() => status.map_err(|error| error.to_string()),
         () = flooded => Err("it printed over 1 MiB. Send its output to a file, or through head".to_owned()),
-        () = tokio::time::sleep(longest) => Err(format!("it ran past the time limit of {}. Try something quicker", time::short(longest))),
+        () = tokio::time::sleep(longest) => {
+            Err(format!("it ran past the time limit of {}. Try something quicker", time::short(longest)))
+        }
     };
     // What it left in the background would otherwise hold the pipe open.
     group.signal(Signal::KILL);

@@ -20,7 +20,8 @@ pub struct Scheduler;
 #[async_trait]
 impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
-        let description = "remind posts text later; job has you carry text out later. when: such as 20m, tomorrow 9:00, every monday 8:00.";
+        let description = "remind posts text later; job has you carry text out later. when: such as 20m, tomorrow \
+            9:00, every monday 8:00.";
         let mut spec = spec(names::SCHEDULE, description, &["action", "text?", "when?", "#id?"]);
         spec.parameters["properties"]["action"]["enum"] = ["remind", "job", "list", "cancel"].into();
         spec

@@ -171,7 +171,8 @@ pub async fn search_web(searxng: &Url, query: &str) -> Result<String, String> {
         Client::builder().timeout(LONGEST).user_agent(USER_AGENT).build().map_err(|error| unreachable(&error))?;
     let failed = |why: String| {
         format!(
-            "The search failed. {why} The owner should check web.searxng_url, and that SearXNG's `search.formats` lists json."
+            "The search failed. {why} The owner should check web.searxng_url, and that SearXNG's `search.formats` \
+             lists json."
         )
     };
     let bytes = async { body(client.get(url).send().await.map_err(|error| unreachable(&error))?).await }
@@ -193,7 +194,8 @@ mod tests {
     #[test]
     fn only_public_addresses_pass() {
         let private = "0.0.0.0 10.1.2.3 127.9.9.9 100.64.0.1 169.254.169.254 172.31.0.1 192.168.1.1 198.18.0.1 224.0.0.1 \
-                       255.255.255.255 :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:7f00:1:: 2001::1 2001:db8::1";
+                       255.255.255.255 :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:7f00:1:: \
+                       2001::1 2001:db8::1";
         let public = "1.1.1.1 100.128.0.1 172.32.0.1 2606:4700::1 ::ffff:1.1.1.1 64:ff9b::101:101";
         for (list, wanted) in [(private, false), (public, true)] {
             for ip in list.split_whitespace() {

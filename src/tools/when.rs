@@ -33,7 +33,8 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<When, String> {
         Some(first) if first > now.timestamp() => Ok(When { first, cron: None }),
         Some(_) => Err(format!("That time is in the past: it is now {clock}. Give a later one.")),
         None => Err(format!(
-            "`when` was not understood. Write it like 20m, tomorrow 9:00, 2030-01-31 9:00, every monday 9:00 or a cron line. It is now {clock}."
+            "`when` was not understood. Write it like 20m, tomorrow 9:00, 2030-01-31 9:00, every monday 9:00 or a \
+             cron line. It is now {clock}."
         )),
     }
 }

@@ -243,3 +243,10 @@ fn check_gives_warnings_about_skills_beside_errors() {
     home.set("runtime: {max_depth: 9}").write("workspace/skills/torn/SKILL.md", "No front matter.");
     home.cli(&["check"]).exits(78).err.has("max_depth").has("torn/SKILL.md");
 }
+
+#[test]
+fn settings_pasted_from_a_chat_work() {
+    let home = Home::new();
+    home.write("settings.yaml", format!("```yaml\nmodel:\n\u{a0}\u{a0}name:\u{a0}{TINY}\n```\n"));
+    home.cli(&["check", "--strict"]).ok().out.has(TINY);
+}

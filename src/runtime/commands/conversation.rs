@@ -57,7 +57,7 @@ pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
         let Some(turn) = db.last_turn(db.conversation(&place)?)? else {
             return Ok(Err("There is nothing to go back to."));
         };
-        let request = Request { at: Timestamp::now(), limits: Limits::default(), ..turn.request.clone() };
+        let mut request = Request { at: Timestamp::now(), limits: Limits::default(), ..turn.request.clone() };
         if !person.is_owner() && request.person.id != person.id {
             return Ok(Err("The last request was someone else's."));
         } else if again && intake::admit(db, &request)?.is_none() {
@@ -66,11 +66,8 @@ pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
         db.undo(&turn)?;
         if again {
             // Whoever asks again may have lost rights since.
-            let rank = request.person.rank.min(person.rank);
-            db.enqueue(
-                turn.conversation,
-                &Request { person: crate::who::Person { rank, ..request.person.clone() }, ..request },
-            )?;
+            request.person.rank = request.person.rank.min(person.rank);
+            db.enqueue(turn.conversation, &request)?;
         }
         Ok(Ok(()))
     });

@@ -8,7 +8,7 @@ mod table;
 use std::{collections::HashMap, sync::Arc};
 
 use self::table::Action;
-pub use self::table::{COMMANDS, Command, Kind};
+pub use self::table::{COMMANDS, Command, Kind, Parameter};
 use super::{Core, pause};
 use crate::{
     text, time,

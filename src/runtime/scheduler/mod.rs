@@ -166,7 +166,8 @@ fn cannot_post(due: &Due, config: &Config, refusal: &Trouble) -> Firing {
 
 fn wrong_target(job: &Job, refusal: &Trouble) -> String {
     format!(
-        "{}: this schedule has nowhere to post. {refusal}. Correct its `channel_id` or `user_id`, or let the bot see that channel.",
+        "{}: this schedule has nowhere to post. {refusal}. Correct its `channel_id` or `user_id`, or let the bot see \
+         that channel.",
         job.file.display()
     )
 }
