@@ -128,31 +128,19 @@ async fn fetch_all(
     });
     let active = listed.iter().filter(|(_, last)| *last >= Some(first)).map(|(id, _)| *id);
     for channel in active.chain(unlisted).filter(|_| !reach.is_zero()).collect::<Vec<_>>() {
-        match fetch_channel(bot, channel, guild, first).await {
-            Err(refusal @ Trouble::Refused(..)) => debug!("No catching up in channel {channel}: {refusal}."),
-            result => result?,
-        }
-    }
-    Ok(())
-}
-
-async fn fetch_channel(
-    bot: &Arc<Bot>,
-    channel: ChannelId,
-    guild: Option<GuildId>,
-    mut first: api::MessageId,
-) -> Result<(), Trouble> {
-    for _ in 0..MOST_PAGES {
-        let page = rest::messages_from(&bot.http, channel, first).await?;
-        let more = page.last().filter(|_| page.len() == 100).map(|last| api::MessageId::new(last.id.get() + 1));
-        for mut message in page {
+        let receive = |mut message: api::Message| {
             // Fetched messages do not say where they are from.
             message.guild_id = guild.map(|guild| guild.0.into());
             bot.receive(message);
+        };
+        match rest::each_message(&bot.http, channel, first, MOST_PAGES, receive).await {
+            Ok(true) => {}
+            Ok(false) => {
+                warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.")
+            }
+            Err(refusal @ Trouble::Refused(..)) => debug!("No catching up in channel {channel}: {refusal}."),
+            Err(trouble) => return Err(trouble),
         }
-        let Some(next) = more else { return Ok(()) };
-        first = next;
     }
-    warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.");
     Ok(())
 }

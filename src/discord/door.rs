@@ -24,6 +24,8 @@ use crate::{
 const SUPPRESS_EMBEDS: u64 = 1 << 2;
 /// How far Discord's clock may be behind ours.
 const SKEW: Duration = Duration::from_secs(5);
+/// How many hundred messages are searched for one that may have arrived.
+const SEARCHED_PAGES: usize = 10;
 
 /// One message.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -200,30 +202,21 @@ impl Door {
         reply_to: Option<MessageId>,
     ) -> Result<Option<MessageId>, Trouble> {
         let SentPiece { text, at, .. } = &sent[position];
-        let messages = match rest::messages_from(
-            &self.http,
-            channel,
-            rest::first_id_at(at.checked_sub(SKEW).unwrap_or(*at)),
-        )
-        .await
-        {
-            Err(Trouble::Refused(..)) => Vec::new(),
-            messages => messages?,
-        };
-        let is_it = |message: &&api::Message| {
-            let replies_to =
-                message.message_reference.as_ref().and_then(|link| link.message_id).map(|id| MessageId(id.get()));
-            // A reply to a deleted message arrives as no reply.
-            message.author.id.get() == self.me.0
-                && message.content.trim() == text.trim()
-                && (replies_to == reply_to || replies_to.is_none())
-        };
+        let (first, mut found) = (rest::first_id_at(at.checked_sub(SKEW).unwrap_or(*at)), None);
         let newest_known = sent[..position].iter().filter_map(|piece| piece.message).max();
-        Ok(messages
-            .iter()
-            .filter(is_it)
-            .map(|message| MessageId(message.id.get()))
-            .rfind(|id| Some(*id) > newest_known))
+        let look = |message: api::Message| {
+            let id = Some(MessageId(message.id.get()));
+            let replies_to = message.message_reference.and_then(|link| link.message_id).map(|id| MessageId(id.get()));
+            // A reply to a deleted message arrives as no reply.
+            let in_place = id > newest_known && (replies_to == reply_to || replies_to.is_none());
+            if in_place && message.author.id.get() == self.me.0 && message.content.trim() == text.trim() {
+                found = id;
+            }
+        };
+        match rest::each_message(&self.http, channel, first, SEARCHED_PAGES, look).await {
+            Err(trouble @ Trouble::Passing(_)) => Err(trouble),
+            _ => Ok(found),
+        }
     }
 
     fn remember(&self, post: Post<'_>, message: MessageId, piece: &Piece) {

@@ -96,11 +96,23 @@ pub fn time_of(id: api::MessageId) -> Timestamp {
     Timestamp::from_millisecond((id.get() >> 22).cast_signed() + DISCORD_EPOCH_MS).unwrap_or_default()
 }
 
-/// Up to 100 messages from `first` on, oldest first.
-pub async fn messages_from(http: &Http, id: ChannelId, first: api::MessageId) -> Result<Vec<api::Message>, Trouble> {
-    let before_first = api::MessageId::new(first.get().max(2) - 1);
-    let mut messages =
-        retrying(|| http.get_messages(channel(id), Some(MessagePagination::After(before_first)), Some(100))).await?;
-    messages.sort_by_key(|message| message.id);
-    Ok(messages)
+/// Shows `visit` the messages from `first` on, oldest first. Returns false if there were over `pages` hundred.
+pub async fn each_message(
+    http: &Http,
+    id: ChannelId,
+    first: api::MessageId,
+    pages: usize,
+    mut visit: impl FnMut(api::Message),
+) -> Result<bool, Trouble> {
+    let mut after = api::MessageId::new(first.get().max(2) - 1);
+    for _ in 0..pages {
+        let mut page =
+            retrying(|| http.get_messages(channel(id), Some(MessagePagination::After(after)), Some(100))).await?;
+        page.sort_by_key(|message| message.id);
+        let last = page.last().filter(|_| page.len() == 100).map(|last| last.id);
+        page.into_iter().for_each(&mut visit);
+        let Some(last) = last else { return Ok(true) };
+        after = last;
+    }
+    Ok(false)
 }

@@ -79,6 +79,10 @@ fn an_unconfirmed_send_is_looked_for_before_it_is_repeated() {
         let bot = home.start();
         home.discord.inject(fault.always());
         home.model.habit(MAIN, |_| say("The only answer."));
+        // In a busy channel it is not on the first page.
+        for _ in 0..150 {
+            home.discord.post(stranger("Chatter.").unaddressed());
+        }
         home.discord.post(owner("Hello"));
         bot.until("a send to fail", || home.discord.calls().iter().any(|call| call.status == 502));
         bot.kill();
