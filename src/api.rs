@@ -5,9 +5,7 @@ use std::{fmt, path::Path, sync::Arc};
 use crate::{
     config::{AgentDefinition, Config, SettingsError},
     event::Event,
-    ids::RunId,
-    message::Status,
-    runtime::{Core, Reply},
+    runtime::{Answer, Core},
     store::Verdict,
 };
 
@@ -38,18 +36,6 @@ impl Settings {
 ///
 /// Calls that need approval are denied; `permissions` in the settings can allow them.
 pub struct Runtime(Arc<Core>);
-
-/// How a request ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Answer {
-    /// The answer, followed by those of any background runs. After a failure, the reason.
-    pub text: String,
-    /// Whether it is a whole answer.
-    pub status: Status,
-    /// The root of the request's tree of runs.
-    pub run: RunId,
-}
 
 /// A request could not be made or stored. A model that fails gives an [`Answer`] that says so.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -93,8 +79,7 @@ impl Runtime {
 
     async fn converse(&self, agent: Option<&str>, prompt: &str) -> Result<Answer, Error> {
         let request = self.0.local_request(agent, prompt).map_err(Error)?;
-        let Reply { text, status, run } = self.0.converse(request, Verdict::Deny, |_| ()).await.map_err(Error)?;
-        Ok(Answer { text, status, run })
+        self.0.converse(request, Verdict::Deny, |_| ()).await.map_err(Error)
     }
 }
 

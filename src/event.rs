@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock};
 use crate::{
     ids::{RunId, TurnId},
     message::Status,
-    sync::Locked,
+    sync::RwLocked,
     who::Address,
 };
 

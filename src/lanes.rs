@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use tokio::{runtime::Handle, sync::Notify};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::sync::Guarded;
+use crate::sync::Locked;
 
 /// Tasks that end together.
 #[derive(Clone)]

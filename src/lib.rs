@@ -50,13 +50,14 @@ mod text;
 mod time;
 mod who;
 
-pub use api::{Answer, Error, Runtime, Settings};
+pub use api::{Error, Runtime, Settings};
 #[doc(hidden)]
 pub use cli::main;
 pub use config::{AgentDefinition, SettingsError};
 pub use event::{Event, EventKind};
 pub use ids::{RunId, TurnId};
 pub use message::Status;
+pub use runtime::Answer;
 
 /// The parsers that the targets in `fuzz/` exercise.
 #[cfg(fuzzing)]

@@ -8,7 +8,7 @@ use std::{
 use tracing::{Level, Metadata};
 use tracing_subscriber::{EnvFilter, Layer, filter::filter_fn, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::{secrets::Secrets, sync::Locked};
+use crate::{secrets::Secrets, sync::RwLocked};
 
 static HIDDEN: LazyLock<RwLock<Secrets>> = LazyLock::new(RwLock::default);
 

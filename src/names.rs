@@ -35,6 +35,16 @@ pub fn ask_tool(agent: &str) -> String {
     format!("ask_{}", spelled(agent))
 }
 
+/// The subagent that a tool of this name would ask.
+pub fn asked_by(tool: &str) -> Option<String> {
+    tool.strip_prefix("ask_").map(spelled)
+}
+
+/// Whether it is the one tool for all subagents, which Claude Code has also called `Task`.
+pub fn is_agent_tool(tool: &str) -> bool {
+    [AGENT, "Task"].contains(&tool)
+}
+
 pub fn mcp_tool(server: &str, tool: &str) -> String {
     let name = format!("mcp__{server}__{tool}");
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
@@ -56,9 +66,11 @@ impl Pattern {
         };
         let new = |tool: &str, subject: Option<String>| Self { tool: tool.to_owned(), subject };
         match (tool, subject) {
-            (AGENT | "Task", None) => vec![new(AGENT, None)],
-            (AGENT | "Task", Some(all)) => all.split(',').map(|name| new(AGENT, Some(spelled(name.trim())))).collect(),
-            _ if tool.starts_with("ask_") => vec![new(AGENT, Some(spelled(&tool[4..])))],
+            (_, None) if is_agent_tool(tool) => vec![new(AGENT, None)],
+            (_, Some(all)) if is_agent_tool(tool) => {
+                all.split(',').map(|name| new(AGENT, Some(spelled(name.trim())))).collect()
+            }
+            _ if let Some(agent) = asked_by(tool) => vec![new(AGENT, Some(agent))],
             // Claude Code writes a whole server as `mcp__db`, and a prefix as `git:*`.
             _ if tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.contains('*')) => {
                 vec![new(&format!("{tool}__*"), None)]

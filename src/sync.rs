@@ -2,22 +2,22 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-pub trait Guarded<T> {
+pub trait Locked<T> {
     fn locked(&self) -> MutexGuard<'_, T>;
 }
 
-impl<T> Guarded<T> for Mutex<T> {
+impl<T> Locked<T> for Mutex<T> {
     fn locked(&self) -> MutexGuard<'_, T> {
         self.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub trait Locked<T> {
+pub trait RwLocked<T> {
     fn reading(&self) -> RwLockReadGuard<'_, T>;
     fn writing(&self) -> RwLockWriteGuard<'_, T>;
 }
 
-impl<T> Locked<T> for RwLock<T> {
+impl<T> RwLocked<T> for RwLock<T> {
     fn reading(&self) -> RwLockReadGuard<'_, T> {
         self.read().unwrap_or_else(PoisonError::into_inner)
     }

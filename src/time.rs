@@ -5,6 +5,8 @@ use std::time::Duration;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, ZonedDateTime, tz::TimeZone};
 
+use crate::text;
+
 const CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
 
 /// `90s`, `20 minutes`, `1h30m`, `7d`; a bare number is seconds.
@@ -51,8 +53,13 @@ pub fn local(time: Timestamp, zone: &TimeZone) -> String {
 }
 
 pub fn zone(name: &str) -> Result<TimeZone, String> {
-    TimeZone::get(name.trim())
-        .map_err(|_| format!("`{name}` is not a time zone. Write a name such as Europe/Oslo or UTC."))
+    TimeZone::get(name.trim()).map_err(|_| {
+        let city = |zone: &str| text::folded(zone.rsplit('/').next().unwrap_or(zone));
+        match jiff::tz::db().available().find(|zone| city(zone.as_str()) == city(name)) {
+            Some(zone) => format!("`{name}` is not a time zone. Did you mean `{zone}`?"),
+            None => format!("`{name}` is not a time zone. Write a name such as Europe/Oslo or UTC."),
+        }
+    })
 }
 
 pub fn zone_name(zone: &TimeZone) -> &str {
@@ -88,5 +95,11 @@ mod tests {
         for text in ["", "soon", "-5m", "1e30", "nan", "9999y"] {
             assert!(duration(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_city_leads_to_its_zone() {
+        assert!(zone("new york").unwrap_err().contains("`America/New_York`"));
+        assert!(zone("Atlantis").unwrap_err().contains("such as"));
     }
 }

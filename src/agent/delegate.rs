@@ -49,7 +49,7 @@ pub fn call_form(agent: &Agent, all: &[Arc<Agent>]) -> (String, Value) {
 
 /// Both forms are understood, whichever is on offer.
 pub fn is_delegation(tool: &str, agents: &[Arc<Agent>]) -> bool {
-    !agents.is_empty() && [AGENT, "Task"].contains(&tool) || named(tool, agents).is_some()
+    !agents.is_empty() && names::is_agent_tool(tool) || named(tool, agents).is_some()
 }
 
 fn named<'a>(tool: &str, agents: &'a [Arc<Agent>]) -> Option<&'a Arc<Agent>> {

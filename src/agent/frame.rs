@@ -17,7 +17,7 @@ use crate::{
     ids::ConversationId,
     model::Room,
     store::{Mode, NewRun, Run, StoreError, Turn},
-    sync::Guarded,
+    sync::Locked,
     time,
     tools::{Context, Shelf},
     who::Limits,

@@ -6,7 +6,7 @@ use super::Frame;
 use crate::{
     ids::{ConversationId, RunId},
     store::{Db, Entry, Step, Store, StoreError},
-    sync::Guarded,
+    sync::Locked,
 };
 
 pub struct Journal {

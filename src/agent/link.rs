@@ -14,7 +14,7 @@ use crate::{
     message::{Prompt, Usage},
     model::{Abilities, Claim, Completion, Host, ModelError, OnText, Room},
     store::{Mode, Pause, Topic},
-    sync::Guarded,
+    sync::Locked,
     time,
 };
 

@@ -12,7 +12,7 @@ use crate::{
     model::Room,
     names,
     skills::{self, Skill},
-    sync::Guarded,
+    sync::Locked,
     text,
     tools::sandbox,
 };

@@ -9,7 +9,7 @@ use super::screen::{self, Live};
 use crate::{
     config::Config,
     message::Status,
-    runtime::{Core, LONGEST_PROMPT, Reply, local_owner},
+    runtime::{Answer, Core, LONGEST_PROMPT, local_owner},
     store::{Mail, Verdict},
     text,
 };
@@ -33,8 +33,8 @@ pub struct Args {
 pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     let prompt = if args.prompt == ["-"] { read_stdin()? } else { args.prompt.join(" ") };
     let core = Core::start(config).await?;
-    let reply = converse(&core, &args, &prompt).await;
-    if let Ok(Reply { text, status, run }) = &reply {
+    let answer = converse(&core, &args, &prompt).await;
+    if let Ok(Answer { text, status, run }) = &answer {
         match status {
             _ if args.json => screen::print(&json!({"answer": text, "status": status, "run_id": run}).to_string()),
             Status::Failed => screen::complain(&format!("error: {text}")),
@@ -43,10 +43,10 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
         }
     }
     core.stop().await;
-    Ok(super::exit_code(reply?.status == Status::Done))
+    Ok(super::exit_code(answer?.status == Status::Done))
 }
 
-async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Reply> {
+async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
     let request = core.local_request(args.agent.as_deref(), prompt).map_err(|why| anyhow!(why))?;
     let (address, live, stop) = (request.place.address, Live::follow(core, false), super::stop_signal()?);
     screen::show_downloads(core);
@@ -61,14 +61,14 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Reply> {
         Mail::Notice { text, .. } => screen::complain(text),
         _ => {}
     };
-    let mut reply =
+    let mut answer =
         std::pin::pin!(core.converse(request, if args.yes { Verdict::Approve } else { Verdict::Deny }, tell));
-    let reply = tokio::select! {
-        reply = &mut reply => reply,
-        () = stop => if core.cancel(&local_owner(), address, None) > 0 { reply.await } else { Err("Stopped.".to_owned()) },
+    let answer = tokio::select! {
+        answer = &mut answer => answer,
+        () = stop => if core.cancel(&local_owner(), address, None) > 0 { answer.await } else { Err("Stopped.".to_owned()) },
     };
     live.mute(true);
-    reply.map_err(|why| anyhow!(why))
+    answer.map_err(|why| anyhow!(why))
 }
 
 fn read_stdin() -> Result<String> {

@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{self, IsTerminal, Write},
     os::unix::fs::OpenOptionsExt,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Result, anyhow};
@@ -16,7 +16,7 @@ use crate::{config, files, model::Hosts, time};
 const DEFAULT_MODEL: &str = "qwen3.5:4b";
 
 pub async fn run(dir: &Path) -> Result<()> {
-    let home = std::path::absolute(Path::new(".").join(dir))?;
+    let home: PathBuf = std::path::absolute(Path::new(".").join(dir))?.components().collect();
     let (mut settings, mut token) = (starter::SETTINGS.to_owned(), String::new());
     if io::stdin().is_terminal() && io::stderr().is_terminal() && !home.join("settings.yaml").exists() {
         settings = settings.replace(DEFAULT_MODEL, &choose_model(&home).await?);

@@ -12,7 +12,7 @@ use crate::{
     event::EventKind,
     logging,
     runtime::{Core, Progress},
-    sync::Guarded,
+    sync::Locked,
 };
 
 /// A line on stdout. A closed pipe, as with `| head`, is no error.

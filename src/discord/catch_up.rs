@@ -17,7 +17,7 @@ use super::{Bot, rest};
 use crate::{
     ids::{ChannelId, GuildId, MessageId},
     store::{Store, StoreError},
-    sync::Guarded,
+    sync::Locked,
     time,
     tools::Trouble,
     who::Place,
@@ -136,7 +136,7 @@ async fn fetch_all(
         match rest::each_message(&bot.http, channel, first, MOST_PAGES, receive).await {
             Ok(true) => {}
             Ok(false) => {
-                warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.")
+                warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.");
             }
             Err(refusal @ Trouble::Refused(..)) => debug!("No catching up in channel {channel}: {refusal}."),
             Err(trouble) => return Err(trouble),

@@ -10,7 +10,7 @@ use serenity::{all as api, http::Http};
 use super::rest;
 use crate::{
     ids::{ChannelId, GuildId, RoleId, UserId},
-    sync::Guarded,
+    sync::Locked,
     tools::Trouble,
     who::{Address, Place},
 };

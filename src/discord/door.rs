@@ -17,7 +17,7 @@ use super::rest;
 use crate::{
     ids::{ChannelId, MessageId, UserId},
     store::{Db, SentPiece, Store},
-    sync::Guarded,
+    sync::Locked,
     tools::Trouble,
 };
 

@@ -14,7 +14,7 @@ use crate::{
     ids::{ChannelId, MessageId, RoleId},
     lanes::{Lanes, Tasks},
     store::{Mode, Request},
-    sync::Guarded,
+    sync::Locked,
     text,
     tools::Trouble,
 };

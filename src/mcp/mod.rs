@@ -14,7 +14,7 @@ pub use self::{
     supervisor::Server,
     wire::{Output, RemoteTool},
 };
-use crate::{config, sync::Guarded};
+use crate::{config, sync::Locked};
 
 /// Hands out servers. One lives for as long as someone holds it, so a reload stops exactly
 /// those that neither the new settings nor a running turn need.

@@ -8,7 +8,7 @@ use std::{
 use tokio::{io::AsyncReadExt, process::ChildStderr};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::sync::Guarded;
+use crate::sync::Locked;
 
 const KEPT_BYTES: usize = 2048;
 const KEPT_LINES: usize = 5;

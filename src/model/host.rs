@@ -12,7 +12,7 @@ use super::{
     Abilities, Chat, Claim, Completion, Download, Loaded, Meter, ModelError, OnText, provider,
     queue::{Queue, Slot},
 };
-use crate::{config::Model, event::Listeners, message::Prompt, sync::Guarded};
+use crate::{config::Model, event::Listeners, message::Prompt, sync::Locked};
 
 /// A host that was slow to fail is passed over for this long, if another can stand in.
 const REST: Duration = Duration::from_mins(1);

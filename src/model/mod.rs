@@ -29,7 +29,7 @@ use crate::{
     config::{self, Model},
     event::Listeners,
     message::{Prompt, ToolCall, Usage},
-    sync::Guarded,
+    sync::Locked,
 };
 
 /// What a model can do, as far as its host says.

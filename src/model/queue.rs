@@ -7,7 +7,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::{ids::ConversationId, sync::Guarded};
+use crate::{ids::ConversationId, sync::Locked};
 
 /// How often a request can be overtaken.
 const MOST_PASSES: u8 = 3;

@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Core, Reply};
+use super::{Answer, Core};
 use crate::{
     config::{Case, Config},
     event::EventKind,
@@ -15,7 +15,7 @@ use crate::{
     message::{Status, ToolCall, Usage},
     names::{self, Pattern},
     store::{Request, Step, StoreError, Verdict},
-    sync::Guarded,
+    sync::Locked,
     text, time,
     who::Limits,
 };
@@ -62,7 +62,7 @@ impl Bench {
         let request = Request { limits, ..core.local_request(None, &case.prompt)? };
         let place = request.place;
         core.store.write(move |db| db.choose_model(&place, model.as_deref())).await?;
-        let Reply { text, status, run } = core.converse(request, Verdict::Deny, |_| ()).await?;
+        let Answer { text, status, run } = core.converse(request, Verdict::Deny, |_| ()).await?;
         let unfinished = status == Status::Failed || status != Status::Done && !route_only;
         let faults = Vec::from_iter(
             unfinished.then(|| format!("{}: {}", status.as_str(), text::clip(&text::one_line(&text), 200))),
@@ -88,9 +88,8 @@ impl Bench {
 }
 
 fn helper(call: &ToolCall) -> Option<String> {
-    let generic =
-        || call.arguments["subagent_type"].as_str().filter(|_| [names::AGENT, "Task"].contains(&call.name.as_str()));
-    call.name.strip_prefix("ask_").or_else(generic).map(names::spelled)
+    let generic = || call.arguments["subagent_type"].as_str().filter(|_| names::is_agent_tool(&call.name));
+    names::asked_by(&call.name).or_else(|| generic().map(names::spelled))
 }
 
 fn judge(trial: &mut Trial, case: &Case, replies: &[Vec<ToolCall>], route_only: bool) {

@@ -11,10 +11,15 @@ use crate::{
 
 pub const LONGEST_PROMPT: u64 = 10 * MIB;
 
-/// All that came of one request.
-pub struct Reply {
+/// How a request ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The answer, followed by those of any background runs. After a failure, the reason.
     pub text: String,
+    /// Whether it is a whole answer.
     pub status: Status,
+    /// The root of the request's tree of runs.
     pub run: RunId,
 }
 
@@ -47,7 +52,12 @@ impl Core {
     }
 
     /// Waits for the request and its background runs, giving every approval the same verdict.
-    pub async fn converse(&self, request: Request, verdict: Verdict, on_mail: impl Fn(&Mail)) -> Result<Reply, String> {
+    pub async fn converse(
+        &self,
+        request: Request,
+        verdict: Verdict,
+        on_mail: impl Fn(&Mail),
+    ) -> Result<Answer, String> {
         let Attending(_, address) = &Attending(self, request.place.address);
         let (asked, mut answers) = (self.submit(request, Vec::new()).await?, Vec::new());
         while let Some(mail) = self.collect_mail(*address, true).await? {
@@ -55,13 +65,13 @@ impl Core {
             match mail {
                 Mail::Approval { id, verdict: None, .. } => drop(self.decide(&local_owner(), id, verdict).await?),
                 Mail::Answer { turn, run, status, text, .. } if Some(turn) == asked => {
-                    answers.insert(0, Reply { text, status, run });
+                    answers.insert(0, Answer { text, status, run });
                 }
-                Mail::Answer { run, status, text, .. } => answers.push(Reply { text, status, run }),
+                Mail::Answer { run, status, text, .. } => answers.push(Answer { text, status, run }),
                 _ => {}
             }
         }
-        let join = |all: Reply, next: Reply| Reply {
+        let join = |all: Answer, next: Answer| Answer {
             text: format!("{}\n\n{}", all.text, next.text),
             status: if all.status == Status::Done && next.status != Status::Done {
                 Status::Partial

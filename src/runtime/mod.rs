@@ -25,7 +25,7 @@ use tracing::{error, info, warn};
 
 pub use self::{
     intake::{Attachment, LARGEST_ATTACHMENT},
-    local::{LONGEST_PROMPT, Reply, local_owner},
+    local::{Answer, LONGEST_PROMPT, local_owner},
     progress::{Board, Progress},
 };
 use crate::{
@@ -39,7 +39,7 @@ use crate::{
     mcp::Servers,
     model::Hosts,
     store::{Change, Store, StoreError},
-    sync::{Guarded, Locked},
+    sync::{Locked, RwLocked},
     tools::{Platform, notes},
     who::Address,
 };

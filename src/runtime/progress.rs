@@ -7,7 +7,7 @@ use crate::{
     ids::{MessageId, RunId, TurnId},
     message::Status,
     store::{Mode, Turn},
-    sync::Guarded,
+    sync::Locked,
     text,
     who::Address,
 };

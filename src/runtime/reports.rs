@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use crate::{
     agent::{Outfit, Team, Venue},
     message::Usage,
+    names,
     store::{Run, UsageRow},
     text::{self, columns, short_count},
     time,
@@ -30,8 +31,7 @@ pub fn cost(runs: &[Run]) -> String {
 /// Who ran and what it cost, or None for a plain answer.
 pub fn footer(runs: &[Run], tools: &[String]) -> Option<String> {
     let mut names: Vec<&str> = Vec::new();
-    let own_tools =
-        tools.iter().filter(|tool| !tool.starts_with("ask_") && !["Agent", "Task"].contains(&tool.as_str()));
+    let own_tools = tools.iter().filter(|tool| names::asked_by(tool).is_none() && !names::is_agent_tool(tool));
     for name in runs.iter().skip(1).map(|run| &run.agent).chain(own_tools) {
         if !names.contains(&name.as_str()) {
             names.push(name);

@@ -14,7 +14,7 @@ use crate::{
     ids::{RunId, TurnId, UserId},
     message::{Outcome, Status},
     store::{self, Db, Mail, Mode, Request, Run, StoreError, Turn},
-    sync::Guarded,
+    sync::Locked,
     text, time,
     who::{Address, Person, Rank},
 };

@@ -21,7 +21,7 @@ use crate::{
     message::ToolSpec,
     names,
     process::{self, Group},
-    sync::Guarded,
+    sync::Locked,
     time,
 };
 

@@ -9,7 +9,7 @@ use std::{
 use crate::{
     config::{Agent, Config},
     files,
-    sync::Guarded,
+    sync::Locked,
     text,
     who::{Person, Scope},
 };

@@ -1,5 +1,8 @@
 //! Staying connected to Discord's gateway.
 
+use std::io::Read;
+use std::net::TcpListener;
+
 use crate::recovery::sees_once;
 use crate::support::prelude::*;
 
@@ -61,4 +64,19 @@ fn logins_back_off_within_one_run_too() {
     home.discord.reject_logins();
     home.discord.disconnect(false);
     bot.logs("The last 3 logins failed");
+}
+
+/// The real gateway is `wss://`, which needs a feature that nothing else would miss.
+#[test]
+fn a_secure_gateway_gets_a_tls_handshake() {
+    const TLS_HANDSHAKE: [u8; 2] = [0x16, 0x03];
+    let (home, listener) = (Home::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    listener.set_nonblocking(true).unwrap();
+    home.discord.move_gateway(&format!("wss://{}", listener.local_addr().unwrap()));
+    let _bot = home.spawn(home.command(&["run"]), "");
+    let (mut stream, _) = until_some("a connection", || listener.accept().ok());
+    let mut start = [0; 2];
+    stream.set_nonblocking(false).unwrap();
+    stream.read_exact(&mut start).unwrap();
+    assert_eq!(start, TLS_HANDSHAKE);
 }

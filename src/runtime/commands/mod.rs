@@ -46,7 +46,10 @@ impl Invocation {
         };
         let found = COMMANDS.iter().find_map(|command| Some((command, after(line.trim(), command.name)?)));
         let (command, mut rest) = found.ok_or_else(|| {
-            format!("There is no such command. {}", text::suggest(line, COMMANDS.iter().map(|c| c.name)))
+            format!(
+                "There is no such command. {}",
+                text::suggest(&format!("/{line}"), COMMANDS.iter().map(|c| format!("/{}", c.name)))
+            )
         })?;
         let mut arguments = HashMap::new();
         if let Some((parameter, value)) =

@@ -207,6 +207,10 @@ impl Discord {
         self.world().gateway.rejects_logins = true;
     }
 
+    pub fn move_gateway(&self, url: &str) {
+        self.world().gateway_url = Some(url.to_owned());
+    }
+
     /// Turns off the Message Content switch of the developer portal.
     pub fn withhold_message_content(&self) {
         self.world().gateway.content_withheld = true;

@@ -156,7 +156,7 @@ impl World {
         let segments: Vec<_> = path.split('/').skip(1).collect();
         Ok(match (method, &segments[..]) {
             ("GET", ["gateway"] | ["gateway", "bot"]) => json!({
-                "url": format!("ws://{}", self.address), "shards": 1,
+                "url": self.gateway_url.clone().unwrap_or_else(|| format!("ws://{}", self.address)), "shards": 1,
                 "session_start_limit": {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1},
             }),
             ("GET", ["users", "@me"]) => payload::user(BOT),

@@ -30,6 +30,8 @@ pub struct Channel {
 #[derive(Default)]
 pub struct World {
     pub address: String,
+    /// Announced in place of the fake's own gateway.
+    pub gateway_url: Option<String>,
     pub gateway: Gateway,
     pub channels: BTreeMap<u64, Channel>,
     pub roles: HashMap<u64, Vec<u64>>,
