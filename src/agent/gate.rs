@@ -72,11 +72,8 @@ impl Gate<'_> {
             return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before \
                 repeating it."
                 .into());
-        } else if moves::is_stale(&steps, request) {
-            return Ok(Output {
-                text: "Not run: this call has already given the same result twice.".to_owned(),
-                end: End::Repeated,
-            });
+        } else if let Some(why) = moves::futile(&steps, request) {
+            return Ok(Output { text: why.to_owned(), end: End::Repeated });
         }
         let tool: &dyn Tool = match (&delegate, self.outfit.tool(&request.name)) {
             (Some(delegate), _) => delegate,

@@ -11,6 +11,7 @@ const MOST_RETRIES: usize = 2;
 /// Small models delegate again after a good result. A user turn stops that; words inside the result do not.
 const AFTER_ANSWER: &str = "If that is enough, now give me the answer in your own words.";
 const AFTER_REPEAT: &str = "Do not call that tool again. Give me your answer now, from what you have.";
+const PARTIAL: &str = "[Partial: ";
 const CUT_OFF: &str = "[The answer was cut off here by the model's length limit.]";
 
 #[derive(Debug, PartialEq)]
@@ -80,25 +81,28 @@ fn give_up(steps: &[Step], status: Status, why: &str) -> Move {
 /// The outcome of a run that must stop before it has answered: what it has found so far, marked as such.
 pub fn out_of(steps: &[Step], why: &str) -> Outcome {
     let mut findings: Vec<&str> = Vec::new();
-    for step in steps {
-        if let Step::Reply { text, .. } | Step::Finished { text, end: End::Answered, .. } = step
-            && !text.is_empty()
-            && !findings.contains(&text.as_str())
-        {
-            findings.push(text);
+    for found in steps.iter().filter_map(finding) {
+        if !found.is_empty() && !findings.contains(&found) {
+            findings.push(found);
         }
     }
-    let last_result =
-        last_ended(steps, End::Worked).and_then(|call| result(steps, call)).map(|(text, _)| text::clip(text, 500));
-    let findings = if findings.is_empty() {
-        last_result.map(|text| format!("Its last result: {text}"))
-    } else {
-        Some(findings.join("\n\n"))
+    let last_call = last_ended(steps, End::Worked).or_else(|| last_ended(steps, End::Failed));
+    let findings = match last_call.and_then(|call| result(steps, call)) {
+        Some((text, _)) if findings.is_empty() && !text.starts_with(PARTIAL) => {
+            format!("Its last result: {}", text::clip(text, 500))
+        }
+        _ => findings.join("\n\n"),
     };
-    Outcome::new(
-        Status::Partial,
-        format!("[Partial: the agent {why} before it finished.]\n{}", findings.unwrap_or_default()).trim_end(),
-    )
+    Outcome::new(Status::Partial, format!("{PARTIAL}the agent {why} before it finished.]\n{findings}").trim_end())
+}
+
+fn finding(step: &Step) -> Option<&str> {
+    match step {
+        Step::Reply { text, .. } | Step::Finished { text, end: End::Answered, .. } => Some(text),
+        // A subagent that stopped early too passes on its findings without a second mark.
+        Step::Finished { text, .. } => Some(text.strip_prefix(PARTIAL)?.split_once('\n')?.1),
+        _ => None,
+    }
 }
 
 pub fn result<'a>(steps: &'a [Step], id: &str) -> Option<(&'a str, End)> {
@@ -119,9 +123,19 @@ fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
     steps.iter().flat_map(|step| if let Step::Reply { calls, .. } = step { &calls[..] } else { &[] })
 }
 
+/// Why a call is not worth running, if it is not.
+pub fn futile(steps: &[Step], call: &ToolCall) -> Option<&'static str> {
+    // Examples teach a small model to hand on the latest user turn, even when that is a nudge.
+    let prompt = call.arguments["prompt"].as_str().unwrap_or_default();
+    if [AFTER_ANSWER, AFTER_REPEAT].contains(&prompt.trim()) {
+        return Some("Not run: those words were meant for you.");
+    }
+    is_stale(steps, call).then_some("Not run: this call has already given the same result twice.")
+}
+
 /// Whether this call has given the same result twice, with no file edited since that could change it.
 /// A subagent words its answer anew each time, so two of its answers in a row count as the same.
-pub fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
+fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
     let with_results = calls(steps).rev().filter_map(|other| Some((other, result(steps, &other.id)?)));
     let finished: Vec<_> = with_results.filter(|(_, (_, end))| *end != End::Repeated).collect();
     let answers = finished.iter().take_while(|(other, (_, end))| other.same_as(call) && *end == End::Answered);

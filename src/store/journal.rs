@@ -69,7 +69,7 @@ pub enum End {
     Answered,
     /// A subagent answered, and that is the caller's answer too.
     Direct,
-    /// It was not run, because it had given the same result twice.
+    /// It was not run, because it would bring nothing new.
     Repeated,
 }
 

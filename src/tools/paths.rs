@@ -6,7 +6,7 @@
 use std::{
     io::{self, Read},
     os::unix::fs::MetadataExt as _,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use cap_std::{
@@ -18,6 +18,7 @@ use super::{Context, Effect, Intent, ToolError};
 use crate::files::{self, MIB};
 
 pub const LARGEST_FILE: u64 = 16 * MIB;
+const DEEPEST_GUESS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Area {
@@ -31,6 +32,8 @@ pub struct Spot<'a> {
     pub real: PathBuf,
     root: &'a Path,
     area: Area,
+    /// It stands in for a path that the model made up.
+    pub guessed: bool,
 }
 
 impl<'a> Spot<'a> {
@@ -56,7 +59,26 @@ impl<'a> Spot<'a> {
         if within(&sealed) {
             return Err(format!("{} is private and never opened.", path.display()).into());
         }
-        Ok(Self { context, real, root, area })
+        Ok(Self { context, real, root, area, guessed: false })
+    }
+
+    /// Like `find`, for reading. Models put a made-up folder such as `/home/user` in front of a path that was
+    /// right, and small ones keep to it when told so.
+    pub fn seek(context: &'a Context, path: &str) -> Result<Self, ToolError> {
+        let path = Path::new(path);
+        Self::find(context, path).or_else(|refusal| {
+            let made_up = path.is_absolute() && path.try_exists().is_ok_and(|exists| !exists);
+            made_up.then(|| Self::guess(context, path)).flatten().ok_or(refusal)
+        })
+    }
+
+    /// The longest end of a path that the workspace has.
+    fn guess(context: &'a Context, path: &Path) -> Option<Self> {
+        let names = path.components().rev().take_while(|part| matches!(part, Component::Normal(_)));
+        let mut names: Vec<_> = names.take(DEEPEST_GUESS).collect();
+        names.reverse();
+        let mut ends = (0..names.len()).filter_map(|from| Self::find(context, PathBuf::from_iter(&names[from..])).ok());
+        ends.find(|spot| spot.area == Area::Workspace && spot.real.exists()).map(|spot| Self { guessed: true, ..spot })
     }
 
     /// The path as the model should write it.
@@ -140,7 +162,12 @@ impl<'a> Spot<'a> {
 
     fn failed(&self, error: &io::Error) -> ToolError {
         match error.kind() {
-            io::ErrorKind::NotFound => format!("{} does not exist. Check the path.", self.name()).into(),
+            io::ErrorKind::NotFound => {
+                let guess = Self::guess(self.context, self.relative());
+                let advice =
+                    guess.map_or("Check the path.".to_owned(), |spot| format!("Did you mean {}?", spot.name()));
+                format!("{} does not exist. {advice}", self.name()).into()
+            }
             _ => format!("{} cannot be used: {error}.", self.name()).into(),
         }
     }

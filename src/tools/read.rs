@@ -18,18 +18,19 @@ impl Tool for Read {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::find(&call.context, call.text("path"))?.reading())
+        Ok(Spot::seek(&call.context, call.text("path"))?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let spot = Spot::find(&call.context, call.text("path"))?;
+            let spot = Spot::seek(&call.context, call.text("path"))?;
             let text = text::decode(&spot.read(LARGEST_FILE)?)
                 .ok_or_else(|| format!("{} is a binary file, and only text can be read.", spot.name()))?;
             // Masked before it is cut, so that a page cannot end with half a secret.
             let text = call.context.config.secrets.mask(&text);
             let from = (call.count("offset").unwrap_or(1), call.count("column").unwrap_or(1));
-            Ok(page(&text, from, call.count("limit").unwrap_or(usize::MAX), call.room)?.into())
+            let page = page(&text, from, call.count("limit").unwrap_or(usize::MAX), call.room)?;
+            Ok(if spot.guessed { format!("[Found in the workspace, as {}]\n{page}", spot.name()) } else { page }.into())
         })
         .await
     }

@@ -34,7 +34,7 @@ impl Tool for Glob {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::find(&call.context, split(call.text("pattern")).0)?.reading())
+        Ok(Spot::seek(&call.context, split(call.text("pattern")).0)?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
@@ -50,7 +50,7 @@ impl Tool for Glob {
                 .literal_separator(true)
                 .build()
                 .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
-            let (glob, root) = (glob.compile_matcher(), Spot::find(&call.context, folder)?);
+            let (glob, root) = (glob.compile_matcher(), Spot::seek(&call.context, folder)?);
             let matches = |spot: &Spot| spot.real.strip_prefix(&root.real).is_ok_and(|path| glob.is_match(path));
             Ok(search(call, &root, |spot| Vec::from_iter(matches(spot).then(|| spot.name()))))
         })
@@ -67,12 +67,12 @@ impl Tool for Grep {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::find(&call.context, call.text("path"))?.reading())
+        Ok(Spot::seek(&call.context, call.text("path"))?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let (pattern, root) = (call.text("pattern"), Spot::find(&call.context, call.text("path"))?);
+            let (pattern, root) = (call.text("pattern"), Spot::seek(&call.context, call.text("path"))?);
             let build = |source: &str| {
                 RegexBuilder::new(source).case_insensitive(!pattern.contains(char::is_uppercase)).build()
             };

@@ -107,3 +107,26 @@ fn an_orchestrator_that_will_not_answer_gives_way_to_its_subagent() {
     home.cli(&["ask", "Hello"]).out.has("Plain words from scout.");
     assert!(home.model.of("scout").len() <= 2);
 }
+
+#[test]
+fn a_request_to_answer_is_never_delegated() {
+    let home = Home::new();
+    home.agent("scout", "");
+    home.model
+        .habit(MAIN, |request| delegate("scout", request.messages().last().unwrap()["content"].as_str().unwrap()));
+    assert_eq!(home.ask("Hello"), "Plain words from scout.");
+    assert_eq!(home.model.of("scout").len(), 1);
+}
+
+#[test]
+fn a_chain_that_gets_nowhere_says_so_once_and_gives_the_cause() {
+    let home = Home::new();
+    home.agent("scout", "tools: [Read]");
+    home.model.habit(MAIN, |_| delegate("scout", "Look."));
+    home.model.habit("scout", |_| call("Read", "path: lost.txt"));
+    assert_eq!(
+        home.cli(&["ask", "Hello"]).out,
+        "[Partial: the agent kept repeating a call before it finished.]\n\
+         Its last result: Error: lost.txt does not exist. Check the path.\n"
+    );
+}

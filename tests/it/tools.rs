@@ -78,6 +78,27 @@ fn file_tools_stay_inside_the_workspace() {
 }
 
 #[test]
+fn a_made_up_folder_before_a_path_is_forgiven_only_for_reading() {
+    let home = home_with_every_tool();
+    home.write("workspace/notes/plan.md", "the plan");
+    home.write("workspace/plan.md", "another one");
+    let made_up = home.outside("nowhere/notes/plan.md");
+    assert_eq!(home.result("Read", json!({"path": made_up})), "[Found in the workspace, as notes/plan.md]\nthe plan");
+    home.result("Grep", json!({"pattern": "plan", "path": made_up})).has("notes/plan.md:1");
+    home.result("Glob", json!({"pattern": made_up})).has("notes/plan.md");
+    home.result("Read", "path: workspace/notes/plan.md").has("Did you mean notes/plan.md?").lacks("the plan");
+    home.result("Write", json!({"path": made_up, "content": ""})).has("outside the workspace");
+
+    home.write("plan.md", "a real file outside");
+    symlink(home.path("plan.md"), home.path("workspace/link")).unwrap();
+    for path in [home.path("plan.md"), "../plan.md".into(), home.path("link"), home.path("nowhere/..")] {
+        home.result("Read", json!({"path": path})).has("outside the workspace");
+    }
+    home.set("permissions: {deny: ['Read(notes/**)']}");
+    home.result("Read", json!({"path": made_up})).has("Error").lacks("the plan");
+}
+
+#[test]
 fn traversal_opens_other_folders_but_never_the_secrets() {
     let home = home_with_every_tool();
     home.set("{runtime: {allow_traversal: true}, model: {api_key: $MOUNTED}}")
