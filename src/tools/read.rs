@@ -14,7 +14,11 @@ pub struct Read;
 #[async_trait]
 impl Tool for Read {
     fn spec(&self) -> ToolSpec {
-        spec(names::READ, "Read a text file. offset and limit count lines.", &["path", "#offset?", "#limit?"])
+        spec(
+            names::READ,
+            "Get what a text file says. Give only path; offset and limit pick lines of a long file.",
+            &["path", "#offset?", "#limit?"],
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
