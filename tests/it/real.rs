@@ -5,40 +5,15 @@ use std::time::Duration;
 
 use crate::support::check::items;
 use crate::support::prelude::*;
-
-const SMALL: &str = "smol:135m";
-
-fn real(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-real"))
-}
-
-fn on_ollama(model: &str, window: u64) -> Home {
-    set_patience(Duration::from_mins(15));
-    let home = Home::new();
-    home.set(json!({"model": {
-        "name": model, "base_url": real("REAL_OLLAMA_URL"), "context_window": window, "temperature": 0, "preload": false,
-        "options": {"num_predict": 120},
-    }}));
-    home
-}
-
-fn ollama_log() -> String {
-    std::fs::read_to_string(real("REAL_OLLAMA_LOG")).unwrap()
-}
-
-/// For each request in a part of Ollama's debug log, its prompt tokens and how many of them were not cached.
-fn tokens_read(log: &str) -> Vec<(u64, u64)> {
-    let line = regex::Regex::new(r"loading cache slot.* prompt=(\d+) used=\d+ remaining=(\d+)").unwrap();
-    line.captures_iter(log).map(|found| (found[1].parse().unwrap(), found[2].parse().unwrap())).collect()
-}
+use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calculator};
 
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn a_second_turn_reads_only_its_new_tokens() {
-    let (home, before) = (on_ollama(SMALL, 4096), ollama_log().len());
+    let (home, log) = (on_ollama(SMALL, 4096), OllamaLog::from_now());
     home.agent("scout", "");
     home.pipe(&["chat"], "Name a colour.\nName another one.\n").ok();
-    let read = tokens_read(&ollama_log()[before..]);
+    let read = log.tokens_read();
     println!("prompt tokens, and those read: {read:?}");
     let [(first, _), .., (second, new)] = read[..] else { panic!("expected two requests, got {read:?}") };
     assert!(first > 300 && new < 60 && second - new >= first, "{read:?}");
@@ -47,7 +22,7 @@ fn a_second_turn_reads_only_its_new_tokens() {
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn nothing_is_truncated_silently() {
-    let (home, before) = (on_ollama(SMALL, 1024), ollama_log().len());
+    let (home, log) = (on_ollama(SMALL, 1024), OllamaLog::from_now());
     home.set("{tools: [], runtime: {general_purpose: false}}");
     // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that they overflow.
     let dense = "qz xj vq zk ".repeat(170);
@@ -58,9 +33,8 @@ fn nothing_is_truncated_silently() {
     let turns = format!("{}\n", prose(700)).repeat(8);
     home.pipe(&["chat"], &turns).ok().err.lacks("error");
     home.stored().has("Summary of what came before");
-    let log = &ollama_log()[before..];
-    log.lacks("truncating input").lacks("context limit hit");
-    assert!(tokens_read(log).iter().all(|(prompt, _)| *prompt <= 1024));
+    log.text().lacks("truncating input").lacks("context limit hit");
+    assert!(log.tokens_read().iter().all(|(prompt, _)| *prompt <= 1024));
 }
 
 #[test]
@@ -95,10 +69,9 @@ fn a_missing_model_is_named_and_pause_unloads_a_loaded_one() {
 
     home.set(json!({"model": {"name": SMALL, "context_window": "64k"}}));
     home.cli(&["ask", "Hello."]).err.has("trained on 8192 tokens");
-    let loaded = || Command::new("ollama").arg("ps").output().unwrap().stdout;
-    String::from_utf8_lossy(&loaded()).has(SMALL);
+    ollama(&["ps"]).has(SMALL);
     home.cli(&["pause"]).ok().out.has("unloaded");
-    until("the model to be unloaded", || !String::from_utf8_lossy(&loaded()).contains(SMALL));
+    until("the model to be unloaded", || !ollama(&["ps"]).contains(SMALL));
 }
 
 #[test]
@@ -152,17 +125,8 @@ fn an_mcp_server_from_npm_works_over_http() {
 #[test]
 #[ignore = "needs scripts/test-real --full"]
 fn full_chain_from_a_mention_through_a_subagent_and_its_server() {
-    let home = on_ollama("smol:1.7b", 4096);
-    let servers =
-        json!({"everything": {"command": real("REAL_MCP_EVERYTHING")}, "broken": {"command": "no-such-program"}});
-    home.set(json!({"system_prompt": null, "tools": [], "runtime": {"general_purpose": false}, "subagents": [{
-        "name": "calculator",
-        "description": "Adds numbers exactly.",
-        "system_prompt": "You add numbers with your tool.",
-        "tools": ["mcp__everything__get-sum"],
-        "mcp_servers": servers,
-        "examples": ["What is 310 plus 58?"],
-    }]}));
+    let home = with_calculator();
+    home.set("subagents: {calculator: {mcp_servers: {broken: {command: no-such-program}}}}");
     let bot = home.start();
     home.discord.post(owner("What is 48213 plus 17529?"));
     bot.sees("65742");

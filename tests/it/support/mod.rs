@@ -14,6 +14,7 @@ pub mod home;
 pub mod mcp;
 pub mod model;
 pub mod process;
+pub mod real;
 mod server;
 pub mod site;
 pub mod workload;
