@@ -67,7 +67,8 @@ impl<'a> Spot<'a> {
     pub fn seek(context: &'a Context, path: &str) -> Result<Self, ToolError> {
         let path = Path::new(path);
         Self::find(context, path).or_else(|refusal| {
-            let made_up = path.is_absolute() && path.try_exists().is_ok_and(|exists| !exists);
+            // Why a path leads nowhere must make no difference, or it would tell which files lie on its way.
+            let made_up = path.is_absolute() && !files::real_path(path).exists();
             made_up.then(|| Self::guess(context, path)).flatten().ok_or(refusal)
         })
     }

@@ -99,6 +99,19 @@ fn a_made_up_folder_before_a_path_is_forgiven_only_for_reading() {
 }
 
 #[test]
+fn a_made_up_path_tells_nothing_about_the_outside_files_on_its_way() {
+    let home = home_with_every_tool();
+    home.write("workspace/plan.md", "the plan");
+    home.write("../plan.md", "a real file outside");
+    home.write("../attic/diary.txt", "Dear diary");
+    let read = |path: &str| home.result("Read", json!({"path": home.outside(path)}));
+    assert_eq!(read("attic/diary.txt/plan.md"), read("attic/absent.txt/plan.md"));
+    for path in ["attic/../plan.md", "absent/../plan.md"] {
+        read(path).has("outside the workspace");
+    }
+}
+
+#[test]
 fn traversal_opens_other_folders_but_never_the_secrets() {
     let home = home_with_every_tool();
     home.set("{runtime: {allow_traversal: true}, model: {api_key: $MOUNTED}}")
