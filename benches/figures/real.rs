@@ -10,9 +10,8 @@ use crate::support::real::{LARGE, OllamaLog, ollama, on_ollama, with_calculator}
 pub fn examples(_: &mut Report) {
     for (what, with_examples) in [("with examples", true), ("without", false)] {
         let home = starter_home(with_examples);
-        home.write("cases.yaml", include_str!("../../evals/held-out.yaml"));
         unload();
-        let scores = cost(what, || home.cli(&["eval", "cases.yaml", "--route-only", "--json"]).json());
+        let scores = cost(what, || home.cli(&["eval", "evals/held-out.yaml", "--route-only", "--json"]).json());
         let score = &items(&scores)[0];
         note(&format!("{what}: right first decisions, of {}", score["delegations"]), &score["right_delegations"], "");
     }
@@ -68,8 +67,7 @@ fn starter_home(with_examples: bool) -> Home {
     let settings = file(include_str!("../../settings.yaml.example")).as_str().value();
     let home = on_ollama(LARGE, 8192);
     home.set(json!({"system_prompt": null, "subagents": settings["subagents"]}));
-    home.write("agents/coordinator.md", file(include_str!("../../agents/coordinator.md")));
-    let playbook = include_str!("../../workspace/skills/research-playbook/SKILL.md");
-    home.write("workspace/skills/research-playbook/SKILL.md", playbook);
+    home.cli(&["init"]).ok();
+    home.write("agents/coordinator.md", file(&home.read("agents/coordinator.md")));
     home
 }

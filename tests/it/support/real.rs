@@ -52,11 +52,15 @@ pub struct OllamaLog {
 
 impl OllamaLog {
     pub fn from_now() -> Self {
-        Self { skipped: Self { skipped: 0 }.text().len() }
+        Self { skipped: Self::whole().len() }
     }
 
     pub fn text(&self) -> String {
-        std::fs::read_to_string(real("REAL_OLLAMA_LOG")).unwrap().split_off(self.skipped)
+        Self::whole().split_off(self.skipped)
+    }
+
+    fn whole() -> String {
+        std::fs::read_to_string(real("REAL_OLLAMA_LOG")).unwrap()
     }
 
     /// For each request, its prompt tokens and how many of them were not cached.
