@@ -3,6 +3,8 @@
 mod access;
 mod approvals;
 mod conversations;
+#[cfg(test)]
+mod format_tests;
 mod journal;
 mod meta;
 mod open;

@@ -49,7 +49,7 @@ pub enum Mail {
 }
 
 /// What a notice that must not repeat is about.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Pause,
