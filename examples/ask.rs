@@ -7,7 +7,10 @@ use llamero::{AgentDefinition, EventKind, Runtime, Settings};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut args = std::env::args().skip(1);
-    let (file, prompt) = args.next().zip(args.next()).ok_or("usage: ask SETTINGS PROMPT")?;
+    let (file, prompt) = args
+        .next()
+        .zip(args.next())
+        .ok_or("usage: ask SETTINGS PROMPT")?;
 
     let poet = AgentDefinition::new("poet", "Writes short verses.")
         .system_prompt("Answer with a verse of four lines.")

@@ -48,7 +48,10 @@ impl Runtime {
     /// # Errors
     /// If the database is damaged, too new or cannot be written.
     pub async fn start(settings: Settings) -> Result<Self, Error> {
-        Core::start(settings.0).await.map(Self).map_err(|error| Error(error.to_string()))
+        Core::start(settings.0)
+            .await
+            .map(Self)
+            .map_err(|error| Error(error.to_string()))
     }
 
     /// Calls `listener` with every later event, in order. It must not block, nor add a listener.
@@ -79,7 +82,10 @@ impl Runtime {
 
     async fn converse(&self, agent: Option<&str>, prompt: &str) -> Result<Answer, Error> {
         let request = self.0.local_request(agent, prompt).map_err(Error)?;
-        self.0.converse(request, Verdict::Deny, |_| ()).await.map_err(Error)
+        self.0
+            .converse(request, Verdict::Deny, |_| ())
+            .await
+            .map_err(Error)
     }
 }
 
@@ -91,6 +97,8 @@ impl Drop for Runtime {
 
 impl fmt::Debug for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Runtime").field(&self.0.config().file).finish()
+        f.debug_tuple("Runtime")
+            .field(&self.0.config().file)
+            .finish()
     }
 }

@@ -17,18 +17,28 @@ pub fn read_text(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut bytes = Vec::new();
-    fs::File::open(path)?.take(MIB + 1).read_to_end(&mut bytes)?;
+    fs::File::open(path)?
+        .take(MIB + 1)
+        .read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MIB {
-        return Err(io::Error::other("it is over the limit of 1 MiB; make it smaller"));
+        return Err(io::Error::other(
+            "it is over the limit of 1 MiB; make it smaller",
+        ));
     }
-    let text = text::decode(&bytes).ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))?;
+    let text =
+        text::decode(&bytes).ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Like `read_text`, with a missing file counting as empty.
 pub fn read_optional(path: &Path) -> io::Result<String> {
-    read_text(path)
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(String::new()) } else { Err(error) })
+    read_text(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(String::new())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -46,7 +56,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 pub fn private_folder(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)?;
     // One that Docker or a person made is usually open to all. If it is not ours, that is their choice.
     if fs::metadata(path)?.mode() & 0o077 != 0 {
         let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));

@@ -24,12 +24,19 @@ pub struct Tasks {
 impl Tasks {
     /// Made within a Tokio runtime, it can then spawn from any thread.
     pub fn new() -> Self {
-        Self { runtime: Handle::current(), tracker: TaskTracker::new(), stop: CancellationToken::new() }
+        Self {
+            runtime: Handle::current(),
+            tracker: TaskTracker::new(),
+            stop: CancellationToken::new(),
+        }
     }
 
     /// The task is dropped, wherever it is, at `stop`.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tracker.spawn_on(self.stop.clone().run_until_cancelled_owned(task), &self.runtime);
+        self.tracker.spawn_on(
+            self.stop.clone().run_until_cancelled_owned(task),
+            &self.runtime,
+        );
     }
 
     pub async fn stop(&self) {
@@ -50,11 +57,18 @@ pub struct Lanes<K> {
 
 impl<K: Copy + Eq + Hash + Send + 'static> Lanes<K> {
     pub fn new(tasks: Tasks) -> Self {
-        Self { bells: Arc::default(), tasks }
+        Self {
+            bells: Arc::default(),
+            tasks,
+        }
     }
 
     /// Makes sure that `work` looks at `key` once more. If it is running, the bell that it was given rings.
-    pub fn wake<F: Future<Output = ()> + Send>(&self, key: K, work: impl Fn(Arc<Notify>) -> F + Send + 'static) {
+    pub fn wake<F: Future<Output = ()> + Send>(
+        &self,
+        key: K,
+        work: impl Fn(Arc<Notify>) -> F + Send + 'static,
+    ) {
         let bell = match self.bells.locked().entry(key) {
             Entry::Occupied(running) => return running.get().notify_one(),
             Entry::Vacant(free) => free.insert(Arc::default()).clone(),

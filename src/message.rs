@@ -8,14 +8,27 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     System(String),
-    User { text: String, images: Vec<std::path::PathBuf> },
-    Assistant { text: String, calls: Vec<ToolCall> },
-    Tool { call_id: String, name: String, text: String },
+    User {
+        text: String,
+        images: Vec<std::path::PathBuf>,
+    },
+    Assistant {
+        text: String,
+        calls: Vec<ToolCall>,
+    },
+    Tool {
+        call_id: String,
+        name: String,
+        text: String,
+    },
 }
 
 impl Message {
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User { text: text.into(), images: Vec::new() }
+        Self::User {
+            text: text.into(),
+            images: Vec::new(),
+        }
     }
 }
 
@@ -29,7 +42,11 @@ pub struct ToolCall {
 impl ToolCall {
     /// The id is ours, since servers omit or reuse theirs. Mistral's templates need nine letters or digits.
     pub fn new(name: impl Into<String>, arguments: Value) -> Self {
-        Self { id: (0..9).map(|_| fastrand::alphanumeric()).collect(), name: name.into(), arguments }
+        Self {
+            id: (0..9).map(|_| fastrand::alphanumeric()).collect(),
+            name: name.into(),
+            arguments,
+        }
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
@@ -128,6 +145,9 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(status: Status, text: impl Into<String>) -> Self {
-        Self { status, text: text.into() }
+        Self {
+            status,
+            text: text.into(),
+        }
     }
 }

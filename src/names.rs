@@ -18,7 +18,9 @@ pub const WEB_SEARCH: &str = "WebSearch";
 pub const WRITE: &str = "Write";
 
 pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];
-pub const WORKING: [&str; 10] = [READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH];
+pub const WORKING: [&str; 10] = [
+    READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH,
+];
 /// The working tools that the orchestrator has by default.
 pub const LEAN: [&str; 4] = [READ, SKILL, WEB_FETCH, WEB_SEARCH];
 
@@ -61,25 +63,43 @@ impl Pattern {
     /// Reads one entry of a list. Every spelling of delegation becomes `Agent` or `Agent(name)`.
     pub fn parse(entry: &str) -> Vec<Self> {
         let (tool, subject) = match entry.trim().split_once('(') {
-            Some((tool, rest)) if rest.ends_with(')') => (tool.trim(), Some(rest[..rest.len() - 1].trim())),
+            Some((tool, rest)) if rest.ends_with(')') => {
+                (tool.trim(), Some(rest[..rest.len() - 1].trim()))
+            }
             _ => (entry.trim(), None),
         };
-        let new = |tool: &str, subject: Option<String>| Self { tool: tool.to_owned(), subject };
+        let new = |tool: &str, subject: Option<String>| Self {
+            tool: tool.to_owned(),
+            subject,
+        };
         match (tool, subject) {
             (_, None) if is_agent_tool(tool) => vec![new(AGENT, None)],
-            (_, Some(all)) if is_agent_tool(tool) => {
-                all.split(',').map(|name| new(AGENT, Some(spelled(name.trim())))).collect()
-            }
+            (_, Some(all)) if is_agent_tool(tool) => all
+                .split(',')
+                .map(|name| new(AGENT, Some(spelled(name.trim()))))
+                .collect(),
             _ if let Some(agent) = asked_by(tool) => vec![new(AGENT, Some(agent))],
             // Claude Code writes a whole server as `mcp__db`, and a prefix as `git:*`.
-            _ if tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.contains('*')) => {
+            _ if tool
+                .strip_prefix("mcp__")
+                .is_some_and(|rest| !rest.contains("__") && !rest.contains('*')) =>
+            {
                 vec![new(&format!("{tool}__*"), None)]
             }
             (BASH, Some(line)) => {
-                vec![new(BASH, Some(line.strip_suffix(":*").map_or(line.to_owned(), |start| format!("{start}*"))))]
+                vec![new(
+                    BASH,
+                    Some(
+                        line.strip_suffix(":*")
+                            .map_or(line.to_owned(), |start| format!("{start}*")),
+                    ),
+                )]
             }
             // Paths are matched as seen from the workspace.
-            _ => vec![new(tool, subject.map(|path| path.trim_start_matches("./").to_owned()))],
+            _ => vec![new(
+                tool,
+                subject.map(|path| path.trim_start_matches("./").to_owned()),
+            )],
         }
     }
 
@@ -91,19 +111,30 @@ impl Pattern {
     /// Whether it covers this call as a whole. A shell line that chains, substitutes or redirects is never covered.
     pub fn permits(&self, tool: &str, subject: &str) -> bool {
         let plain = || tool != BASH || !subject.contains(SHELL_SYNTAX);
-        self.concerns(tool) && self.subject.as_ref().is_none_or(|wanted| plain() && wildcard(wanted, subject.trim()))
+        self.concerns(tool)
+            && self
+                .subject
+                .as_ref()
+                .is_none_or(|wanted| plain() && wildcard(wanted, subject.trim()))
     }
 
     /// Whether it covers this call, or any command within a shell line.
     pub fn catches(&self, tool: &str, subject: &str) -> bool {
         let within = |wanted: &str| {
-            let mut commands = subject.split(SHELL_SYNTAX).map(|part| part.split_whitespace().collect::<Vec<_>>());
+            let mut commands = subject
+                .split(SHELL_SYNTAX)
+                .map(|part| part.split_whitespace().collect::<Vec<_>>());
             tool == BASH && commands.any(|words| wildcard(wanted, &words.join(" ")))
         };
         // A rule about a path also binds the other tools that would do the same to it.
-        let alike = matches!((self.tool.as_str(), tool), (READ, SEND_FILE) | (WRITE, EDIT) | (EDIT, WRITE));
+        let alike = matches!(
+            (self.tool.as_str(), tool),
+            (READ, SEND_FILE) | (WRITE, EDIT) | (EDIT, WRITE)
+        );
         match &self.subject {
-            Some(wanted) => (self.concerns(tool) || alike) && (wildcard(wanted, subject) || within(wanted)),
+            Some(wanted) => {
+                (self.concerns(tool) || alike) && (wildcard(wanted, subject) || within(wanted))
+            }
             None => self.concerns(tool),
         }
     }
@@ -113,10 +144,19 @@ const SHELL_SYNTAX: [char; 11] = [';', '&', '|', '<', '>', '`', '$', '(', ')', '
 
 /// `*` matches any run of characters. Nothing else is special, since shell lines are full of `?` and `[`.
 fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1)).is_some())
+    let inner = text
+        .strip_prefix(head)
+        .and_then(|text| text.strip_suffix(tail));
+    inner.is_some_and(|inner| {
+        middle
+            .split('*')
+            .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
+            .is_some()
+    })
 }
 
 #[cfg(test)]
@@ -144,8 +184,13 @@ mod tests {
     fn an_allowed_prefix_covers_only_plain_lines() {
         let allowed = pattern("Bash(git status*)");
         assert!(allowed.permits(BASH, "git status --short"));
-        for tail in ["; x", " && x", " | x", " > x", " < x", " `x`", " $(x)", "\nx", " &"] {
-            assert!(!allowed.permits(BASH, &format!("git status{tail}")), "{tail}");
+        for tail in [
+            "; x", " && x", " | x", " > x", " < x", " `x`", " $(x)", "\nx", " &",
+        ] {
+            assert!(
+                !allowed.permits(BASH, &format!("git status{tail}")),
+                "{tail}"
+            );
         }
     }
 
@@ -158,7 +203,10 @@ mod tests {
 
     #[test]
     fn delegation_has_one_spelling() {
-        assert_eq!(Pattern::parse("Task(a-b, c)"), [pattern("ask_a_b"), pattern("Agent(c)")]);
+        assert_eq!(
+            Pattern::parse("Task(a-b, c)"),
+            [pattern("ask_a_b"), pattern("Agent(c)")]
+        );
         assert_eq!(pattern("mcp__db"), pattern("mcp__db__*"));
     }
 }

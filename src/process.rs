@@ -32,7 +32,12 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         INHERITED.contains(&name.as_str()) || name.starts_with("LC_")
     });
     let mut command = Command::new(program);
-    command.env_clear().envs(base).process_group(0).kill_on_drop(true).stdin(Stdio::null());
+    command
+        .env_clear()
+        .envs(base)
+        .process_group(0)
+        .kill_on_drop(true)
+        .stdin(Stdio::null());
     die_with_parent(&mut command);
     command
 }
@@ -42,7 +47,11 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 fn die_with_parent(command: &mut Command) {
     // SAFETY: the hook makes one system call, and neither allocates nor locks.
     unsafe {
-        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
+        command.pre_exec(|| {
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                Signal::KILL,
+            ))?)
+        });
     }
 }
 

@@ -26,7 +26,9 @@ pub fn each_text(value: &mut Value, change: &mut impl FnMut(&mut String)) {
     match value {
         Value::String(text) => change(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| each_text(field, change)),
         _ => {}
     }
 }
@@ -43,12 +45,23 @@ impl Walk {
             return Some(value);
         }
         let choices = choices(schema);
-        let exact: Vec<_> =
-            choices.iter().filter(|(kind, _)| is(kind, &value)).map(|(_, s)| (value.clone(), *s)).collect();
-        let coerced = || choices.iter().filter_map(|(kind, s)| Some((coerce(&value, kind)?, *s))).collect();
+        let exact: Vec<_> = choices
+            .iter()
+            .filter(|(kind, _)| is(kind, &value))
+            .map(|(_, s)| (value.clone(), *s))
+            .collect();
+        let coerced = || {
+            choices
+                .iter()
+                .filter_map(|(kind, s)| Some((coerce(&value, kind)?, *s)))
+                .collect()
+        };
         let mut first_failure = None;
         for (value, schema) in if exact.is_empty() { coerced() } else { exact } {
-            let mut attempt = Self { path: self.path.clone(), misfits: Vec::new() };
+            let mut attempt = Self {
+                path: self.path.clone(),
+                misfits: Vec::new(),
+            };
             let value = attempt.inside(value, schema);
             if attempt.misfits.is_empty() {
                 return value;
@@ -59,26 +72,45 @@ impl Walk {
             self.misfits.extend(misfits);
             return value;
         }
-        let wanted = choices.first().map_or("something else", |(kind, _)| describe(kind));
-        self.refuse(format!("must be {wanted}, not {}.", clip(&value.to_string(), 60)))
+        let wanted = choices
+            .first()
+            .map_or("something else", |(kind, _)| describe(kind));
+        self.refuse(format!(
+            "must be {wanted}, not {}.",
+            clip(&value.to_string(), 60)
+        ))
     }
 
     fn inside(&mut self, value: Value, schema: &Value) -> Option<Value> {
-        if let Some(allowed) = schema["enum"].as_array().filter(|allowed| !allowed.contains(&value)) {
+        if let Some(allowed) = schema["enum"]
+            .as_array()
+            .filter(|allowed| !allowed.contains(&value))
+        {
             return self.one_of(&value, allowed);
         }
         match value {
             Value::Object(fields) => Some(self.object(fields, schema).into()),
             Value::Array(items) => {
                 let each = items.into_iter().enumerate();
-                Some(each.filter_map(|(n, item)| self.at(n.to_string(), |w| w.value(item, &schema["items"]))).collect())
+                Some(
+                    each.filter_map(|(n, item)| {
+                        self.at(n.to_string(), |w| w.value(item, &schema["items"]))
+                    })
+                    .collect(),
+                )
             }
             Value::Number(ref number) => {
-                match (number.as_f64(), schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
+                match (
+                    number.as_f64(),
+                    schema["minimum"].as_f64(),
+                    schema["maximum"].as_f64(),
+                ) {
                     (Some(n), Some(least), _) if n < least => {
                         self.refuse(format!("must be at least {least}, not {n}."))
                     }
-                    (Some(n), _, Some(most)) if n > most => self.refuse(format!("must be at most {most}, not {n}.")),
+                    (Some(n), _, Some(most)) if n > most => {
+                        self.refuse(format!("must be at most {most}, not {n}."))
+                    }
                     _ => Some(value),
                 }
             }
@@ -87,12 +119,29 @@ impl Walk {
     }
 
     fn one_of(&mut self, value: &Value, allowed: &[Value]) -> Option<Value> {
-        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let same = |a: &str, b: &str| folded(a) == folded(b) || truth(a).is_some() && truth(a) == truth(b);
-        allowed.iter().find(|choice| same(&word(choice), &word(value))).cloned().or_else(|| {
-            let words: Vec<_> = allowed.iter().filter(|choice| !choice.is_null()).map(word).collect();
-            self.refuse(format!("must be one of {}, not {}.", words.join(", "), clip(&value.to_string(), 60)))
-        })
+        let word = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
+        let same =
+            |a: &str, b: &str| folded(a) == folded(b) || truth(a).is_some() && truth(a) == truth(b);
+        allowed
+            .iter()
+            .find(|choice| same(&word(choice), &word(value)))
+            .cloned()
+            .or_else(|| {
+                let words: Vec<_> = allowed
+                    .iter()
+                    .filter(|choice| !choice.is_null())
+                    .map(word)
+                    .collect();
+                self.refuse(format!(
+                    "must be one of {}, not {}.",
+                    words.join(", "),
+                    clip(&value.to_string(), 60)
+                ))
+            })
     }
 
     fn object(&mut self, fields: Map<String, Value>, schema: &Value) -> Map<String, Value> {
@@ -101,28 +150,43 @@ impl Walk {
         let closed = schema["additionalProperties"] == false;
         let (mut kept, mut given) = (Map::new(), std::collections::HashSet::new());
         for (key, value) in fields {
-            let property =
-                known.get_key_value(&key).or_else(|| known.iter().find(|(name, _)| folded(name) == folded(&key)));
+            let property = known
+                .get_key_value(&key)
+                .or_else(|| known.iter().find(|(name, _)| folded(name) == folded(&key)));
             let (name, inner) = property.unwrap_or((&key, &schema["additionalProperties"]));
             if closed && property.is_none() {
                 let message = format!("unknown key. {}", suggest(&key, known.keys()));
-                self.misfits.push(Misfit { path: [&self.path[..], &[key]].concat(), message, unknown_key: true });
+                self.misfits.push(Misfit {
+                    path: [&self.path[..], &[key]].concat(),
+                    message,
+                    unknown_key: true,
+                });
             } else if value.is_null() && !choices(inner).iter().any(|(kind, _)| is(kind, &value)) {
                 // Null means unset.
             } else if !given.insert(name.clone()) {
-                self.at(key.clone(), |w| w.refuse(format!("is `{name}` a second time. Keep one.")));
+                self.at(key.clone(), |w| {
+                    w.refuse(format!("is `{name}` a second time. Keep one."))
+                });
             } else if let Some(value) = self.at(key.clone(), |w| w.value(value, inner)) {
                 kept.insert(name.clone(), value);
             }
         }
-        let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let required = schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
         for name in required.filter(|name| !given.contains(*name)) {
             self.at(name.to_owned(), |w| w.refuse("is missing.".to_owned()));
         }
         kept
     }
 
-    fn at(&mut self, segment: String, visit: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+    fn at(
+        &mut self,
+        segment: String,
+        visit: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
         self.path.push(segment);
         let value = visit(self);
         self.path.pop();
@@ -130,7 +194,11 @@ impl Walk {
     }
 
     fn refuse(&mut self, message: String) -> Option<Value> {
-        self.misfits.push(Misfit { path: self.path.clone(), message, unknown_key: false });
+        self.misfits.push(Misfit {
+            path: self.path.clone(),
+            message,
+            unknown_key: false,
+        });
         None
     }
 }
@@ -138,8 +206,14 @@ impl Walk {
 /// Each type that the schema allows, with the schema that then applies.
 fn choices(schema: &Value) -> Vec<(&str, &Value)> {
     match (&schema["anyOf"], &schema["type"]) {
-        (Value::Array(branches), _) if !branches.is_empty() => branches.iter().flat_map(choices).collect(),
-        (_, Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).map(|kind| (kind, schema)).collect(),
+        (Value::Array(branches), _) if !branches.is_empty() => {
+            branches.iter().flat_map(choices).collect()
+        }
+        (_, Value::Array(kinds)) => kinds
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|kind| (kind, schema))
+            .collect(),
         (_, Value::String(kind)) => vec![(kind, schema)],
         _ => vec![("any", schema)],
     }
@@ -170,16 +244,19 @@ fn describe(kind: &str) -> &'static str {
 }
 
 fn coerce(value: &Value, kind: &str) -> Option<Value> {
-    let parsed = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let parsed = value
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
     match (kind, value) {
         (_, Value::Null) => None,
         ("string", Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),
         ("boolean", Value::String(text)) => truth(text).map(Value::from),
         ("boolean", Value::Number(number)) => truth(&number.to_string()).map(Value::from),
         _ if parsed.as_ref().is_some_and(|parsed| is(kind, parsed)) => parsed,
-        ("integer", _) => {
-            format!("{}", parsed.as_ref().unwrap_or(value).as_f64()?).parse::<i64>().ok().map(Value::from)
-        }
+        ("integer", _) => format!("{}", parsed.as_ref().unwrap_or(value).as_f64()?)
+            .parse::<i64>()
+            .ok()
+            .map(Value::from),
         ("array", _) => Some(vec![value.clone()].into()),
         _ => None,
     }
@@ -214,9 +291,15 @@ mod tests {
 
     #[test]
     fn every_misfit_is_named_and_the_rest_kept() {
-        let (kept, misfits) = conform(json!({"max_days": 2.5, "nmae": 1, "tags": ["a", {}], "on": null}), &schema());
+        let (kept, misfits) = conform(
+            json!({"max_days": 2.5, "nmae": 1, "tags": ["a", {}], "on": null}),
+            &schema(),
+        );
         assert_eq!(kept, Some(json!({"tags": ["a"]})));
-        let told: Vec<_> = misfits.iter().map(|m| format!("{}: {}", m.path.join("."), m.message)).collect();
+        let told: Vec<_> = misfits
+            .iter()
+            .map(|m| format!("{}: {}", m.path.join("."), m.message))
+            .collect();
         let wanted = [
             "max_days: must be a whole number, not 2.5.",
             "nmae: unknown key. Did you mean `name`?",

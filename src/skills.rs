@@ -21,7 +21,10 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
     let manifests = |path: &PathBuf| match manifest(path) {
         Some(file) => vec![file],
         None if path.is_file() => vec![path.clone()],
-        None => files::entries(path).iter().filter_map(|folder| manifest(folder)).collect(),
+        None => files::entries(path)
+            .iter()
+            .filter_map(|folder| manifest(folder))
+            .collect(),
     };
     for file in paths.iter().flat_map(manifests) {
         match read(&file) {
@@ -29,7 +32,10 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
             Ok(skill) if skills.iter().any(|known| known.name == skill.name) => {
                 problems.push(Problem::warning(
                     &file,
-                    format!("another skill is called `{}`, so this one is skipped. Rename it.", skill.name),
+                    format!(
+                        "another skill is called `{}`, so this one is skipped. Rename it.",
+                        skill.name
+                    ),
                 ));
             }
             Ok(skill) => skills.push(skill),
@@ -40,19 +46,37 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
 }
 
 fn manifest(folder: &Path) -> Option<PathBuf> {
-    files::entries(folder)
-        .into_iter()
-        .find(|path| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")))
+    files::entries(folder).into_iter().find(|path| {
+        path.file_name()
+            .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+    })
 }
 
 fn read(file: &Path) -> Result<Skill, Vec<Problem>> {
     let (name, description, body) = config::skill_file(file)?;
     let folder = file.parent().unwrap_or(file);
-    let name = name.unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let name = name.unwrap_or_else(|| {
+        folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    });
     // The format's own limits. Both stand in every prompt.
-    let (name, description) = (text::clip(&text::one_line(&name), 64), text::clip(&text::one_line(&description), 1024));
+    let (name, description) = (
+        text::clip(&text::one_line(&name), 64),
+        text::clip(&text::one_line(&description), 1024),
+    );
     if name.is_empty() || description.is_empty() {
-        return Err(vec![Problem::warning(file, "needs a `name` and a `description`. This skill is skipped.")]);
+        return Err(vec![Problem::warning(
+            file,
+            "needs a `name` and a `description`. This skill is skipped.",
+        )]);
     }
-    Ok(Skill { name, description, body, folder: files::real_path(folder) })
+    Ok(Skill {
+        name,
+        description,
+        body,
+        folder: files::real_path(folder),
+    })
 }

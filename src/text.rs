@@ -8,7 +8,9 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
         [0, b, 0, _, ..] if *b != 0 => encoding_rs::UTF_16BE,
         [a, 0, _, 0, ..] if *a != 0 => encoding_rs::UTF_16LE,
         // An error without a length is a character cut off at the end.
-        _ if str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some()) => encoding_rs::WINDOWS_1252,
+        _ if str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some()) => {
+            encoding_rs::WINDOWS_1252
+        }
         _ => encoding_rs::UTF_8,
     };
     let (text, ..) = encoding.decode(bytes); // a BOM overrides the guess
@@ -29,19 +31,30 @@ pub fn one_line(text: &str) -> String {
 
 /// A name that someone else chose, made fit to stand in a header, a log line or backticks.
 pub fn label(name: &str) -> String {
-    clip(&one_line(&name.replace(|c: char| c.is_control() || "[]<>`".contains(c), " ")), 80)
+    clip(
+        &one_line(&name.replace(|c: char| c.is_control() || "[]<>`".contains(c), " ")),
+        80,
+    )
 }
 
 /// A name without case or separators, so that `maxTurns` equals `max_turns`.
 pub fn folded(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '-' | ' '))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// "Did you mean…" if one of `known` is near `wrong`, else the list itself.
 pub fn suggest<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> String {
-    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    let known: Vec<String> = known
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect();
     let wrong = folded(&clip(wrong, 100));
-    let scored = known.iter().map(|name| (strsim::jaro_winkler(&wrong, &folded(name)), name));
+    let scored = known
+        .iter()
+        .map(|name| (strsim::jaro_winkler(&wrong, &folded(name)), name));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, name)) if score > 0.84 => format!("Did you mean `{name}`?"),
         Some(_) => format!("Choose from: {}.", clip(&known.join(", "), 600)),
@@ -64,41 +77,79 @@ pub fn plural(count: usize, noun: &str) -> String {
 
 /// A Markdown code block that nothing inside can end.
 pub fn fenced(language: &str, text: &str) -> String {
-    format!("```{language}\n{}\n```", text.replace("``", "`\u{200b}`\u{200b}"))
+    format!(
+        "```{language}\n{}\n```",
+        text.replace("``", "`\u{200b}`\u{200b}")
+    )
 }
 
 /// JSON for someone who must judge it: nothing in it is invisible, reorders text or ends a code block.
 pub fn exact_json(value: &serde_json::Value) -> String {
-    let hides = |c: char| c != '\n' && (c.is_control() || c.width().unwrap_or(0) == 0 || c.is_whitespace() && c != ' ');
-    let escaped =
-        |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<Vec<_>>().concat();
+    let hides = |c: char| {
+        c != '\n'
+            && (c.is_control() || c.width().unwrap_or(0) == 0 || c.is_whitespace() && c != ' ')
+    };
+    let escaped = |c: char| {
+        c.encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect::<Vec<_>>()
+            .concat()
+    };
     let json = format!("{value:#}").replace("``", "`\\u0060");
-    json.chars().map(|c| if hides(c) { escaped(c) } else { c.to_string() }).collect()
+    json.chars()
+        .map(|c| if hides(c) { escaped(c) } else { c.to_string() })
+        .collect()
 }
 
 /// Rows as lines, with columns aligned for a fixed-width font.
 pub fn columns<R: AsRef<[String]>>(rows: &[R]) -> String {
     let count = rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0);
-    let widest = |n: usize| rows.iter().filter_map(|row| row.as_ref().get(n)).map(|cell| cell.width()).max();
+    let widest = |n: usize| {
+        rows.iter()
+            .filter_map(|row| row.as_ref().get(n))
+            .map(|cell| cell.width())
+            .max()
+    };
     let widths: Vec<usize> = (0..count).filter_map(widest).collect();
     let line = |row: &R| {
-        let cells =
-            row.as_ref().iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + 2));
+        let cells = row
+            .as_ref()
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + 2));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// Items in depth-first order, each with the branch to draw before it. `link` gives an item's id and its parent's.
-pub fn tree<T, Id: PartialEq + Copy>(items: &[T], link: impl Fn(&T) -> (Id, Option<Id>)) -> Vec<(String, &T)> {
-    let is_root = |item: &&T| !items.iter().any(|other| Some(link(other).0) == link(item).1);
-    let mut stack: Vec<_> =
-        items.iter().filter(is_root).rev().map(|root| (String::new(), String::new(), root)).collect();
+pub fn tree<T, Id: PartialEq + Copy>(
+    items: &[T],
+    link: impl Fn(&T) -> (Id, Option<Id>),
+) -> Vec<(String, &T)> {
+    let is_root = |item: &&T| {
+        !items
+            .iter()
+            .any(|other| Some(link(other).0) == link(item).1)
+    };
+    let mut stack: Vec<_> = items
+        .iter()
+        .filter(is_root)
+        .rev()
+        .map(|root| (String::new(), String::new(), root))
+        .collect();
     let mut rows = Vec::new();
     while let Some((branch, indent, item)) = stack.pop() {
-        let children = items.iter().filter(|child| link(child).1 == Some(link(item).0));
+        let children = items
+            .iter()
+            .filter(|child| link(child).1 == Some(link(item).0));
         for (n, child) in children.rev().enumerate() {
-            let (fork, stem) = if n == 0 { ("└ ", "  ") } else { ("├ ", "│ ") };
+            let (fork, stem) = if n == 0 {
+                ("└ ", "  ")
+            } else {
+                ("├ ", "│ ")
+            };
             stack.push((format!("{indent}{fork}"), format!("{indent}{stem}"), child));
         }
         rows.push((branch, item));
@@ -122,7 +173,12 @@ mod tests {
     fn every_common_encoding_is_read() {
         let utf16: Vec<u8> = "blå".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let with_bom = [&[0xff, 0xfe], &utf16[..]].concat();
-        for bytes in [&b"bl\xc3\xa5"[..], b"\xef\xbb\xbfbl\xc3\xa5", &utf16, &with_bom] {
+        for bytes in [
+            &b"bl\xc3\xa5"[..],
+            b"\xef\xbb\xbfbl\xc3\xa5",
+            &utf16,
+            &with_bom,
+        ] {
             assert_eq!(decode(bytes).as_deref(), Some("blå"));
         }
         assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));
@@ -131,6 +187,9 @@ mod tests {
 
     #[test]
     fn clipping_counts_characters() {
-        assert_eq!([clip("日本語", 3), clip("日本語だ", 3), clip("", 0)], ["日本語", "日本…", ""]);
+        assert_eq!(
+            [clip("日本語", 3), clip("日本語だ", 3), clip("", 0)],
+            ["日本語", "日本…", ""]
+        );
     }
 }

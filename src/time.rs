@@ -16,12 +16,22 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => text.parse::<Span>().ok().and_then(|span| {
             let days = i64::from(span.get_years()) * 365 + i64::from(span.get_months()) * 30;
-            let rest = span.years(0).months(0).to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-            (rest + SignedDuration::from_hours(days * 24)).try_into().ok()
+            let rest = span
+                .years(0)
+                .months(0)
+                .to_duration(SpanRelativeTo::days_are_24_hours())
+                .ok()?;
+            (rest + SignedDuration::from_hours(days * 24))
+                .try_into()
+                .ok()
         }),
     };
     let parsed = parsed.filter(|length| *length <= CENTURY);
-    parsed.ok_or_else(|| format!("`{text}` is not a duration. Write a number and a unit, such as 90s, 10m, 6h or 7d."))
+    parsed.ok_or_else(|| {
+        format!(
+            "`{text}` is not a duration. Write a number and a unit, such as 90s, 10m, 6h or 7d."
+        )
+    })
 }
 
 /// 0.4s, 12s, 3m 5s, 2h 10m.
@@ -45,19 +55,28 @@ pub fn between(earlier: Timestamp, later: Timestamp) -> Duration {
 }
 
 pub fn ago(length: Duration) -> Timestamp {
-    Timestamp::now().checked_sub(length).unwrap_or(Timestamp::MIN)
+    Timestamp::now()
+        .checked_sub(length)
+        .unwrap_or(Timestamp::MIN)
 }
 
 pub fn local(time: Timestamp, zone: &TimeZone) -> String {
-    time.to_zoned_datetime(zone.clone()).strftime("%a %Y-%m-%d %H:%M").to_string()
+    time.to_zoned_datetime(zone.clone())
+        .strftime("%a %Y-%m-%d %H:%M")
+        .to_string()
 }
 
 pub fn zone(name: &str) -> Result<TimeZone, String> {
     TimeZone::get(name.trim()).map_err(|_| {
         let city = |zone: &str| text::folded(zone.rsplit('/').next().unwrap_or(zone));
-        match jiff::tz::db().available().find(|zone| city(zone.as_str()) == city(name)) {
+        match jiff::tz::db()
+            .available()
+            .find(|zone| city(zone.as_str()) == city(name))
+        {
             Some(zone) => format!("`{name}` is not a time zone. Did you mean `{zone}`?"),
-            None => format!("`{name}` is not a time zone. Write a name such as Europe/Oslo or UTC."),
+            None => {
+                format!("`{name}` is not a time zone. Write a name such as Europe/Oslo or UTC.")
+            }
         }
     })
 }
@@ -70,8 +89,13 @@ pub fn zone_name(zone: &TimeZone) -> &str {
 pub fn next_cron(line: &str, after: &ZonedDateTime) -> Result<Timestamp, String> {
     // With this rule a job at a fixed hour runs once on the days that the clocks change.
     let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard);
-    let parser = parser.seconds(Seconds::Disallowed).year(Year::Disallowed).build();
-    let next = parser.parse(line).and_then(|cron| cron.find_next_occurrence(after, false));
+    let parser = parser
+        .seconds(Seconds::Disallowed)
+        .year(Year::Disallowed)
+        .build();
+    let next = parser
+        .parse(line)
+        .and_then(|cron| cron.find_next_occurrence(after, false));
     let next = next.map_err(|error| {
         format!(
             "`{line}` is not a cron line ({error}). Write minute, hour, day, month and weekday, such as \"30 7 * \
@@ -87,9 +111,14 @@ mod tests {
 
     #[test]
     fn durations_are_read_as_people_write_them() {
-        for (text, seconds) in
-            [("90", 90), ("20 Minutes", 1200), ("1h30m", 5400), ("1.5h", 5400), ("7d", 604_800), ("1y", 31_536_000)]
-        {
+        for (text, seconds) in [
+            ("90", 90),
+            ("20 Minutes", 1200),
+            ("1h30m", 5400),
+            ("1.5h", 5400),
+            ("7d", 604_800),
+            ("1y", 31_536_000),
+        ] {
             assert_eq!(duration(text), Ok(Duration::from_secs(seconds)), "{text}");
         }
         for text in ["", "soon", "-5m", "1e30", "nan", "9999y"] {

@@ -22,7 +22,11 @@ pub struct Person {
 impl Person {
     /// An owner without a Discord account: the person at the terminal, or a schedule file.
     pub fn local(name: &str) -> Self {
-        Self { id: UserId(0), name: name.to_owned(), rank: Rank::Owner }
+        Self {
+            id: UserId(0),
+            name: name.to_owned(),
+            rank: Rank::Owner,
+        }
     }
 
     pub fn is_owner(&self) -> bool {
@@ -58,7 +62,12 @@ pub struct Place {
 
 impl Place {
     pub fn at(address: Address) -> Self {
-        Self { address, guild: None, parent: None, private_thread: false }
+        Self {
+            address,
+            guild: None,
+            parent: None,
+            private_thread: false,
+        }
     }
 
     pub fn terminal() -> Self {
@@ -78,7 +87,11 @@ impl Place {
 
     /// Whose notes and past conversations are visible here. A public thread shares its channel's.
     pub fn scope(&self) -> Scope {
-        Scope(self.parent.filter(|_| !self.private_thread).or(self.channel()))
+        Scope(
+            self.parent
+                .filter(|_| !self.private_thread)
+                .or(self.channel()),
+        )
     }
 }
 
@@ -88,7 +101,8 @@ pub struct Scope(pub Option<ChannelId>);
 
 impl Scope {
     pub fn key(self) -> String {
-        self.0.map_or_else(|| "terminal".to_owned(), |id| id.to_string())
+        self.0
+            .map_or_else(|| "terminal".to_owned(), |id| id.to_string())
     }
 }
 

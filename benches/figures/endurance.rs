@@ -20,7 +20,11 @@ struct Resources {
 
 impl Resources {
     fn of(process: &Process) -> Self {
-        let list = |name| fs::read_dir(format!("/proc/{}/{name}", process.pid())).unwrap().flatten();
+        let list = |name| {
+            fs::read_dir(format!("/proc/{}/{name}", process.pid()))
+                .unwrap()
+                .flatten()
+        };
         let parent = format!("\nPPid:\t{}\n", process.pid());
         let everyone = fs::read_dir("/proc").unwrap().flatten();
         let statuses = everyone.flat_map(|entry| fs::read_to_string(entry.path().join("status")));
@@ -60,7 +64,9 @@ pub fn soak(report: &mut Report) {
             jobs.push(Job::post(discord, number, channel));
             home.model.forget();
         }
-        bot.until("the round to end", || open.iter().all(|&index| jobs[index].is_answered(discord)));
+        bot.until("the round to end", || {
+            open.iter().all(|&index| jobs[index].is_answered(discord))
+        });
         bot.settle();
         early.get_or_insert_with(|| Resources::of(&bot.process));
     }
@@ -71,19 +77,36 @@ pub fn soak(report: &mut Report) {
     note("time taken", began.elapsed().as_secs_f64(), "s");
     report.at_most(
         "turns not answered exactly once",
-        jobs.iter().filter(|job| job.answers(discord) != (1, 1)).count(),
+        jobs.iter()
+            .filter(|job| job.answers(discord) != (1, 1))
+            .count(),
         0,
         "",
     );
-    report.at_most("tool calls repeated", workload::repeated_calls(&server), 0, "");
-    report.at_most("peak resident", mebibytes(bot.process.status("VmHWM")), 60.0, "MiB");
+    report.at_most(
+        "tool calls repeated",
+        workload::repeated_calls(&server),
+        0,
+        "",
+    );
+    report.at_most(
+        "peak resident",
+        mebibytes(bot.process.status("VmHWM")),
+        60.0,
+        "MiB",
+    );
     // Pools of threads and connections breathe with the load, so those two get that much room.
     for (what, early, late, room) in [
         ("threads", early.threads, late.threads, AT_ONCE),
         ("descriptors", early.descriptors, late.descriptors, AT_ONCE),
         ("child processes", early.children, late.children, 1),
     ] {
-        report.at_most(&format!("{what} at the end ({early} after 1,000 turns)"), late, early + room, "");
+        report.at_most(
+            &format!("{what} at the end ({early} after 1,000 turns)"),
+            late,
+            early + room,
+            "",
+        );
     }
     bot.stop();
     report.at_most("processes left after SIGTERM", server.running(), 0, "");
@@ -98,9 +121,16 @@ fn inject(home: &Home, random: &mut fastrand::Rng) {
         3 => discord.inject(Fault::status(500).on("PATCH", "/messages")),
         4 => discord.disconnect(true),
         5 => home.model.script(MAIN, [Reply::default()]),
-        6 => home.model.script(MAIN, [say("Half an answer").then_hang_up()]),
-        7 => home.model.script(MAIN, [refuse(503, "server busy, please try again")]),
-        _ => home.model.script(MAIN, [call("mcp__desk__die", json!({"fault": random.u64(..)}))]),
+        6 => home
+            .model
+            .script(MAIN, [say("Half an answer").then_hang_up()]),
+        7 => home
+            .model
+            .script(MAIN, [refuse(503, "server busy, please try again")]),
+        _ => home.model.script(
+            MAIN,
+            [call("mcp__desk__die", json!({"fault": random.u64(..)}))],
+        ),
     }
 }
 
@@ -111,12 +141,26 @@ pub fn crash(report: &mut Report) {
     let outcome = crate::support::crash::run(&home, seed, kills);
     note(&format!("SIGKILLs, with SEED={seed}"), kills, "");
     note("messages", outcome.jobs, "");
-    note("given up with a notice, after three crashes each", outcome.given_up, "");
+    note(
+        "given up with a notice, after three crashes each",
+        outcome.given_up,
+        "",
+    );
     report.at_most("messages lost", outcome.lost.len(), 0, "");
     report.at_most("messages answered twice", outcome.doubled.len(), 0, "");
     report.at_most("tool calls repeated", outcome.repeated_calls, 0, "");
-    report.at_most("failed integrity checks", usize::from(outcome.integrity != "ok"), 0, "");
+    report.at_most(
+        "failed integrity checks",
+        usize::from(outcome.integrity != "ok"),
+        0,
+        "",
+    );
     if !outcome.lost.is_empty() || !outcome.doubled.is_empty() {
-        eprintln!("{}\nlost: {:?}\ndoubled: {:?}", home.discord.transcript(), outcome.lost, outcome.doubled);
+        eprintln!(
+            "{}\nlost: {:?}\ndoubled: {:?}",
+            home.discord.transcript(),
+            outcome.lost,
+            outcome.doubled
+        );
     }
 }

@@ -28,8 +28,11 @@ const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("crash", endurance::crash),
 ];
 
-const ON_A_REAL_MODEL: [(&str, Benchmark); 3] =
-    [("examples", real::examples), ("direct", real::direct), ("warm", real::warm)];
+const ON_A_REAL_MODEL: [(&str, Benchmark); 3] = [
+    ("examples", real::examples),
+    ("direct", real::direct),
+    ("warm", real::warm),
+];
 
 fn main() -> ExitCode {
     support::mcp::serve_if_asked();
@@ -37,14 +40,20 @@ fn main() -> ExitCode {
     if !std::env::args().any(|arg| arg == "--bench") {
         return ExitCode::SUCCESS;
     }
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
     let mut benchmarks = BENCHMARKS.to_vec();
     if std::env::var_os("REAL_OLLAMA_URL").is_some() {
         benchmarks.extend(ON_A_REAL_MODEL);
     }
     let names: Vec<_> = benchmarks.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("There is no benchmark {unknown:?}. Choose from: {}.", names.join(", "));
+        eprintln!(
+            "There is no benchmark {unknown:?}. Choose from: {}.",
+            names.join(", ")
+        );
         eprintln!("Those on a real model need `scripts/test-real --full --exec cargo bench`.");
         return ExitCode::from(2);
     }
@@ -56,5 +65,9 @@ fn main() -> ExitCode {
             benchmark(&mut report);
         }
     }
-    if report.missed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    if report.missed {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    }
 }

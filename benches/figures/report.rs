@@ -10,7 +10,13 @@ pub struct Report {
 
 impl Report {
     /// Prints a figure that must not exceed `target`.
-    pub fn at_most<T: Display + PartialOrd + Copy>(&mut self, what: &str, figure: T, target: T, unit: &str) {
+    pub fn at_most<T: Display + PartialOrd + Copy>(
+        &mut self,
+        what: &str,
+        figure: T,
+        target: T,
+        unit: &str,
+    ) {
         let verdict = if figure <= target { "" } else { "  MISSED" };
         self.missed |= figure > target;
         println!("  {what:<52}{figure:>9.2} {unit:<5} target: at most {target}{verdict}");

@@ -9,8 +9,12 @@ use crate::support::prelude::*;
 fn exchange(home: &Home, bot: &Bot, channel: u64) -> (Message, Message) {
     let question = home.discord.post(owner(&prose(200)).at(channel));
     let is_answer = |post: &Message| post.text.contains("Answer");
-    let answer =
-        bot.until_some("an answer", || home.discord.posts_after(channel, question.id).into_iter().find(is_answer));
+    let answer = bot.until_some("an answer", || {
+        home.discord
+            .posts_after(channel, question.id)
+            .into_iter()
+            .find(is_answer)
+    });
     (question, answer)
 }
 
@@ -23,7 +27,8 @@ pub fn latency(report: &mut Report) {
         for _ in 0..20 {
             // The stream stays open, so what shows is the first token and not a finished answer.
             let gate = Gate::new();
-            home.model.script(MAIN, [say("Answer ").wait(&gate).say(&prose(600))]);
+            home.model
+                .script(MAIN, [say("Answer ").wait(&gate).say(&prose(600))]);
             let (question, answer) = exchange(&home, &bot, channel);
             let request = home.model.last(MAIN);
             inbound.push(request.arrived - question.created);
@@ -32,9 +37,22 @@ pub fn latency(report: &mut Report) {
             bot.settle();
         }
     }
-    for (what, samples) in [("message to model request", inbound), ("first token to visible text", outbound)] {
-        report.at_most(&format!("{what}, median"), percentile(&samples, 50), 20.0, "ms");
-        report.at_most(&format!("{what}, 95th percentile"), percentile(&samples, 95), 20.0, "ms");
+    for (what, samples) in [
+        ("message to model request", inbound),
+        ("first token to visible text", outbound),
+    ] {
+        report.at_most(
+            &format!("{what}, median"),
+            percentile(&samples, 50),
+            20.0,
+            "ms",
+        );
+        report.at_most(
+            &format!("{what}, 95th percentile"),
+            percentile(&samples, 95),
+            20.0,
+            "ms",
+        );
     }
 }
 
@@ -55,13 +73,21 @@ pub fn recall(report: &mut Report) {
     ];
     for (what, query) in queries {
         let time = |_| {
-            let told = bot.turn(owner("Look back."), [call("Recall", json!({"query": query}))]);
+            let told = bot.turn(
+                owner("Look back."),
+                [call("Recall", json!({"query": query}))],
+            );
             told.news().has("word");
             let asked = home.model.of(MAIN).into_iter().rev().nth(1).unwrap();
             told.arrived - *asked.first_token.get().unwrap()
         };
         let samples: Vec<Duration> = (0..15).map(time).collect();
-        report.at_most(&format!("{what} in 100,000 messages, median"), percentile(&samples, 50), 50.0, "ms");
+        report.at_most(
+            &format!("{what} in 100,000 messages, median"),
+            percentile(&samples, 50),
+            50.0,
+            "ms",
+        );
     }
 }
 
@@ -69,14 +95,20 @@ pub fn recall(report: &mut Report) {
 fn seed(home: &Home, messages: u32) {
     let mut database = home.database();
     let transaction = database.transaction().unwrap();
-    let (scope, turn, now): (rusqlite::types::Value, rusqlite::types::Value, i64) =
-        transaction.query_row("SELECT scope, turn, at FROM recall", [], |row| row.try_into()).unwrap();
+    let (scope, turn, now): (rusqlite::types::Value, rusqlite::types::Value, i64) = transaction
+        .query_row("SELECT scope, turn, at FROM recall", [], |row| {
+            row.try_into()
+        })
+        .unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for age in 0..messages {
         let mut word = || format!("word{:.0}", 10_000_f64.powf(random.f64()).floor());
         let text = [(); 20].map(|()| word()).join(" ");
-        let insert = "INSERT INTO recall(text, scope, turn, speaker, at) VALUES (?, ?, ?, 'olive', ?)";
-        transaction.execute(insert, (text, &scope, &turn, now - i64::from(age))).unwrap();
+        let insert =
+            "INSERT INTO recall(text, scope, turn, speaker, at) VALUES (?, ?, ?, 'olive', ?)";
+        transaction
+            .execute(insert, (text, &scope, &turn, now - i64::from(age)))
+            .unwrap();
     }
     transaction.commit().unwrap();
 }
@@ -84,7 +116,8 @@ fn seed(home: &Home, messages: u32) {
 pub fn history(report: &mut Report) {
     let homes = [1000, 10_000].map(|turns| {
         let home = Home::new();
-        home.model.habit(MAIN, |_| say(&format!("Answer. {}", prose(600))));
+        home.model
+            .habit(MAIN, |_| say(&format!("Answer. {}", prose(600))));
         let channels = [(); 10].map(|()| home.discord.new_channel());
         let bot = home.start();
         for &channel in channels.iter().cycle().take(turns) {

@@ -11,7 +11,13 @@ fn read(reply: &str, chunk: usize) -> String {
     }
     match sieve.finish(|name| name.len() % 2 == 1, |_| false) {
         Reading::Calls(text, calls) => {
-            format!("{text} {:?}", calls.iter().map(|call| (&call.name, &call.arguments)).collect::<Vec<_>>())
+            format!(
+                "{text} {:?}",
+                calls
+                    .iter()
+                    .map(|call| (&call.name, &call.arguments))
+                    .collect::<Vec<_>>()
+            )
         }
         other => format!("{other:?}"),
     }

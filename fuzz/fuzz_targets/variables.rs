@@ -7,7 +7,8 @@ use std::path::Path;
 use llamero::parsers::Env;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let values = [("A", text), ("EMPTY", "")].map(|(name, value)| (name.to_owned(), value.to_owned()));
+    let values =
+        [("A", text), ("EMPTY", "")].map(|(name, value)| (name.to_owned(), value.to_owned()));
     let env = Env::new(Path::new("/"), values.into());
     let _ = env.expand(text);
     assert_eq!(env.expand(&text.replace('$', "$$")).as_deref(), Ok(text));

@@ -33,14 +33,23 @@ pub async fn model(frame: &Frame, outfit: &Outfit, journal: &Journal) -> Result<
     }
 }
 
-async fn within_window(frame: &Frame, link: Link, outfit: &Outfit, journal: &Journal) -> Result<Step, Fault> {
+async fn within_window(
+    frame: &Frame,
+    link: Link,
+    outfit: &Outfit,
+    journal: &Journal,
+) -> Result<Step, Fault> {
     for overflows in 0..MOST_OVERFLOWS {
         compact::make_room(
             frame,
             &link,
             outfit,
             journal,
-            if overflows == 0 { Urgency::Due } else { Urgency::Overflowed },
+            if overflows == 0 {
+                Urgency::Due
+            } else {
+                Urgency::Overflowed
+            },
         )
         .await?;
         let entries = journal.entries();
@@ -69,7 +78,12 @@ async fn within_window(frame: &Frame, link: Link, outfit: &Outfit, journal: &Jou
     )))
 }
 
-async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) -> Result<Step, Fault> {
+async fn exchange(
+    frame: &Frame,
+    link: &Link,
+    outfit: &Outfit,
+    prompt: &Prompt,
+) -> Result<Step, Fault> {
     let secrets = &frame.team.config.secrets;
     let (mut sieve, mut pending, mut fresh) = (Sieve::default(), String::new(), true);
     let mut on_text = |chunk: &str| {
@@ -95,42 +109,61 @@ async fn exchange(frame: &Frame, link: &Link, outfit: &Outfit, prompt: &Prompt) 
             Message::System(_) | Message::Assistant { .. } => false,
         })
     };
-    let (text, mut calls) = match sieve.finish(|name| link.abilities.tools && outfit.knows(name), was_sent) {
-        Reading::Calls(text, written) if calls.is_empty() => {
-            frame.emit(EventKind::Repaired);
-            (text, written)
-        }
-        Reading::Broken(_) if calls.is_empty() => {
-            return Ok(correction(
-                frame,
-                outfit,
-                "a malformed call",
-                "That was not a valid tool call, so nothing ran.",
-            ));
-        }
-        Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),
-    };
+    let (text, mut calls) =
+        match sieve.finish(|name| link.abilities.tools && outfit.knows(name), was_sent) {
+            Reading::Calls(text, written) if calls.is_empty() => {
+                frame.emit(EventKind::Repaired);
+                (text, written)
+            }
+            Reading::Broken(_) if calls.is_empty() => {
+                return Ok(correction(
+                    frame,
+                    outfit,
+                    "a malformed call",
+                    "That was not a valid tool call, so nothing ran.",
+                ));
+            }
+            Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),
+        };
     if text.is_empty() && calls.is_empty() {
         // Ollama swallows a call to a tool that is not on offer, which looks just like this.
-        return Ok(correction(frame, outfit, "an empty reply", "Your reply was empty."));
+        return Ok(correction(
+            frame,
+            outfit,
+            "an empty reply",
+            "Your reply was empty.",
+        ));
     }
     calls.truncate(MOST_CALLS);
-    for ToolCall { name, arguments, .. } in &mut calls {
+    for ToolCall {
+        name, arguments, ..
+    } in &mut calls
+    {
         *name = secrets.mask(name.trim().trim_start_matches("functions."));
         // Replaying anything but an object would fail every later request.
-        let parsed = arguments.as_str().and_then(|text| serde_json::from_str(text).ok());
-        *arguments =
-            Some(parsed.unwrap_or_else(|| arguments.take())).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let parsed = arguments
+            .as_str()
+            .and_then(|text| serde_json::from_str(text).ok());
+        *arguments = Some(parsed.unwrap_or_else(|| arguments.take()))
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
         shape::each_text(arguments, &mut |text| *text = slips::restore(text));
         secrets.mask_json(arguments);
     }
-    Ok(Step::Reply { text: secrets.mask(&slips::restore(&text)), calls, cut_off })
+    Ok(Step::Reply {
+        text: secrets.mask(&slips::restore(&text)),
+        calls,
+        cut_off,
+    })
 }
 
 fn correction(frame: &Frame, outfit: &Outfit, cause: &str, told: &str) -> Step {
     tracing::info!("The model of {} slipped: {cause}", frame.agent().name);
     frame.emit(EventKind::Repaired);
     // Told to "call one or answer", a small model always calls.
-    let text = format!("{told} {} If you have enough, now give me the answer in your own words.", outfit.valid_tools());
+    let text = format!(
+        "{told} {} If you have enough, now give me the answer in your own words.",
+        outfit.valid_tools()
+    );
     Step::Correction { text }
 }

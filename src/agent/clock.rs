@@ -25,7 +25,14 @@ impl Clock {
     /// A resumed run starts from the model time on its record.
     pub fn new(parent: Option<Arc<Self>>, run: &Run) -> Arc<Self> {
         let spent = Duration::from_millis(run.usage.model_ms());
-        Arc::new(Self { parent, reading: watch::Sender::new(Reading { workers: 0, spent, at: Instant::now() }) })
+        Arc::new(Self {
+            parent,
+            reading: watch::Sender::new(Reading {
+                workers: 0,
+                spent,
+                at: Instant::now(),
+            }),
+        })
     }
 
     pub fn working(&self) -> Working<'_> {
@@ -38,8 +45,17 @@ impl Clock {
         let mut reading = self.reading.subscribe();
         loop {
             let Reading { workers, spent, at } = *reading.borrow_and_update();
-            match limit.filter(|_| workers > 0).map(|limit| at + limit.saturating_sub(spent)) {
-                Some(end) if tokio::time::timeout_at(end, reading.changed()).await.is_err() => return,
+            match limit
+                .filter(|_| workers > 0)
+                .map(|limit| at + limit.saturating_sub(spent))
+            {
+                Some(end)
+                    if tokio::time::timeout_at(end, reading.changed())
+                        .await
+                        .is_err() =>
+                {
+                    return;
+                }
                 Some(_) => {}
                 None => drop(reading.changed().await),
             }
@@ -49,8 +65,16 @@ impl Clock {
     fn count(&self, change: isize) {
         self.reading.send_modify(|reading| {
             let now = Instant::now();
-            let spent = if reading.workers > 0 { reading.spent + (now - reading.at) } else { reading.spent };
-            *reading = Reading { workers: reading.workers.saturating_add_signed(change), spent, at: now };
+            let spent = if reading.workers > 0 {
+                reading.spent + (now - reading.at)
+            } else {
+                reading.spent
+            };
+            *reading = Reading {
+                workers: reading.workers.saturating_add_signed(change),
+                spent,
+                at: now,
+            };
         });
         if let Some(parent) = &self.parent {
             parent.count(change);

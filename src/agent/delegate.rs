@@ -27,14 +27,25 @@ pub fn specs(agents: &[Arc<Agent>]) -> Vec<ToolSpec> {
 }
 
 fn own_spec(agent: &Agent) -> ToolSpec {
-    tools::spec(&names::ask_tool(&agent.name), &agent.description, &["prompt"])
+    tools::spec(
+        &names::ask_tool(&agent.name),
+        &agent.description,
+        &["prompt"],
+    )
 }
 
 fn shared_spec(agents: &[Arc<Agent>]) -> ToolSpec {
-    let lines: Vec<_> = agents.iter().map(|agent| format!("{}: {}", agent.name, agent.description)).collect();
-    let mut spec =
-        tools::spec(AGENT, &format!("Hand a task to a helper.\n{}", lines.join("\n")), &["subagent_type", "prompt"]);
-    spec.parameters["properties"]["subagent_type"]["enum"] = agents.iter().map(|agent| agent.name.as_str()).collect();
+    let lines: Vec<_> = agents
+        .iter()
+        .map(|agent| format!("{}: {}", agent.name, agent.description))
+        .collect();
+    let mut spec = tools::spec(
+        AGENT,
+        &format!("Hand a task to a helper.\n{}", lines.join("\n")),
+        &["subagent_type", "prompt"],
+    );
+    spec.parameters["properties"]["subagent_type"]["enum"] =
+        agents.iter().map(|agent| agent.name.as_str()).collect();
     spec
 }
 
@@ -53,7 +64,9 @@ pub fn is_delegation(tool: &str, agents: &[Arc<Agent>]) -> bool {
 }
 
 fn named<'a>(tool: &str, agents: &'a [Arc<Agent>]) -> Option<&'a Arc<Agent>> {
-    agents.iter().find(|agent| names::ask_tool(&agent.name) == names::spelled(tool))
+    agents
+        .iter()
+        .find(|agent| names::ask_tool(&agent.name) == names::spelled(tool))
 }
 
 pub struct Delegate<'a> {
@@ -68,11 +81,15 @@ pub struct Delegate<'a> {
 #[async_trait]
 impl Tool for Delegate<'_> {
     fn spec(&self) -> ToolSpec {
-        self.named.map_or_else(|| shared_spec(self.agents), |agent| own_spec(agent))
+        self.named
+            .map_or_else(|| shared_spec(self.agents), |agent| own_spec(agent))
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Intent::new(Effect::Delegate, names::spelled(&self.agent(call)?.name)))
+        Ok(Intent::new(
+            Effect::Delegate,
+            names::spelled(&self.agent(call)?.name),
+        ))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
@@ -98,25 +115,61 @@ impl Tool for Delegate<'_> {
             .into());
         }
         let direct = agent.direct && self.alone && parent.is_top();
-        match parent.child(agent, run, call.limits, direct && parent.streams).work(&task).await? {
-            Outcome { status: Status::Done, .. } if direct => {
-                Ok(Output { text: "(Its answer follows.)".to_owned(), end: End::Direct })
+        match parent
+            .child(agent, run, call.limits, direct && parent.streams)
+            .work(&task)
+            .await?
+        {
+            Outcome {
+                status: Status::Done,
+                ..
+            } if direct => Ok(Output {
+                text: "(Its answer follows.)".to_owned(),
+                end: End::Direct,
+            }),
+            Outcome {
+                status: Status::Done,
+                text,
+            } => Ok(Output {
+                text,
+                end: End::Answered,
+            }),
+            Outcome {
+                status: Status::Partial,
+                text,
+            } => Ok(text.into()),
+            Outcome { status, text } => {
+                Err(format!("{} {}. {text}", agent.name, status.as_str()).into())
             }
-            Outcome { status: Status::Done, text } => Ok(Output { text, end: End::Answered }),
-            Outcome { status: Status::Partial, text } => Ok(text.into()),
-            Outcome { status, text } => Err(format!("{} {}. {text}", agent.name, status.as_str()).into()),
         }
     }
 }
 
 impl<'a> Delegate<'a> {
-    pub fn for_call(parent: &'a Frame, agents: &'a [Arc<Agent>], tool: &str, alone: bool) -> Option<Self> {
-        is_delegation(tool, agents).then(|| Self { parent, agents, named: named(tool, agents), alone })
+    pub fn for_call(
+        parent: &'a Frame,
+        agents: &'a [Arc<Agent>],
+        tool: &str,
+        alone: bool,
+    ) -> Option<Self> {
+        is_delegation(tool, agents).then(|| Self {
+            parent,
+            agents,
+            named: named(tool, agents),
+            alone,
+        })
     }
 
     fn agent(&self, call: &Call) -> Result<&'a Arc<Agent>, ToolError> {
-        let by_argument = || self.agents.iter().find(|agent| agent.name == call.text("subagent_type"));
-        Ok(self.named.or_else(by_argument).ok_or("There is no such helper.")?)
+        let by_argument = || {
+            self.agents
+                .iter()
+                .find(|agent| agent.name == call.text("subagent_type"))
+        };
+        Ok(self
+            .named
+            .or_else(by_argument)
+            .ok_or("There is no such helper.")?)
     }
 
     /// The prompt, and what the person pasted or attached, which a small model would not retype.
@@ -124,21 +177,41 @@ impl<'a> Delegate<'a> {
         let (request, mut text) = (&call.context.turn.request, call.text("prompt").to_owned());
         for path in &request.files {
             if agent.tools.offers(names::READ) {
-                text = format!("{text}\n\nRead this file, which came with the request: {}", path.display());
+                text = format!(
+                    "{text}\n\nRead this file, which came with the request: {}",
+                    path.display()
+                );
             } else {
-                let content =
-                    tokio::fs::read(path).await.ok().and_then(|bytes| text::decode(&bytes)).unwrap_or_default();
-                text = format!("{text}\n\nThis came with the request, as {}:\n{content}", path.display());
+                let content = tokio::fs::read(path)
+                    .await
+                    .ok()
+                    .and_then(|bytes| text::decode(&bytes))
+                    .unwrap_or_default();
+                text = format!(
+                    "{text}\n\nThis came with the request, as {}:\n{content}",
+                    path.display()
+                );
             }
         }
-        Task { text, images: request.images.clone() }
+        Task {
+            text,
+            images: request.images.clone(),
+        }
     }
 
     /// The child's run, which after a restart already exists. A background run gets a turn of its own.
     async fn begin(&self, agent: &Arc<Agent>, call: &Call, task: &Task) -> Result<Run, ToolError> {
-        let (frame, turn, most) = (self.parent, call.context.turn.clone(), self.parent.team.config.max_runs);
+        let (frame, turn, most) = (
+            self.parent,
+            call.context.turn.clone(),
+            self.parent.team.config.max_runs,
+        );
         let (parent, id, name) = (frame.run.clone(), call.id.clone(), agent.name.clone());
-        let model = frame.team.config.model_of(agent, frame.chosen_model.as_deref()).name;
+        let model = frame
+            .team
+            .config
+            .model_of(agent, frame.chosen_model.as_deref())
+            .name;
         let background = agent.background.then(|| Request {
             mode: Mode::Background,
             agent: Some(name.clone()),
@@ -154,7 +227,15 @@ impl<'a> Delegate<'a> {
                 return Ok(earlier);
             }
             let own_turn = background
-                .map(|request| db.enqueue(turn.conversation, &Request { shared: db.is_shared(&turn)?, ..request }))
+                .map(|request| {
+                    db.enqueue(
+                        turn.conversation,
+                        &Request {
+                            shared: db.is_shared(&turn)?,
+                            ..request
+                        },
+                    )
+                })
                 .transpose()?;
             db.begin_run(&NewRun {
                 turn: own_turn.unwrap_or(turn.id),

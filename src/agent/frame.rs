@@ -55,7 +55,12 @@ impl Frame {
         turn: &Turn,
         agent: &Arc<Agent>,
     ) -> Result<Self, StoreError> {
-        let (config, id, conversation, wanted) = (team.config.clone(), turn.id, turn.conversation, agent.clone());
+        let (config, id, conversation, wanted) = (
+            team.config.clone(),
+            turn.id,
+            turn.conversation,
+            agent.clone(),
+        );
         let open = services.store.write(move |db| {
             let chosen = db.chosen_model(conversation)?;
             let new = NewRun {
@@ -64,7 +69,13 @@ impl Frame {
                 agent: &wanted.name,
                 model: &config.model_of(&wanted, chosen.as_deref()).name,
             };
-            Ok((db.runs_of(id)?.into_iter().next().map_or_else(|| db.begin_run(&new), Ok)?, chosen))
+            Ok((
+                db.runs_of(id)?
+                    .into_iter()
+                    .next()
+                    .map_or_else(|| db.begin_run(&new), Ok)?,
+                chosen,
+            ))
         });
         let (run, chosen_model) = open.await?;
         let events = Reporter {
@@ -94,7 +105,10 @@ impl Frame {
             clock: Clock::new(None, &run),
             streams: turn.request.mode != Mode::Background,
             idle: false,
-            window: Mutex::new(Room { meter: services.hosts.of(&model).meter(&model), tokens: model.window }),
+            window: Mutex::new(Room {
+                meter: services.hosts.of(&model).meter(&model),
+                tokens: model.window,
+            }),
             run,
             model,
             chosen_model,
@@ -102,13 +116,30 @@ impl Frame {
     }
 
     /// The frame of a subagent that this run has called.
-    pub(super) fn child(&self, agent: &Arc<Agent>, run: Run, limits: Limits, streams: bool) -> Self {
-        let events = Reporter { run: run.id, parent: Some(self.run.id), ..self.context.events.clone() };
-        let model = self.team.config.model_of(agent, self.chosen_model.as_deref());
+    pub(super) fn child(
+        &self,
+        agent: &Arc<Agent>,
+        run: Run,
+        limits: Limits,
+        streams: bool,
+    ) -> Self {
+        let events = Reporter {
+            run: run.id,
+            parent: Some(self.run.id),
+            ..self.context.events.clone()
+        };
+        let model = self
+            .team
+            .config
+            .model_of(agent, self.chosen_model.as_deref());
         Self {
             services: self.services.clone(),
             team: self.team.clone(),
-            context: Arc::new(Context { agent: agent.clone(), events, ..Context::clone(&self.context) }),
+            context: Arc::new(Context {
+                agent: agent.clone(),
+                events,
+                ..Context::clone(&self.context)
+            }),
             chosen_model: self.chosen_model.clone(),
             chain: [&self.chain[..], std::slice::from_ref(&agent.name)].concat(),
             limits: narrowed(limits, agent),
@@ -116,7 +147,10 @@ impl Frame {
             clock: Clock::new(Some(self.clock.clone()), &run),
             streams,
             idle: false,
-            window: Mutex::new(Room { meter: self.services.hosts.of(&model).meter(&model), tokens: model.window }),
+            window: Mutex::new(Room {
+                meter: self.services.hosts.of(&model).meter(&model),
+                tokens: model.window,
+            }),
             run,
             model,
         }
@@ -127,12 +161,18 @@ impl Frame {
     }
 
     pub(super) fn limits(&self) -> Limits {
-        Limits { late: self.limits.late || self.late.load(Ordering::Relaxed), ..self.limits }
+        Limits {
+            late: self.limits.late || self.late.load(Ordering::Relaxed),
+            ..self.limits
+        }
     }
 
     /// Called where the request has been waiting. Time spent working on it does not make it late.
     pub(super) fn check_lateness(&self) {
-        self.late.fetch_or(time::between(self.context.turn.request.at, Timestamp::now()) > LATE, Ordering::Relaxed);
+        self.late.fetch_or(
+            time::between(self.context.turn.request.at, Timestamp::now()) > LATE,
+            Ordering::Relaxed,
+        );
     }
 
     /// Whether this is the turn's own run, and not one that it called.
@@ -147,7 +187,10 @@ impl Frame {
     }
 
     pub(super) fn venue(&self) -> Venue {
-        Venue { in_discord: self.context.turn.request.place.channel().is_some(), scheduled: self.limits.scheduled }
+        Venue {
+            in_discord: self.context.turn.request.place.channel().is_some(),
+            scheduled: self.limits.scheduled,
+        }
     }
 
     pub(super) fn window(&self) -> Room {
@@ -162,5 +205,8 @@ impl Frame {
 }
 
 fn narrowed(limits: Limits, agent: &Agent) -> Limits {
-    Limits { dont_ask: limits.dont_ask || agent.mode == PermissionMode::DontAsk, ..limits }
+    Limits {
+        dont_ask: limits.dont_ask || agent.mode == PermissionMode::DontAsk,
+        ..limits
+    }
 }

@@ -24,8 +24,15 @@ use crate::{
 
 const APPROVAL_TIME: Duration = Duration::from_mins(5);
 /// Each of these may depend on what came before it in the same reply, and the other way round.
-const IN_ORDER: [&str; 7] =
-    [names::WRITE, names::EDIT, names::BASH, names::TODO_WRITE, names::REMEMBER, names::SCHEDULE, names::SEND_FILE];
+const IN_ORDER: [&str; 7] = [
+    names::WRITE,
+    names::EDIT,
+    names::BASH,
+    names::TODO_WRITE,
+    names::REMEMBER,
+    names::SCHEDULE,
+    names::SEND_FILE,
+];
 
 pub async fn run_all(
     frame: &Frame,
@@ -35,7 +42,13 @@ pub async fn run_all(
     in_reply: usize,
 ) -> Result<(), StoreError> {
     // A quarter of the window each, and half for all together.
-    let gate = Gate { frame, outfit, journal, room: frame.window().part((2 * in_reply).max(4)), alone: in_reply == 1 };
+    let gate = Gate {
+        frame,
+        outfit,
+        journal,
+        room: frame.window().part((2 * in_reply).max(4)),
+        alone: in_reply == 1,
+    };
     let in_order = |call: &ToolCall| IN_ORDER.contains(&call.name.as_str());
     for together in calls.chunk_by(|a, b| !in_order(a) && !in_order(b)) {
         try_join_all(together.iter().map(|call| gate.finish(call))).await?;
@@ -55,17 +68,36 @@ impl Gate<'_> {
     async fn finish(&self, request: &ToolCall) -> Result<(), StoreError> {
         let Output { text, end } = match self.pass(request).await {
             Ok(output) => output,
-            Err(ToolError::Tell(text)) => Output { text: format!("Error: {text}"), end: End::Failed },
+            Err(ToolError::Tell(text)) => Output {
+                text: format!("Error: {text}"),
+                end: End::Failed,
+            },
             Err(ToolError::Fatal(error)) => return Err(error),
         };
-        let text =
-            self.frame.context.shelf.fit("result.txt", self.frame.team.config.secrets.mask(&text), self.room).await;
-        self.journal.append(Step::Finished { call: request.id.clone(), text, end }).await
+        let text = self
+            .frame
+            .context
+            .shelf
+            .fit(
+                "result.txt",
+                self.frame.team.config.secrets.mask(&text),
+                self.room,
+            )
+            .await;
+        self.journal
+            .append(Step::Finished {
+                call: request.id.clone(),
+                text,
+                end,
+            })
+            .await
     }
 
     async fn pass(&self, request: &ToolCall) -> ToolResult {
         let (frame, steps) = (self.frame, self.journal.own_steps());
-        let started = Step::Started { call: request.id.clone() };
+        let started = Step::Started {
+            call: request.id.clone(),
+        };
         let delegate = Delegate::for_call(frame, &self.outfit.delegates, &request.name, self.alone);
         // A subagent has a journal of its own to carry on from. Any other tool may have done its work.
         if steps.contains(&started) && delegate.is_none() {
@@ -73,7 +105,10 @@ impl Gate<'_> {
                 repeating it."
                 .into());
         } else if let Some(why) = moves::futile(&steps, request) {
-            return Ok(Output { text: why.to_owned(), end: End::Repeated });
+            return Ok(Output {
+                text: why.to_owned(),
+                end: End::Repeated,
+            });
         }
         let tool: &dyn Tool = match (&delegate, self.outfit.tool(&request.name)) {
             (Some(delegate), _) => delegate,
@@ -86,12 +121,31 @@ impl Gate<'_> {
                 )));
             }
         };
-        let planning = frame.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
-        let limits = Limits { read_only: frame.limits().read_only || planning, ..frame.limits() };
-        let arguments = well_formed(request.arguments.clone(), &tool.spec()).map_err(|why| self.invalid(why))?;
-        let call = Call { id: request.id.clone(), arguments, context: frame.context.clone(), room: self.room, limits };
+        let planning =
+            frame.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
+        let limits = Limits {
+            read_only: frame.limits().read_only || planning,
+            ..frame.limits()
+        };
+        let arguments = well_formed(request.arguments.clone(), &tool.spec())
+            .map_err(|why| self.invalid(why))?;
+        let call = Call {
+            id: request.id.clone(),
+            arguments,
+            context: frame.context.clone(),
+            room: self.room,
+            limits,
+        };
         let intent = tool.intent(&call)?;
-        self.permit(ToolCall { arguments: call.arguments.clone(), ..request.clone() }, &intent, planning).await?;
+        self.permit(
+            ToolCall {
+                arguments: call.arguments.clone(),
+                ..request.clone()
+            },
+            &intent,
+            planning,
+        )
+        .await?;
 
         if intent.effect.changes_something() {
             self.journal.append_durably(started).await?;
@@ -113,9 +167,18 @@ impl Gate<'_> {
         why.into()
     }
 
-    async fn permit(&self, call: ToolCall, intent: &Intent, planning: bool) -> Result<(), ToolError> {
+    async fn permit(
+        &self,
+        call: ToolCall,
+        intent: &Intent,
+        planning: bool,
+    ) -> Result<(), ToolError> {
         let (frame, turn) = (self.frame, self.frame.context.turn.clone());
-        let tool = if intent.effect == Effect::Delegate { names::AGENT } else { &call.name };
+        let tool = if intent.effect == Effect::Delegate {
+            names::AGENT
+        } else {
+            &call.name
+        };
         if !frame.agent().tools.admits(tool, &intent.subject) {
             return Err("Your list of tools does not allow this call.".into());
         }
@@ -123,16 +186,32 @@ impl Gate<'_> {
         let (shared, granted) = frame
             .services
             .store
-            .read(move |db| Ok((db.is_shared(&turn)?, db.is_granted(turn.request.person.id, &name)?)))
+            .read(move |db| {
+                Ok((
+                    db.is_shared(&turn)?,
+                    db.is_granted(turn.request.person.id, &name)?,
+                ))
+            })
             .await?;
-        let facts =
-            Facts { tool, intent, rank, limits: frame.limits(), mode: frame.agent().mode, planning, shared, granted };
+        let facts = Facts {
+            tool,
+            intent,
+            rank,
+            limits: frame.limits(),
+            mode: frame.agent().mode,
+            planning,
+            shared,
+            granted,
+        };
         let why = match policy::decide(&facts, &frame.team.config.permissions) {
             Decision::Run => return Ok(()),
             Decision::Deny(why) => why,
             Decision::Ask { always } => match self.verdict(&call, always).await? {
                 Verdict::Approve | Verdict::Always => {
-                    return Ok(self.journal.append(Step::Approved { call: call.id }).await?);
+                    return Ok(self
+                        .journal
+                        .append(Step::Approved { call: call.id })
+                        .await?);
                 }
                 Verdict::Deny => "This call needs an owner's approval, and was denied.",
                 Verdict::Lapsed => "No owner approved this call in time, so it counts as denied.",
@@ -143,9 +222,19 @@ impl Gate<'_> {
 
     /// Asks once, however often the run is resumed, and waits.
     async fn verdict(&self, call: &ToolCall, offer_always: bool) -> Result<Verdict, StoreError> {
-        let (store, request, run) = (&self.frame.services.store, &self.frame.context.turn.request, self.frame.run.id);
-        let (requester, origin, reply_to) = (request.person.clone(), request.place.address, request.message);
-        let expires = Timestamp::now().checked_add(APPROVAL_TIME).unwrap_or(Timestamp::MAX);
+        let (store, request, run) = (
+            &self.frame.services.store,
+            &self.frame.context.turn.request,
+            self.frame.run.id,
+        );
+        let (requester, origin, reply_to) = (
+            request.person.clone(),
+            request.place.address,
+            request.message,
+        );
+        let expires = Timestamp::now()
+            .checked_add(APPROVAL_TIME)
+            .unwrap_or(Timestamp::MAX);
         let question = Question {
             agent: self.frame.agent().name.clone(),
             requester,
@@ -162,7 +251,10 @@ impl Gate<'_> {
                 db.post(
                     origin,
                     &Mail::Notice {
-                        text: format!("`{}` needs an owner's approval. I have asked.", question.call.name),
+                        text: format!(
+                            "`{}` needs an owner's approval. I have asked.",
+                            question.call.name
+                        ),
                         reply_to,
                     },
                 )?;
@@ -170,9 +262,13 @@ impl Gate<'_> {
             Ok((db.ask(run, &question)?, expires))
         });
         let (id, expires) = asked.await?;
-        self.frame.emit(EventKind::Waiting("waiting for approval".to_owned()));
-        let answered =
-            tokio::time::timeout(time::between(Timestamp::now(), expires), store.until(move |db| db.verdict(id))).await;
+        self.frame
+            .emit(EventKind::Waiting("waiting for approval".to_owned()));
+        let answered = tokio::time::timeout(
+            time::between(Timestamp::now(), expires),
+            store.until(move |db| db.verdict(id)),
+        )
+        .await;
         self.frame.emit(EventKind::Thinking);
         match answered {
             Ok(verdict) => verdict,
@@ -194,7 +290,11 @@ fn well_formed(arguments: Value, spec: &ToolSpec) -> Result<Value, String> {
                 .take(8)
                 .map(|misfit| format!("`{}` {}", misfit.path.join("."), misfit.message))
                 .collect();
-            Err(format!("{} Correct that and call {} again.", wrong.join(" "), spec.name))
+            Err(format!(
+                "{} Correct that and call {} again.",
+                wrong.join(" "),
+                spec.name
+            ))
         }
     }
 }

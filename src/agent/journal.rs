@@ -30,7 +30,10 @@ impl Journal {
 
     pub async fn reload(&self) -> Result<(), StoreError> {
         let (run, conversation) = (self.run, self.conversation);
-        let entries = self.store.read(move |db| db.journal(run, conversation)).await?;
+        let entries = self
+            .store
+            .read(move |db| db.journal(run, conversation))
+            .await?;
         *self.entries.locked() = Arc::new(entries);
         Ok(())
     }
@@ -50,13 +53,27 @@ impl Journal {
     }
 
     pub fn own_steps(&self) -> Vec<Step> {
-        self.entries().iter().filter(|entry| entry.run == self.run).map(|entry| entry.step.clone()).collect()
+        self.entries()
+            .iter()
+            .filter(|entry| entry.run == self.run)
+            .map(|entry| entry.step.clone())
+            .collect()
     }
 
     async fn write(&self, step: Step, durably: bool) -> Result<(), StoreError> {
         let (run, conversation) = (self.run, self.conversation);
-        let append = move |db: &Db| Ok(Entry { id: db.append(run, conversation, &step)?, run, step });
-        let entry = if durably { self.store.write_durably(append).await? } else { self.store.write(append).await? };
+        let append = move |db: &Db| {
+            Ok(Entry {
+                id: db.append(run, conversation, &step)?,
+                run,
+                step,
+            })
+        };
+        let entry = if durably {
+            self.store.write_durably(append).await?
+        } else {
+            self.store.write(append).await?
+        };
         let mut entries = self.entries.locked();
         // Concurrent calls may come back in another order than they were stored in.
         let position = entries.partition_point(|known| known.id < entry.id);

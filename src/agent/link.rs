@@ -30,7 +30,10 @@ pub struct Link {
 
 impl Link {
     pub fn window(&self) -> Room {
-        Room { meter: self.host.meter(&self.model), tokens: self.abilities.window(&self.model) }
+        Room {
+            meter: self.host.meter(&self.model),
+            tokens: self.abilities.window(&self.model),
+        }
     }
 }
 
@@ -43,7 +46,11 @@ impl Frame {
         let (mut down_since, mut wait) = (None, POLL);
         loop {
             self.sit_out_pause().await?;
-            let mut chain: Vec<_> = self.model.chain().map(|model| (model, self.services.hosts.of(model))).collect();
+            let mut chain: Vec<_> = self
+                .model
+                .chain()
+                .map(|model| (model, self.services.hosts.of(model)))
+                .collect();
             chain.sort_by_key(|(_, host)| host.is_resting());
             let mut failures = Vec::new();
             for (model, host) in chain {
@@ -58,7 +65,8 @@ impl Frame {
             } else if down_since.is_none() {
                 warn!("{why}");
             }
-            let left = patience.saturating_sub(down_since.get_or_insert_with(Instant::now).elapsed());
+            let left =
+                patience.saturating_sub(down_since.get_or_insert_with(Instant::now).elapsed());
             if left.is_zero() {
                 let waited = time::short(patience);
                 return Err(Fault::Other(format!(
@@ -66,15 +74,23 @@ impl Frame {
                 )));
             }
             let notice = "The model host is not answering. I have your message, and will reply when it is back.";
-            self.hold(Topic::Outage, notice.to_owned(), wait.min(left)).await?;
+            self.hold(Topic::Outage, notice.to_owned(), wait.min(left))
+                .await?;
             wait = (wait * 2).min(LONGEST_RETRY);
         }
     }
 
     async fn link(&self, model: &Model, host: Arc<Host>) -> Result<Link, Fault> {
-        let abilities =
-            host.prepare(model, || self.emit(EventKind::Waiting(format!("fetching {}", model.name)))).await?;
-        let link = Link { model: model.clone(), host, abilities };
+        let abilities = host
+            .prepare(model, || {
+                self.emit(EventKind::Waiting(format!("fetching {}", model.name)))
+            })
+            .await?;
+        let link = Link {
+            model: model.clone(),
+            host,
+            abilities,
+        };
         *self.window.locked() = link.window();
         Ok(link)
     }
@@ -87,13 +103,24 @@ impl Frame {
         max_tokens: Option<usize>,
         on_text: OnText<'_>,
     ) -> Result<Completion, Fault> {
-        let (Link { model, host, abilities }, turn) = (link, &self.context.turn);
-        let claim =
-            Claim { conversation: turn.conversation, background: self.idle || turn.request.mode == Mode::Background };
+        let (
+            Link {
+                model,
+                host,
+                abilities,
+            },
+            turn,
+        ) = (link, &self.context.turn);
+        let claim = Claim {
+            conversation: turn.conversation,
+            background: self.idle || turn.request.mode == Mode::Background,
+        };
         let (slot, queue_ms) = loop {
             let joined = Instant::now();
             let slot = host
-                .enter(model, claim, |place| self.emit(EventKind::Waiting(format!("number {place} in the queue"))))
+                .enter(model, claim, |place| {
+                    self.emit(EventKind::Waiting(format!("number {place} in the queue")))
+                })
                 .await;
             if self.pause().await?.is_none() {
                 break (slot, time::millis(joined.elapsed()));
@@ -109,8 +136,18 @@ impl Frame {
         };
         drop((working, slot));
         *self.window.locked() = link.window();
-        let (run, name, usage) = (self.run.id, model.name.clone(), Usage { queue_ms, ..completion.usage });
-        self.services.store.write(move |db| db.charge(run, &name, usage)).await?;
+        let (run, name, usage) = (
+            self.run.id,
+            model.name.clone(),
+            Usage {
+                queue_ms,
+                ..completion.usage
+            },
+        );
+        self.services
+            .store
+            .write(move |db| db.charge(run, &name, usage))
+            .await?;
         Ok(completion)
     }
 
@@ -131,12 +168,18 @@ impl Frame {
     /// Another process may end the pause, so it is polled, but only while someone waits.
     async fn sit_out_pause(&self) -> Result<(), Fault> {
         while let Some(Pause { until }) = self.pause().await? {
-            let until =
-                until.map_or_else(|| "an owner resumes it".to_owned(), |end| time::local(end, &self.team.config.zone));
+            let until = until.map_or_else(
+                || "an owner resumes it".to_owned(),
+                |end| time::local(end, &self.team.config.zone),
+            );
             if !self.is_patient() {
-                return Err(Fault::Other(format!("llamero is paused until {until}. Run `llamero resume` to go on.")));
+                return Err(Fault::Other(format!(
+                    "llamero is paused until {until}. Run `llamero resume` to go on."
+                )));
             }
-            let notice = format!("The bot is paused until {until}. I have your message, and will reply then.");
+            let notice = format!(
+                "The bot is paused until {until}. I have your message, and will reply then."
+            );
             self.hold(Topic::Pause, notice, POLL).await?;
         }
         Ok(())
@@ -149,7 +192,10 @@ impl Frame {
     async fn hold(&self, topic: Topic, notice: String, length: Duration) -> Result<(), Fault> {
         self.emit(EventKind::Held);
         let address = self.context.turn.request.place.address;
-        self.services.store.write(move |db| db.tell_waiting(address, topic, &notice)).await?;
+        self.services
+            .store
+            .write(move |db| db.tell_waiting(address, topic, &notice))
+            .await?;
         tokio::time::sleep(length).await;
         self.check_lateness();
         Ok(())

@@ -10,7 +10,8 @@ use crate::{
 const MOST_RETRIES: usize = 2;
 /// Small models delegate again after a good result. A user turn stops that; words inside the result do not.
 const AFTER_ANSWER: &str = "If that is enough, now give me the answer in your own words.";
-const AFTER_REPEAT: &str = "Do not call that tool again. Give me your answer now, from what you have.";
+const AFTER_REPEAT: &str =
+    "Do not call that tool again. Give me your answer now, from what you have.";
 const PARTIAL: &str = "[Partial: ";
 const CUT_OFF: &str = "[The answer was cut off here by the model's length limit.]";
 
@@ -31,10 +32,17 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
     if !steps.iter().any(|step| matches!(step, Step::Input { .. })) {
         return Move::Begin;
     }
-    let last_reply = steps.iter().rposition(|step| matches!(step, Step::Reply { .. }));
+    let last_reply = steps
+        .iter()
+        .rposition(|step| matches!(step, Step::Reply { .. }));
     let (earlier, since) = steps.split_at(last_reply.unwrap_or(0));
     let mut nudge = None;
-    if let Some(Step::Reply { text, calls, cut_off }) = since.first() {
+    if let Some(Step::Reply {
+        text,
+        calls,
+        cut_off,
+    }) = since.first()
+    {
         if calls.is_empty() {
             return Move::End(if *cut_off {
                 Outcome::new(Status::Partial, format!("{text}\n\n{CUT_OFF}"))
@@ -42,14 +50,20 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
                 Outcome::new(Status::Done, text)
             });
         }
-        let open: Vec<_> = calls.iter().filter(|call| result(since, &call.id).is_none()).cloned().collect();
+        let open: Vec<_> = calls
+            .iter()
+            .filter(|call| result(since, &call.id).is_none())
+            .cloned()
+            .collect();
         let ended = |steps: &[Step], how: End| last_ended(steps, how).is_some();
         if !open.is_empty() {
             return Move::Call(open, calls.len());
         } else if let Some(call) = last_ended(since, End::Direct) {
             return Move::Relay(call.to_owned());
         } else if ended(earlier, End::Repeated)
-            && calls.iter().all(|call| result(since, &call.id).is_some_and(|(_, end)| end == End::Repeated))
+            && calls
+                .iter()
+                .all(|call| result(since, &call.id).is_some_and(|(_, end)| end == End::Repeated))
         {
             return give_up(steps, Status::Partial, "kept repeating a call");
         }
@@ -58,13 +72,27 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
             .find(|(how, _)| ended(since, *how))
             .map(|(_, text)| text);
     }
-    if since.iter().filter(|step| matches!(step, Step::Correction { .. })).count() > MOST_RETRIES {
-        return give_up(steps, Status::Failed, "gave no usable reply in three tries. Try again, or try another model");
+    if since
+        .iter()
+        .filter(|step| matches!(step, Step::Correction { .. }))
+        .count()
+        > MOST_RETRIES
+    {
+        return give_up(
+            steps,
+            Status::Failed,
+            "gave no usable reply in three tries. Try again, or try another model",
+        );
     } else if steps.iter().filter(is_model_call).count() >= max_turns {
-        return Move::End(out_of(steps, &format!("used all its {}", text::plural(max_turns, "turn"))));
+        return Move::End(out_of(
+            steps,
+            &format!("used all its {}", text::plural(max_turns, "turn")),
+        ));
     }
     match nudge {
-        Some(text) if !since.iter().any(|step| matches!(step, Step::Nudge { .. })) => Move::Nudge(text),
+        Some(text) if !since.iter().any(|step| matches!(step, Step::Nudge { .. })) => {
+            Move::Nudge(text)
+        }
         _ => Move::Ask,
     }
 }
@@ -93,12 +121,20 @@ pub fn out_of(steps: &[Step], why: &str) -> Outcome {
         }
         _ => findings.join("\n\n"),
     };
-    Outcome::new(Status::Partial, format!("{PARTIAL}the agent {why} before it finished.]\n{findings}").trim_end())
+    Outcome::new(
+        Status::Partial,
+        format!("{PARTIAL}the agent {why} before it finished.]\n{findings}").trim_end(),
+    )
 }
 
 fn finding(step: &Step) -> Option<&str> {
     match step {
-        Step::Reply { text, .. } | Step::Finished { text, end: End::Answered, .. } => Some(text),
+        Step::Reply { text, .. }
+        | Step::Finished {
+            text,
+            end: End::Answered,
+            ..
+        } => Some(text),
         // A subagent that stopped early too passes on its findings without a second mark.
         Step::Finished { text, .. } => Some(text.strip_prefix(PARTIAL)?.split_once('\n')?.1),
         _ => None,
@@ -120,7 +156,13 @@ fn last_ended(steps: &[Step], how: End) -> Option<&str> {
 }
 
 fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
-    steps.iter().flat_map(|step| if let Step::Reply { calls, .. } = step { &calls[..] } else { &[] })
+    steps.iter().flat_map(|step| {
+        if let Step::Reply { calls, .. } = step {
+            &calls[..]
+        } else {
+            &[]
+        }
+    })
 }
 
 /// Why a call is not worth running, if it is not.
@@ -136,18 +178,37 @@ pub fn futile(steps: &[Step], call: &ToolCall) -> Option<&'static str> {
 /// Whether this call has given the same result twice, with no file edited since that could change it.
 /// A subagent words its answer anew each time, so two of its answers in a row count as the same.
 fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
-    let with_results = calls(steps).rev().filter_map(|other| Some((other, result(steps, &other.id)?)));
-    let finished: Vec<_> = with_results.filter(|(_, (_, end))| *end != End::Repeated).collect();
-    let answers = finished.iter().take_while(|(other, (_, end))| other.same_as(call) && *end == End::Answered);
-    let edits =
-        |other: &ToolCall, end: End| [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == End::Worked;
-    let recent = finished.iter().take_while(|(other, (_, end))| other.same_as(call) || !edits(other, *end));
-    let mut results = recent.filter(|(other, _)| other.same_as(call)).map(|(_, (text, _))| text);
-    answers.count() >= 2 || results.next().is_some_and(|latest| results.next() == Some(latest))
+    let with_results = calls(steps)
+        .rev()
+        .filter_map(|other| Some((other, result(steps, &other.id)?)));
+    let finished: Vec<_> = with_results
+        .filter(|(_, (_, end))| *end != End::Repeated)
+        .collect();
+    let answers = finished
+        .iter()
+        .take_while(|(other, (_, end))| other.same_as(call) && *end == End::Answered);
+    let edits = |other: &ToolCall, end: End| {
+        [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == End::Worked
+    };
+    let recent = finished
+        .iter()
+        .take_while(|(other, (_, end))| other.same_as(call) || !edits(other, *end));
+    let mut results = recent
+        .filter(|(other, _)| other.same_as(call))
+        .map(|(_, (text, _))| text);
+    answers.count() >= 2
+        || results
+            .next()
+            .is_some_and(|latest| results.next() == Some(latest))
 }
 
 pub fn has_approved_plan(steps: &[Step]) -> bool {
-    calls(steps).any(|call| call.name == names::TODO_WRITE && steps.contains(&Step::Approved { call: call.id.clone() }))
+    calls(steps).any(|call| {
+        call.name == names::TODO_WRITE
+            && steps.contains(&Step::Approved {
+                call: call.id.clone(),
+            })
+    })
 }
 
 #[cfg(test)]
@@ -157,48 +218,93 @@ mod tests {
     use super::*;
 
     fn call(id: &str, name: &str) -> ToolCall {
-        ToolCall { id: id.into(), name: name.into(), arguments: json!({}) }
+        ToolCall {
+            id: id.into(),
+            name: name.into(),
+            arguments: json!({}),
+        }
     }
 
     fn round(id: &str, name: &str, text: &str, end: End) -> Vec<Step> {
         vec![
-            Step::Reply { text: String::new(), calls: vec![call(id, name)], cut_off: false },
-            Step::Finished { call: id.into(), text: text.into(), end },
+            Step::Reply {
+                text: String::new(),
+                calls: vec![call(id, name)],
+                cut_off: false,
+            },
+            Step::Finished {
+                call: id.into(),
+                text: text.into(),
+                end,
+            },
         ]
     }
 
     fn after(rounds: &[Vec<Step>]) -> Vec<Step> {
-        [vec![Step::Input { text: "go".into(), images: vec![] }], rounds.concat()].concat()
+        [
+            vec![Step::Input {
+                text: "go".into(),
+                images: vec![],
+            }],
+            rounds.concat(),
+        ]
+        .concat()
     }
 
     #[test]
     fn only_unfinished_calls_are_taken_up_again() {
         let mut steps = after(&[round("a", "Read", "x", End::Worked)]);
-        steps[1] =
-            Step::Reply { text: String::new(), calls: vec![call("a", "Read"), call("b", "Read")], cut_off: false };
+        steps[1] = Step::Reply {
+            text: String::new(),
+            calls: vec![call("a", "Read"), call("b", "Read")],
+            cut_off: false,
+        };
         assert_eq!(next(&steps, 9), Move::Call(vec![call("b", "Read")], 2));
     }
 
     #[test]
     fn a_repeat_is_stale_until_a_file_changes() {
-        let twice = [round("a", "Bash", "same", End::Failed), round("b", "Bash", "same", End::Failed)];
+        let twice = [
+            round("a", "Bash", "same", End::Failed),
+            round("b", "Bash", "same", End::Failed),
+        ];
         assert!(is_stale(&after(&twice), &call("c", "Bash")));
-        assert!(!is_stale(&after(&[twice.concat(), round("e", "Edit", "ok", End::Worked)]), &call("c", "Bash")));
-        assert!(!is_stale(&after(&[twice[0].clone(), round("b", "Bash", "other", End::Worked)]), &call("c", "Bash")));
+        assert!(!is_stale(
+            &after(&[twice.concat(), round("e", "Edit", "ok", End::Worked)]),
+            &call("c", "Bash")
+        ));
+        assert!(!is_stale(
+            &after(&[twice[0].clone(), round("b", "Bash", "other", End::Worked)]),
+            &call("c", "Bash")
+        ));
     }
 
     #[test]
     fn two_answers_in_a_row_are_the_same_however_they_are_worded() {
-        let (first, second) = (round("a", "ask_x", "four", End::Answered), round("b", "ask_x", "4", End::Answered));
-        assert!(is_stale(&after(&[first.clone(), second.clone()]), &call("c", "ask_x")));
-        assert!(!is_stale(&after(&[first, round("f", "ask_y", "mended", End::Answered), second]), &call("c", "ask_x")));
+        let (first, second) = (
+            round("a", "ask_x", "four", End::Answered),
+            round("b", "ask_x", "4", End::Answered),
+        );
+        assert!(is_stale(
+            &after(&[first.clone(), second.clone()]),
+            &call("c", "ask_x")
+        ));
+        assert!(!is_stale(
+            &after(&[first, round("f", "ask_y", "mended", End::Answered), second]),
+            &call("c", "ask_x")
+        ));
     }
 
     #[test]
     fn a_model_that_will_not_answer_is_nudged_and_then_bypassed() {
-        let mut rounds = vec![round("a", "ask_x", "four", End::Answered), round("b", "ask_x", "", End::Repeated)];
+        let mut rounds = vec![
+            round("a", "ask_x", "four", End::Answered),
+            round("b", "ask_x", "", End::Repeated),
+        ];
         assert_eq!(next(&after(&rounds), 9), Move::Nudge(AFTER_REPEAT));
-        rounds.push(vec![Step::Nudge { text: String::new() }]);
+        rounds.push(vec![Step::Nudge {
+            text: String::new(),
+        }]);
         assert_eq!(next(&after(&rounds), 9), Move::Ask);
         rounds.push(round("c", "ask_x", "", End::Repeated));
         assert_eq!(next(&after(&rounds), 9), Move::Relay("a".into()));

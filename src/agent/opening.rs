@@ -12,25 +12,64 @@ use crate::{
     tools::notes,
 };
 
-pub async fn begin(frame: &Frame, outfit: &Outfit, task: &Task, journal: &Journal) -> Result<(), Fault> {
+pub async fn begin(
+    frame: &Frame,
+    outfit: &Outfit,
+    task: &Task,
+    journal: &Journal,
+) -> Result<(), Fault> {
     // The window, and so what must be shortened, is known only once a host has answered.
-    let sees = frame.with_model(|link| async move { Ok(link.abilities.vision) }).await?;
+    let sees = frame
+        .with_model(|link| async move { Ok(link.abilities.vision) })
+        .await?;
     let (context, quarter) = (&frame.context, frame.window().part(4));
     frame.team.review(frame.agent(), outfit, frame.window());
     tell_notes(frame, journal).await?;
     let conversation = frame.conversation();
-    let news = context.store.read(move |db| conversation.map_or(Ok(Vec::new()), |id| db.news(id))).await?;
-    let heard = news.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n");
+    let news = context
+        .store
+        .read(move |db| conversation.map_or(Ok(Vec::new()), |id| db.news(id)))
+        .await?;
+    let heard = news
+        .iter()
+        .map(|(_, text)| text.as_str())
+        .collect::<Vec<_>>()
+        .join("\n\n");
     let parts = [
         context.shelf.fit("news.txt", heard, quarter).await,
-        format!("{}\n{}", header(frame), context.shelf.fit("message.txt", task.text.clone(), quarter).await),
-        if sees || task.images.is_empty() { String::new() } else { unseen_images(frame, outfit).await? },
+        format!(
+            "{}\n{}",
+            header(frame),
+            context
+                .shelf
+                .fit("message.txt", task.text.clone(), quarter)
+                .await
+        ),
+        if sees || task.images.is_empty() {
+            String::new()
+        } else {
+            unseen_images(frame, outfit).await?
+        },
     ];
-    let text = parts.iter().filter(|part| !part.is_empty()).map(String::as_str).collect::<Vec<_>>().join("\n\n");
-    let (run, turn, images) = (frame.run.id, context.turn.id, if sees { task.images.clone() } else { Vec::new() });
+    let text = parts
+        .iter()
+        .filter(|part| !part.is_empty())
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join("\n\n");
+    let (run, turn, images) = (
+        frame.run.id,
+        context.turn.id,
+        if sees {
+            task.images.clone()
+        } else {
+            Vec::new()
+        },
+    );
     let store = context.store.write(move |db| {
         db.append(run, conversation, &Step::Input { text, images })?;
-        news.iter().try_for_each(|(told, _)| db.mark_told(*told, turn))
+        news.iter()
+            .try_for_each(|(told, _)| db.mark_told(*told, turn))
     });
     store.await?;
     Ok(journal.reload().await?)
@@ -39,8 +78,18 @@ pub async fn begin(frame: &Frame, outfit: &Outfit, task: &Task, journal: &Journa
 /// Ollama ignores an image that the model cannot see, so the model is told who can, or the person that nobody can.
 async fn unseen_images(frame: &Frame, outfit: &Outfit) -> Result<String, StoreError> {
     for helper in &outfit.delegates {
-        let model = frame.team.config.model_of(helper, frame.chosen_model.as_deref());
-        if frame.services.hosts.of(&model).abilities(&model).await.is_ok_and(|abilities| abilities.vision) {
+        let model = frame
+            .team
+            .config
+            .model_of(helper, frame.chosen_model.as_deref());
+        if frame
+            .services
+            .hosts
+            .of(&model)
+            .abilities(&model)
+            .await
+            .is_ok_and(|abilities| abilities.vision)
+        {
             return Ok(format!(
                 "[You cannot see images. The helper {} can, and gets them with its task.]",
                 helper.name
@@ -48,10 +97,22 @@ async fn unseen_images(frame: &Frame, outfit: &Outfit) -> Result<String, StoreEr
         }
     }
     if frame.is_top() {
-        let (request, text) =
-            (&frame.context.turn.request, "I skipped the image: no model here has vision.".to_owned());
-        let (address, notice) = (request.place.address, Mail::Notice { text, reply_to: request.message });
-        frame.services.store.write(move |db| db.post(address, &notice)).await?;
+        let (request, text) = (
+            &frame.context.turn.request,
+            "I skipped the image: no model here has vision.".to_owned(),
+        );
+        let (address, notice) = (
+            request.place.address,
+            Mail::Notice {
+                text,
+                reply_to: request.message,
+            },
+        );
+        frame
+            .services
+            .store
+            .write(move |db| db.post(address, &notice))
+            .await?;
     }
     Ok("[You cannot see images, so they were skipped.]".to_owned())
 }
@@ -63,7 +124,10 @@ fn header(frame: &Frame) -> String {
         _ if !frame.is_top() || !request.chain.is_empty() => format!("[{clock}]"),
         _ if request.limits.scheduled => format!("[{clock}, a scheduled job]"),
         name if frame.limits().late => {
-            format!("[{clock}, {name}; late: sent {} ago]", time::short(time::between(request.at, now)))
+            format!(
+                "[{clock}, {name}; late: sent {} ago]",
+                time::short(time::between(request.at, now))
+            )
         }
         name => format!("[{clock}, {name}]"),
     }
@@ -77,18 +141,29 @@ pub async fn tell_notes(frame: &Frame, journal: &Journal) -> Result<(), StoreErr
     }
     let read = move || {
         let lines = |file: &PathBuf| {
-            notes::lines(file).inspect_err(|error| tracing::warn!("{} is skipped: {error}.", file.display()))
+            notes::lines(file)
+                .inspect_err(|error| tracing::warn!("{} is skipped: {error}.", file.display()))
         };
-        files.iter().flat_map(|file| lines(file).unwrap_or_default()).collect::<Vec<_>>()
+        files
+            .iter()
+            .flat_map(|file| lines(file).unwrap_or_default())
+            .collect::<Vec<_>>()
     };
     let all = tokio::task::spawn_blocking(read).await.unwrap_or_default();
     let entries = journal.entries();
-    let told = prompt::visible(&entries)
-        .1
-        .filter_map(|entry| if let Step::Notes { lines, .. } = &entry.step { Some(lines) } else { None });
+    let told = prompt::visible(&entries).1.filter_map(|entry| {
+        if let Step::Notes { lines, .. } = &entry.step {
+            Some(lines)
+        } else {
+            None
+        }
+    });
     let told: HashSet<&String> = told.flatten().collect();
-    let lines: Vec<String> =
-        all.iter().map(|line| frame.team.config.secrets.mask(line)).filter(|line| !told.contains(line)).collect();
+    let lines: Vec<String> = all
+        .iter()
+        .map(|line| frame.team.config.secrets.mask(line))
+        .filter(|line| !told.contains(line))
+        .collect();
     if lines.is_empty() {
         return Ok(());
     }
@@ -98,13 +173,21 @@ pub async fn tell_notes(frame: &Frame, journal: &Journal) -> Result<(), StoreErr
     let text = frame
         .context
         .shelf
-        .fit("notes.md", format!("[Your saved notes]\n{}", lines.join("\n")), frame.window().part(4))
+        .fit(
+            "notes.md",
+            format!("[Your saved notes]\n{}", lines.join("\n")),
+            frame.window().part(4),
+        )
         .await;
     journal.append(Step::Notes { lines, text }).await
 }
 
 fn note_files(frame: &Frame) -> Vec<PathBuf> {
-    let (config, agent, scope) = (&frame.team.config, frame.agent(), frame.context.turn.request.place.scope());
+    let (config, agent, scope) = (
+        &frame.team.config,
+        frame.agent(),
+        frame.context.turn.request.place.scope(),
+    );
     let mut files = Vec::new();
     if agent.name == ORCHESTRATOR || frame.conversation().is_some() {
         files.extend([config.owner_notes(), notes::of_scope(config, scope)]);

@@ -15,8 +15,7 @@ use crate::{
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it cannot see this \
     conversation. Answer small talk yourself.";
-const AS_SUBAGENT: &str =
-    "Use your tools if the task needs them. Then give a brief, complete answer: nothing else is passed on.";
+const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a brief, complete answer: nothing else is passed on.";
 
 /// What about a run decides which tools could work.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +25,10 @@ pub struct Venue {
 }
 
 impl Venue {
-    pub const DISCORD: Self = Self { in_discord: true, scheduled: false };
+    pub const DISCORD: Self = Self {
+        in_discord: true,
+        scheduled: false,
+    };
 }
 
 pub struct Outfit {
@@ -43,7 +45,10 @@ impl Outfit {
         let listings = join_all(servers.iter().map(|server| server.tools())).await;
         let mut outfit = Self::without_servers(team, agent, venue);
         for (server, listing) in servers.iter().zip(listings) {
-            for tool in listing.iter().filter(|tool| agent.tools.offers(&tool.spec.name)) {
+            for tool in listing
+                .iter()
+                .filter(|tool| agent.tools.offers(&tool.spec.name))
+            {
                 if outfit.tool(&tool.spec.name).is_some() {
                     tracing::warn!(
                         "A second tool called {} is dropped. Rename the server {}.",
@@ -51,9 +56,13 @@ impl Outfit {
                         server.settings.name
                     );
                 } else {
-                    outfit
-                        .tools
-                        .push((tool.spec.clone(), Arc::new(Remote { server: server.clone(), tool: tool.clone() })));
+                    outfit.tools.push((
+                        tool.spec.clone(),
+                        Arc::new(Remote {
+                            server: server.clone(),
+                            tool: tool.clone(),
+                        }),
+                    ));
                 }
             }
         }
@@ -62,13 +71,26 @@ impl Outfit {
 
     pub fn without_servers(team: &Team, agent: &Agent, venue: Venue) -> Self {
         let (kit, delegates) = (team.kit(agent), team.delegates(agent));
-        let built_ins =
-            tools::built_ins(&team.config, &kit.skills, venue.in_discord).into_iter().map(|tool| (tool.spec(), tool));
-        let offered = |name: &str| agent.tools.offers(name) && !(venue.scheduled && name == names::SCHEDULE);
+        let built_ins = tools::built_ins(&team.config, &kit.skills, venue.in_discord)
+            .into_iter()
+            .map(|tool| (tool.spec(), tool));
+        let offered =
+            |name: &str| agent.tools.offers(name) && !(venue.scheduled && name == names::SCHEDULE);
         let sections = [
             ("the prompt", agent.prompt.clone()),
-            ("the prompt", if delegates.is_empty() { "" } else { DELEGATING }.to_owned()),
-            ("the prompt", if agent.name == ORCHESTRATOR { "" } else { AS_SUBAGENT }.to_owned()),
+            (
+                "the prompt",
+                if delegates.is_empty() { "" } else { DELEGATING }.to_owned(),
+            ),
+            (
+                "the prompt",
+                if agent.name == ORCHESTRATOR {
+                    ""
+                } else {
+                    AS_SUBAGENT
+                }
+                .to_owned(),
+            ),
             ("project instructions", team.config.instructions.clone()),
             ("the list of skills", skill_index(kit)),
             (
@@ -101,58 +123,98 @@ impl Outfit {
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {
-        delegate::specs(&self.delegates).into_iter().chain(self.tools.iter().map(|(spec, _)| spec.clone())).collect()
+        delegate::specs(&self.delegates)
+            .into_iter()
+            .chain(self.tools.iter().map(|(spec, _)| spec.clone()))
+            .collect()
     }
 
     /// For corrections.
     pub fn valid_tools(&self) -> String {
-        match self.specs().into_iter().map(|spec| spec.name).collect::<Vec<_>>() {
+        match self
+            .specs()
+            .into_iter()
+            .map(|spec| spec.name)
+            .collect::<Vec<_>>()
+        {
             names if names.is_empty() => "You have no tools.".to_owned(),
             names => format!("Your tools are: {}.", names.join(", ")),
         }
     }
 
     pub fn fixed(&self, with_tools: bool) -> Prompt {
-        let sections = self.sections.iter().filter(|(_, text)| with_tools || text != DELEGATING);
+        let sections = self
+            .sections
+            .iter()
+            .filter(|(_, text)| with_tools || text != DELEGATING);
         let system = Message::System(super::slips::defuse(
-            &sections.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"),
+            &sections
+                .map(|(_, text)| text.as_str())
+                .collect::<Vec<_>>()
+                .join("\n\n"),
         ));
         if with_tools {
-            Prompt { messages: [vec![system], examples::turns(&self.delegates)].concat(), tools: self.specs() }
+            Prompt {
+                messages: [vec![system], examples::turns(&self.delegates)].concat(),
+                tools: self.specs(),
+            }
         } else {
-            Prompt { messages: vec![system], tools: Vec::new() }
+            Prompt {
+                messages: vec![system],
+                tools: Vec::new(),
+            }
         }
     }
 
     /// The fixed prompt's tokens, and its largest parts in words.
     pub fn cost(&self, meter: Meter) -> (usize, String) {
-        let tool_part = |spec: &ToolSpec| match spec.name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        let tool_part = |spec: &ToolSpec| match spec
+            .name
+            .strip_prefix("mcp__")
+            .and_then(|rest| rest.split_once("__"))
+        {
             Some((server, _)) => format!("tools of the server {server}"),
             None if self.tool(&spec.name).is_some() => "built-in tools".to_owned(),
             None => "subagents".to_owned(),
         };
-        let sections = self.sections.iter().map(|(name, text)| ((*name).to_owned(), meter.text(text)));
+        let sections = self
+            .sections
+            .iter()
+            .map(|(name, text)| ((*name).to_owned(), meter.text(text)));
         let examples = examples::turns(&self.delegates)
             .into_iter()
             .map(|message| ("examples".to_owned(), meter.message(&message)));
         let mut parts: Vec<(String, usize)> = Vec::new();
-        for (name, tokens) in
-            sections.chain(examples).chain(self.specs().iter().map(|spec| (tool_part(spec), meter.tool(spec))))
-        {
+        for (name, tokens) in sections.chain(examples).chain(
+            self.specs()
+                .iter()
+                .map(|spec| (tool_part(spec), meter.tool(spec))),
+        ) {
             match parts.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, sum)) => *sum += tokens,
                 None => parts.push((name, tokens)),
             }
         }
         parts.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
-        let largest: Vec<_> = parts.iter().take(4).map(|(name, tokens)| format!("{name} {tokens}")).collect();
-        (parts.iter().map(|(_, tokens)| tokens).sum(), largest.join(", "))
+        let largest: Vec<_> = parts
+            .iter()
+            .take(4)
+            .map(|(name, tokens)| format!("{name} {tokens}"))
+            .collect();
+        (
+            parts.iter().map(|(_, tokens)| tokens).sum(),
+            largest.join(", "),
+        )
     }
 
     /// A warning, if the fixed prompt leaves too little of the window.
     pub fn oversize(&self, agent: &Agent, window: Room) -> Option<String> {
         let ((tokens, parts), name, window) = (self.cost(window.meter), &agent.name, window.tokens);
-        let verdict = if tokens >= window { "does not fit" } else { "takes over half of" };
+        let verdict = if tokens >= window {
+            "does not fit"
+        } else {
+            "takes over half of"
+        };
         (tokens * 2 > window).then(|| {
             format!(
                 "The fixed prompt of {name}, about {tokens} tokens, {verdict} its window of {window}. Largest \
@@ -163,7 +225,12 @@ impl Outfit {
 
     /// Warnings that must wait until the agent's servers have started.
     pub fn concerns(&self, agent: &Agent, window: Room) -> Vec<String> {
-        let remote = || self.tools.iter().map(|(spec, _)| &spec.name).filter(|name| name.starts_with("mcp__"));
+        let remote = || {
+            self.tools
+                .iter()
+                .map(|(spec, _)| &spec.name)
+                .filter(|name| name.starts_with("mcp__"))
+        };
         let exact = agent
             .tools
             .allow
@@ -178,14 +245,26 @@ impl Outfit {
                 text::suggest(tool, remote())
             )
         });
-        self.oversize(agent, window).into_iter().chain(absent).collect()
+        self.oversize(agent, window)
+            .into_iter()
+            .chain(absent)
+            .collect()
     }
 }
 
 fn skill_index(kit: &Kit) -> String {
-    let listed = kit.skills.iter().filter(|skill| !kit.preloaded.contains(skill));
-    match listed.map(|skill| format!("- {}: {}", skill.name, skill.description)).collect::<Vec<_>>() {
+    let listed = kit
+        .skills
+        .iter()
+        .filter(|skill| !kit.preloaded.contains(skill));
+    match listed
+        .map(|skill| format!("- {}: {}", skill.name, skill.description))
+        .collect::<Vec<_>>()
+    {
         lines if lines.is_empty() => String::new(),
-        lines => format!("Load a skill with the Skill tool when it fits the task:\n{}", lines.join("\n")),
+        lines => format!(
+            "Load a skill with the Skill tool when it fits the task:\n{}",
+            lines.join("\n")
+        ),
     }
 }

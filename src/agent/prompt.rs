@@ -21,21 +21,34 @@ pub fn visible(entries: &[Entry]) -> (Option<&str>, impl Iterator<Item = &Entry>
     });
     (
         summary.map(|(text, _)| text),
-        entries.iter().filter(move |entry| summary.is_none_or(|(_, through)| entry.id > through)),
+        entries
+            .iter()
+            .filter(move |entry| summary.is_none_or(|(_, through)| entry.id > through)),
     )
 }
 
-pub fn build<'a>(mut fixed: Prompt, summary: Option<&str>, entries: impl IntoIterator<Item = &'a Entry>) -> Prompt {
+pub fn build<'a>(
+    mut fixed: Prompt,
+    summary: Option<&str>,
+    entries: impl IntoIterator<Item = &'a Entry>,
+) -> Prompt {
     let steps: Vec<&Step> = entries.into_iter().map(|entry| &entry.step).collect();
     let finished = steps.iter().filter_map(|step| {
-        if let Step::Finished { call, text, .. } = step { Some((call, text.as_str())) } else { None }
+        if let Step::Finished { call, text, .. } = step {
+            Some((call, text.as_str()))
+        } else {
+            None
+        }
     });
     let results: HashMap<_, _> = finished.collect();
     let messages = &mut fixed.messages;
     messages.extend(summary.map(|text| Message::user(defuse(text))));
     for step in steps {
         match step {
-            Step::Input { text, images } => messages.push(Message::User { text: defuse(text), images: images.clone() }),
+            Step::Input { text, images } => messages.push(Message::User {
+                text: defuse(text),
+                images: images.clone(),
+            }),
             Step::Notes { text, .. } | Step::Correction { text } | Step::Nudge { text } => {
                 messages.push(Message::user(defuse(text)));
             }
@@ -45,14 +58,20 @@ pub fn build<'a>(mut fixed: Prompt, summary: Option<&str>, entries: impl IntoIte
                 for call in &mut shown {
                     shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
                 }
-                messages.push(Message::Assistant { text: defuse(text), calls: shown });
+                messages.push(Message::Assistant {
+                    text: defuse(text),
+                    calls: shown,
+                });
                 messages.extend(calls.iter().map(|call| Message::Tool {
                     call_id: call.id.clone(),
                     name: call.name.clone(),
                     text: defuse(results.get(&call.id).unwrap_or(&NEVER_FINISHED)),
                 }));
             }
-            Step::Approved { .. } | Step::Started { .. } | Step::Finished { .. } | Step::Summary { .. } => {}
+            Step::Approved { .. }
+            | Step::Started { .. }
+            | Step::Finished { .. }
+            | Step::Summary { .. } => {}
         }
     }
     fixed
@@ -74,11 +93,20 @@ mod tests {
     fn requests(dice: Vec<(u8, String)>) -> Vec<Prompt> {
         let (mut entries, mut requests, mut run) = (Vec::<Entry>::new(), Vec::new(), 0);
         for (id, (die, text)) in (1..).zip(dice) {
-            let own: Vec<_> =
-                entries.iter().filter(|entry| entry.run == RunId(run)).map(|entry| entry.step.clone()).collect();
+            let own: Vec<_> = entries
+                .iter()
+                .filter(|entry| entry.run == RunId(run))
+                .map(|entry| entry.step.clone())
+                .collect();
             let step = match moves::next(&own, 6) {
-                Move::Begin if die % 4 == 0 => Step::Notes { lines: vec![], text },
-                Move::Begin => Step::Input { text, images: vec![] },
+                Move::Begin if die % 4 == 0 => Step::Notes {
+                    lines: vec![],
+                    text,
+                },
+                Move::Begin => Step::Input {
+                    text,
+                    images: vec![],
+                },
                 Move::Ask => {
                     requests.push(build(Prompt::default(), None, &entries));
                     let calls = (0..die % 4).map(|n| ToolCall {
@@ -89,7 +117,11 @@ mod tests {
                     if die % 5 == 0 {
                         Step::Correction { text }
                     } else {
-                        Step::Reply { calls: calls.collect(), text, cut_off: false }
+                        Step::Reply {
+                            calls: calls.collect(),
+                            text,
+                            cut_off: false,
+                        }
                     }
                 }
                 Move::Call(open, _) if die > 20 => {
@@ -107,7 +139,11 @@ mod tests {
                     continue;
                 }
             };
-            entries.push(Entry { id: StepId(id), run: RunId(run), step });
+            entries.push(Entry {
+                id: StepId(id),
+                run: RunId(run),
+                step,
+            });
         }
         requests
     }

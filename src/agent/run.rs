@@ -27,14 +27,20 @@ impl Frame {
     pub async fn answer(&self) -> Result<Outcome, StoreError> {
         let request = &self.context.turn.request;
         self.check_lateness();
-        self.work(&Task { text: request.text.clone(), images: request.images.clone() }).await
+        self.work(&Task {
+            text: request.text.clone(),
+            images: request.images.clone(),
+        })
+        .await
     }
 
     pub(super) async fn work(&self, task: &Task) -> Result<Outcome, StoreError> {
         if let Some(outcome) = &self.run.outcome {
             return Ok(outcome.clone());
         }
-        self.emit(EventKind::Started { agent: self.agent().name.clone() });
+        self.emit(EventKind::Started {
+            agent: self.agent().name.clone(),
+        });
         let journal = Journal::load(self).await?;
         let limit = self.agent().timeout;
         let outcome = tokio::select! {
@@ -57,10 +63,24 @@ impl Frame {
         loop {
             match moves::next(&journal.own_steps(), self.agent().max_turns) {
                 Move::Begin => opening::begin(self, &outfit, task, journal).await?,
-                Move::Ask => journal.append(ask::model(self, &outfit, journal).await?).await?,
-                Move::Call(..) if self.limits().route_only => return Ok(Outcome::new(Status::Partial, "")),
-                Move::Call(calls, in_reply) => gate::run_all(self, &outfit, journal, &calls, in_reply).await?,
-                Move::Nudge(text) => journal.append(Step::Nudge { text: text.to_owned() }).await?,
+                Move::Ask => {
+                    journal
+                        .append(ask::model(self, &outfit, journal).await?)
+                        .await?
+                }
+                Move::Call(..) if self.limits().route_only => {
+                    return Ok(Outcome::new(Status::Partial, ""));
+                }
+                Move::Call(calls, in_reply) => {
+                    gate::run_all(self, &outfit, journal, &calls, in_reply).await?
+                }
+                Move::Nudge(text) => {
+                    journal
+                        .append(Step::Nudge {
+                            text: text.to_owned(),
+                        })
+                        .await?
+                }
                 Move::Relay(call) => return self.outcome_of(call).await,
                 Move::End(outcome) => return Ok(outcome),
             }
@@ -69,7 +89,11 @@ impl Frame {
 
     async fn outcome_of(&self, call: String) -> Result<Outcome, Fault> {
         let parent = self.run.id;
-        let child = self.services.store.read(move |db| db.run_for_call(parent, &call)).await?;
+        let child = self
+            .services
+            .store
+            .read(move |db| db.run_for_call(parent, &call))
+            .await?;
         child
             .and_then(|run| run.outcome)
             .ok_or_else(|| Fault::Other("The subagent's answer is no longer stored.".to_owned()))
@@ -77,13 +101,25 @@ impl Frame {
 
     /// Records the end, and leaves the conversation fit for its next turn.
     async fn close(&self, journal: &Journal, mut outcome: Outcome) -> Result<Outcome, StoreError> {
-        let (run, conversation, failed) = (self.run.clone(), self.conversation(), outcome.status == Status::Failed);
+        let (run, conversation, failed) = (
+            self.run.clone(),
+            self.conversation(),
+            outcome.status == Status::Failed,
+        );
         // An answer that the model did not write is stored as its reply, so that its history has what the person saw.
         let spoke_last = matches!(journal.own_steps().last(), Some(Step::Reply { calls, .. }) if calls.is_empty());
         let mut closing = None;
         if conversation.is_some() && !spoke_last && !failed && !outcome.text.is_empty() {
-            let text = self.context.shelf.fit("answer.txt", outcome.text.clone(), self.window().part(4)).await;
-            closing = Some(Step::Reply { text, calls: Vec::new(), cut_off: false });
+            let text = self
+                .context
+                .shelf
+                .fit("answer.txt", outcome.text.clone(), self.window().part(4))
+                .await;
+            closing = Some(Step::Reply {
+                text,
+                calls: Vec::new(),
+                cut_off: false,
+            });
         }
         let end = self.services.store.write(move |db| {
             closing.map(|step| db.append(run.id, conversation, &step)).transpose()?;
@@ -99,8 +135,10 @@ impl Frame {
     /// Summarises the conversation's older part if it is nearing the window, so that the next person need not wait.
     pub async fn tidy(mut self) -> Result<(), Fault> {
         self.idle = true;
-        let (outfit, journal) =
-            (Outfit::gather(&self.team, self.agent(), self.venue()).await, Journal::load(&self).await?);
+        let (outfit, journal) = (
+            Outfit::gather(&self.team, self.agent(), self.venue()).await,
+            Journal::load(&self).await?,
+        );
         compact::when_idle(&self, &outfit, &journal).await
     }
 }

@@ -38,16 +38,31 @@ impl Team {
     /// Reads files, but starts nothing.
     pub fn new(config: Config, servers: &Servers) -> Self {
         let mut warnings = config.warnings.clone();
-        let private =
-            |agent: &Arc<Agent>| agent.skills_paths.as_ref().map(|paths| skills::discover(paths, &mut warnings));
+        let private = |agent: &Arc<Agent>| {
+            agent
+                .skills_paths
+                .as_ref()
+                .map(|paths| skills::discover(paths, &mut warnings))
+        };
         let private: Vec<Option<Vec<Skill>>> = config.agents().map(private).collect();
         let mut shared = skills::discover(&config.shared_skills, &mut warnings);
-        shared.retain(|skill| !private.iter().flatten().flatten().any(|claimed| claimed.folder == skill.folder));
+        shared.retain(|skill| {
+            !private
+                .iter()
+                .flatten()
+                .flatten()
+                .any(|claimed| claimed.folder == skill.folder)
+        });
         let mut kits = HashMap::new();
         for (agent, own) in config.agents().zip(&private) {
             let within_reach = || own.iter().flatten().chain(&shared);
             let mut kit = Kit {
-                servers: agent.tools.servers.iter().map(|server| servers.get(server)).collect(),
+                servers: agent
+                    .tools
+                    .servers
+                    .iter()
+                    .map(|server| servers.get(server))
+                    .collect(),
                 ..Kit::default()
             };
             for name in &agent.preloaded_skills {
@@ -85,7 +100,12 @@ impl Team {
         // A skill that two agents can reach is read twice.
         let mut seen = HashSet::new();
         warnings.retain(|warning| seen.insert(warning.to_string()));
-        Self { config: Arc::new(config), kits, warnings, reviewed: Mutex::default() }
+        Self {
+            config: Arc::new(config),
+            kits,
+            warnings,
+            reviewed: Mutex::default(),
+        }
     }
 
     /// Logs what is wrong with the agent's outfit, the first time that it is seen.
@@ -105,7 +125,11 @@ impl Team {
     /// Each server once.
     pub fn servers(&self) -> Vec<&Arc<Server>> {
         let mut all: Vec<&Arc<Server>> = Vec::new();
-        for server in self.config.agents().flat_map(|agent| &self.kit(agent).servers) {
+        for server in self
+            .config
+            .agents()
+            .flat_map(|agent| &self.kit(agent).servers)
+        {
             if !all.iter().any(|known| Arc::ptr_eq(known, server)) {
                 all.push(server);
             }
@@ -114,6 +138,11 @@ impl Team {
     }
 
     pub fn delegates(&self, agent: &Agent) -> Vec<Arc<Agent>> {
-        self.config.subagents.iter().filter(|other| agent.tools.delegates_to(&other.name)).cloned().collect()
+        self.config
+            .subagents
+            .iter()
+            .filter(|other| agent.tools.delegates_to(&other.name))
+            .cloned()
+            .collect()
     }
 }

@@ -31,12 +31,18 @@ pub struct Args {
 }
 
 pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
-    let prompt = if args.prompt == ["-"] { read_stdin()? } else { args.prompt.join(" ") };
+    let prompt = if args.prompt == ["-"] {
+        read_stdin()?
+    } else {
+        args.prompt.join(" ")
+    };
     let core = Core::start(config).await?;
     let answer = converse(&core, &args, &prompt).await;
     if let Ok(Answer { text, status, run }) = &answer {
         match status {
-            _ if args.json => screen::print(&json!({"answer": text, "status": status, "run_id": run}).to_string()),
+            _ if args.json => {
+                screen::print(&json!({"answer": text, "status": status, "run_id": run}).to_string())
+            }
             Status::Failed => screen::complain(&format!("error: {text}")),
             Status::Cancelled => screen::complain("Stopped."),
             _ => screen::print(text),
@@ -47,11 +53,21 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
 }
 
 async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
-    let request = core.local_request(args.agent.as_deref(), prompt).map_err(|why| anyhow!(why))?;
-    let (address, live, stop) = (request.place.address, Live::follow(core, false), super::stop_signal()?);
+    let request = core
+        .local_request(args.agent.as_deref(), prompt)
+        .map_err(|why| anyhow!(why))?;
+    let (address, live, stop) = (
+        request.place.address,
+        Live::follow(core, false),
+        super::stop_signal()?,
+    );
     screen::show_downloads(core);
     let tell = |mail: &Mail| match mail {
-        Mail::Approval { question, verdict: None, .. } if !args.yes => {
+        Mail::Approval {
+            question,
+            verdict: None,
+            ..
+        } if !args.yes => {
             screen::complain(&format!(
                 "{} needs approval, and was denied. --yes would approve it.",
                 question.call.name
@@ -61,8 +77,15 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
         Mail::Notice { text, .. } => screen::complain(text),
         _ => {}
     };
-    let mut answer =
-        std::pin::pin!(core.converse(request, if args.yes { Verdict::Approve } else { Verdict::Deny }, tell));
+    let mut answer = std::pin::pin!(core.converse(
+        request,
+        if args.yes {
+            Verdict::Approve
+        } else {
+            Verdict::Deny
+        },
+        tell
+    ));
     let answer = tokio::select! {
         answer = &mut answer => answer,
         () = stop => if core.cancel(&local_owner(), address, None) > 0 { answer.await } else { Err("Stopped.".to_owned()) },
@@ -73,6 +96,9 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
 
 fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin().take(LONGEST_PROMPT + 1).read_to_end(&mut bytes).context("stdin cannot be read")?;
+    std::io::stdin()
+        .take(LONGEST_PROMPT + 1)
+        .read_to_end(&mut bytes)
+        .context("stdin cannot be read")?;
     text::decode(&bytes).context("stdin is not text. Pipe in a text file.")
 }

@@ -31,7 +31,15 @@ pub async fn run(config: Config) -> Result<()> {
         ));
     }
     let live = Live::follow(&core, io::stdout().is_terminal());
-    let result = Chat { core: &core, place: Place::terminal(), live, interactive, approvals: Vec::new() }.talk().await;
+    let result = Chat {
+        core: &core,
+        place: Place::terminal(),
+        live,
+        interactive,
+        approvals: Vec::new(),
+    }
+    .talk()
+    .await;
     core.stop().await;
     result
 }
@@ -48,12 +56,18 @@ struct Chat<'a> {
 impl Chat<'_> {
     async fn talk(&mut self) -> Result<()> {
         let (address, (prompts, mut lines)) = (self.place.address, reader(self.interactive));
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (mut interrupt, mut terminate) = (
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        );
         let (mut reading, mut ended) = (false, false);
         loop {
             let busy = self.core.store.read(move |db| {
                 Ok(db.next_mail(address)?.is_some()
-                    || db.open_turns(address)?.iter().any(|turn| turn.request.mode != Mode::Background))
+                    || db
+                        .open_turns(address)?
+                        .iter()
+                        .any(|turn| turn.request.mode != Mode::Background))
             });
             if !reading && !ended && (!self.approvals.is_empty() || !busy.await?) {
                 self.live.mute(true);
@@ -84,7 +98,11 @@ impl Chat<'_> {
                     question.call.name,
                     text::exact_json(&question.call.arguments)
                 ));
-                if question.offer_always { "Approve? [y]es, [a]lways, [N]o: " } else { "Approve? [y]es, [N]o: " }
+                if question.offer_always {
+                    "Approve? [y]es, [a]lways, [N]o: "
+                } else {
+                    "Approve? [y]es, [N]o: "
+                }
             }
             None => "> ",
         }
@@ -97,23 +115,39 @@ impl Chat<'_> {
                 "a" | "always" => Verdict::Always,
                 _ => Verdict::Deny,
             };
-            self.core.decide(&local_owner(), self.approvals.remove(0).0, verdict).await?.map(str::to_owned)
+            self.core
+                .decide(&local_owner(), self.approvals.remove(0).0, verdict)
+                .await?
+                .map(str::to_owned)
         } else if line.is_empty() {
             None
-        } else if let Some(command) =
-            line.strip_prefix('/').filter(|rest| !rest.split(' ').next().unwrap_or_default().contains('/'))
+        } else if let Some(command) = line
+            .strip_prefix('/')
+            .filter(|rest| !rest.split(' ').next().unwrap_or_default().contains('/'))
         {
-            let reply =
-                async { self.core.command(&Invocation::parse(command, local_owner(), self.place)?).await }.await;
+            let reply = async {
+                self.core
+                    .command(&Invocation::parse(command, local_owner(), self.place)?)
+                    .await
+            }
+            .await;
             reply
                 .map(|text| screen::print(&text.replace("```\n", "").replace("\n```", "")))
                 .err()
                 .map(|refusal| refusal.to_string())
         } else {
             match self.core.local_request(None, line) {
-                Ok(request) => {
-                    self.core.submit(Request { place: self.place, ..request }, Vec::new()).await.map(|_| None)?
-                }
+                Ok(request) => self
+                    .core
+                    .submit(
+                        Request {
+                            place: self.place,
+                            ..request
+                        },
+                        Vec::new(),
+                    )
+                    .await
+                    .map(|_| None)?,
                 Err(why) => Some(why),
             }
         };
@@ -125,11 +159,20 @@ impl Chat<'_> {
 
     async fn show(&mut self, mail: Mail, input_ended: bool) -> Result<()> {
         match mail {
-            Mail::Answer { status: Status::Failed, text, .. } => {
+            Mail::Answer {
+                status: Status::Failed,
+                text,
+                ..
+            } => {
                 self.live.mute(false);
                 screen::complain(&format!("error: {text}"));
             }
-            Mail::Answer { status, text, footer, .. } => {
+            Mail::Answer {
+                status,
+                text,
+                footer,
+                ..
+            } => {
                 self.live.finish(&text);
                 let stopped = (status == Status::Cancelled).then(|| "Stopped.".to_owned());
                 stopped
@@ -138,11 +181,19 @@ impl Chat<'_> {
                     .iter()
                     .for_each(|line| screen::complain(&format!("({line})")));
             }
-            Mail::Approval { id, question, verdict: None } if self.interactive && !input_ended => {
+            Mail::Approval {
+                id,
+                question,
+                verdict: None,
+            } if self.interactive && !input_ended => {
                 self.approvals.push((id, question));
             }
             // On a pipe every line is a turn, so none can be an answer.
-            Mail::Approval { id, question, verdict: None } => {
+            Mail::Approval {
+                id,
+                question,
+                verdict: None,
+            } => {
                 screen::complain(&format!(
                     "{} needs approval, which takes a terminal, so it was denied.",
                     question.call.name
@@ -158,10 +209,18 @@ impl Chat<'_> {
 }
 
 /// A thread that reads one line for each prompt that it is sent, until the input ends.
-fn reader(interactive: bool) -> (mpsc::Sender<&'static str>, tokio::sync::mpsc::Receiver<String>) {
-    let ((prompts, wanted), (found, lines)) = (mpsc::channel::<&str>(), tokio::sync::mpsc::channel(1));
+fn reader(
+    interactive: bool,
+) -> (
+    mpsc::Sender<&'static str>,
+    tokio::sync::mpsc::Receiver<String>,
+) {
+    let ((prompts, wanted), (found, lines)) =
+        (mpsc::channel::<&str>(), tokio::sync::mpsc::channel(1));
     std::thread::spawn(move || {
-        let mut editor = interactive.then(rustyline::DefaultEditor::new).and_then(Result::ok);
+        let mut editor = interactive
+            .then(rustyline::DefaultEditor::new)
+            .and_then(Result::ok);
         let mut read = |prompt: &str| match &mut editor {
             Some(editor) => match editor.readline(prompt) {
                 Ok(line) if ["/exit", "/quit"].contains(&line.trim()) => None,
@@ -174,14 +233,23 @@ fn reader(interactive: bool) -> (mpsc::Sender<&'static str>, tokio::sync::mpsc::
             },
             None => piped_line(),
         };
-        while wanted.recv().ok().and_then(&mut read).is_some_and(|line| found.blocking_send(line).is_ok()) {}
+        while wanted
+            .recv()
+            .ok()
+            .and_then(&mut read)
+            .is_some_and(|line| found.blocking_send(line).is_ok())
+        {}
     });
     (prompts, lines)
 }
 
 fn piped_line() -> Option<String> {
     let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
-    (&mut input).take(LONGEST_PROMPT + 1).read_until(b'\n', &mut bytes).ok().filter(|read| *read > 0)?;
+    (&mut input)
+        .take(LONGEST_PROMPT + 1)
+        .read_until(b'\n', &mut bytes)
+        .ok()
+        .filter(|read| *read > 0)?;
     if !bytes.ends_with(b"\n") {
         input.skip_until(b'\n').ok()?;
     }

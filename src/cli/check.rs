@@ -19,13 +19,27 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
         return Err(SettingsError(team.warnings).into());
     }
     let oversize = team.config.agents().filter_map(|agent| {
-        Outfit::without_servers(&team, agent, Venue::DISCORD)
-            .oversize(agent, Room { meter: Meter::default(), tokens: agent.model.window })
+        Outfit::without_servers(&team, agent, Venue::DISCORD).oversize(
+            agent,
+            Room {
+                meter: Meter::default(),
+                tokens: agent.model.window,
+            },
+        )
     });
-    let warnings: Vec<String> = team.warnings.iter().map(ToString::to_string).chain(oversize).collect();
+    let warnings: Vec<String> = team
+        .warnings
+        .iter()
+        .map(ToString::to_string)
+        .chain(oversize)
+        .collect();
     for warning in &warnings {
         screen::complain(&format!("warning: {warning}"));
     }
     screen::print(&reports::agents(&team));
-    Ok(if strict && !warnings.is_empty() { super::BAD_SETUP.into() } else { ExitCode::SUCCESS })
+    Ok(if strict && !warnings.is_empty() {
+        super::BAD_SETUP.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }

@@ -105,23 +105,33 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::init(matches!(cli.command, Command::Run));
     // One thread is plenty for waiting on models.
-    let result =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+    let result = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Into::into)
+        .and_then(|runtime| {
             let result = runtime.block_on(Box::pin(dispatch(cli)));
             // A thread that is reading the terminal would never end.
             runtime.shutdown_background();
             result
         });
     result.unwrap_or_else(|error| {
-        let is_setup = error.is::<SettingsError>() || matches!(error.downcast_ref(), Some(LoginError::Setup(_)));
-        screen::complain(&if error.is::<SettingsError>() { error.to_string() } else { format!("error: {error}") });
+        let is_setup = error.is::<SettingsError>()
+            || matches!(error.downcast_ref(), Some(LoginError::Setup(_)));
+        screen::complain(&if error.is::<SettingsError>() {
+            error.to_string()
+        } else {
+            format!("error: {error}")
+        });
         ExitCode::from(if is_setup { BAD_SETUP } else { 1 })
     })
 }
 
 async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
-    let load =
-        || Config::load(&settings_file(config.clone()), Vec::new()).inspect(|config| logging::hide(&config.secrets));
+    let load = || {
+        Config::load(&settings_file(config.clone()), Vec::new())
+            .inspect(|config| logging::hide(&config.secrets))
+    };
     match command {
         Command::Run => run::run(load()?).await?,
         Command::Chat => chat::run(load()?).await?,
@@ -130,7 +140,11 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
         Command::Doctor => return Ok(doctor::run(load()?).await),
         Command::Eval(args) => return eval::run(load()?, args).await,
         Command::Init { dir } => {
-            init::run(&dir.or_else(|| Some(config?.parent()?.to_owned())).unwrap_or_default()).await?;
+            init::run(
+                &dir.or_else(|| Some(config?.parent()?.to_owned()))
+                    .unwrap_or_default(),
+            )
+            .await?;
         }
         Command::Trace { run_id, json } => records::trace(&load()?, run_id, json).await?,
         Command::Usage { since, json } => records::usage(&load()?, since, json).await?,
@@ -154,18 +168,34 @@ fn settings_file(named: Option<PathBuf>) -> PathBuf {
     let personal = dirs::config_dir()
         .map(|folder| folder.join("llamero/settings.yaml"))
         .filter(|file| file.exists() && !here.exists());
-    named.map(|path| if path.is_dir() { path.join(&here) } else { path }).or(personal).unwrap_or(here)
+    named
+        .map(|path| {
+            if path.is_dir() {
+                path.join(&here)
+            } else {
+                path
+            }
+        })
+        .or(personal)
+        .unwrap_or(here)
 }
 
 /// Resolves on SIGTERM or Ctrl-C. From this call on, neither ends the process by itself.
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     })
 }
 
 fn exit_code(succeeded: bool) -> ExitCode {
-    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -46,7 +46,11 @@ impl<'a> From<&'a Run> for TraceRow<'a> {
 pub async fn trace(config: &Config, id: Option<i64>, json: bool) -> Result<()> {
     let store = Store::open(&config.data_dir).await?;
     let runs = store
-        .read(move |db| id.map(RunId).or(db.latest_root(None)?).map_or(Ok(Vec::new()), |run| db.tree(run)))
+        .read(move |db| {
+            id.map(RunId)
+                .or(db.latest_root(None)?)
+                .map_or(Ok(Vec::new()), |run| db.tree(run))
+        })
         .await?;
     if let (Some(id), []) = (id, &runs[..]) {
         bail!("There is no run {id}. Leave the id out for the latest.");
@@ -64,7 +68,11 @@ pub async fn usage(config: &Config, since: Option<Duration>, json: bool) -> Resu
         .await?
         .read(move |db| db.usage(since.map_or(Timestamp::MIN, time::ago), None))
         .await?;
-    screen::print(&if json { serde_json::to_string_pretty(&rows)? } else { reports::usage(&rows) });
+    screen::print(&if json {
+        serde_json::to_string_pretty(&rows)?
+    } else {
+        reports::usage(&rows)
+    });
     Ok(())
 }
 
@@ -72,7 +80,10 @@ pub async fn schedules(config: &Config) -> Result<()> {
     for warning in &config.warnings {
         screen::complain(&format!("warning: {warning}"));
     }
-    let mut all = Store::open(&config.data_dir).await?.read(|db| db.schedules()).await?;
+    let mut all = Store::open(&config.data_dir)
+        .await?
+        .read(|db| db.schedules())
+        .await?;
     // The files may be newer than what the bot last stored of them.
     all.retain(|due| matches!(due.schedule, Schedule::Chat { .. }));
     all.extend(scheduler::of_files(config, Timestamp::now()));
@@ -80,7 +91,10 @@ pub async fn schedules(config: &Config) -> Result<()> {
     screen::print(&if all.is_empty() {
         "Nothing is scheduled.".to_owned()
     } else {
-        all.iter().map(schedule::describe).collect::<Vec<_>>().join("\n")
+        all.iter()
+            .map(schedule::describe)
+            .collect::<Vec<_>>()
+            .join("\n")
     });
     Ok(())
 }

@@ -14,7 +14,9 @@ use crate::{
 pub async fn run(config: Config) -> Result<()> {
     let (stop, mut hang_up) = (super::stop_signal()?, signal(SignalKind::hangup())?);
     config.gateway.token.clone().map_err(LoginError::Setup)?;
-    let presence = Presence::claim(&config.data_dir).await.map_err(|why| anyhow!(why))?;
+    let presence = Presence::claim(&config.data_dir)
+        .await
+        .map_err(|why| anyhow!(why))?;
     let core = Core::start(config).await?;
     screen::show_downloads(&core);
     let reloads = async {

@@ -22,7 +22,9 @@ pub fn print(text: &str) {
 
 pub fn write(text: &str) {
     let mut out = io::stdout().lock();
-    let _ = out.write_all(harmless(text, out.is_terminal()).as_bytes()).and_then(|()| out.flush());
+    let _ = out
+        .write_all(harmless(text, out.is_terminal()).as_bytes())
+        .and_then(|()| out.flush());
 }
 
 /// A line on stderr.
@@ -32,7 +34,10 @@ pub fn complain(text: &str) {
 
 /// A model or a web page must not be able to drive the terminal.
 fn harmless(text: &str, on_terminal: bool) -> String {
-    text.replace(|c: char| on_terminal && c.is_control() && !"\n\t".contains(c), "")
+    text.replace(
+        |c: char| on_terminal && c.is_control() && !"\n\t".contains(c),
+        "",
+    )
 }
 
 /// Shows model downloads: as a bar on a terminal, and otherwise as a line for each tenth.
@@ -90,14 +95,20 @@ impl Live {
                 // The download has a bar of its own.
                 EventKind::Waiting(what) if what.starts_with("fetching") => state.hide_tree(),
                 EventKind::Ended(_) if event.parent.is_none() => state.hide_tree(),
-                EventKind::TextDiscarded | EventKind::ToolStarted(_) | EventKind::Started { .. }
+                EventKind::TextDiscarded
+                | EventKind::ToolStarted(_)
+                | EventKind::Started { .. }
                     if !state.streamed.is_empty() =>
                 {
                     state.streamed.clear();
                     write("\n");
                 }
                 _ if state.streamed.is_empty() => {
-                    let lines: Vec<_> = board.at(event.address).iter().flat_map(Progress::lines).collect();
+                    let lines: Vec<_> = board
+                        .at(event.address)
+                        .iter()
+                        .flat_map(Progress::lines)
+                        .collect();
                     let tree = state.tree.get_or_insert_with(ProgressBar::new_spinner);
                     tree.enable_steady_tick(Duration::from_millis(120));
                     tree.set_message(harmless(&lines.join("\n  "), true));
@@ -122,7 +133,10 @@ impl Live {
         let streamed = std::mem::take(&mut state.streamed);
         match text.strip_prefix(streamed.trim_end()) {
             Some("") if streamed.ends_with('\n') => {}
-            Some(rest) => print(rest.strip_prefix(&streamed[streamed.trim_end().len()..]).unwrap_or(rest)),
+            Some(rest) => print(
+                rest.strip_prefix(&streamed[streamed.trim_end().len()..])
+                    .unwrap_or(rest),
+            ),
             None => print(&format!("\n{text}")),
         }
     }
@@ -130,6 +144,9 @@ impl Live {
 
 impl State {
     fn hide_tree(&mut self) {
-        self.tree.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.tree
+            .take()
+            .iter()
+            .for_each(ProgressBar::finish_and_clear);
     }
 }

@@ -19,7 +19,8 @@ use crate::{
     shape, text,
 };
 
-const PERSONA: &str = "You are llamero, a friendly assistant in a chat. Answer briefly and plainly.";
+const PERSONA: &str =
+    "You are llamero, a friendly assistant in a chat. Answer briefly and plainly.";
 
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -58,38 +59,75 @@ pub struct Resolver<'a> {
 
 impl Resolver<'_> {
     pub fn resolve(&self, definitions: &[Definition], top_level: &Servers) -> Resolved {
-        let names: Vec<String> = definitions.iter().map(|definition| definition.name.clone()).collect();
-        let own: Vec<Servers> = definitions.iter().map(|definition| self.own_servers(definition, top_level)).collect();
+        let names: Vec<String> = definitions
+            .iter()
+            .map(|definition| definition.name.clone())
+            .collect();
+        let own: Vec<Servers> = definitions
+            .iter()
+            .map(|definition| self.own_servers(definition, top_level))
+            .collect();
         let claimed = |server: &Arc<_>| {
-            own.iter().flatten().any(|(_, own)| own.as_ref().is_some_and(|own| Arc::ptr_eq(own, server)))
+            own.iter()
+                .flatten()
+                .any(|(_, own)| own.as_ref().is_some_and(|own| Arc::ptr_eq(own, server)))
         };
-        let shared: Servers =
-            top_level.iter().filter(|(_, server)| !server.as_ref().is_some_and(claimed)).cloned().collect();
+        let shared: Servers = top_level
+            .iter()
+            .filter(|(_, server)| !server.as_ref().is_some_and(claimed))
+            .cloned()
+            .collect();
         let anywhere = Known::new(&names, own.iter().chain([top_level]));
-        let denied = anywhere.patterns(&self.settings.disallowed_tools, &self.root.key("disallowed_tools"));
-        let subagents = definitions.iter().zip(&own).filter_map(|(definition, own)| {
-            let resolve = || {
-                self.subagent(
-                    definition,
-                    Self::tools(definition, &Known::new(&names, [own, &shared]), own, &shared, &denied),
-                )
-            };
-            if definition.in_markdown {
-                definition.at.source.optional(SKIPPED, || Some(resolve()))
-            } else {
-                Some(resolve())
-            }
-        });
+        let denied = anywhere.patterns(
+            &self.settings.disallowed_tools,
+            &self.root.key("disallowed_tools"),
+        );
+        let subagents = definitions
+            .iter()
+            .zip(&own)
+            .filter_map(|(definition, own)| {
+                let resolve = || {
+                    self.subagent(
+                        definition,
+                        Self::tools(
+                            definition,
+                            &Known::new(&names, [own, &shared]),
+                            own,
+                            &shared,
+                            &denied,
+                        ),
+                    )
+                };
+                if definition.in_markdown {
+                    definition.at.source.optional(SKIPPED, || Some(resolve()))
+                } else {
+                    Some(resolve())
+                }
+            });
         Resolved {
             subagents: subagents.map(Arc::new).collect(),
             main: Arc::new(self.orchestrator(&Known::new(&names, [&shared]), &shared, &denied)),
-            permissions: Permissions::resolve(&self.settings.permissions, &anywhere, &self.root.key("permissions")),
+            permissions: Permissions::resolve(
+                &self.settings.permissions,
+                &anywhere,
+                &self.root.key("permissions"),
+            ),
         }
     }
 
-    fn own_servers(&self, Definition { name, file, at, .. }: &Definition, top_level: &Servers) -> Servers {
+    fn own_servers(
+        &self,
+        Definition { name, file, at, .. }: &Definition,
+        top_level: &Servers,
+    ) -> Servers {
         let mut own = Servers::new();
-        for (at, claim) in servers::read(&file.mcp_servers, name, &at.key("mcp_servers"), self.env, &mut own) {
+        for (at, claim) in servers::read(
+            &file.mcp_servers,
+            name,
+            &at.key("mcp_servers"),
+            self.env,
+            &mut own,
+        ) {
             match top_level.iter().find(|(name, _)| *name == claim) {
                 Some(server) => own.push(server.clone()),
                 None => at.warn(format!(
@@ -102,17 +140,36 @@ impl Resolver<'_> {
     }
 
     fn orchestrator(&self, known: &Known, servers: &Servers, denied: &[Pattern]) -> Agent {
-        let SettingsFile { system_prompt, prompt_file, tools, .. } = self.settings;
-        let mut list = ToolList { deny: denied.to_vec(), ..ToolList::default() };
+        let SettingsFile {
+            system_prompt,
+            prompt_file,
+            tools,
+            ..
+        } = self.settings;
+        let mut list = ToolList {
+            deny: denied.to_vec(),
+            ..ToolList::default()
+        };
         match tools {
             Some(tools) => list.allow = known.patterns(tools, &self.root.key("tools")),
-            None => names::CONVERSATION.iter().chain(&names::LEAN).for_each(|tool| list.grant(tool)),
+            None => names::CONVERSATION
+                .iter()
+                .chain(&names::LEAN)
+                .for_each(|tool| list.grant(tool)),
         }
-        if !list.allow.iter().any(|pattern| pattern.tool == names::AGENT) {
+        if !list
+            .allow
+            .iter()
+            .any(|pattern| pattern.tool == names::AGENT)
+        {
             list.grant(names::AGENT);
         }
-        servers.iter().filter_map(|(_, server)| server.as_ref()).for_each(|server| list.grant_server(server));
-        let (prompt, prompt_file) = self.prompt(system_prompt.as_ref(), prompt_file.as_ref(), self.root);
+        servers
+            .iter()
+            .filter_map(|(_, server)| server.as_ref())
+            .for_each(|server| list.grant_server(server));
+        let (prompt, prompt_file) =
+            self.prompt(system_prompt.as_ref(), prompt_file.as_ref(), self.root);
         Agent {
             name: ORCHESTRATOR.to_owned(),
             description: String::new(),
@@ -140,37 +197,68 @@ impl Resolver<'_> {
         shared: &Servers,
         denied: &[Pattern],
     ) -> ToolList {
-        let deny = [denied, &known.patterns(&file.disallowed_tools, &at.key("disallowed_tools"))].concat();
-        let mut list = ToolList { deny, ..ToolList::default() };
+        let deny = [
+            denied,
+            &known.patterns(&file.disallowed_tools, &at.key("disallowed_tools")),
+        ]
+        .concat();
+        let mut list = ToolList {
+            deny,
+            ..ToolList::default()
+        };
         match &file.tools {
             Some(tools) => list.allow = known.patterns(tools, &at.key("tools")),
-            None => names::WORKING.iter().chain(&["mcp__*"]).for_each(|tool| list.grant(tool)),
+            None => names::WORKING
+                .iter()
+                .chain(&["mcp__*"])
+                .for_each(|tool| list.grant(tool)),
         }
-        own.iter().filter_map(|(_, server)| server.as_ref()).for_each(|server| list.grant_server(server));
+        own.iter()
+            .filter_map(|(_, server)| server.as_ref())
+            .for_each(|server| list.grant_server(server));
         // A shared server that is skipped or hidden by one of its own must not be reached by name.
-        let visible = shared.iter().filter(|(name, _)| !own.iter().any(|(own, _)| own == name));
-        visible.filter_map(|(_, server)| server.as_ref()).for_each(|server| list.share_server(server));
+        let visible = shared
+            .iter()
+            .filter(|(name, _)| !own.iter().any(|(own, _)| own == name));
+        visible
+            .filter_map(|(_, server)| server.as_ref())
+            .for_each(|server| list.share_server(server));
         let implied = [
             (names::SKILL, file.skills_paths.is_some()),
-            (names::TODO_WRITE, file.permission_mode == PermissionMode::Plan),
+            (
+                names::TODO_WRITE,
+                file.permission_mode == PermissionMode::Plan,
+            ),
             (names::REMEMBER, memory(file.memory.as_ref(), at)),
         ];
-        implied.iter().filter(|(_, needed)| *needed).for_each(|(tool, _)| list.grant(tool));
+        implied
+            .iter()
+            .filter(|(_, needed)| *needed)
+            .for_each(|(tool, _)| list.grant(tool));
         list
     }
 
     fn subagent(&self, Definition { name, file, at, .. }: &Definition, tools: ToolList) -> Agent {
         let description = text::one_line(file.description.as_deref().unwrap_or_default());
         if description.is_empty() {
-            at.key("description").error("is missing. Say in a sentence when to delegate to this agent.");
+            at.key("description")
+                .error("is missing. Say in a sentence when to delegate to this agent.");
         }
         if file.system_prompt.is_some() && file.prompt.is_some() {
-            at.key("prompt").error("is another name for `system_prompt`, which is set too. Keep one.");
+            at.key("prompt")
+                .error("is another name for `system_prompt`, which is set too. Keep one.");
         }
-        let (prompt, prompt_file) =
-            self.prompt(file.system_prompt.as_ref().or(file.prompt.as_ref()), file.prompt_file.as_ref(), at);
+        let (prompt, prompt_file) = self.prompt(
+            file.system_prompt.as_ref().or(file.prompt.as_ref()),
+            file.prompt_file.as_ref(),
+            at,
+        );
         let window = values::window(file.context_window.as_ref(), &at.key("context_window"));
-        let tuning = Tuning { window, temperature: file.temperature, effort: file.effort };
+        let tuning = Tuning {
+            window,
+            temperature: file.temperature,
+            effort: file.effort,
+        };
         let own_model = self.own_model(file.model.as_deref(), &at.key("model"));
         Agent {
             name: name.clone(),
@@ -178,9 +266,14 @@ impl Resolver<'_> {
             description,
             prompt_file,
             follows: own_model.is_none().then_some(tuning),
-            model: own_model.unwrap_or_else(|| self.catalog.main.clone()).tuned(tuning),
+            model: own_model
+                .unwrap_or_else(|| self.catalog.main.clone())
+                .tuned(tuning),
             tools,
-            skills_paths: file.skills_paths.as_ref().map(|paths| self.skills_paths(paths, at)),
+            skills_paths: file
+                .skills_paths
+                .as_ref()
+                .map(|paths| self.skills_paths(paths, at)),
             preloaded_skills: file.skills.names().into_iter().map(str::to_owned).collect(),
             memory: memory(file.memory.as_ref(), at),
             max_turns: file.max_turns.unwrap_or(self.max_turns()),
@@ -211,10 +304,21 @@ impl Resolver<'_> {
         }
     }
 
-    fn prompt(&self, inline: Option<&String>, file: Option<&String>, at: &At) -> (Option<String>, Option<PathBuf>) {
-        let (inline, at) =
-            (inline.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()), at.key("prompt_file"));
-        let Some(path) = file.and_then(|file| at.ok(self.env.path(file))) else { return (inline, None) };
+    fn prompt(
+        &self,
+        inline: Option<&String>,
+        file: Option<&String>,
+        at: &At,
+    ) -> (Option<String>, Option<PathBuf>) {
+        let (inline, at) = (
+            inline
+                .map(|text| text.trim().to_owned())
+                .filter(|text| !text.is_empty()),
+            at.key("prompt_file"),
+        );
+        let Some(path) = file.and_then(|file| at.ok(self.env.path(file))) else {
+            return (inline, None);
+        };
         let read = match files::read_text(&path) {
             _ if inline.is_some() => {
                 Err("is set, and so is a prompt (`system_prompt`, `prompt` or a Markdown body). Keep one.".to_owned())
@@ -231,7 +335,11 @@ impl Resolver<'_> {
 
     pub fn skills_paths(&self, paths: &List, at: &At) -> Vec<PathBuf> {
         let at = at.key("skills_paths");
-        let paths: Vec<_> = paths.0.iter().filter_map(|path| at.ok(self.env.path(path))).collect();
+        let paths: Vec<_> = paths
+            .0
+            .iter()
+            .filter_map(|path| at.ok(self.env.path(path)))
+            .collect();
         for missing in paths.iter().filter(|path| !path.exists()) {
             at.warn(format!(
                 "{} does not exist. Create it with a SKILL.md inside, or remove the path.",
@@ -244,7 +352,11 @@ impl Resolver<'_> {
 
 fn memory(word: Option<&Scalar>, at: &At) -> bool {
     word.is_some_and(|Scalar(word)| {
-        let on = shape::truth(word).or(["user", "project", "local"].contains(&word.as_str()).then_some(true));
-        at.key("memory").ok(on.ok_or_else(|| format!("must be true or false, not `{word}`."))).unwrap_or(false)
+        let on = shape::truth(word).or(["user", "project", "local"]
+            .contains(&word.as_str())
+            .then_some(true));
+        at.key("memory")
+            .ok(on.ok_or_else(|| format!("must be true or false, not `{word}`.")))
+            .unwrap_or(false)
     })
 }

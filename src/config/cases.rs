@@ -36,8 +36,9 @@ impl Case {
         let text = files::read_text(path);
         let source = Source::new(path, text.as_deref().unwrap_or_default());
         let root = source.root();
-        let value =
-            root.ok(text.map_err(|error| format!("cannot be read: {error}."))).and_then(|_| yaml::parse(&source));
+        let value = root
+            .ok(text.map_err(|error| format!("cannot be read: {error}.")))
+            .and_then(|_| yaml::parse(&source));
         let (at, list) = match &value {
             Some(value) if value.get("cases").is_some() => (root.key("cases"), value.get("cases")),
             value => (root, value.as_ref()),
@@ -54,14 +55,31 @@ impl Case {
             None => Vec::new(),
         };
         let problems = source.take_problems();
-        if problems.is_empty() { Ok(cases) } else { Err(SettingsError(problems)) }
+        if problems.is_empty() {
+            Ok(cases)
+        } else {
+            Err(SettingsError(problems))
+        }
     }
 
     fn read(value: &Value, at: &At, config: &Config) -> Option<Self> {
         let case: Self = read::typed(value.clone(), at, UnknownKeys::Refuse)?;
-        let agents = || config.subagents.iter().map(|agent| agent.name.as_str()).chain([Self::NO_AGENT]);
-        if let Some(name) = case.agent.as_ref().filter(|name| !agents().any(|agent| agent == *name)) {
-            at.key("agent").error(format!("`{name}` is not a subagent. {}", text::suggest(name, agents())));
+        let agents = || {
+            config
+                .subagents
+                .iter()
+                .map(|agent| agent.name.as_str())
+                .chain([Self::NO_AGENT])
+        };
+        if let Some(name) = case
+            .agent
+            .as_ref()
+            .filter(|name| !agents().any(|agent| agent == *name))
+        {
+            at.key("agent").error(format!(
+                "`{name}` is not a subagent. {}",
+                text::suggest(name, agents())
+            ));
         }
         if case.agent.is_none() && case.tools.is_none() && case.contains.0.is_empty() {
             at.error("expects nothing. Add `agent`, `tools` or `contains`.");

@@ -54,18 +54,29 @@ struct JobFile {
 }
 
 /// The enabled jobs.
-pub fn read(zone: &TimeZone, subagents: &[Arc<Agent>], env: &Env, problems: &mut Vec<Problem>) -> Vec<Job> {
+pub fn read(
+    zone: &TimeZone,
+    subagents: &[Arc<Agent>],
+    env: &Env,
+    problems: &mut Vec<Problem>,
+) -> Vec<Job> {
     let job = |path: PathBuf| {
-        let unreadable = |error| problems.push(Problem::warning(&path, format!("{error} {SKIPPED}")));
+        let unreadable =
+            |error| problems.push(Problem::warning(&path, format!("{error} {SKIPPED}")));
         let (source, prompt) = read::markdown(&path).map_err(unreadable).ok()?;
         let job = source.optional(SKIPPED, || {
-            let file: JobFile = read::typed(yaml::parse(&source)?, &source.root(), UnknownKeys::Warn)?;
-            file.enabled.unwrap_or(true).then(|| resolve(file, &path, prompt, zone, subagents, &source.root(), env))?
+            let file: JobFile =
+                read::typed(yaml::parse(&source)?, &source.root(), UnknownKeys::Warn)?;
+            file.enabled
+                .unwrap_or(true)
+                .then(|| resolve(file, &path, prompt, zone, subagents, &source.root(), env))?
         });
         problems.extend(source.take_problems());
         job
     };
-    definitions::markdown_in(&env.home.join(FOLDER)).filter_map(job).collect()
+    definitions::markdown_in(&env.home.join(FOLDER))
+        .filter_map(job)
+        .collect()
 }
 
 fn resolve(
@@ -77,21 +88,46 @@ fn resolve(
     at: &At,
     env: &Env,
 ) -> Option<Job> {
-    let zone = file.timezone.and_then(|name| at.key("timezone").ok(time::zone(&name))).unwrap_or_else(|| zone.clone());
-    at.key("schedule").ok(time::next_cron(&file.schedule, &Timestamp::now().to_zoned_datetime(zone.clone())));
+    let zone = file
+        .timezone
+        .and_then(|name| at.key("timezone").ok(time::zone(&name)))
+        .unwrap_or_else(|| zone.clone());
+    at.key("schedule").ok(time::next_cron(
+        &file.schedule,
+        &Timestamp::now().to_zoned_datetime(zone.clone()),
+    ));
     if prompt.is_empty() {
         at.error("has no prompt. Write it below the front matter.");
     }
     let agent = file.agent.filter(|name| name != ORCHESTRATOR);
-    if let Some(name) = agent.as_ref().filter(|name| !subagents.iter().any(|agent| agent.name == **name)) {
-        at.key("agent")
-            .error(format!("`{name}` is not a subagent. {}", text::suggest(name, subagents.iter().map(|a| &a.name))));
+    if let Some(name) = agent
+        .as_ref()
+        .filter(|name| !subagents.iter().any(|agent| agent.name == **name))
+    {
+        at.key("agent").error(format!(
+            "`{name}` is not a subagent. {}",
+            text::suggest(name, subagents.iter().map(|a| &a.name))
+        ));
     }
     let target = match (file.channel_id, file.user_id) {
-        (Some(id), None) => Target::Channel(ChannelId(values::id(&id.0, &at.key("channel_id"), env)?)),
+        (Some(id), None) => {
+            Target::Channel(ChannelId(values::id(&id.0, &at.key("channel_id"), env)?))
+        }
         (None, Some(id)) => Target::User(UserId(values::id(&id.0, &at.key("user_id"), env)?)),
-        _ => return at.ok(Err("needs either a `channel_id` or a `user_id` to post to.".to_owned())),
+        _ => {
+            return at.ok(Err(
+                "needs either a `channel_id` or a `user_id` to post to.".to_owned(),
+            ));
+        }
     };
     let name = path.file_stem()?.to_string_lossy().into_owned();
-    Some(Job { name, file: path.to_owned(), cron: file.schedule, zone, target, agent, prompt })
+    Some(Job {
+        name,
+        file: path.to_owned(),
+        cron: file.schedule,
+        zone,
+        target,
+        agent,
+        prompt,
+    })
 }

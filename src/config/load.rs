@@ -53,15 +53,23 @@ impl Config {
         })?;
         let source = Source::new(&file, &text);
         let mut others = Vec::new();
-        let env = Env::load(&files::real_path(file.parent().unwrap_or(&file)), &mut others);
-        let config = settings(&source).map(|settings| resolve(&settings, from_rust, &source.root(), &env, &mut others));
+        let env = Env::load(
+            &files::real_path(file.parent().unwrap_or(&file)),
+            &mut others,
+        );
+        let config = settings(&source)
+            .map(|settings| resolve(&settings, from_rust, &source.root(), &env, &mut others));
         let mut problems = [source.take_problems(), others].concat();
         let secrets = env.secrets.into_inner();
         for problem in &mut problems {
             problem.message = secrets.mask(&problem.message);
         }
         match config {
-            Some(config) => Ok(Self { secrets, warnings: problems, ..config }),
+            Some(config) => Ok(Self {
+                secrets,
+                warnings: problems,
+                ..config
+            }),
             None => Err(SettingsError(problems)),
         }
     }
@@ -69,10 +77,16 @@ impl Config {
 
 fn settings(source: &Source) -> Option<SettingsFile> {
     let mut value = yaml::parse(source)?;
-    if value.as_object_mut().is_some_and(|keys| keys.shift_remove("claude").is_some()) {
+    if value
+        .as_object_mut()
+        .is_some_and(|keys| keys.shift_remove("claude").is_some())
+    {
         let fix = "Remove it, and name an Ollama model under `model`. Claude Code's agent files in .claude/agents \
             are read as they are.";
-        source.root().key("claude").error(format!("llamero does not run Claude. {fix}"));
+        source
+            .root()
+            .key("claude")
+            .error(format!("llamero does not run Claude. {fix}"));
     }
     if let Some(name) = value.get_mut("model").filter(|model| model.is_string()) {
         *name = serde_json::json!({"name": name});
@@ -91,28 +105,59 @@ fn resolve(
     let at = root.key("runtime");
     let (workspace, data_dir) = folders(settings, &at, env);
     let models = Catalog::resolve(&settings.model, &settings.models, root, env);
-    let resolver = Resolver { settings, root, env, catalog: &models };
-    let Resolved { main, subagents, permissions } = agents(&resolver, &from_rust, problems);
-    let shared_skills = settings
-        .skills_paths
-        .as_ref()
-        .map_or_else(|| vec![workspace.join("skills")], |paths| resolver.skills_paths(paths, root));
-    let zone = runtime
-        .timezone
-        .as_ref()
-        .and_then(|name| at.key("timezone").ok(env.expand(name).and_then(|name| time::zone(&name))));
+    let resolver = Resolver {
+        settings,
+        root,
+        env,
+        catalog: &models,
+    };
+    let Resolved {
+        main,
+        subagents,
+        permissions,
+    } = agents(&resolver, &from_rust, problems);
+    let shared_skills = settings.skills_paths.as_ref().map_or_else(
+        || vec![workspace.join("skills")],
+        |paths| resolver.skills_paths(paths, root),
+    );
+    let zone = runtime.timezone.as_ref().and_then(|name| {
+        at.key("timezone")
+            .ok(env.expand(name).and_then(|name| time::zone(&name)))
+    });
     let zone = zone.unwrap_or_else(TimeZone::system);
-    let searxng_url = web.searxng_url.as_ref().and_then(|url| root.key("web").key("searxng_url").ok(env.expand(url)));
-    let retention =
-        runtime.retention.as_ref().filter(|text| !["forever", "never"].contains(&text::folded(&text.0).as_str()));
+    let searxng_url = web
+        .searxng_url
+        .as_ref()
+        .and_then(|url| root.key("web").key("searxng_url").ok(env.expand(url)));
+    let retention = runtime
+        .retention
+        .as_ref()
+        .filter(|text| !["forever", "never"].contains(&text::folded(&text.0).as_str()));
 
-    let sealed = [root.source.file.clone(), env.home.join(".env"), env.home.join("mcp.json"), data_dir.clone()];
-    let sealed = sealed.into_iter().chain(["/proc", "/sys", "/dev"].map(PathBuf::from)).chain(env.secret_files());
-    let in_home = definitions::FOLDERS.iter().chain(&[jobs::FOLDER, "MEMORY.md"]).map(|name| env.home.join(name));
-    let of_agents =
-        subagents.iter().chain([&main]).flat_map(|agent| agent.skills_paths.iter().flatten().chain(&agent.prompt_file));
-    let guarded =
-        in_home.chain(INSTRUCTIONS.map(|name| workspace.join(name))).chain(of_agents.chain(&shared_skills).cloned());
+    let sealed = [
+        root.source.file.clone(),
+        env.home.join(".env"),
+        env.home.join("mcp.json"),
+        data_dir.clone(),
+    ];
+    let sealed = sealed
+        .into_iter()
+        .chain(["/proc", "/sys", "/dev"].map(PathBuf::from))
+        .chain(env.secret_files());
+    let in_home = definitions::FOLDERS
+        .iter()
+        .chain(&[jobs::FOLDER, "MEMORY.md"])
+        .map(|name| env.home.join(name));
+    let of_agents = subagents.iter().chain([&main]).flat_map(|agent| {
+        agent
+            .skills_paths
+            .iter()
+            .flatten()
+            .chain(&agent.prompt_file)
+    });
+    let guarded = in_home
+        .chain(INSTRUCTIONS.map(|name| workspace.join(name)))
+        .chain(of_agents.chain(&shared_skills).cloned());
     Config {
         file: root.source.file.clone(),
         home: env.home.clone(),
@@ -124,8 +169,11 @@ fn resolve(
         shell_network: runtime.shell_network,
         max_depth: runtime.max_depth.unwrap_or(4),
         max_runs: runtime.max_runs.unwrap_or(32),
-        outage_timeout: values::duration(runtime.outage_timeout.as_ref(), &at.key("outage_timeout"))
-            .unwrap_or(Duration::from_mins(30)),
+        outage_timeout: values::duration(
+            runtime.outage_timeout.as_ref(),
+            &at.key("outage_timeout"),
+        )
+        .unwrap_or(Duration::from_mins(30)),
         retention: values::limit(retention, &at.key("retention")),
         gateway: Gateway::resolve(&settings.gateway, &subagents, &root.key("gateway"), env),
         searxng_url: searxng_url
@@ -154,57 +202,105 @@ fn resolve(
 
 fn folders(settings: &SettingsFile, at: &At, env: &Env) -> (PathBuf, PathBuf) {
     let folder = |key: &str, written: &Option<String>, default: &str| {
-        at.key(key).ok(env.path(written.as_deref().unwrap_or(default))).unwrap_or_else(|| env.home.join(default))
+        at.key(key)
+            .ok(env.path(written.as_deref().unwrap_or(default)))
+            .unwrap_or_else(|| env.home.join(default))
     };
     let workspace = folder("workspace", &settings.runtime.workspace, "workspace");
     let data_dir = folder("data_dir", &settings.runtime.data_dir, "data");
-    if env.home.starts_with(&workspace) || data_dir.starts_with(&workspace) || workspace.starts_with(&data_dir) {
-        let fix = "so tools could read your secrets and history. Give the workspace a folder of its own.";
-        at.key("workspace").error(format!("{} overlaps the home or the data folder, {fix}", workspace.display()));
+    if env.home.starts_with(&workspace)
+        || data_dir.starts_with(&workspace)
+        || workspace.starts_with(&data_dir)
+    {
+        let fix =
+            "so tools could read your secrets and history. Give the workspace a folder of its own.";
+        at.key("workspace").error(format!(
+            "{} overlaps the home or the data folder, {fix}",
+            workspace.display()
+        ));
     }
     (workspace, data_dir)
 }
 
-fn agents(resolver: &Resolver, from_rust: &[AgentDefinition], problems: &mut Vec<Problem>) -> Resolved {
-    let Resolver { settings, root, env, .. } = *resolver;
+fn agents(
+    resolver: &Resolver,
+    from_rust: &[AgentDefinition],
+    problems: &mut Vec<Problem>,
+) -> Resolved {
+    let Resolver {
+        settings,
+        root,
+        env,
+        ..
+    } = *resolver;
     let mut top_level = Servers::new();
-    for (at, name) in servers::read(&settings.mcp_servers, ORCHESTRATOR, &root.key("mcp_servers"), env, &mut top_level)
-    {
-        at.warn(format!("`{name}` is only a name, so it is skipped. Give it a `command` or a `url`."));
+    for (at, name) in servers::read(
+        &settings.mcp_servers,
+        ORCHESTRATOR,
+        &root.key("mcp_servers"),
+        env,
+        &mut top_level,
+    ) {
+        at.warn(format!(
+            "`{name}` is only a name, so it is skipped. Give it a `command` or a `url`."
+        ));
     }
     problems.extend(servers::read_mcp_json(ORCHESTRATOR, env, &mut top_level));
 
     let rust = Source::new(Path::new("AgentDefinition"), "");
     let markdown = definitions::markdown_files(&env.home, problems);
     let mut all = definitions::from_rust(from_rust, &rust);
-    all.extend(definitions::from_settings(&settings.subagents, &root.key("subagents")));
+    all.extend(definitions::from_settings(
+        &settings.subagents,
+        &root.key("subagents"),
+    ));
     all.extend(markdown.iter().filter_map(definitions::from_markdown));
     if settings.runtime.general_purpose.unwrap_or(true) {
         all.push(definitions::general_purpose(root.clone(), &all));
     }
     let all = definitions::by_precedence(all.into_iter());
     let agents = resolver.resolve(&all, &top_level);
-    problems.extend(markdown.iter().map(|(source, _)| source).chain([&rust]).flat_map(Source::take_problems));
+    problems.extend(
+        markdown
+            .iter()
+            .map(|(source, _)| source)
+            .chain([&rust])
+            .flat_map(Source::take_problems),
+    );
     agents
 }
 
 fn instructions(workspace: &Path, problems: &mut Vec<Problem>) -> String {
-    let mut texts = INSTRUCTIONS.iter().map(|name| workspace.join(name)).filter_map(|path| {
-        // A command can make links in the workspace, and must not bring a secret into the prompt with one.
-        let read = if files::real_path(&path).starts_with(workspace) {
-            files::read_optional(&path)
-        } else {
-            Err(std::io::Error::other("it links outside the workspace"))
-        };
-        read.map_err(|error| problems.push(Problem::warning(&path, format!("is skipped: {error}.")))).ok()
-    });
-    texts.find(|text| !text.trim().is_empty()).unwrap_or_default().trim().to_owned()
+    let mut texts = INSTRUCTIONS
+        .iter()
+        .map(|name| workspace.join(name))
+        .filter_map(|path| {
+            // A command can make links in the workspace, and must not bring a secret into the prompt with one.
+            let read = if files::real_path(&path).starts_with(workspace) {
+                files::read_optional(&path)
+            } else {
+                Err(std::io::Error::other("it links outside the workspace"))
+            };
+            read.map_err(|error| {
+                problems.push(Problem::warning(&path, format!("is skipped: {error}.")))
+            })
+            .ok()
+        });
+    texts
+        .find(|text| !text.trim().is_empty())
+        .unwrap_or_default()
+        .trim()
+        .to_owned()
 }
 
 /// A host as URLs spell it. Any scheme or port that was written is dropped.
 fn host_name(text: &str, env: &Env) -> Result<String, String> {
     let text = env.expand(text)?;
-    let url = values::url(&if text.parse::<std::net::Ipv6Addr>().is_ok() { format!("[{text}]") } else { text })?;
+    let url = values::url(&if text.parse::<std::net::Ipv6Addr>().is_ok() {
+        format!("[{text}]")
+    } else {
+        text
+    })?;
     Ok(url.host_str().unwrap_or_default().to_owned())
 }
 
@@ -228,9 +324,12 @@ pub fn skill_file(path: &Path) -> Result<(Option<String>, String, String), Vec<P
         description: String,
     }
     const SKIPPED: &str = "This skill is skipped.";
-    let (source, body) =
-        read::markdown(path).map_err(|error| vec![Problem::warning(path, format!("{error} {SKIPPED}"))])?;
-    let fields =
-        source.optional(SKIPPED, || read::typed::<Fields>(yaml::parse(&source)?, &source.root(), UnknownKeys::Refuse));
-    fields.map(|fields| (fields.name, fields.description, body)).ok_or_else(|| source.take_problems())
+    let (source, body) = read::markdown(path)
+        .map_err(|error| vec![Problem::warning(path, format!("{error} {SKIPPED}"))])?;
+    let fields = source.optional(SKIPPED, || {
+        read::typed::<Fields>(yaml::parse(&source)?, &source.root(), UnknownKeys::Refuse)
+    });
+    fields
+        .map(|fields| (fields.name, fields.description, body))
+        .ok_or_else(|| source.take_problems())
 }

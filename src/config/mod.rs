@@ -83,12 +83,14 @@ impl Config {
     /// The agent of that name, or what to tell whoever asked for it.
     pub fn agent(&self, name: &str) -> Result<&Arc<Agent>, String> {
         let wanted = names::spelled(name.trim());
-        self.agents().find(|agent| names::spelled(&agent.name) == wanted).ok_or_else(|| {
-            format!(
-                "There is no agent `{name}`. {}",
-                text::suggest(name, self.subagents.iter().map(|agent| &agent.name))
-            )
-        })
+        self.agents()
+            .find(|agent| names::spelled(&agent.name) == wanted)
+            .ok_or_else(|| {
+                format!(
+                    "There is no agent `{name}`. {}",
+                    text::suggest(name, self.subagents.iter().map(|agent| &agent.name))
+                )
+            })
     }
 
     /// The agent's model in a conversation where `/model` may have replaced the orchestrator's.
@@ -102,9 +104,16 @@ impl Config {
     /// Every model that the settings name, once for each host.
     pub fn all_models(&self) -> Vec<&Model> {
         let mut all: Vec<&Model> = Vec::new();
-        for model in self.agents().map(|agent| &agent.model).chain(self.models.aliases.values()).flat_map(Model::chain)
+        for model in self
+            .agents()
+            .map(|agent| &agent.model)
+            .chain(self.models.aliases.values())
+            .flat_map(Model::chain)
         {
-            if !all.iter().any(|known| known.name == model.name && known.base_url == model.base_url) {
+            if !all
+                .iter()
+                .any(|known| known.name == model.name && known.base_url == model.base_url)
+            {
                 all.push(model);
             }
         }

@@ -54,7 +54,11 @@ impl Model {
         self.window = tuning.window.unwrap_or(self.window);
         self.temperature = tuning.temperature.or(self.temperature);
         self.think = tuning.effort.map_or(self.think, Think::Level);
-        self.fallback = self.fallback.into_iter().map(|model| model.tuned(tuning)).collect();
+        self.fallback = self
+            .fallback
+            .into_iter()
+            .map(|model| model.tuned(tuning))
+            .collect();
         self
     }
 
@@ -74,10 +78,18 @@ pub struct Catalog {
 impl Catalog {
     /// An alias, or else the model of that name on the main host.
     pub fn named(&self, name: &str) -> Model {
-        self.aliases.get(name).cloned().unwrap_or_else(|| Model { name: name.to_owned(), ..self.main.clone() })
+        self.aliases.get(name).cloned().unwrap_or_else(|| Model {
+            name: name.to_owned(),
+            ..self.main.clone()
+        })
     }
 
-    pub(super) fn resolve(main: &ModelFile, others: &BTreeMap<String, ModelFile>, root: &At, env: &Env) -> Self {
+    pub(super) fn resolve(
+        main: &ModelFile,
+        others: &BTreeMap<String, ModelFile>,
+        root: &At,
+        env: &Env,
+    ) -> Self {
         let at = root.key("model");
         if main.name.as_ref().is_none_or(|name| name.trim().is_empty()) {
             at.key("name").error("is missing. Name a model that your Ollama has, such as `model: {name: qwen3.5:4b}`.");
@@ -85,37 +97,74 @@ impl Catalog {
         let base = overlay(&defaults(main.base_url.is_none(), &at, env), main, &at, env);
         let mut plain: BTreeMap<String, Model> = others
             .iter()
-            .map(|(alias, file)| (alias.clone(), overlay(&base, file, &root.key("models").key(alias), env)))
+            .map(|(alias, file)| {
+                (
+                    alias.clone(),
+                    overlay(&base, file, &root.key("models").key(alias), env),
+                )
+            })
             .collect();
         let mut base = base;
-        let limits: Vec<_> =
-            plain.values().chain([&base]).map(|model| (model.base_url.clone(), model.parallel)).collect();
+        let limits: Vec<_> = plain
+            .values()
+            .chain([&base])
+            .map(|model| (model.base_url.clone(), model.parallel))
+            .collect();
         for model in plain.values_mut().chain([&mut base]) {
             let on_host = limits.iter().filter(|(url, _)| *url == model.base_url);
             model.parallel = on_host.map(|(_, parallel)| *parallel).min().unwrap_or(1);
         }
         let with_fallback = |model: &Model, file: &ModelFile, at: &At| {
-            let at = if file.fallback.is_some() { at.key("fallback") } else { root.key("model").key("fallback") };
-            let names = file.fallback.as_ref().or(main.fallback.as_ref()).map(|list| list.names()).unwrap_or_default();
+            let at = if file.fallback.is_some() {
+                at.key("fallback")
+            } else {
+                root.key("model").key("fallback")
+            };
+            let names = file
+                .fallback
+                .as_ref()
+                .or(main.fallback.as_ref())
+                .map(|list| list.names())
+                .unwrap_or_default();
             let find = |name: &str| {
-                let unknown = || format!("`{name}` is not under `models`. {}", text::suggest(name, plain.keys()));
+                let unknown = || {
+                    format!(
+                        "`{name}` is not under `models`. {}",
+                        text::suggest(name, plain.keys())
+                    )
+                };
                 at.ok(plain.get(name).cloned().ok_or_else(unknown))
             };
             Model {
-                fallback: names.into_iter().filter_map(find).filter(|other| other != model).collect(),
+                fallback: names
+                    .into_iter()
+                    .filter_map(find)
+                    .filter(|other| other != model)
+                    .collect(),
                 ..model.clone()
             }
         };
         let alias = |(alias, model): (&String, &Model)| {
-            (alias.clone(), with_fallback(model, &others[alias], &root.key("models").key(alias)))
+            (
+                alias.clone(),
+                with_fallback(model, &others[alias], &root.key("models").key(alias)),
+            )
         };
-        Self { main: with_fallback(&base, main, &at), aliases: plain.iter().map(alias).collect() }
+        Self {
+            main: with_fallback(&base, main, &at),
+            aliases: plain.iter().map(alias).collect(),
+        }
     }
 }
 
 fn defaults(use_ollama_host: bool, at: &At, env: &Env) -> Model {
-    let host = env.get("OLLAMA_HOST").ok().flatten().filter(|_| use_ollama_host);
-    let host = host.and_then(|host| at.ok(host_url(&host).map_err(|error| format!("OLLAMA_HOST: {error}"))));
+    let host = env
+        .get("OLLAMA_HOST")
+        .ok()
+        .flatten()
+        .filter(|_| use_ollama_host);
+    let host = host
+        .and_then(|host| at.ok(host_url(&host).map_err(|error| format!("OLLAMA_HOST: {error}"))));
     Model {
         provider: Provider::Ollama,
         name: String::new(),
@@ -136,25 +185,39 @@ fn defaults(use_ollama_host: bool, at: &At, env: &Env) -> Model {
 
 fn overlay(base: &Model, file: &ModelFile, at: &At, env: &Env) -> Model {
     let expanded = |key: &str, text: &Option<String>| at.key(key).ok(env.expand(text.as_ref()?));
-    let base_url = expanded("base_url", &file.base_url).and_then(|text| at.key("base_url").ok(host_url(&text)));
+    let base_url = expanded("base_url", &file.base_url)
+        .and_then(|text| at.key("base_url").ok(host_url(&text)));
     let base_url = base_url.unwrap_or_else(|| base.base_url.clone());
     if let Some(password) = base_url.password() {
         env.secrets.borrow_mut().add(password);
     }
-    let own_key = file.api_key.as_ref().and_then(|key| at.key("api_key").ok(env.expand_secret(key)));
-    let api_key = own_key.map(Secret).or_else(|| base.api_key.clone().filter(|_| base_url == base.base_url));
+    let own_key = file
+        .api_key
+        .as_ref()
+        .and_then(|key| at.key("api_key").ok(env.expand_secret(key)));
+    let api_key = own_key
+        .map(Secret)
+        .or_else(|| base.api_key.clone().filter(|_| base_url == base.base_url));
     let mut options = file.options.clone().unwrap_or_else(|| base.options.clone());
     if options.shift_remove("num_ctx").is_some() {
-        at.key("options").key("num_ctx").warn("is ignored. Set `context_window` instead.");
+        at.key("options")
+            .key("num_ctx")
+            .warn("is ignored. Set `context_window` instead.");
     }
     Model {
         provider: file.provider.unwrap_or(base.provider),
-        name: expanded("name", &file.name).map_or_else(|| base.name.clone(), |name| name.trim().to_owned()),
+        name: expanded("name", &file.name)
+            .map_or_else(|| base.name.clone(), |name| name.trim().to_owned()),
         api_key: api_key.filter(|key| !key.0.is_empty()),
         base_url,
-        window: values::window(file.context_window.as_ref(), &at.key("context_window")).unwrap_or(base.window),
+        window: values::window(file.context_window.as_ref(), &at.key("context_window"))
+            .unwrap_or(base.window),
         temperature: file.temperature.or(base.temperature),
-        think: file.think.as_ref().and_then(|word| at.key("think").ok(think(word))).unwrap_or(base.think),
+        think: file
+            .think
+            .as_ref()
+            .and_then(|word| at.key("think").ok(think(word)))
+            .unwrap_or(base.think),
         keep_alive: file
             .keep_alive
             .as_ref()
@@ -162,7 +225,8 @@ fn overlay(base: &Model, file: &ModelFile, at: &At, env: &Env) -> Model {
             .or(base.keep_alive),
         options,
         parallel: file.parallel.unwrap_or(base.parallel),
-        idle_timeout: values::limit(file.idle_timeout.as_ref(), &at.key("idle_timeout")).unwrap_or(base.idle_timeout),
+        idle_timeout: values::limit(file.idle_timeout.as_ref(), &at.key("idle_timeout"))
+            .unwrap_or(base.idle_timeout),
         preload: file.preload.unwrap_or(base.preload),
         auto_pull: file.auto_pull.unwrap_or(base.auto_pull),
         fallback: Vec::new(),
@@ -172,7 +236,11 @@ fn overlay(base: &Model, file: &ModelFile, at: &At, env: &Env) -> Model {
 /// Accepts what Ollama accepts in `OLLAMA_HOST`: the scheme and the port may be left out.
 fn host_url(text: &str) -> Result<Url, String> {
     let text = text.trim();
-    let mut url = values::url(&if text.starts_with(':') { format!("localhost{text}") } else { text.to_owned() })?;
+    let mut url = values::url(&if text.starts_with(':') {
+        format!("localhost{text}")
+    } else {
+        text.to_owned()
+    })?;
     if !text.contains("://") && url.port().is_none() && !text.contains(":80") {
         let _ = url.set_port(Some(11434));
     }
@@ -183,16 +251,25 @@ fn host_url(text: &str) -> Result<Url, String> {
 }
 
 fn think(Scalar(word): &Scalar) -> Result<Think, String> {
-    match (shape::truth(word), serde_json::from_value(word.to_lowercase().into())) {
+    match (
+        shape::truth(word),
+        serde_json::from_value(word.to_lowercase().into()),
+    ) {
         (Some(true), _) => Ok(Think::On),
         (Some(false), _) => Ok(Think::Off),
         (None, Ok(effort)) => Ok(Think::Level(effort)),
-        (None, Err(_)) => Err(format!("must be true, false, low, medium or high, not `{word}`.")),
+        (None, Err(_)) => Err(format!(
+            "must be true, false, low, medium or high, not `{word}`."
+        )),
     }
 }
 
 fn keep_alive(Scalar(text): &Scalar) -> Result<i64, String> {
-    if text.trim().starts_with('-') { Ok(-1) } else { Ok(time::duration(text)?.as_secs().cast_signed()) }
+    if text.trim().starts_with('-') {
+        Ok(-1)
+    } else {
+        Ok(time::duration(text)?.as_secs().cast_signed())
+    }
 }
 
 #[cfg(test)]

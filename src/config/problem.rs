@@ -22,7 +22,13 @@ pub struct Problem {
 
 impl Problem {
     pub fn warning(file: &Path, message: impl Into<String>) -> Self {
-        Self { is_error: false, file: file.to_owned(), line: None, key: String::new(), message: message.into() }
+        Self {
+            is_error: false,
+            file: file.to_owned(),
+            line: None,
+            key: String::new(),
+            message: message.into(),
+        }
     }
 }
 
@@ -45,7 +51,12 @@ pub struct SettingsError(pub(crate) Vec<Problem>);
 
 impl fmt::Display for SettingsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = |problem: &Problem| format!("{}: {problem}", if problem.is_error { "error" } else { "warning" });
+        let line = |problem: &Problem| {
+            format!(
+                "{}: {problem}",
+                if problem.is_error { "error" } else { "warning" }
+            )
+        };
         f.write_str(&self.0.iter().map(line).collect::<Vec<_>>().join("\n"))
     }
 }
@@ -59,11 +70,18 @@ pub struct Source {
 
 impl Source {
     pub fn new(file: &Path, text: &str) -> Self {
-        Self { file: file.to_owned(), text: yaml::unpasted(text), problems: RefCell::default() }
+        Self {
+            file: file.to_owned(),
+            text: yaml::unpasted(text),
+            problems: RefCell::default(),
+        }
     }
 
     pub fn root(&self) -> At<'_> {
-        At { source: self, path: Vec::new() }
+        At {
+            source: self,
+            path: Vec::new(),
+        }
     }
 
     pub fn report(&self, problem: Problem) {
@@ -83,7 +101,10 @@ impl Source {
     pub fn optional<T>(&self, consequence: &str, read: impl FnOnce() -> Option<T>) -> Option<T> {
         let before = self.problems.borrow().len();
         let mut result = read();
-        for problem in self.problems.borrow_mut()[before..].iter_mut().filter(|problem| problem.is_error) {
+        for problem in self.problems.borrow_mut()[before..]
+            .iter_mut()
+            .filter(|problem| problem.is_error)
+        {
             problem.is_error = false;
             problem.message = format!("{} {consequence}", problem.message);
             result = None;
@@ -105,7 +126,10 @@ impl At<'_> {
     }
 
     pub fn keys(&self, keys: &[String]) -> Self {
-        Self { source: self.source, path: [&self.path, keys].concat() }
+        Self {
+            source: self.source,
+            path: [&self.path, keys].concat(),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) {
@@ -126,8 +150,20 @@ impl At<'_> {
     }
 
     fn report(&self, is_error: bool, occurrence: usize, message: String) {
-        let Source { file, text, problems } = self.source;
-        let line = (problems.borrow().len() < LOCATED).then(|| yaml::line_of(text, &self.path, occurrence)).flatten();
-        self.source.report(Problem { is_error, file: file.clone(), line, key: self.path.join("."), message });
+        let Source {
+            file,
+            text,
+            problems,
+        } = self.source;
+        let line = (problems.borrow().len() < LOCATED)
+            .then(|| yaml::line_of(text, &self.path, occurrence))
+            .flatten();
+        self.source.report(Problem {
+            is_error,
+            file: file.clone(),
+            line,
+            key: self.path.join("."),
+            message,
+        });
     }
 }

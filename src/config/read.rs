@@ -15,7 +15,10 @@ use crate::{files, shape};
 
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().into_root_schema_for::<T>().to_value()
+    settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +29,11 @@ pub enum UnknownKeys {
 }
 
 /// Reads what fits `T` and reports the rest. Top-level keys that start with `x-` only hold anchors.
-pub fn typed<T: DeserializeOwned + JsonSchema>(mut value: Value, at: &At, unknown: UnknownKeys) -> Option<T> {
+pub fn typed<T: DeserializeOwned + JsonSchema>(
+    mut value: Value,
+    at: &At,
+    unknown: UnknownKeys,
+) -> Option<T> {
     match &mut value {
         Value::Null => value = Map::new().into(),
         Value::Object(fields) => fields.retain(|key, _| !key.starts_with("x-")),
@@ -52,24 +59,32 @@ pub fn typed<T: DeserializeOwned + JsonSchema>(mut value: Value, at: &At, unknow
 /// A Markdown file's front matter, as a source with the file's own line numbers, and its body.
 pub fn markdown(path: &Path) -> Result<(Source, String), String> {
     let text = files::read_text(path).map_err(|error| format!("cannot be read: {error}."))?;
-    let (front, body) =
-        front_matter(&text).ok_or("has no front matter. Start it with the fields between two `---` lines.")?;
+    let (front, body) = front_matter(&text)
+        .ok_or("has no front matter. Start it with the fields between two `---` lines.")?;
     Ok((Source::new(path, &front), body.trim().to_owned()))
 }
 
 pub fn front_matter(text: &str) -> Option<(String, &str)> {
-    static FENCED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)\A(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid"));
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\A(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid")
+    });
     let found = FENCED.captures(text)?;
-    let front = "\n".repeat(found[1].matches('\n').count()) + found.get(2).map_or("", |fields| fields.as_str());
-    let front =
-        if yaml::is_valid(&front) { front } else { front.split('\n').map(quoted).collect::<Vec<_>>().join("\n") };
+    let front = "\n".repeat(found[1].matches('\n').count())
+        + found.get(2).map_or("", |fields| fields.as_str());
+    let front = if yaml::is_valid(&front) {
+        front
+    } else {
+        front.split('\n').map(quoted).collect::<Vec<_>>().join("\n")
+    };
     Some((front, &text[found[0].len()..]))
 }
 
 /// Real files have descriptions with bare colons and cron lines that start with `*`, which YAML rejects.
 fn quoted(line: &str) -> Cow<'_, str> {
-    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
+    match line
+        .split_once(": ")
+        .map(|(key, value)| (key, value.trim()))
+    {
         Some((key, value)) if key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) => {
             let structured = value.starts_with(['[', '{', '"', '\'']) && key != "description";
             if structured || yaml::is_valid(line) {
@@ -89,7 +104,11 @@ pub struct Scalar(pub String);
 
 impl From<Value> for Scalar {
     fn from(value: Value) -> Self {
-        Self(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        Self(
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
     }
 }
 
@@ -118,7 +137,12 @@ impl List {
         };
         let mut names = Vec::new();
         for entry in &self.0 {
-            names.extend(entry.split(&mut is_separator).map(str::trim).filter(|name| !name.is_empty()));
+            names.extend(
+                entry
+                    .split(&mut is_separator)
+                    .map(str::trim)
+                    .filter(|name| !name.is_empty()),
+            );
         }
         names
     }
@@ -126,12 +150,19 @@ impl List {
 
 impl From<Value> for List {
     fn from(value: Value) -> Self {
-        let items = if let Value::Array(items) = value { items } else { vec![value] };
+        let items = if let Value::Array(items) = value {
+            items
+        } else {
+            vec![value]
+        };
         let mut entries: Vec<String> = Vec::new();
         for Scalar(item) in items.into_iter().map(Scalar::from) {
             match entries.last_mut() {
                 // YAML splits an unquoted `[Agent(a, b)]` at the comma.
-                Some(last) if (last.starts_with("Agent(") || last.starts_with("Task(")) && !last.ends_with(')') => {
+                Some(last)
+                    if (last.starts_with("Agent(") || last.starts_with("Task("))
+                        && !last.ends_with(')') =>
+                {
                     *last = format!("{last}, {item}");
                 }
                 _ => entries.push(item),
@@ -171,7 +202,11 @@ impl<T> Entries<T> {
     /// Each entry with its place. In a map, the key becomes the entry's `name`.
     pub fn each<'a>(&self, at: &At<'a>) -> Vec<(At<'a>, Value)> {
         let named = |(name, entry): (&String, &Value)| {
-            let mut entry = if entry.is_null() { name.as_str().into() } else { entry.clone() };
+            let mut entry = if entry.is_null() {
+                name.as_str().into()
+            } else {
+                entry.clone()
+            };
             if let Some(fields) = entry.as_object_mut() {
                 fields.entry("name").or_insert_with(|| name.as_str().into());
             }
@@ -179,11 +214,14 @@ impl<T> Entries<T> {
         };
         match &self.0 {
             Value::Null => Vec::new(),
-            Value::Array(items) => {
-                items.iter().enumerate().flat_map(|(n, item)| Self::new(item.clone()).each(&at.key(n))).collect()
-            }
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .flat_map(|(n, item)| Self::new(item.clone()).each(&at.key(n)))
+                .collect(),
             Value::Object(map)
-                if !map.get("name").is_some_and(Value::is_string) && map.values().any(Value::is_object) =>
+                if !map.get("name").is_some_and(Value::is_string)
+                    && map.values().any(Value::is_object) =>
             {
                 map.iter().map(named).collect()
             }
@@ -214,10 +252,15 @@ mod tests {
 
     #[test]
     fn front_matter_is_read_as_people_write_it() {
-        let (front, body) =
-            front_matter("\n--- \ndescription: Use when: asked\nschedule: */5 * * * *\n---\nBody\n---\n").unwrap();
+        let (front, body) = front_matter(
+            "\n--- \ndescription: Use when: asked\nschedule: */5 * * * *\n---\nBody\n---\n",
+        )
+        .unwrap();
         let value = yaml::parse(&Source::new("f".as_ref(), &front)).unwrap();
-        assert_eq!(value, serde_json::json!({"description": "Use when: asked", "schedule": "*/5 * * * *"}));
+        assert_eq!(
+            value,
+            serde_json::json!({"description": "Use when: asked", "schedule": "*/5 * * * *"})
+        );
         assert_eq!(body, "Body\n---\n");
         assert_eq!(front_matter("---\n---"), Some((String::new(), "")));
         assert_eq!(front_matter("---\nname: unclosed\n"), None);

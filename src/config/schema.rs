@@ -24,7 +24,10 @@ fn add_camel_case(node: &mut Value) {
     if let Some(properties) = node.get_mut("properties").and_then(Value::as_object_mut) {
         for (key, camel) in CAMEL_CASE {
             if properties.contains_key(key) {
-                properties.insert(camel.to_owned(), json!({"description": format!("Another spelling of `{key}`.")}));
+                properties.insert(
+                    camel.to_owned(),
+                    json!({"description": format!("Another spelling of `{key}`.")}),
+                );
             }
         }
     }

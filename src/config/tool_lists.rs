@@ -24,18 +24,28 @@ pub struct ToolList {
 impl ToolList {
     pub fn offers(&self, tool: &str) -> bool {
         self.allow.iter().any(|pattern| pattern.concerns(tool))
-            && !self.deny.iter().any(|pattern| pattern.subject.is_none() && pattern.concerns(tool))
+            && !self
+                .deny
+                .iter()
+                .any(|pattern| pattern.subject.is_none() && pattern.concerns(tool))
     }
 
     pub fn admits(&self, tool: &str, subject: &str) -> bool {
-        self.allow.iter().any(|pattern| pattern.permits(tool, subject))
-            && !self.deny.iter().any(|pattern| pattern.catches(tool, subject))
+        self.allow
+            .iter()
+            .any(|pattern| pattern.permits(tool, subject))
+            && !self
+                .deny
+                .iter()
+                .any(|pattern| pattern.catches(tool, subject))
     }
 
     /// Delegation must be named: `*` does not grant it.
     pub fn delegates_to(&self, agent: &str) -> bool {
         let agent = names::spelled(agent);
-        self.allow.iter().any(|pattern| pattern.tool == AGENT && pattern.permits(AGENT, &agent))
+        self.allow
+            .iter()
+            .any(|pattern| pattern.tool == AGENT && pattern.permits(AGENT, &agent))
             && self.admits(AGENT, &agent)
     }
 
@@ -46,7 +56,11 @@ impl ToolList {
     /// Adds a server with all its tools, unless the list already names some of them.
     pub(super) fn grant_server(&mut self, server: &Arc<Server>) {
         let prefix = names::mcp_tool(&server.name, "");
-        if !self.allow.iter().any(|pattern| pattern.tool.starts_with(&prefix)) {
+        if !self
+            .allow
+            .iter()
+            .any(|pattern| pattern.tool.starts_with(&prefix))
+        {
             self.grant(&format!("{prefix}*"));
         }
         self.servers.push(server.clone());
@@ -55,7 +69,12 @@ impl ToolList {
     /// Adds a server if the list could match any of its tools.
     pub(super) fn share_server(&mut self, server: &Arc<Server>) {
         let taken = self.servers.iter().any(|own| own.name == server.name);
-        if !taken && self.allow.iter().any(|pattern| could_match(pattern, &server.name)) {
+        if !taken
+            && self
+                .allow
+                .iter()
+                .any(|pattern| could_match(pattern, &server.name))
+        {
             self.servers.push(server.clone());
         }
     }
@@ -63,7 +82,11 @@ impl ToolList {
 
 fn could_match(pattern: &Pattern, server: &str) -> bool {
     let prefix = names::mcp_tool(server, "");
-    pattern.tool.starts_with(&prefix) || pattern.tool.split_once('*').is_some_and(|(head, _)| prefix.starts_with(head))
+    pattern.tool.starts_with(&prefix)
+        || pattern
+            .tool
+            .split_once('*')
+            .is_some_and(|(head, _)| prefix.starts_with(head))
 }
 
 /// The names that a list may use.
@@ -74,7 +97,14 @@ pub struct Known<'a> {
 
 impl<'a> Known<'a> {
     pub fn new(agents: &'a [String], servers: impl IntoIterator<Item = &'a Servers>) -> Self {
-        Self { agents, servers: servers.into_iter().flatten().map(|(name, _)| name.as_str()).collect() }
+        Self {
+            agents,
+            servers: servers
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name.as_str())
+                .collect(),
+        }
     }
 
     /// The list's patterns, with a warning for each that can match nothing.
@@ -93,20 +123,33 @@ impl<'a> Known<'a> {
 
     fn mistake(&self, entry: &str, pattern: &Pattern) -> Option<String> {
         if let (AGENT, Some(agent)) = (pattern.tool.as_str(), &pattern.subject) {
-            let exists = self.agents.iter().any(|name| pattern.permits(AGENT, &names::spelled(name)));
+            let exists = self
+                .agents
+                .iter()
+                .any(|name| pattern.permits(AGENT, &names::spelled(name)));
             return (!exists).then(|| text::suggest(agent, self.agents));
         }
         let built_ins = || names::built_ins().chain([AGENT]);
         if built_ins().any(|tool| pattern.concerns(tool))
-            || self.servers.iter().any(|server| could_match(pattern, server))
+            || self
+                .servers
+                .iter()
+                .any(|server| could_match(pattern, server))
         {
             return None;
         }
-        let Some(rest) = entry.strip_prefix("mcp_").map(|rest| rest.trim_start_matches('_')) else {
+        let Some(rest) = entry
+            .strip_prefix("mcp_")
+            .map(|rest| rest.trim_start_matches('_'))
+        else {
             return Some(text::suggest(entry, built_ins()));
         };
         let mended = self.servers.iter().map(|server| {
-            let tool = rest.split_once("__").map(|(_, tool)| tool).or_else(|| rest.strip_prefix(server)).unwrap_or("*");
+            let tool = rest
+                .split_once("__")
+                .map(|(_, tool)| tool)
+                .or_else(|| rest.strip_prefix(server))
+                .unwrap_or("*");
             format!("mcp__{server}__{}", tool.trim_start_matches('_'))
         });
         Some(if self.servers.is_empty() {

@@ -18,25 +18,41 @@ pub fn parse(source: &Source) -> Option<Value> {
     let parsed = if is_too_deep(&source.text) {
         Err(de::Error::custom("brackets are nested too deeply"))
     } else {
-        Node { at: source.root(), bytes: &Cell::new(0) }.deserialize(serde_yaml::Deserializer::from_str(&source.text))
+        Node {
+            at: source.root(),
+            bytes: &Cell::new(0),
+        }
+        .deserialize(serde_yaml::Deserializer::from_str(&source.text))
     };
     let report = |error: serde_yaml::Error| {
         let line = error.location().map(|location| location.line());
-        let tabbed = source.text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
+        let tabbed = source
+            .text
+            .lines()
+            .any(|line| line.trim_start_matches(' ').starts_with('\t'));
         let fix = if tabbed {
             "Indent with spaces, not tabs."
         } else {
             "Check the indentation, and quote text that has `: ` or starts with a symbol."
         };
-        let problem = Problem::warning(&source.file, format!("this is not valid YAML: {error}. {fix}"));
-        source.report(Problem { is_error: true, line, ..problem });
+        let problem = Problem::warning(
+            &source.file,
+            format!("this is not valid YAML: {error}. {fix}"),
+        );
+        source.report(Problem {
+            is_error: true,
+            line,
+            ..problem
+        });
     };
     parsed.map_err(report).ok()
 }
 
 /// The text without what pasting from a web page or a chat brings along. Its lines keep their numbers.
 pub fn unpasted(text: &str) -> String {
-    let fenced = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| rest.trim_end().strip_suffix("```"));
     let inner = fenced.and_then(|rest| rest.find('\n').map(|start| &rest[start..]));
     inner.unwrap_or(text).replace('\u{a0}', " ")
 }
@@ -64,7 +80,10 @@ struct Node<'a> {
 
 impl Node<'_> {
     fn child(&self, key: impl fmt::Display) -> Self {
-        Self { at: self.at.key(key), bytes: self.bytes }
+        Self {
+            at: self.at.key(key),
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -75,7 +94,11 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
         let bytes = self.bytes;
         let value = yaml.deserialize_any(self)?;
         bytes.set(bytes.get() + 16 + value.as_str().map_or(0, str::len));
-        if bytes.get() > MOST_BYTES { Err(de::Error::custom("its aliases expand to over 8 MiB")) } else { Ok(value) }
+        if bytes.get() > MOST_BYTES {
+            Err(de::Error::custom("its aliases expand to over 8 MiB"))
+        } else {
+            Ok(value)
+        }
     }
 }
 
@@ -138,9 +161,16 @@ impl<'de> Visitor<'de> for Node<'_> {
 /// The parser gives positions only with errors, so this parses again and fails on purpose at the key.
 pub fn line_of(text: &str, path: &[String], occurrence: usize) -> Option<usize> {
     (1..=path.len()).rev().find_map(|length| {
-        let error =
-            Seek { path: &path[..length], occurrence }.deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
-        error.to_string().contains(FOUND).then(|| error.location().map(|location| location.line()))?
+        let error = Seek {
+            path: &path[..length],
+            occurrence,
+        }
+        .deserialize(serde_yaml::Deserializer::from_str(text))
+        .err()?;
+        error
+            .to_string()
+            .contains(FOUND)
+            .then(|| error.location().map(|location| location.line()))?
     })
 }
 
@@ -164,11 +194,18 @@ impl<'de> Visitor<'de> for Seek<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.path.is_empty() { FOUND } else { "a map or a list" })
+        f.write_str(if self.path.is_empty() {
+            FOUND
+        } else {
+            "a map or a list"
+        })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let (index, path) = self.path.split_first().ok_or_else(|| de::Error::custom(FOUND))?;
+        let (index, path) = self
+            .path
+            .split_first()
+            .ok_or_else(|| de::Error::custom(FOUND))?;
         for _ in 0..index.parse().unwrap_or(0) {
             list.next_element::<IgnoredAny>()?;
         }
@@ -176,8 +213,14 @@ impl<'de> Visitor<'de> for Seek<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
-        let (wanted, path) = self.path.split_first().ok_or_else(|| de::Error::custom(FOUND))?;
-        while let Some(matches) = map.next_key_seed(Key { wanted, fail: path.is_empty() && self.occurrence == 0 })? {
+        let (wanted, path) = self
+            .path
+            .split_first()
+            .ok_or_else(|| de::Error::custom(FOUND))?;
+        while let Some(matches) = map.next_key_seed(Key {
+            wanted,
+            fail: path.is_empty() && self.occurrence == 0,
+        })? {
             if matches && !path.is_empty() {
                 return map.next_value_seed(Self { path, ..self });
             }
@@ -210,7 +253,11 @@ impl Visitor<'_> for Key<'_> {
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<bool, E> {
         let matches = folded(key) == folded(self.wanted);
-        if matches && self.fail { Err(E::custom(FOUND)) } else { Ok(matches) }
+        if matches && self.fail {
+            Err(E::custom(FOUND))
+        } else {
+            Ok(matches)
+        }
     }
 }
 
@@ -221,18 +268,39 @@ mod tests {
     #[test]
     fn keys_lead_back_to_their_lines() {
         let text = "a:\n  b: 1\n  b: 2\nlist:\n  - x\n  - maxTurns: 3\n    c: 4\n";
-        let line =
-            |path: &str, occurrence| line_of(text, &path.split('.').map(String::from).collect::<Vec<_>>(), occurrence);
+        let line = |path: &str, occurrence| {
+            line_of(
+                text,
+                &path.split('.').map(String::from).collect::<Vec<_>>(),
+                occurrence,
+            )
+        };
         assert_eq!(
-            [line("a.b", 0), line("a.b", 1), line("a.absent", 0), line("absent", 0)],
+            [
+                line("a.b", 0),
+                line("a.b", 1),
+                line("a.absent", 0),
+                line("absent", 0)
+            ],
             [Some(2), Some(3), Some(1), None]
         );
-        assert_eq!([line("list.0", 0), line("list.1.max_turns", 0), line("list.1.c", 0)], [Some(5), Some(6), Some(7)]);
+        assert_eq!(
+            [
+                line("list.0", 0),
+                line("list.1.max_turns", 0),
+                line("list.1.c", 0)
+            ],
+            [Some(5), Some(6), Some(7)]
+        );
     }
 
     #[test]
     fn alias_bombs_and_deep_nesting_are_refused() {
-        let bomb = format!("a: &a '{}'\nb: [{}]", "x".repeat(100_000), ["*a"; 100].join(","));
+        let bomb = format!(
+            "a: &a '{}'\nb: [{}]",
+            "x".repeat(100_000),
+            ["*a"; 100].join(",")
+        );
         for text in [bomb, "[".repeat(100_000)] {
             let source = Source::new("f".as_ref(), &text);
             assert_eq!((parse(&source), source.take_problems().len()), (None, 1));

@@ -40,7 +40,12 @@ pub struct CatchUp(Mutex<State>);
 impl CatchUp {
     /// A first start answers nothing old.
     pub async fn begin(store: &Store) -> Result<Self, StoreError> {
-        store.write(|db| db.caught_up_to()?.map_or_else(|| db.set_caught_up_to(Timestamp::now()), |_| Ok(()))).await?;
+        store
+            .write(|db| {
+                db.caught_up_to()?
+                    .map_or_else(|| db.set_caught_up_to(Timestamp::now()), |_| Ok(()))
+            })
+            .await?;
         Ok(Self(Mutex::default()))
     }
 
@@ -53,17 +58,25 @@ impl CatchUp {
     pub async fn record(&self, bot: &Bot) {
         let heard = {
             let mut state = self.0.locked();
-            let settled = state.awaited_guilds.is_empty() && state.fetches == 0 && bot.inbox.lanes.is_idle();
+            let settled =
+                state.awaited_guilds.is_empty() && state.fetches == 0 && bot.inbox.lanes.is_idle();
             state.heard.take_if(|_| settled)
         };
-        let Some(mark) = heard.and_then(|id| rest::time_of(id).checked_add(Duration::from_millis(1)).ok()) else {
+        let Some(mark) =
+            heard.and_then(|id| rest::time_of(id).checked_add(Duration::from_millis(1)).ok())
+        else {
             return;
         };
-        let long_before = MessageId(rest::first_id_at(mark.checked_sub(Duration::from_hours(1)).unwrap_or(mark)).get());
+        let long_before = MessageId(
+            rest::first_id_at(mark.checked_sub(Duration::from_hours(1)).unwrap_or(mark)).get(),
+        );
         if let Err(error) = bot
             .core
             .store
-            .write(move |db| db.set_caught_up_to(mark).and_then(|()| db.forget_seen_before(long_before)))
+            .write(move |db| {
+                db.set_caught_up_to(mark)
+                    .and_then(|()| db.forget_seen_before(long_before))
+            })
             .await
         {
             warn!("{error}");
@@ -83,14 +96,22 @@ impl CatchUp {
             .map(|channel| (ChannelId(channel.id.get()), channel.last_message_id));
         // What was said before the bot joined was not said to it.
         let joined = Timestamp::from_second(guild.joined_at.unix_timestamp()).unwrap_or_default();
-        self.fetch(bot, Some((GuildId(guild.id.get()), joined)), listed.collect());
+        self.fetch(
+            bot,
+            Some((GuildId(guild.id.get()), joined)),
+            listed.collect(),
+        );
         self.await_guild(guild.id, false);
     }
 
     /// While a guild is unavailable the mark stays put, since its messages are still to be fetched.
     pub fn await_guild(&self, guild: api::GuildId, unavailable: bool) {
         let awaited = &mut self.0.locked().awaited_guilds;
-        let _ = if unavailable { awaited.insert(guild) } else { awaited.remove(&guild) };
+        let _ = if unavailable {
+            awaited.insert(guild)
+        } else {
+            awaited.remove(&guild)
+        };
     }
 
     /// Looks into a guild, or with None into the DMs.
@@ -118,16 +139,32 @@ async fn fetch_all(
     listed: &[(ChannelId, Option<api::MessageId>)],
 ) -> Result<(), Trouble> {
     let ((guild, joined), reach) = (guild.unzip(), bot.core.config().gateway.catch_up);
-    let (mark, known) = bot.core.store.read(|db| Ok((db.caught_up_to()?, db.known_places()?))).await?;
+    let (mark, known) = bot
+        .core
+        .store
+        .read(|db| Ok((db.caught_up_to()?, db.known_places()?)))
+        .await?;
     let first = rest::first_id_at(time::ago(reach).max(mark.max(joined).unwrap_or_default()));
-    let unlisted = known.iter().filter(|place| place.guild == guild).filter_map(Place::channel);
-    let unlisted = unlisted.filter(|id| !listed.iter().any(|(other, _)| other == id)).take(if guild.is_some() {
-        MOST_UNLISTED
-    } else {
-        usize::MAX
-    });
-    let active = listed.iter().filter(|(_, last)| *last >= Some(first)).map(|(id, _)| *id);
-    for channel in active.chain(unlisted).filter(|_| !reach.is_zero()).collect::<Vec<_>>() {
+    let unlisted = known
+        .iter()
+        .filter(|place| place.guild == guild)
+        .filter_map(Place::channel);
+    let unlisted = unlisted
+        .filter(|id| !listed.iter().any(|(other, _)| other == id))
+        .take(if guild.is_some() {
+            MOST_UNLISTED
+        } else {
+            usize::MAX
+        });
+    let active = listed
+        .iter()
+        .filter(|(_, last)| *last >= Some(first))
+        .map(|(id, _)| *id);
+    for channel in active
+        .chain(unlisted)
+        .filter(|_| !reach.is_zero())
+        .collect::<Vec<_>>()
+    {
         let receive = |mut message: api::Message| {
             // Fetched messages do not say where they are from.
             message.guild_id = guild.map(|guild| guild.0.into());
@@ -136,9 +173,13 @@ async fn fetch_all(
         match rest::each_message(&bot.http, channel, first, MOST_PAGES, receive).await {
             Ok(true) => {}
             Ok(false) => {
-                warn!("Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped.");
+                warn!(
+                    "Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped."
+                );
             }
-            Err(refusal @ Trouble::Refused(..)) => debug!("No catching up in channel {channel}: {refusal}."),
+            Err(refusal @ Trouble::Refused(..)) => {
+                debug!("No catching up in channel {channel}: {refusal}.")
+            }
             Err(trouble) => return Err(trouble),
         }
     }

@@ -28,34 +28,75 @@ fn quote(title: &str, text: &str) -> String {
 }
 
 fn with_embeds(text: String, embeds: &[api::Embed]) -> String {
-    let parts = embeds.iter().flat_map(|embed| [&embed.title, &embed.description]).flatten();
+    let parts = embeds
+        .iter()
+        .flat_map(|embed| [&embed.title, &embed.description])
+        .flatten();
     parts.fold(text, |all, part| format!("{all}\n{part}"))
 }
 
 impl Bot {
     /// The text, and whether it carries the words of anyone who is not an owner.
-    pub async fn compose(&self, message: &api::Message, place: Place) -> Result<(String, bool), StoreError> {
-        let (text, forwards) = (self.content(message), |message: &api::Message| !message.message_snapshots.is_empty());
-        let Some(parent) = &message.referenced_message else { return Ok((text, forwards(message))) };
-        let (author, said) = (UserId(parent.author.id.get()), with_embeds(self.content(parent), &parent.embeds));
+    pub async fn compose(
+        &self,
+        message: &api::Message,
+        place: Place,
+    ) -> Result<(String, bool), StoreError> {
+        let (text, forwards) = (self.content(message), |message: &api::Message| {
+            !message.message_snapshots.is_empty()
+        });
+        let Some(parent) = &message.referenced_message else {
+            return Ok((text, forwards(message)));
+        };
+        let (author, said) = (
+            UserId(parent.author.id.get()),
+            with_embeds(self.content(parent), &parent.embeds),
+        );
         let (quoted, others) = if author == self.me.id {
             let words = parent.content.clone();
             // An answer that the model still has needs only pointing to. Any other may repeat a member's words.
-            let recent = self.core.store.read(move |db| db.said_recently(place.address, &words)).await?;
-            (quote("Replying to you", &if recent { text::clip(&said, 300) } else { said }), !recent && !place.is_dm())
+            let recent = self
+                .core
+                .store
+                .read(move |db| db.said_recently(place.address, &words))
+                .await?;
+            (
+                quote(
+                    "Replying to you",
+                    &if recent { text::clip(&said, 300) } else { said },
+                ),
+                !recent && !place.is_dm(),
+            )
         } else {
-            (quote(&format!("Replying to {}", name(&parent.author)), &said), !self.core.owners().contains(&author))
+            (
+                quote(&format!("Replying to {}", name(&parent.author)), &said),
+                !self.core.owners().contains(&author),
+            )
         };
-        Ok((format!("{quoted}\n{text}").trim().to_owned(), others || forwards(message) || forwards(parent)))
+        Ok((
+            format!("{quoted}\n{text}").trim().to_owned(),
+            others || forwards(message) || forwards(parent),
+        ))
     }
 
     /// What a message forwards, and then its own words.
     pub fn content(&self, message: &api::Message) -> String {
         let forwards = message.message_snapshots.iter().map(|forward| {
-            quote("Forwarded", &with_embeds(self.readable(&forward.content, &forward.mentions), &forward.embeds))
+            quote(
+                "Forwarded",
+                &with_embeds(
+                    self.readable(&forward.content, &forward.mentions),
+                    &forward.embeds,
+                ),
+            )
         });
         let own = self.readable(&message.content, &message.mentions);
-        forwards.chain([own]).collect::<Vec<_>>().join("\n").trim().to_owned()
+        forwards
+            .chain([own])
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+            .to_owned()
     }
 
     /// Mentions as names, which cost a few tokens where an id costs twenty. A leading mention of the bot is dropped.
@@ -70,17 +111,30 @@ impl Bot {
                     return format!(
                         "#{}",
                         text::label(
-                            &self.directory.channel_name(ChannelId(id)).unwrap_or_else(|| "channel".to_owned())
+                            &self
+                                .directory
+                                .channel_name(ChannelId(id))
+                                .unwrap_or_else(|| "channel".to_owned())
                         )
                     );
                 }
-                ("@&", _) => self.directory.role(RoleId(id)).unwrap_or_else(|| ("role".to_owned(), false)),
+                ("@&", _) => self
+                    .directory
+                    .role(RoleId(id))
+                    .unwrap_or_else(|| ("role".to_owned(), false)),
                 _ => (
-                    users.iter().find(|user| user.id.get() == id).map_or_else(|| "someone".to_owned(), name),
+                    users
+                        .iter()
+                        .find(|user| user.id.get() == id)
+                        .map_or_else(|| "someone".to_owned(), name),
                     id == self.me.id.0,
                 ),
             };
-            if is_me && found.get_match().start() == 0 { String::new() } else { format!("@{}", text::label(&name)) }
+            if is_me && found.get_match().start() == 0 {
+                String::new()
+            } else {
+                format!("@{}", text::label(&name))
+            }
         });
         named.trim().to_owned()
     }
@@ -89,9 +143,17 @@ impl Bot {
 /// The attachments of the message and of the one that it replies to, with those of their forwards.
 pub async fn download(message: &api::Message) -> Vec<Attachment> {
     let mut all: Vec<&api::Attachment> = Vec::new();
-    for message in [message].into_iter().chain(message.referenced_message.as_deref()) {
+    for message in [message]
+        .into_iter()
+        .chain(message.referenced_message.as_deref())
+    {
         all.extend(&message.attachments);
-        all.extend(message.message_snapshots.iter().flat_map(|forward| &forward.attachments));
+        all.extend(
+            message
+                .message_snapshots
+                .iter()
+                .flat_map(|forward| &forward.attachments),
+        );
     }
     let one = async |(n, file): (usize, &api::Attachment)| {
         let content = if n < MOST_ATTACHMENTS {
@@ -99,26 +161,45 @@ pub async fn download(message: &api::Message) -> Vec<Attachment> {
         } else {
             Err(format!("I take {MOST_ATTACHMENTS} files at a time"))
         };
-        Attachment { name: file.filename.clone(), content }
+        Attachment {
+            name: file.filename.clone(),
+            content,
+        }
     };
     join_all(all.into_iter().enumerate().map(one).collect::<Vec<_>>()).await
 }
 
 /// serenity's own download has no limit on size or time.
 async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, String> {
-    static CLIENT: LazyLock<reqwest::Client> =
-        LazyLock::new(|| reqwest::Client::builder().timeout(Duration::from_mins(1)).build().unwrap_or_default());
+    static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+        reqwest::Client::builder()
+            .timeout(Duration::from_mins(1))
+            .build()
+            .unwrap_or_default()
+    });
     let failed = |error: reqwest::Error| {
-        format!("it could not be downloaded ({}); please send it again", text::root_cause(&error.without_url()))
+        format!(
+            "it could not be downloaded ({}); please send it again",
+            text::root_cause(&error.without_url())
+        )
     };
     let mut bytes = Vec::new();
     if u64::from(file.size) <= LARGEST_ATTACHMENT {
-        let mut response =
-            CLIENT.get(&file.url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+        let mut response = CLIENT
+            .get(&file.url)
+            .send()
+            .await
+            .and_then(reqwest::Response::error_for_status)
+            .map_err(failed)?;
         while bytes.len() as u64 <= LARGEST_ATTACHMENT {
-            let Some(chunk) = response.chunk().await.map_err(failed)? else { return Ok(bytes) };
+            let Some(chunk) = response.chunk().await.map_err(failed)? else {
+                return Ok(bytes);
+            };
             bytes.extend_from_slice(&chunk);
         }
     }
-    Err(format!("it is too large; the limit is {} MiB", LARGEST_ATTACHMENT / MIB))
+    Err(format!(
+        "it is too large; the limit is {} MiB",
+        LARGEST_ATTACHMENT / MIB
+    ))
 }

@@ -37,7 +37,12 @@ pub struct Directory {
 
 impl Directory {
     pub fn new(http: Arc<Http>, me: UserId) -> Self {
-        Self { http, me, channels: Mutex::default(), roles: Mutex::default() }
+        Self {
+            http,
+            me,
+            channels: Mutex::default(),
+            roles: Mutex::default(),
+        }
     }
 
     pub fn learn_guild(&self, guild: &api::Guild) {
@@ -49,7 +54,9 @@ impl Directory {
 
     pub fn learn_role(&self, role: &api::Role) {
         let ours = role.tags.bot_id.is_some_and(|bot| bot.get() == self.me.0);
-        self.roles.locked().insert(RoleId(role.id.get()), (role.name.clone(), ours));
+        self.roles
+            .locked()
+            .insert(RoleId(role.id.get()), (role.name.clone(), ours));
     }
 
     pub fn learn_channel(&self, channel: &api::GuildChannel) -> Channel {
@@ -58,10 +65,15 @@ impl Directory {
 
     fn learn(&self, channel: &api::GuildChannel, guild: api::GuildId) -> Channel {
         use api::ChannelType::{News, NewsThread, PrivateThread, PublicThread, Text};
-        let (id, is_thread) =
-            (ChannelId(channel.id.get()), matches!(channel.kind, PublicThread | PrivateThread | NewsThread));
+        let (id, is_thread) = (
+            ChannelId(channel.id.get()),
+            matches!(channel.kind, PublicThread | PrivateThread | NewsThread),
+        );
         // A plain channel's parent is only its category.
-        let parent = channel.parent_id.filter(|_| is_thread).map(|parent| ChannelId(parent.get()));
+        let parent = channel
+            .parent_id
+            .filter(|_| is_thread)
+            .map(|parent| ChannelId(parent.get()));
         let known = Channel {
             place: Place {
                 address: Address::Channel(id),
@@ -70,7 +82,10 @@ impl Directory {
                 private_thread: channel.kind == PrivateThread,
             },
             name: channel.name.clone(),
-            ours: is_thread && channel.owner_id.is_some_and(|owner| owner.get() == self.me.0),
+            ours: is_thread
+                && channel
+                    .owner_id
+                    .is_some_and(|owner| owner.get() == self.me.0),
             takes_threads: matches!(channel.kind, Text | News),
         };
         let mut channels = self.channels.locked();
@@ -102,11 +117,19 @@ impl Directory {
 
     pub async fn dm(&self, user: UserId) -> Result<ChannelId, Trouble> {
         let recipient = serde_json::json!({"recipient_id": user.to_string()});
-        Ok(ChannelId(rest::retrying(|| self.http.create_private_channel(&recipient)).await?.id.get()))
+        Ok(ChannelId(
+            rest::retrying(|| self.http.create_private_channel(&recipient))
+                .await?
+                .id
+                .get(),
+        ))
     }
 
     pub fn channel_name(&self, id: ChannelId) -> Option<String> {
-        self.channels.locked().get(&id).map(|channel| channel.name.clone())
+        self.channels
+            .locked()
+            .get(&id)
+            .map(|channel| channel.name.clone())
     }
 
     pub fn role(&self, id: RoleId) -> Option<(String, bool)> {

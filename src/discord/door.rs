@@ -46,7 +46,10 @@ pub struct Button {
 
 impl Piece {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Every body that goes to Discord starts here, so none can lack `allowed_mentions`.
@@ -56,15 +59,26 @@ impl Piece {
             .iter()
             .map(|b| json!({"type": 2, "style": b.style, "label": b.label, "custom_id": b.id}))
             .collect();
-        let rows = if buttons.is_empty() { json!([]) } else { json!([{"type": 1, "components": buttons}]) };
+        let rows = if buttons.is_empty() {
+            json!([])
+        } else {
+            json!([{"type": 1, "components": buttons}])
+        };
         let users = Vec::from_iter(self.ping.map(|user| user.to_string()));
-        let files = Vec::from_iter(self.file.as_ref().map(|(name, _)| json!({"id": 0, "filename": name})));
+        let files = Vec::from_iter(
+            self.file
+                .as_ref()
+                .map(|(name, _)| json!({"id": 0, "filename": name})),
+        );
         let mentions = json!({"parse": [], "users": users, "replied_user": false});
         json!({"content": self.text, "components": rows, "attachments": files, "allowed_mentions": mentions})
     }
 
     pub fn files(&self) -> Vec<api::CreateAttachment> {
-        self.file.iter().map(|(name, bytes)| api::CreateAttachment::bytes(bytes.to_vec(), name)).collect()
+        self.file
+            .iter()
+            .map(|(name, bytes)| api::CreateAttachment::bytes(bytes.to_vec(), name))
+            .collect()
     }
 }
 
@@ -85,17 +99,27 @@ pub struct Door {
 
 impl Door {
     pub fn new(http: Arc<Http>, store: Store, me: UserId) -> Self {
-        Self { http, store, me, showing: Mutex::default() }
+        Self {
+            http,
+            store,
+            me,
+            showing: Mutex::default(),
+        }
     }
 
     pub async fn show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), Trouble> {
         let (name, channel) = (post.name.to_owned(), post.channel);
         let mut sent = self.store.read(move |db| db.pieces(&name, channel)).await?;
         // A thread that starts from the request has its id, and cannot reply to it.
-        let reply_to = |position: usize| post.reply_to.filter(|message| position == 0 && message.0 != channel.0);
+        let reply_to = |position: usize| {
+            post.reply_to
+                .filter(|message| position == 0 && message.0 != channel.0)
+        };
         for position in 0..sent.len() {
             if sent[position].message.is_none()
-                && let Some(found) = self.find(channel, &sent, position, reply_to(position)).await?
+                && let Some(found) = self
+                    .find(channel, &sent, position, reply_to(position))
+                    .await?
             {
                 sent[position].message = Some(found);
                 self.record(post, &sent, false).await?;
@@ -108,14 +132,23 @@ impl Door {
                 continue;
             }
             // An unconfirmed message keeps its nonce, in case it did arrive.
-            let nonce =
-                sent.get(position).filter(|old| old.message.is_none()).map_or_else(new_nonce, |old| old.nonce.clone());
+            let nonce = sent
+                .get(position)
+                .filter(|old| old.message.is_none())
+                .map_or_else(new_nonce, |old| old.nonce.clone());
             sent.splice(
                 position..sent.len().min(position + 1),
-                [SentPiece { nonce, message: None, text: piece.text.clone(), at: Timestamp::now() }],
+                [SentPiece {
+                    nonce,
+                    message: None,
+                    text: piece.text.clone(),
+                    at: Timestamp::now(),
+                }],
             );
             self.record(post, &sent, true).await?;
-            let message = self.create(channel, piece, &sent[position].nonce, reply_to(position)).await?;
+            let message = self
+                .create(channel, piece, &sent[position].nonce, reply_to(position))
+                .await?;
             let id = MessageId(message.id.get());
             sent[position].message = Some(id);
             self.record(post, &sent, false).await?;
@@ -127,9 +160,16 @@ impl Door {
             }
         }
         if sent.len() > pieces.len() {
-            for surplus in sent.split_off(pieces.len()).iter().filter_map(|sent| sent.message) {
-                if let Err(trouble @ Trouble::Passing(_)) =
-                    rest::retrying(|| self.http.delete_message(rest::channel(channel), surplus.0.into(), None)).await
+            for surplus in sent
+                .split_off(pieces.len())
+                .iter()
+                .filter_map(|sent| sent.message)
+            {
+                if let Err(trouble @ Trouble::Passing(_)) = rest::retrying(|| {
+                    self.http
+                        .delete_message(rest::channel(channel), surplus.0.into(), None)
+                })
+                .await
                 {
                     return Err(trouble);
                 }
@@ -146,7 +186,9 @@ impl Door {
 
     /// For when the store itself has failed.
     pub async fn say_unrecorded(&self, channel: ChannelId, text: &str) {
-        let _ = self.create(channel, &Piece::text(text), &new_nonce(), None).await;
+        let _ = self
+            .create(channel, &Piece::text(text), &new_nonce(), None)
+            .await;
     }
 
     pub async fn typing(&self, channel: ChannelId) {
@@ -162,32 +204,61 @@ impl Door {
     ) -> Result<api::Message, Trouble> {
         loop {
             let mut body = piece.body();
-            (body["nonce"], body["enforce_nonce"], body["flags"]) = (nonce.into(), true.into(), SUPPRESS_EMBEDS.into());
+            (body["nonce"], body["enforce_nonce"], body["flags"]) =
+                (nonce.into(), true.into(), SUPPRESS_EMBEDS.into());
             if let Some(message) = reply_to {
-                body["message_reference"] = json!({"message_id": message.to_string(), "fail_if_not_exists": false});
+                body["message_reference"] =
+                    json!({"message_id": message.to_string(), "fail_if_not_exists": false});
             }
-            match rest::retrying(|| self.http.send_message(rest::channel(channel), piece.files(), &body)).await {
-                Err(Trouble::Refused(rest::REPLY_NEEDS_HISTORY, _)) if reply_to.take().is_some() => {}
+            match rest::retrying(|| {
+                self.http
+                    .send_message(rest::channel(channel), piece.files(), &body)
+            })
+            .await
+            {
+                Err(Trouble::Refused(rest::REPLY_NEEDS_HISTORY, _))
+                    if reply_to.take().is_some() => {}
                 result => return result,
             }
         }
     }
 
     /// Returns false if the message can no longer be edited, and must be sent anew.
-    async fn edit(&self, post: Post<'_>, message: MessageId, piece: &Piece) -> Result<bool, Trouble> {
-        if self.showing.locked().get(post.name).and_then(|shown| shown.get(&message)) == Some(piece) {
+    async fn edit(
+        &self,
+        post: Post<'_>,
+        message: MessageId,
+        piece: &Piece,
+    ) -> Result<bool, Trouble> {
+        if self
+            .showing
+            .locked()
+            .get(post.name)
+            .and_then(|shown| shown.get(&message))
+            == Some(piece)
+        {
             return Ok(true);
         }
         // Whether a failed edit took effect is not known.
-        self.showing.locked().get_mut(post.name).map(|shown| shown.remove(&message));
+        self.showing
+            .locked()
+            .get_mut(post.name)
+            .map(|shown| shown.remove(&message));
         let body = piece.body();
         match rest::retrying(|| {
-            self.http.edit_message(rest::channel(post.channel), message.0.into(), &body, piece.files())
+            self.http.edit_message(
+                rest::channel(post.channel),
+                message.0.into(),
+                &body,
+                piece.files(),
+            )
         })
         .await
         {
             Ok(_) => self.remember(post, message, piece),
-            Err(Trouble::Refused(rest::UNKNOWN_MESSAGE | rest::ARCHIVED_THREAD, _)) => return Ok(false),
+            Err(Trouble::Refused(rest::UNKNOWN_MESSAGE | rest::ARCHIVED_THREAD, _)) => {
+                return Ok(false);
+            }
             Err(trouble) => return Err(trouble),
         }
         Ok(true)
@@ -203,13 +274,22 @@ impl Door {
     ) -> Result<Option<MessageId>, Trouble> {
         let SentPiece { text, at, .. } = &sent[position];
         let (first, mut found) = (rest::first_id_at(at.checked_sub(SKEW).unwrap_or(*at)), None);
-        let newest_known = sent[..position].iter().filter_map(|piece| piece.message).max();
+        let newest_known = sent[..position]
+            .iter()
+            .filter_map(|piece| piece.message)
+            .max();
         let look = |message: api::Message| {
             let id = Some(MessageId(message.id.get()));
-            let replies_to = message.message_reference.and_then(|link| link.message_id).map(|id| MessageId(id.get()));
+            let replies_to = message
+                .message_reference
+                .and_then(|link| link.message_id)
+                .map(|id| MessageId(id.get()));
             // A reply to a deleted message arrives as no reply.
             let in_place = id > newest_known && (replies_to == reply_to || replies_to.is_none());
-            if in_place && message.author.id.get() == self.me.0 && message.content.trim() == text.trim() {
+            if in_place
+                && message.author.id.get() == self.me.0
+                && message.content.trim() == text.trim()
+            {
                 found = id;
             }
         };
@@ -220,13 +300,26 @@ impl Door {
     }
 
     fn remember(&self, post: Post<'_>, message: MessageId, piece: &Piece) {
-        self.showing.locked().entry(post.name.to_owned()).or_default().insert(message, piece.clone());
+        self.showing
+            .locked()
+            .entry(post.name.to_owned())
+            .or_default()
+            .insert(message, piece.clone());
     }
 
-    async fn record(&self, post: Post<'_>, sent: &[SentPiece], before_sending: bool) -> Result<(), Trouble> {
+    async fn record(
+        &self,
+        post: Post<'_>,
+        sent: &[SentPiece],
+        before_sending: bool,
+    ) -> Result<(), Trouble> {
         let (name, channel, sent) = (post.name.to_owned(), post.channel, sent.to_vec());
         let change = move |db: &Db| db.set_pieces(&name, channel, &sent);
-        Ok(if before_sending { self.store.write_durably(change).await } else { self.store.write(change).await }?)
+        Ok(if before_sending {
+            self.store.write_durably(change).await
+        } else {
+            self.store.write(change).await
+        }?)
     }
 }
 

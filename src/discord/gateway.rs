@@ -15,11 +15,22 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const AFTER_EXPIRY: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
-pub async fn run(bot: &Arc<Bot>, presence: &Presence, stop: impl Future<Output = ()>) -> Result<(), LoginError> {
+pub async fn run(
+    bot: &Arc<Bot>,
+    presence: &Presence,
+    stop: impl Future<Output = ()>,
+) -> Result<(), LoginError> {
     let config = bot.core.config();
     let token = config.gateway.token.clone().map_err(LoginError::Setup)?;
     let pinned = config.gateway.api_url.is_some();
-    let mut line = Line { bot, presence, token, pinned, session: None, socket: None };
+    let mut line = Line {
+        bot,
+        presence,
+        token,
+        pinned,
+        session: None,
+        socket: None,
+    };
     bot.tasks.spawn(interactions::register(bot.clone()));
     let ended = tokio::select! {
         refusal = line.keep() => Err(refusal),
@@ -50,7 +61,11 @@ impl Line<'_> {
             let Err(ending) = self.connect().await;
             self.presence.report(false);
             let was_live = self.socket.take().is_some_and(|socket| socket.is_live);
-            wait = if was_live { FIRST_WAIT } else { (wait * 2).min(LONGEST_WAIT) };
+            wait = if was_live {
+                FIRST_WAIT
+            } else {
+                (wait * 2).min(LONGEST_WAIT)
+            };
             match ending {
                 Ending::Refused(error) => return error,
                 // Logins have a backoff of their own.
@@ -58,9 +73,14 @@ impl Line<'_> {
                 // Discord does this several times a day.
                 Ending::Lost(why) if was_live => debug!("The connection to Discord ended: {why}."),
                 Ending::Lost(why) => {
-                    warn!("There is no connection to Discord: {why}. Trying again in {}.", time::short(wait));
+                    warn!(
+                        "There is no connection to Discord: {why}. Trying again in {}.",
+                        time::short(wait)
+                    );
                     // The session's own server may be the one that is gone.
-                    self.session.iter_mut().for_each(|session| session.url = None);
+                    self.session
+                        .iter_mut()
+                        .for_each(|session| session.url = None);
                 }
             }
             tokio::time::sleep(wait).await;
@@ -72,8 +92,14 @@ impl Line<'_> {
         if self.session.is_none() {
             login::wait_out_failures(store).await;
         }
-        let own_url = self.session.as_ref().and_then(|session| session.url.clone()).filter(|_| !self.pinned);
-        let socket = self.socket.insert(Socket::open(own_url.unwrap_or_else(|| bot.me.gateway_url.clone())).await?);
+        let own_url = self
+            .session
+            .as_ref()
+            .and_then(|session| session.url.clone())
+            .filter(|_| !self.pinned);
+        let socket = self
+            .socket
+            .insert(Socket::open(own_url.unwrap_or_else(|| bot.me.gateway_url.clone())).await?);
         if self.session.is_none() {
             login::count_attempt(store).await;
         }
@@ -95,15 +121,24 @@ impl Bot {
     fn route(self: &Arc<Self>, event: Event) {
         match event {
             Event::Ready(event) => {
-                info!("Online as {}, in {}.", self.me.name, text::plural(event.ready.guilds.len(), "server"));
-                self.core.store.write_behind(|db| db.set_logins(Logins::default()));
-                self.catch_up.new_session(self, event.ready.guilds.iter().map(|guild| guild.id));
+                info!(
+                    "Online as {}, in {}.",
+                    self.me.name,
+                    text::plural(event.ready.guilds.len(), "server")
+                );
+                self.core
+                    .store
+                    .write_behind(|db| db.set_logins(Logins::default()));
+                self.catch_up
+                    .new_session(self, event.ready.guilds.iter().map(|guild| guild.id));
             }
             Event::GuildCreate(event) => {
                 self.directory.learn_guild(&event.guild);
                 self.catch_up.guild(self, &event.guild);
             }
-            Event::GuildDelete(event) => self.catch_up.await_guild(event.guild.id, event.guild.unavailable),
+            Event::GuildDelete(event) => self
+                .catch_up
+                .await_guild(event.guild.id, event.guild.unavailable),
             Event::GuildRoleCreate(event) => self.directory.learn_role(&event.role),
             Event::ChannelUpdate(event) => drop(self.directory.learn_channel(&event.channel)),
             Event::ThreadCreate(event) => drop(self.directory.learn_channel(&event.thread)),
@@ -111,9 +146,14 @@ impl Bot {
                 self.catch_up.heard(event.message.id);
                 self.receive(event.message);
             }
-            Event::InteractionCreate(event) => self.tasks.spawn(interactions::handle(self.clone(), event.interaction)),
+            Event::InteractionCreate(event) => self
+                .tasks
+                .spawn(interactions::handle(self.clone(), event.interaction)),
             Event::Unknown(event) if NEEDED.contains(&event.kind.as_str()) => {
-                warn!("A {} event from Discord could not be read. Upgrade llamero.", event.kind);
+                warn!(
+                    "A {} event from Discord could not be read. Upgrade llamero.",
+                    event.kind
+                );
             }
             _ => {}
         }
@@ -121,4 +161,9 @@ impl Bot {
 }
 
 /// serenity passes on an event that it cannot parse as an unknown one.
-const NEEDED: [&str; 4] = ["READY", "GUILD_CREATE", "MESSAGE_CREATE", "INTERACTION_CREATE"];
+const NEEDED: [&str; 4] = [
+    "READY",
+    "GUILD_CREATE",
+    "MESSAGE_CREATE",
+    "INTERACTION_CREATE",
+];

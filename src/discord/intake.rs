@@ -31,7 +31,10 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn new(tasks: Tasks) -> Self {
-        Self { pending: Mutex::default(), lanes: Lanes::new(tasks) }
+        Self {
+            pending: Mutex::default(),
+            lanes: Lanes::new(tasks),
+        }
     }
 
     fn take(&self, channel: ChannelId) -> Option<api::Message> {
@@ -46,16 +49,24 @@ impl Inbox {
 
 impl Bot {
     pub fn receive(self: &Arc<Self>, message: api::Message) {
-        let spoken = matches!(message.kind, api::MessageType::Regular | api::MessageType::InlineReply);
+        let spoken = matches!(
+            message.kind,
+            api::MessageType::Regular | api::MessageType::InlineReply
+        );
         if message.author.bot || message.author.system || message.webhook_id.is_some() || !spoken {
             return;
         }
         let (bot, channel) = (self.clone(), ChannelId(message.channel_id.get()));
         match self.inbox.pending.locked().entry(channel).or_default() {
             pending if pending.len() < MOST_PENDING => drop(pending.insert(message.id, message)),
-            _ => warn!("Channel {channel} is flooded, so message {} is skipped.", message.id),
+            _ => warn!(
+                "Channel {channel} is flooded, so message {} is skipped.",
+                message.id
+            ),
         }
-        self.inbox.lanes.wake(channel, move |_| bot.clone().drain(channel));
+        self.inbox
+            .lanes
+            .wake(channel, move |_| bot.clone().drain(channel));
     }
 
     async fn drain(self: Arc<Self>, channel: ChannelId) {
@@ -63,7 +74,10 @@ impl Bot {
             let mut tries = 1..MOST_TRIES;
             while let Err(trouble) = self.consider(channel, &message).await {
                 if matches!(trouble, Trouble::Refused(..)) || tries.next().is_none() {
-                    warn!("Message {} in channel {channel} is skipped: {trouble}.", message.id);
+                    warn!(
+                        "Message {} in channel {channel} is skipped: {trouble}.",
+                        message.id
+                    );
                     break;
                 }
                 tokio::time::sleep(Duration::from_secs(15)).await;
@@ -72,17 +86,28 @@ impl Bot {
     }
 
     async fn consider(&self, id: ChannelId, message: &api::Message) -> Result<(), Trouble> {
-        let (channel, message_id) =
-            (self.directory.channel(id, message.guild_id.is_some()).await?, MessageId(message.id.get()));
+        let (channel, message_id) = (
+            self.directory
+                .channel(id, message.guild_id.is_some())
+                .await?,
+            MessageId(message.id.get()),
+        );
         let rules = self.core.config().gateway.rules(&channel.place);
         let summoned = channel.place.is_dm() || self.is_addressed(message);
         if !(summoned || channel.ours || !rules.require_mention)
-            || self.core.store.read(move |db| db.was_seen(message_id)).await?
+            || self
+                .core
+                .store
+                .read(move |db| db.was_seen(message_id))
+                .await?
         {
             return Ok(());
         }
         let held_roles = message.member.as_ref().map(|member| &member.roles[..]);
-        let Some(person) = self.person(&message.author, held_roles, &channel.place).await? else {
+        let Some(person) = self
+            .person(&message.author, held_roles, &channel.place)
+            .await?
+        else {
             if summoned {
                 let (name, user) = (compose::name(&message.author), message.author.id);
                 info!(
@@ -90,7 +115,11 @@ impl Bot {
                      gateway.allow.users."
                 );
             }
-            return Ok(self.core.store.write(move |db| db.mark_seen(message_id).map(drop)).await?);
+            return Ok(self
+                .core
+                .store
+                .write(move |db| db.mark_seen(message_id).map(drop))
+                .await?);
         };
         let (text, quotes_others) = self.compose(message, channel.place).await?;
         let request = Request::new(person, channel.place, Mode::Talk, text);
@@ -108,16 +137,21 @@ impl Bot {
         let attachments = compose::download(message).await;
         match (request.text.is_empty() && attachments.is_empty(), summoned) {
             (true, false) => return Ok(()),
-            (true, true) => "(No words, only a mention or a sticker.)".clone_into(&mut request.text),
+            (true, true) => {
+                "(No words, only a mention or a sticker.)".clone_into(&mut request.text)
+            }
             (false, _) => {}
         }
         if rules.auto_thread && channel.takes_threads {
-            request.place = self.open_thread(message, &request.text).await?.unwrap_or(channel).place;
+            request.place = self
+                .open_thread(message, &request.text)
+                .await?
+                .unwrap_or(channel)
+                .place;
         }
         if let Err(error) = self.core.submit(request, attachments).await {
             tracing::error!("{error}");
-            let sorry =
-                "I could not store your message, so I will not answer it. The owner will find the reason in the log.";
+            let sorry = "I could not store your message, so I will not answer it. The owner will find the reason in the log.";
             self.door.say_unrecorded(id, sorry).await;
         }
         Ok(())
@@ -126,23 +160,41 @@ impl Bot {
     fn is_addressed(&self, message: &api::Message) -> bool {
         let is_me = |user: &api::User| user.id.get() == self.me.id.0;
         // People often pick the bot's role of the same name.
-        let is_my_role = |role: &api::RoleId| self.directory.role(RoleId(role.get())).is_some_and(|(_, ours)| ours);
+        let is_my_role = |role: &api::RoleId| {
+            self.directory
+                .role(RoleId(role.get()))
+                .is_some_and(|(_, ours)| ours)
+        };
         message.mentions.iter().any(is_me)
             || message.mention_roles.iter().any(is_my_role)
-            || message.referenced_message.as_ref().is_some_and(|parent| is_me(&parent.author))
+            || message
+                .referenced_message
+                .as_ref()
+                .is_some_and(|parent| is_me(&parent.author))
     }
 
     /// None if the bot may not, and so answers in the channel.
-    async fn open_thread(&self, message: &api::Message, text: &str) -> Result<Option<Channel>, Trouble> {
+    async fn open_thread(
+        &self,
+        message: &api::Message,
+        text: &str,
+    ) -> Result<Option<Channel>, Trouble> {
         let title = text::clip(&text::one_line(&self.core.config().secrets.mask(text)), 48);
-        let body = serde_json::json!({"name": if title.is_empty() { "Conversation" } else { &title }});
-        match rest::retrying(|| self.http.create_thread_from_message(message.channel_id, message.id, &body, None)).await
+        let body =
+            serde_json::json!({"name": if title.is_empty() { "Conversation" } else { &title }});
+        match rest::retrying(|| {
+            self.http
+                .create_thread_from_message(message.channel_id, message.id, &body, None)
+        })
+        .await
         {
             Ok(thread) => Ok(Some(self.directory.learn_channel(&thread))),
             // A thread has the id of the message that it starts from.
-            Err(Trouble::Refused(rest::THREAD_EXISTS, _)) => {
-                self.directory.channel(ChannelId(message.id.get()), true).await.map(Some)
-            }
+            Err(Trouble::Refused(rest::THREAD_EXISTS, _)) => self
+                .directory
+                .channel(ChannelId(message.id.get()), true)
+                .await
+                .map(Some),
             Err(refusal @ Trouble::Refused(..)) => {
                 warn!(
                     "No thread could be opened in channel {}: {refusal}. Give the bot Create Public Threads.",

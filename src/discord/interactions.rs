@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
-use serenity::all::{self as api, ButtonStyle, CommandInteraction, ComponentInteraction, Interaction};
+use serenity::all::{
+    self as api, ButtonStyle, CommandInteraction, ComponentInteraction, Interaction,
+};
 use tracing::warn;
 
 use super::{Bot, door::Button, markup, menu, rest};
@@ -20,7 +22,8 @@ const REPLY: u8 = 4;
 const REPLY_LATER: u8 = 5;
 const NO_REPLY: u8 = 6;
 const COMPLETIONS: u8 = 8;
-const STRANGER: &str = "You do not have access to this bot. Its owner can let you in with /access add.";
+const STRANGER: &str =
+    "You do not have access to this bot. Its owner can let you in with /access add.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Press {
@@ -34,28 +37,43 @@ impl Press {
             Self::Stop(turn) => ("Stop", ButtonStyle::Secondary, turn.0),
             Self::Decide(id, Verdict::Approve) => ("Approve", ButtonStyle::Success, id.0),
             Self::Decide(id, Verdict::Always) => ("Always", ButtonStyle::Secondary, id.0),
-            Self::Decide(id, Verdict::Deny | Verdict::Lapsed) => ("Deny", ButtonStyle::Danger, id.0),
+            Self::Decide(id, Verdict::Deny | Verdict::Lapsed) => {
+                ("Deny", ButtonStyle::Danger, id.0)
+            }
         };
-        Button { id: format!("{label}:{id}"), label, style }
+        Button {
+            id: format!("{label}:{id}"),
+            label,
+            style,
+        }
     }
 
     fn parse(custom_id: &str) -> Option<Self> {
         let id = custom_id.split_once(':')?.1.parse().ok()?;
-        let decisions =
-            [Verdict::Approve, Verdict::Always, Verdict::Deny].map(|verdict| Self::Decide(ApprovalId(id), verdict));
-        decisions.into_iter().chain([Self::Stop(TurnId(id))]).find(|press| press.button().id == custom_id)
+        let decisions = [Verdict::Approve, Verdict::Always, Verdict::Deny]
+            .map(|verdict| Self::Decide(ApprovalId(id), verdict));
+        decisions
+            .into_iter()
+            .chain([Self::Stop(TurnId(id))])
+            .find(|press| press.button().id == custom_id)
     }
 }
 
 pub async fn register(bot: Arc<Bot>) {
     let menu = menu::entries();
     if let Err(trouble) = rest::retrying(|| bot.http.create_global_commands(&menu)).await {
-        warn!("The slash commands could not be registered: {trouble}. The next start will try again.");
+        warn!(
+            "The slash commands could not be registered: {trouble}. The next start will try again."
+        );
     }
 }
 
 pub async fn handle(bot: Arc<Bot>, interaction: Interaction) {
-    let answer = Answer { bot: &bot, id: interaction.id(), token: interaction.token() };
+    let answer = Answer {
+        bot: &bot,
+        id: interaction.id(),
+        token: interaction.token(),
+    };
     let handled = match &interaction {
         Interaction::Command(command) => run(&answer, command).await,
         Interaction::Autocomplete(command) => complete(&answer, command).await,
@@ -80,10 +98,19 @@ impl Answer<'_> {
         member: Option<&api::Member>,
         channel: api::ChannelId,
     ) -> Result<Option<(Person, Place)>, Trouble> {
-        let place = self.bot.directory.channel(ChannelId(channel.get()), member.is_some()).await?.place;
+        let place = self
+            .bot
+            .directory
+            .channel(ChannelId(channel.get()), member.is_some())
+            .await?
+            .place;
         Ok(self
             .bot
-            .person(user, Some(member.map_or(&[], |member| &member.roles)), &place)
+            .person(
+                user,
+                Some(member.map_or(&[], |member| &member.roles)),
+                &place,
+            )
             .await?
             .map(|person| (person, place)))
     }
@@ -107,10 +134,14 @@ impl Answer<'_> {
             match std::mem::replace(&mut stage, Stage::Answered) {
                 Stage::Fresh => self.acknowledge(REPLY, body).await?,
                 Stage::Deferred => {
-                    http.edit_original_interaction_response(self.token, &body, piece.files()).await.map_err(failed)?;
+                    http.edit_original_interaction_response(self.token, &body, piece.files())
+                        .await
+                        .map_err(failed)?;
                 }
                 Stage::Answered => {
-                    http.create_followup_message(self.token, &body, piece.files()).await.map_err(failed)?;
+                    http.create_followup_message(self.token, &body, piece.files())
+                        .await
+                        .map_err(failed)?;
                 }
             }
         }
@@ -127,59 +158,99 @@ enum Stage {
 }
 
 async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
-    let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await;
+    let caller = answer
+        .caller(&used.user, used.member.as_deref(), used.channel_id)
+        .await;
     let call = match (caller, menu::read(&used.data)) {
-        (Ok(Some((person, place))), Some((command, arguments))) => Ok(Invocation { command, arguments, person, place }),
+        (Ok(Some((person, place))), Some((command, arguments))) => Ok(Invocation {
+            command,
+            arguments,
+            person,
+            place,
+        }),
         (Ok(Some(_)), None) => Err("That command no longer exists. See /help.".to_owned()),
         (Ok(None), _) => Err(STRANGER.to_owned()),
-        (Err(trouble), _) => Err(format!("I cannot see this channel: {trouble}. Give me View Channel here.")),
+        (Err(trouble), _) => Err(format!(
+            "I cannot see this channel: {trouble}. Give me View Channel here."
+        )),
     };
     let call = match call {
         Ok(call) => call,
         Err(refusal) => return answer.say(&refusal, true, Stage::Fresh).await,
     };
-    let (mut work, public) = (std::pin::pin!(answer.bot.core.command(&call)), call.command.public);
-    let (reply, stage) = if let Ok(reply) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
-        (reply, Stage::Fresh)
-    } else {
-        let defer = answer.acknowledge(REPLY_LATER, json!({"flags": if public { 0 } else { EPHEMERAL }}));
-        // The command is carried out even if Discord has given up on us.
-        (tokio::join!(work, defer).0, Stage::Deferred)
-    };
+    let (mut work, public) = (
+        std::pin::pin!(answer.bot.core.command(&call)),
+        call.command.public,
+    );
+    let (reply, stage) =
+        if let Ok(reply) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+            (reply, Stage::Fresh)
+        } else {
+            let defer = answer.acknowledge(
+                REPLY_LATER,
+                json!({"flags": if public { 0 } else { EPHEMERAL }}),
+            );
+            // The command is carried out even if Discord has given up on us.
+            (tokio::join!(work, defer).0, Stage::Deferred)
+        };
     match reply {
         Ok(text) => answer.say(&text, !public, stage).await,
         Err(refusal) if public && stage == Stage::Deferred => {
             answer.say("-# Not done.", false, stage).await?;
-            answer.say(&refusal.to_string(), true, Stage::Answered).await
+            answer
+                .say(&refusal.to_string(), true, Stage::Answered)
+                .await
         }
         Err(refusal) => answer.say(&refusal.to_string(), true, stage).await,
     }
 }
 
 async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
-    let caller = answer.caller(&used.user, used.member.as_deref(), used.channel_id).await?;
+    let caller = answer
+        .caller(&used.user, used.member.as_deref(), used.channel_id)
+        .await?;
     let mut names = Vec::new();
     if let (Some((person, _)), Some((command, _)), Some(focused)) =
         (caller, menu::read(&used.data), used.data.autocomplete())
-        && let Some(parameter) = command.parameters.iter().find(|parameter| parameter.name == focused.name)
+        && let Some(parameter) = command
+            .parameters
+            .iter()
+            .find(|parameter| parameter.name == focused.name)
         && (person.is_owner() || !command.owners_only)
     {
-        names = answer.bot.core.completions(parameter.kind, focused.value).await;
+        names = answer
+            .bot
+            .core
+            .completions(parameter.kind, focused.value)
+            .await;
     }
-    let choices =
-        names.iter().filter(|name| name.len() <= 100).take(25).map(|name| json!({"name": name, "value": name}));
-    answer.acknowledge(COMPLETIONS, json!({"choices": choices.collect::<Value>()})).await
+    let choices = names
+        .iter()
+        .filter(|name| name.len() <= 100)
+        .take(25)
+        .map(|name| json!({"name": name, "value": name}));
+    answer
+        .acknowledge(COMPLETIONS, json!({"choices": choices.collect::<Value>()}))
+        .await
 }
 
 async fn press(answer: &Answer<'_>, used: &ComponentInteraction) -> Result<(), Trouble> {
     let core = &answer.bot.core;
     let refusal = match (
-        answer.caller(&used.user, used.member.as_ref(), used.channel_id).await?,
+        answer
+            .caller(&used.user, used.member.as_ref(), used.channel_id)
+            .await?,
         Press::parse(&used.data.custom_id),
     ) {
         (None, _) => Some(STRANGER),
-        (Some((person, _)), Some(Press::Decide(id, verdict))) => core.decide(&person, id, verdict).await?,
-        (Some((person, place)), Some(Press::Stop(turn))) if core.cancel(&person, place.address, Some(turn)) > 0 => None,
+        (Some((person, _)), Some(Press::Decide(id, verdict))) => {
+            core.decide(&person, id, verdict).await?
+        }
+        (Some((person, place)), Some(Press::Stop(turn)))
+            if core.cancel(&person, place.address, Some(turn)) > 0 =>
+        {
+            None
+        }
         _ => Some("That has already ended, or is not yours to stop."),
     };
     // What a press changes is shown through the outbox, like everything else.

@@ -38,7 +38,10 @@ struct Throttle(Option<(String, Instant)>);
 
 impl Throttle {
     fn passes(&mut self, value: &str, every: Duration) -> bool {
-        let passes = self.0.as_ref().is_none_or(|(last, at)| last != value && at.elapsed() >= every);
+        let passes = self
+            .0
+            .as_ref()
+            .is_none_or(|(last, at)| last != value && at.elapsed() >= every);
         if passes {
             self.0 = Some((value.to_owned(), Instant::now()));
         }
@@ -65,7 +68,13 @@ pub async fn send(bot: Arc<Bot>, address: Address, bell: Arc<Notify>) {
                 shown.retain(|turn, _| running.iter().any(|progress| progress.turn == *turn));
                 for progress in &running {
                     if let Address::Channel(channel) = address {
-                        refresh(&bot, channel, progress, shown.entry(progress.turn).or_default()).await;
+                        refresh(
+                            &bot,
+                            channel,
+                            progress,
+                            shown.entry(progress.turn).or_default(),
+                        )
+                        .await;
                     }
                 }
                 let _ = tokio::time::timeout(TICK, bell.notified()).await;
@@ -81,7 +90,18 @@ pub async fn send(bot: Arc<Bot>, address: Address, bell: Arc<Notify>) {
 
 async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown: &mut Shown) {
     let show = async |name: String, reply_to, pieces: &[Piece]| {
-        if let Err(trouble) = bot.door.show(Post { name: &name, channel, reply_to }, pieces).await {
+        if let Err(trouble) = bot
+            .door
+            .show(
+                Post {
+                    name: &name,
+                    channel,
+                    reply_to,
+                },
+                pieces,
+            )
+            .await
+        {
             debug!("Progress could not be shown: {trouble}.");
         }
     };
@@ -92,16 +112,21 @@ async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown:
     {
         shown.typing = Some(Instant::now());
         let typist = bot.clone();
-        bot.tasks.spawn(async move { typist.door.typing(channel).await });
+        bot.tasks
+            .spawn(async move { typist.door.typing(channel).await });
     }
-    let kept_waiting = !progress.background && progress.is_waiting() && progress.began.elapsed() >= WORTH_TELLING;
+    let kept_waiting =
+        !progress.background && progress.is_waiting() && progress.began.elapsed() >= WORTH_TELLING;
     if progress.worked || kept_waiting || shown.status.0.is_some() {
         let status = text::fenced("", &text::clip(&progress.lines().join("\n"), 900));
         if shown.status.passes(&status, STATUS_EVERY) {
             show(
                 mail::status_post(progress.turn),
                 None,
-                &[Piece { buttons: vec![Press::Stop(progress.turn).button()], ..Piece::text(status) }],
+                &[Piece {
+                    buttons: vec![Press::Stop(progress.turn).button()],
+                    ..Piece::text(status)
+                }],
             )
             .await;
             // Any message ends the typing.

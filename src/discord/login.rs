@@ -76,29 +76,55 @@ impl Application {
     /// A team's read-only members cannot see the token, so they do not own the bot.
     fn owners(&self) -> Vec<UserId> {
         const ACCEPTED: u8 = 2;
-        let is_owner = |member: &&Value| member["membership_state"] == ACCEPTED && member["role"] != "read_only";
+        let is_owner = |member: &&Value| {
+            member["membership_state"] == ACCEPTED && member["role"] != "read_only"
+        };
         let users = match self.team["members"].as_array() {
-            Some(members) => members.iter().filter(is_owner).map(|member| &member["user"]).collect(),
+            Some(members) => members
+                .iter()
+                .filter(is_owner)
+                .map(|member| &member["user"])
+                .collect(),
             None => vec![&self.owner],
         };
-        users.iter().filter_map(|user| user["id"].as_str()?.parse().ok()).map(UserId).collect()
+        users
+            .iter()
+            .filter_map(|user| user["id"].as_str()?.parse().ok())
+            .map(UserId)
+            .collect()
     }
 }
 
 /// Checks the token and the intent over REST, which costs no login.
 pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError> {
-    let http = rest::client(gateway, gateway.token.as_ref().map_err(|why| LoginError::Setup(why.clone()))?);
-    let application = http.fire::<Application>(Request::new(Route::Oauth2ApplicationCurrent, LightMethod::Get));
+    let http = rest::client(
+        gateway,
+        gateway
+            .token
+            .as_ref()
+            .map_err(|why| LoginError::Setup(why.clone()))?,
+    );
+    let application = http.fire::<Application>(Request::new(
+        Route::Oauth2ApplicationCurrent,
+        LightMethod::Get,
+    ));
     let asked = tokio::try_join!(application, http.get_current_user(), http.get_gateway());
     let (application, user, address) = asked.map_err(|error| match rest::sort(&error) {
         Trouble::Refused(rest::UNAUTHORIZED, _) => LoginError::bad_token(),
         trouble => LoginError::Other(format!(
             "{trouble} at {}. Check the network.",
-            gateway.api_url.as_ref().map_or("discord.com", |url| url.as_str())
+            gateway
+                .api_url
+                .as_ref()
+                .map_or("discord.com", |url| url.as_str())
         )),
     })?;
-    let content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
-    if application.flags.is_some_and(|flags| !flags.intersects(content)) {
+    let content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT
+        | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
+    if application
+        .flags
+        .is_some_and(|flags| !flags.intersects(content))
+    {
         return Err(LoginError::missing_intent());
     }
     http.set_application_id(application.id);
@@ -113,10 +139,21 @@ pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError>
         application.id,
         needed.bits()
     );
-    let gateway_url =
-        address.url.parse().map_err(|_| LoginError::Other("The gateway's address is no URL.".to_owned()))?;
+    let gateway_url = address
+        .url
+        .parse()
+        .map_err(|_| LoginError::Other("The gateway's address is no URL.".to_owned()))?;
     let (id, name) = (UserId(user.id.get()), user.name.clone());
-    Ok((http, Identity { id, name, owners: application.owners(), invite, gateway_url }))
+    Ok((
+        http,
+        Identity {
+            id,
+            name,
+            owners: application.owners(),
+            invite,
+            gateway_url,
+        },
+    ))
 }
 
 /// Waits out earlier failures, and then for the network.
@@ -155,7 +192,12 @@ pub async fn wait_out_failures(store: &Store) {
 
 /// A login counts as failed until READY clears the count.
 pub async fn count_attempt(store: &Store) {
-    let count = store.write(|db| db.set_logins(Logins { failures: db.logins()?.failures + 1, last: Timestamp::now() }));
+    let count = store.write(|db| {
+        db.set_logins(Logins {
+            failures: db.logins()?.failures + 1,
+            last: Timestamp::now(),
+        })
+    });
     if let Err(failure) = count.await {
         error!("{failure}");
     }
@@ -164,7 +206,9 @@ pub async fn count_attempt(store: &Store) {
 fn backoff(failures: u32) -> Duration {
     failures
         .checked_sub(FREE_LOGINS)
-        .map_or(Duration::ZERO, |extra| Duration::from_secs(5 << extra.min(8)).min(Duration::from_mins(15)))
+        .map_or(Duration::ZERO, |extra| {
+            Duration::from_secs(5 << extra.min(8)).min(Duration::from_mins(15))
+        })
 }
 
 #[cfg(test)]
@@ -175,7 +219,13 @@ mod tests {
     fn a_crash_loop_stays_far_below_a_thousand_logins_a_day() {
         let mut spent = Duration::ZERO;
         let logins = (0..10_000)
-            .take_while(|failures| (spent += backoff(*failures), spent < Duration::from_hours(24)).1)
+            .take_while(|failures| {
+                (
+                    spent += backoff(*failures),
+                    spent < Duration::from_hours(24),
+                )
+                    .1
+            })
             .count();
         assert!(logins < 120, "{logins}");
         assert_eq!(backoff(2), Duration::ZERO);

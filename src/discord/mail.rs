@@ -27,7 +27,9 @@ pub fn status_post(turn: TurnId) -> String {
 
 /// Returns whether there was mail. After an error it is still there.
 pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> {
-    let Some((id, mail)) = bot.core.store.read(move |db| db.next_mail(address)).await? else { return Ok(false) };
+    let Some((id, mail)) = bot.core.store.read(move |db| db.next_mail(address)).await? else {
+        return Ok(false);
+    };
     let posts = match &mail {
         Mail::Answer { turn, .. } => vec![answer_post(*turn), status_post(*turn)],
         Mail::Approval { id, .. } => vec![format!("approval {id}")],
@@ -43,9 +45,10 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
         });
     } else {
         for owner in bot.core.owners() {
-            if let Some(why) =
-                refusal(async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &mail).await }.await)?
-            {
+            if let Some(why) = refusal(
+                async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &mail).await }
+                    .await,
+            )? {
                 warn!(
                     "The owner {owner} could not be sent a DM. {why}. They must share a server with the bot, and \
                      allow DMs from it."
@@ -53,7 +56,11 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
             }
         }
     }
-    let settled = if matches!(mail, Mail::Approval { verdict: None, .. }) { Vec::new() } else { posts };
+    let settled = if matches!(mail, Mail::Approval { verdict: None, .. }) {
+        Vec::new()
+    } else {
+        posts
+    };
     for post in &settled {
         bot.door.settle(post);
     }
@@ -71,36 +78,80 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
 fn refusal(result: Result<(), Trouble>) -> Result<Option<Trouble>, Trouble> {
     match result {
         // With a dead token the bot is about to stop, and the mail must outlast that.
-        Err(trouble @ (Trouble::Passing(_) | Trouble::Refused(super::rest::UNAUTHORIZED, _))) => Err(trouble),
+        Err(trouble @ (Trouble::Passing(_) | Trouble::Refused(super::rest::UNAUTHORIZED, _))) => {
+            Err(trouble)
+        }
         other => Ok(other.err()),
     }
 }
 
 async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Result<(), Trouble> {
-    let post = Post { name, channel, reply_to: None };
+    let post = Post {
+        name,
+        channel,
+        reply_to: None,
+    };
     match mail {
-        Mail::Answer { turn, status, text, footer, reply_to, .. } => {
-            let line: Vec<_> = footer.iter().map(|line| Piece::text(format!("-# {}", markup::escape(line)))).collect();
-            refusal(bot.door.show(Post { name: &status_post(*turn), ..post }, &line).await)?;
-            let post = Post { reply_to: *reply_to, ..post };
+        Mail::Answer {
+            turn,
+            status,
+            text,
+            footer,
+            reply_to,
+            ..
+        } => {
+            let line: Vec<_> = footer
+                .iter()
+                .map(|line| Piece::text(format!("-# {}", markup::escape(line))))
+                .collect();
+            refusal(
+                bot.door
+                    .show(
+                        Post {
+                            name: &status_post(*turn),
+                            ..post
+                        },
+                        &line,
+                    )
+                    .await,
+            )?;
+            let post = Post {
+                reply_to: *reply_to,
+                ..post
+            };
             let text = if *status == Status::Cancelled {
                 format!("{}\n-# Stopped.", super::split::closed(text))
             } else {
                 text.clone()
             };
-            match refusal(bot.door.show(post, &markup::whole(&text, "answer.md")).await)? {
+            match refusal(
+                bot.door
+                    .show(post, &markup::whole(&text, "answer.md"))
+                    .await,
+            )? {
                 // It may be the file that is not allowed.
                 Some(_) => bot.door.show(post, &markup::pieces(&text)).await,
                 None => Ok(()),
             }
         }
         Mail::Notice { text, reply_to } => {
-            bot.door.show(Post { reply_to: *reply_to, ..post }, &markup::whole(text, "notice.md")).await
+            bot.door
+                .show(
+                    Post {
+                        reply_to: *reply_to,
+                        ..post
+                    },
+                    &markup::whole(text, "notice.md"),
+                )
+                .await
         }
         Mail::Reminder { user, text } => {
             let text = user.map_or_else(|| text.clone(), |user| format!("<@{user}> {text}"));
             let mut pieces = markup::pieces(&text);
-            pieces.iter_mut().take(1).for_each(|first| first.ping = *user);
+            pieces
+                .iter_mut()
+                .take(1)
+                .for_each(|first| first.ping = *user);
             bot.door.show(post, &pieces).await
         }
         Mail::File { path, name } => {
@@ -109,25 +160,52 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
                     file: Some((name.clone(), bytes.into())),
                     ..Piece::text(format!("-# {}", markup::escape(&text::label(name))))
                 },
-                Err(error) => Piece::text(format!("The file `{}` could not be sent: {error}.", text::label(name))),
+                Err(error) => Piece::text(format!(
+                    "The file `{}` could not be sent: {error}.",
+                    text::label(name)
+                )),
             };
             bot.door.show(post, &[piece]).await
         }
-        Mail::Approval { id, question, verdict } => bot.door.show(post, &[approval(*id, question, *verdict)]).await,
+        Mail::Approval {
+            id,
+            question,
+            verdict,
+        } => {
+            bot.door
+                .show(post, &[approval(*id, question, *verdict)])
+                .await
+        }
     }
 }
 
 fn approval(id: ApprovalId, question: &Question, verdict: Option<Verdict>) -> Piece {
-    let Question { agent, requester, origin, call, .. } = question;
-    let who = requester.on_discord().map_or_else(String::new, |user| format!(" (<@{user}>)"));
+    let Question {
+        agent,
+        requester,
+        origin,
+        call,
+        ..
+    } = question;
+    let who = requester
+        .on_discord()
+        .map_or_else(String::new, |user| format!(" (<@{user}>)"));
     let place = match origin {
         Address::Channel(channel) if question.address() != *origin => format!(" in <#{channel}>"),
         _ => String::new(),
     };
-    let title = format!("`{agent}` wants to call `{}` for `{}`{who}{place}", call.name, requester.name);
+    let title = format!(
+        "`{agent}` wants to call `{}` for `{}`{who}{place}",
+        call.name, requester.name
+    );
     let exact = text::exact_json(&call.arguments);
     let mut piece = match verdict {
-        Some(verdict) => Piece::text(format!("-# {}: `{}` for `{}`", verdict.past_tense(), call.name, requester.name)),
+        Some(verdict) => Piece::text(format!(
+            "-# {}: `{}` for `{}`",
+            verdict.past_tense(),
+            call.name,
+            requester.name
+        )),
         None if exact.encode_utf16().count() <= 1500 => {
             Piece::text(format!("{title}:\n{}", text::fenced("json", &exact)))
         }
@@ -144,7 +222,9 @@ fn approval(id: ApprovalId, question: &Question, verdict: Option<Verdict>) -> Pi
         let choices = [Verdict::Approve, Verdict::Always, Verdict::Deny]
             .into_iter()
             .filter(|choice| *choice != Verdict::Always || question.offer_always);
-        piece.buttons = choices.map(|choice| Press::Decide(id, choice).button()).collect();
+        piece.buttons = choices
+            .map(|choice| Press::Decide(id, choice).button())
+            .collect();
         piece.ping = requester.on_discord().filter(|_| requester.is_owner());
     }
     piece

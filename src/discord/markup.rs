@@ -7,7 +7,10 @@ use crate::text;
 pub const MOST_PIECES: usize = 5;
 
 pub fn pieces(markdown: &str) -> Vec<Piece> {
-    split(&adapt(markdown)).into_iter().map(Piece::text).collect()
+    split(&adapt(markdown))
+        .into_iter()
+        .map(Piece::text)
+        .collect()
 }
 
 /// The messages, or if those would be too many, the first with all of the text in a file.
@@ -25,29 +28,42 @@ pub fn whole(markdown: &str, file_name: &str) -> Vec<Piece> {
 
 /// Keeps a name such as `mcp__db__query` from being read as formatting.
 pub fn escape(text: &str) -> String {
-    let escaped: String =
-        text.chars().flat_map(|c| "\\*~`|<[".contains(c).then_some('\\').into_iter().chain([c])).collect();
+    let escaped: String = text
+        .chars()
+        .flat_map(|c| {
+            "\\*~`|<["
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect();
     // A single underscore within a word formats nothing.
     escaped.replace("__", "\\_\\_")
 }
 
 /// Discord renders neither tables nor headings below the third level.
 fn adapt(markdown: &str) -> String {
-    let (lines, mut out, mut in_code, mut n) = (markdown.lines().collect::<Vec<_>>(), Vec::new(), false, 0);
+    let (lines, mut out, mut in_code, mut n) =
+        (markdown.lines().collect::<Vec<_>>(), Vec::new(), false, 0);
     while let Some(&line) = lines.get(n) {
         if !in_code && line.contains('|') && lines.get(n + 1).is_some_and(|next| is_rule(next)) {
-            let length = 2 + lines[n + 2..].iter().take_while(|row| row.contains('|')).count();
+            let length = 2 + lines[n + 2..]
+                .iter()
+                .take_while(|row| row.contains('|'))
+                .count();
             out.push(table(&lines[n..n + length]));
             n += length;
             continue;
         }
-        let heading =
-            line.strip_prefix("####").map(|rest| rest.trim_start_matches('#')).and_then(|rest| rest.strip_prefix(' '));
-        out.push(
-            heading
-                .filter(|_| !in_code)
-                .map_or_else(|| line.to_owned(), |title| format!("**{}**", title.replace("**", "").trim())),
-        );
+        let heading = line
+            .strip_prefix("####")
+            .map(|rest| rest.trim_start_matches('#'))
+            .and_then(|rest| rest.strip_prefix(' '));
+        out.push(heading.filter(|_| !in_code).map_or_else(
+            || line.to_owned(),
+            |title| format!("**{}**", title.replace("**", "").trim()),
+        ));
         in_code ^= line.matches("```").count() % 2 == 1;
         n += 1;
     }
@@ -66,11 +82,19 @@ fn table(lines: &[&str]) -> String {
             .strip_suffix('|')
             .unwrap_or(inner)
             .split('|')
-            .map(|cell| cell.trim().replace("**", "").replace('`', "").replace('\0', "|"))
+            .map(|cell| {
+                cell.trim()
+                    .replace("**", "")
+                    .replace('`', "")
+                    .replace('\0', "|")
+            })
             .collect()
     };
     let mut rows: Vec<_> = lines.iter().map(cells).collect();
-    rows[1] = rows[0].iter().map(|title| "-".repeat(unicode_width::UnicodeWidthStr::width(title.as_str()))).collect();
+    rows[1] = rows[0]
+        .iter()
+        .map(|title| "-".repeat(unicode_width::UnicodeWidthStr::width(title.as_str())))
+        .collect();
     text::fenced("", &text::columns(&rows))
 }
 

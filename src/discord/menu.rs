@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use serenity::all::{CommandData, CommandDataOption, CommandDataOptionValue as Given, CommandOptionType};
+use serenity::all::{
+    CommandData, CommandDataOption, CommandDataOptionValue as Given, CommandOptionType,
+};
 
 use crate::runtime::commands::{COMMANDS, Command, Kind, Parameter};
 
@@ -13,11 +15,18 @@ pub fn entries() -> Vec<Value> {
         Some((name, _)) => entry(name, &format!("Manage {name}"), group.iter().map(leaf)),
         None => leaf(&group[0]),
     };
-    COMMANDS.chunk_by(|a, b| top(a) == top(b)).map(entry).collect()
+    COMMANDS
+        .chunk_by(|a, b| top(a) == top(b))
+        .map(entry)
+        .collect()
 }
 
 fn leaf(command: &Command) -> Value {
-    entry(command.name.rsplit(' ').next().unwrap_or_default(), command.about, command.parameters.iter().map(option))
+    entry(
+        command.name.rsplit(' ').next().unwrap_or_default(),
+        command.about,
+        command.parameters.iter().map(option),
+    )
 }
 
 /// Type 1 stands both for a typed command and for a subcommand.
@@ -25,7 +34,14 @@ fn entry(name: &str, about: &str, options: impl Iterator<Item = Value>) -> Value
     json!({"type": 1, "name": name, "description": about, "options": options.collect::<Value>()})
 }
 
-fn option(Parameter { name, about, kind, required }: &Parameter) -> Value {
+fn option(
+    Parameter {
+        name,
+        about,
+        kind,
+        required,
+    }: &Parameter,
+) -> Value {
     let (kind, autocomplete) = match kind {
         Kind::Text => (CommandOptionType::String, false),
         Kind::Agent | Kind::Model => (CommandOptionType::String, true),
@@ -38,9 +54,11 @@ fn option(Parameter { name, about, kind, required }: &Parameter) -> Value {
 /// The command that was used, and its arguments.
 pub fn read(data: &CommandData) -> Option<(&'static Command, HashMap<String, String>)> {
     let (name, options) = match data.options.first() {
-        Some(CommandDataOption { name, value: Given::SubCommand(options), .. }) => {
-            (format!("{} {name}", data.name), options)
-        }
+        Some(CommandDataOption {
+            name,
+            value: Given::SubCommand(options),
+            ..
+        }) => (format!("{} {name}", data.name), options),
         _ => (data.name.clone(), &data.options),
     };
     let text = |value: &Given| match value {
@@ -49,6 +67,12 @@ pub fn read(data: &CommandData) -> Option<(&'static Command, HashMap<String, Str
         Given::Role(id) => id.to_string(),
         _ => String::new(),
     };
-    let arguments = options.iter().map(|option| (option.name.clone(), text(&option.value))).collect();
-    Some((COMMANDS.iter().find(|command| command.name == name)?, arguments))
+    let arguments = options
+        .iter()
+        .map(|option| (option.name.clone(), text(&option.value)))
+        .collect();
+    Some((
+        COMMANDS.iter().find(|command| command.name == name)?,
+        arguments,
+    ))
 }

@@ -46,7 +46,11 @@ struct Bot {
 }
 
 /// Runs the bot until `stop` resolves, or Discord refuses it for good.
-pub async fn serve(core: &Arc<Core>, presence: &Presence, stop: impl Future<Output = ()>) -> Result<(), LoginError> {
+pub async fn serve(
+    core: &Arc<Core>,
+    presence: &Presence,
+    stop: impl Future<Output = ()>,
+) -> Result<(), LoginError> {
     let mut stop = std::pin::pin!(stop);
     let (http, me) = tokio::select! {
         login = login::log_in(core) => login?,
@@ -76,7 +80,10 @@ pub async fn serve(core: &Arc<Core>, presence: &Presence, stop: impl Future<Outp
 impl Bot {
     async fn listen(self: &Arc<Self>) -> Result<(), LoginError> {
         let bot = self.clone();
-        self.core.services.events.add(move |event| bot.wake_sender(event.address));
+        self.core
+            .services
+            .events
+            .add(move |event| bot.wake_sender(event.address));
         let bot = self.clone();
         self.core.store.changes.add(move |change| {
             if let Change::Mail(address) = change {
@@ -92,7 +99,8 @@ impl Bot {
     fn wake_sender(self: &Arc<Self>, address: Address) {
         if !matches!(address, Address::Terminal(_)) {
             let bot = self.clone();
-            self.senders.wake(address, move |bell| live::send(bot.clone(), address, bell));
+            self.senders
+                .wake(address, move |bell| live::send(bot.clone(), address, bell));
         }
     }
 }

@@ -24,10 +24,18 @@ impl Bot {
     ) -> Result<Option<Person>, Trouble> {
         let id = UserId(user.id.get());
         let rank = match roles {
-            Some(roles) => self.core.rank(id, place, async { Ok::<_, Trouble>(role_ids(roles)) }).await?,
+            Some(roles) => {
+                self.core
+                    .rank(id, place, async { Ok::<_, Trouble>(role_ids(roles)) })
+                    .await?
+            }
             None => self.rank(id, place).await?,
         };
-        Ok(rank.map(|rank| Person { id, name: compose::name(user), rank }))
+        Ok(rank.map(|rank| Person {
+            id,
+            name: compose::name(user),
+            rank,
+        }))
     }
 }
 
@@ -37,12 +45,23 @@ fn role_ids(roles: &[api::RoleId]) -> Vec<RoleId> {
 
 #[async_trait]
 impl Platform for Bot {
-    async fn history(&self, place: &Place, since: Timestamp, limit: usize) -> Result<Vec<Said>, Trouble> {
-        let Some(channel) = place.channel() else { return Ok(Vec::new()) };
+    async fn history(
+        &self,
+        place: &Place,
+        since: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<Said>, Trouble> {
+        let Some(channel) = place.channel() else {
+            return Ok(Vec::new());
+        };
         let (mut said, mut ranks, mut before) = (Vec::new(), HashMap::new(), None);
         'pages: loop {
             let mut page = rest::retrying(|| {
-                self.http.get_messages(rest::channel(channel), before.map(MessagePagination::Before), Some(100))
+                self.http.get_messages(
+                    rest::channel(channel),
+                    before.map(MessagePagination::Before),
+                    Some(100),
+                )
             })
             .await?;
             page.sort_by_key(|message| std::cmp::Reverse(message.id));
@@ -54,18 +73,30 @@ impl Platform for Bot {
                 let rank = match ranks.get(&author) {
                     // Our status lines say nothing.
                     _ if author == self.me.id
-                        && (message.content.starts_with("-# ") || !message.components.is_empty()) =>
+                        && (message.content.starts_with("-# ")
+                            || !message.components.is_empty()) =>
                     {
                         continue;
                     }
                     _ if author == self.me.id => Some(Rank::Member),
                     _ if message.author.bot || message.webhook_id.is_some() => None,
                     Some(known) => *known,
-                    None => *ranks.entry(author).or_insert(self.rank(author, place).await?),
+                    None => *ranks
+                        .entry(author)
+                        .or_insert(self.rank(author, place).await?),
                 };
                 // What someone forwards is somebody else's words.
-                let rank = if message.message_snapshots.is_empty() { rank } else { rank.min(Some(Rank::Member)) };
-                said.push(Said { at, speaker: compose::name(&message.author), rank, text: self.content(message) });
+                let rank = if message.message_snapshots.is_empty() {
+                    rank
+                } else {
+                    rank.min(Some(Rank::Member))
+                };
+                said.push(Said {
+                    at,
+                    speaker: compose::name(&message.author),
+                    rank,
+                    text: self.content(message),
+                });
             }
             match page.last() {
                 Some(oldest) if page.len() == 100 => before = Some(oldest.id),
@@ -78,7 +109,9 @@ impl Platform for Bot {
 
     async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, Trouble> {
         let roles = async {
-            let Some(guild) = place.guild else { return Ok(Vec::new()) };
+            let Some(guild) = place.guild else {
+                return Ok(Vec::new());
+            };
             match rest::retrying(|| self.http.get_member(guild.0.into(), user.0.into())).await {
                 // They have left.
                 Err(Trouble::Refused(..)) => Ok(Vec::new()),

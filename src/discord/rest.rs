@@ -8,7 +8,9 @@ use serenity::{
     http::{DiscordJsonSingleError, Http, HttpBuilder, HttpError, MessagePagination},
 };
 
-use crate::{config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, time, tools::Trouble};
+use crate::{
+    config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, time, tools::Trouble,
+};
 
 pub const UNKNOWN_MESSAGE: isize = 10008;
 pub const ARCHIVED_THREAD: isize = 50083;
@@ -21,12 +23,18 @@ const DISCORD_EPOCH_MS: i64 = 1_420_070_400_000;
 const RETRY_WAITS_MS: [u64; 4] = [1000, 1000, 2000, 4000];
 
 pub fn client(gateway: &Gateway, token: &Secret) -> Http {
-    let client = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_mins(1));
+    let client = reqwest::Client::builder()
+        .connect_timeout(Duration::from_secs(10))
+        .timeout(Duration::from_mins(1));
     let builder = HttpBuilder::new(&token.0).client(client.build().unwrap_or_default());
     match &gateway.api_url {
         // With its rate limiter on, serenity ignores the proxy and calls Discord.
         Some(url) => builder
-            .proxy(url.as_str().trim_end_matches('/').trim_end_matches("/api/v10"))
+            .proxy(
+                url.as_str()
+                    .trim_end_matches('/')
+                    .trim_end_matches("/api/v10"),
+            )
             .ratelimiter_disabled(true)
             .build(),
         None => with_warnings(builder.build()),
@@ -38,7 +46,10 @@ fn with_warnings(mut http: Http) -> Http {
     if let Some(limiter) = &mut http.ratelimiter {
         limiter.set_ratelimit_callback(Box::new(|limit| {
             if limit.timeout > Duration::from_secs(10) {
-                tracing::warn!("Discord's rate limit holds messages back for {}.", time::short(limit.timeout));
+                tracing::warn!(
+                    "Discord's rate limit holds messages back for {}.",
+                    time::short(limit.timeout)
+                );
             }
         }));
     }
@@ -46,11 +57,15 @@ fn with_warnings(mut http: Http) -> Http {
 }
 
 /// Makes a request that is safe to repeat.
-pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(request: impl Fn() -> F) -> Result<T, Trouble> {
+pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(
+    request: impl Fn() -> F,
+) -> Result<T, Trouble> {
     let mut waits = RETRY_WAITS_MS.into_iter();
     loop {
         match (request().await.map_err(|error| sort(&error)), waits.next()) {
-            (Err(Trouble::Passing(_)), Some(wait)) => tokio::time::sleep(Duration::from_millis(wait)).await,
+            (Err(Trouble::Passing(_)), Some(wait)) => {
+                tokio::time::sleep(Duration::from_millis(wait)).await
+            }
             (result, _) => return result,
         }
     }
@@ -59,18 +74,25 @@ pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(request: impl 
 /// The error's own text is left out: it has the URL, and an interaction's token is in that.
 pub fn sort(error: &serenity::Error) -> Trouble {
     match error {
-        serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => match response.status_code.as_u16() {
-            status @ (408 | 429 | 500..) => Trouble::Passing(format!("status {status}")),
-            401 => Trouble::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
-            _ => {
-                let with_detail =
-                    |all, detail: &DiscordJsonSingleError| format!("{all}; {}: {}", detail.path, detail.message);
-                let error = &response.error;
-                Trouble::Refused(error.code, error.errors.iter().fold(error.message.clone(), with_detail))
+        serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => {
+            match response.status_code.as_u16() {
+                status @ (408 | 429 | 500..) => Trouble::Passing(format!("status {status}")),
+                401 => Trouble::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
+                _ => {
+                    let with_detail = |all, detail: &DiscordJsonSingleError| {
+                        format!("{all}; {}: {}", detail.path, detail.message)
+                    };
+                    let error = &response.error;
+                    Trouble::Refused(
+                        error.code,
+                        error.errors.iter().fold(error.message.clone(), with_detail),
+                    )
+                }
             }
-        },
+        }
         serenity::Error::Http(HttpError::Request(error)) if !error.is_decode() => Trouble::Passing(
-            std::error::Error::source(error).map_or_else(|| "no connection".to_owned(), text::root_cause),
+            std::error::Error::source(error)
+                .map_or_else(|| "no connection".to_owned(), text::root_cause),
         ),
         other => Trouble::Refused(-1, text::root_cause(other)),
     }
@@ -89,11 +111,17 @@ pub fn channel(id: ChannelId) -> api::ChannelId {
 
 /// Ids begin with their time, so they can stand for it.
 pub fn first_id_at(time: Timestamp) -> api::MessageId {
-    api::MessageId::new(((time.as_millisecond() - DISCORD_EPOCH_MS).max(1).unsigned_abs()) << 22)
+    api::MessageId::new(
+        ((time.as_millisecond() - DISCORD_EPOCH_MS)
+            .max(1)
+            .unsigned_abs())
+            << 22,
+    )
 }
 
 pub fn time_of(id: api::MessageId) -> Timestamp {
-    Timestamp::from_millisecond((id.get() >> 22).cast_signed() + DISCORD_EPOCH_MS).unwrap_or_default()
+    Timestamp::from_millisecond((id.get() >> 22).cast_signed() + DISCORD_EPOCH_MS)
+        .unwrap_or_default()
 }
 
 /// Shows `visit` the messages from `first` on, oldest first. Returns false if there were over `pages` hundred.
@@ -106,10 +134,19 @@ pub async fn each_message(
 ) -> Result<bool, Trouble> {
     let mut after = api::MessageId::new(first.get().max(2) - 1);
     for _ in 0..pages {
-        let mut page =
-            retrying(|| http.get_messages(channel(id), Some(MessagePagination::After(after)), Some(100))).await?;
+        let mut page = retrying(|| {
+            http.get_messages(
+                channel(id),
+                Some(MessagePagination::After(after)),
+                Some(100),
+            )
+        })
+        .await?;
         page.sort_by_key(|message| message.id);
-        let last = page.last().filter(|_| page.len() == 100).map(|last| last.id);
+        let last = page
+            .last()
+            .filter(|_| page.len() == 100)
+            .map(|last| last.id);
         page.into_iter().for_each(&mut visit);
         let Some(last) = last else { return Ok(true) };
         after = last;

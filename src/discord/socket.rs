@@ -71,27 +71,57 @@ impl Socket {
     pub async fn open(mut url: Url) -> Result<Self, Ending> {
         url.set_query(Some("v=10&encoding=json"));
         let greeted = timeout(HELLO_WITHIN, async {
-            let (mut stream, _) = tokio_tungstenite::connect_async(url.as_str()).await.map_err(|error| lost(&error))?;
+            let (mut stream, _) = tokio_tungstenite::connect_async(url.as_str())
+                .await
+                .map_err(|error| lost(&error))?;
             let every = read(&mut stream).await?["d"]["heartbeat_interval"].as_u64();
-            Ok((stream, every.ok_or_else(|| Ending::Lost("it sent no greeting".to_owned()))?))
+            Ok((
+                stream,
+                every.ok_or_else(|| Ending::Lost("it sent no greeting".to_owned()))?,
+            ))
         });
-        let (stream, every) = greeted.await.map_err(|_| Ending::Lost("it does not answer".to_owned()))??;
-        let (opened, every) = (Instant::now(), Duration::from_millis(every.clamp(10, 600_000)));
+        let (stream, every) = greeted
+            .await
+            .map_err(|_| Ending::Lost("it does not answer".to_owned()))??;
+        let (opened, every) = (
+            Instant::now(),
+            Duration::from_millis(every.clamp(10, 600_000)),
+        );
         let mut beats = interval_at(opened + every, every);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Ok(Self { stream, beats, acknowledged: true, opened, is_live: false })
+        Ok(Self {
+            stream,
+            beats,
+            acknowledged: true,
+            opened,
+            is_live: false,
+        })
     }
 
-    pub async fn enter(&mut self, Secret(token): &Secret, session: Option<&Session>) -> Result<(), Ending> {
+    pub async fn enter(
+        &mut self,
+        Secret(token): &Secret,
+        session: Option<&Session>,
+    ) -> Result<(), Ending> {
         if let Some(Session { id, sequence, .. }) = session {
-            return self.send(RESUME, json!({"token": token, "session_id": id, "seq": sequence})).await;
+            return self
+                .send(
+                    RESUME,
+                    json!({"token": token, "session_id": id, "seq": sequence}),
+                )
+                .await;
         }
         let intents = GatewayIntents::GUILDS
             | GatewayIntents::GUILD_MESSAGES
             | GatewayIntents::DIRECT_MESSAGES
             | GatewayIntents::MESSAGE_CONTENT;
-        let properties = json!({"os": std::env::consts::OS, "browser": "llamero", "device": "llamero"});
-        self.send(IDENTIFY, json!({"token": token, "intents": intents.bits(), "properties": properties})).await
+        let properties =
+            json!({"os": std::env::consts::OS, "browser": "llamero", "device": "llamero"});
+        self.send(
+            IDENTIFY,
+            json!({"token": token, "intents": intents.bits(), "properties": properties}),
+        )
+        .await
     }
 
     /// Keeps the connection alive and the session current until there is something to act on.
@@ -112,7 +142,13 @@ impl Socket {
                     }
                 }
                 Some(HEARTBEAT) => {
-                    self.send(HEARTBEAT, session.as_ref().map_or(Value::Null, |known| known.sequence.clone())).await?;
+                    self.send(
+                        HEARTBEAT,
+                        session
+                            .as_ref()
+                            .map_or(Value::Null, |known| known.sequence.clone()),
+                    )
+                    .await?;
                 }
                 Some(ACKNOWLEDGED) => {
                     self.acknowledged = true;
@@ -121,7 +157,9 @@ impl Socket {
                     }
                 }
                 Some(INVALID_SESSION) if frame["d"] != true => return Err(Ending::Expired),
-                Some(RECONNECT | INVALID_SESSION) => return Err(Ending::Lost("it asked for a new one".to_owned())),
+                Some(RECONNECT | INVALID_SESSION) => {
+                    return Err(Ending::Lost("it asked for a new one".to_owned()));
+                }
                 _ => {}
             }
         }
@@ -129,14 +167,19 @@ impl Socket {
 
     /// Ends the session, so that the bot shows as offline at once. Dropping the socket leaves it resumable.
     pub async fn close(mut self) {
-        let goodbye = CloseFrame { code: CloseCode::Normal, reason: "".into() };
+        let goodbye = CloseFrame {
+            code: CloseCode::Normal,
+            reason: "".into(),
+        };
         let _ = timeout(Duration::from_secs(1), self.stream.close(Some(goodbye))).await;
     }
 
     /// Our own timer asks for a heartbeat as Discord would.
     fn beat_due(&mut self) -> Result<Value, Ending> {
         if !std::mem::take(&mut self.acknowledged) {
-            Err(Ending::Lost("it does not acknowledge heartbeats".to_owned()))
+            Err(Ending::Lost(
+                "it does not acknowledge heartbeats".to_owned(),
+            ))
         } else if !self.is_live && self.opened.elapsed() > READY_WITHIN {
             Err(Ending::Expired)
         } else {
@@ -146,8 +189,14 @@ impl Socket {
 
     fn follow(&mut self, frame: &Value, session: &mut Option<Session>) {
         if frame["t"] == "READY" {
-            let url = frame["d"]["resume_gateway_url"].as_str().and_then(|url| url.parse().ok());
-            *session = Some(Session { id: frame["d"]["session_id"].clone(), url, sequence: Value::Null });
+            let url = frame["d"]["resume_gateway_url"]
+                .as_str()
+                .and_then(|url| url.parse().ok());
+            *session = Some(Session {
+                id: frame["d"]["session_id"].clone(),
+                url,
+                sequence: Value::Null,
+            });
         }
         if let Some(session) = session.as_mut().filter(|_| frame["s"].is_u64()) {
             session.sequence = frame["s"].clone();
@@ -162,16 +211,30 @@ impl Socket {
     }
 
     async fn send(&mut self, op: u64, data: Value) -> Result<(), Ending> {
-        self.stream.send(Message::text(json!({"op": op, "d": data}).to_string())).await.map_err(|error| lost(&error))
+        self.stream
+            .send(Message::text(json!({"op": op, "d": data}).to_string()))
+            .await
+            .map_err(|error| lost(&error))
     }
 }
 
 async fn read(stream: &mut Stream) -> Result<Value, Ending> {
     loop {
-        match stream.next().await.transpose().map_err(|error| lost(&error))? {
-            Some(Message::Text(frame)) => return Ok(serde_json::from_str(&frame).unwrap_or_default()),
-            Some(Message::Close(Some(CloseFrame { code, .. }))) => return Err(closed_with(code.into())),
-            Some(Message::Close(None)) | None => return Err(Ending::Lost("it was closed".to_owned())),
+        match stream
+            .next()
+            .await
+            .transpose()
+            .map_err(|error| lost(&error))?
+        {
+            Some(Message::Text(frame)) => {
+                return Ok(serde_json::from_str(&frame).unwrap_or_default());
+            }
+            Some(Message::Close(Some(CloseFrame { code, .. }))) => {
+                return Err(closed_with(code.into()));
+            }
+            Some(Message::Close(None)) | None => {
+                return Err(Ending::Lost("it was closed".to_owned()));
+            }
             Some(_) => {}
         }
     }

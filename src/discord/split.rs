@@ -11,7 +11,11 @@ const KEEP_INDENT: &str = "\u{200b}";
 pub fn split(text: &str) -> Vec<String> {
     let (mut pieces, mut rest, mut open) = (Vec::new(), text.trim_end(), None::<&str>);
     loop {
-        rest = if open.is_some() { rest } else { without_blank_lines(rest) };
+        rest = if open.is_some() {
+            rest
+        } else {
+            without_blank_lines(rest)
+        };
         if rest.is_empty() {
             return pieces;
         }
@@ -20,17 +24,27 @@ pub fn split(text: &str) -> Vec<String> {
             None if rest.starts_with(char::is_whitespace) => KEEP_INDENT.to_owned(),
             None => String::new(),
         };
-        let (room, ends_open) = (LIMIT - units(&head), |body| fence_after(open, body).is_some());
-        let fits_whole =
-            prefix(rest, room).len() == rest.len() && !(ends_open(rest) && units(rest) + FENCE.len() + 1 > room);
-        let (body, after) = if fits_whole { (rest, "") } else { cut(rest, room - FENCE.len() - 1, open) };
+        let (room, ends_open) = (LIMIT - units(&head), |body| {
+            fence_after(open, body).is_some()
+        });
+        let fits_whole = prefix(rest, room).len() == rest.len()
+            && !(ends_open(rest) && units(rest) + FENCE.len() + 1 > room);
+        let (body, after) = if fits_whole {
+            (rest, "")
+        } else {
+            cut(rest, room - FENCE.len() - 1, open)
+        };
         (open, rest) = (fence_after(open, body), after);
         if !body.trim().is_empty() {
-            pieces.push(format!("{head}{body}{}", if open.is_some() { "\n```" } else { "" }));
+            pieces.push(format!(
+                "{head}{body}{}",
+                if open.is_some() { "\n```" } else { "" }
+            ));
         }
         // The fence that we have just added is the block's own.
-        if let Some(after) =
-            rest.strip_prefix(FENCE).filter(|after| open.is_some() && (after.is_empty() || after.starts_with('\n')))
+        if let Some(after) = rest
+            .strip_prefix(FENCE)
+            .filter(|after| open.is_some() && (after.is_empty() || after.starts_with('\n')))
         {
             (open, rest) = (None, after);
         }
@@ -39,7 +53,11 @@ pub fn split(text: &str) -> Vec<String> {
 
 /// The text with any open code block closed.
 pub fn closed(text: &str) -> String {
-    if fence_after(None, text).is_some() { format!("{text}\n{FENCE}") } else { text.to_owned() }
+    if fence_after(None, text).is_some() {
+        format!("{text}\n{FENCE}")
+    } else {
+        text.to_owned()
+    }
 }
 
 fn without_blank_lines(text: &str) -> &str {
@@ -52,16 +70,27 @@ fn units(text: &str) -> usize {
 }
 
 fn prefix(text: &str, mut room: usize) -> &str {
-    let end = text.char_indices().find(|(_, c)| room.checked_sub(c.len_utf16()).map(|left| room = left).is_none());
+    let end = text.char_indices().find(|(_, c)| {
+        room.checked_sub(c.len_utf16())
+            .map(|left| room = left)
+            .is_none()
+    });
     &text[..end.map_or(text.len(), |(at, _)| at)]
 }
 
 /// The language of the block that is open after `text`, if one is. Like Discord, it takes a fence anywhere in a line.
 fn fence_after<'a>(open: Option<&'a str>, text: &'a str) -> Option<&'a str> {
     text.match_indices(FENCE).fold(open, |open, (at, _)| {
-        let line = text[at + FENCE.len()..].split('\n').next().unwrap_or_default();
-        let is_language = line.len() <= 20 && line.chars().all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c));
-        open.is_none().then_some(if is_language { line } else { "" })
+        let line = text[at + FENCE.len()..]
+            .split('\n')
+            .next()
+            .unwrap_or_default();
+        let is_language = line.len() <= 20
+            && line
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c));
+        open.is_none()
+            .then_some(if is_language { line } else { "" })
     })
 }
 
@@ -69,27 +98,36 @@ fn fence_after<'a>(open: Option<&'a str>, text: &'a str) -> Option<&'a str> {
 fn cut<'a>(text: &'a str, room: usize, open: Option<&str>) -> (&'a str, &'a str) {
     let most = prefix(text, room);
     let last = |separator: &str, keep: usize, earliest: usize| {
-        most.rfind(separator).filter(|at| *at > earliest).map(|at| at + keep)
+        most.rfind(separator)
+            .filter(|at| *at > earliest)
+            .map(|at| at + keep)
     };
     let in_code = fence_after(open, most).is_some();
-    let line = last("\n\n", 0, most.len() * 2 / 3).or_else(|| last("\n", 0, if in_code { 30 } else { most.len() / 4 }));
+    let line = last("\n\n", 0, most.len() * 2 / 3)
+        .or_else(|| last("\n", 0, if in_code { 30 } else { most.len() / 4 }));
     if let Some(mut at) = line {
         // A fence that opens at the very end belongs with its code.
-        let before = text[..at]
-            .rfind('\n')
-            .filter(|start| text[start + 1..].starts_with(FENCE) && fence_after(open, &text[..*start]).is_none());
+        let before = text[..at].rfind('\n').filter(|start| {
+            text[start + 1..].starts_with(FENCE) && fence_after(open, &text[..*start]).is_none()
+        });
         at = before.unwrap_or(at);
         return (&text[..at], &text[at + 1..]);
-    } else if let Some(at) = last(". ", 1, most.len() / 2).or_else(|| last(" ", 0, most.len() / 2)).filter(|_| !in_code)
+    } else if let Some(at) = last(". ", 1, most.len() / 2)
+        .or_else(|| last(" ", 0, most.len() / 2))
+        .filter(|_| !in_code)
     {
         return (&text[..at], &text[at + 1..]);
     }
     let joined = |at: &usize| {
         let (before, after) = (text[..*at].chars().next_back(), text[*at..].chars().next());
         before == Some('\u{200d}')
-            || after.is_some_and(|c| c == '`' || c.width() == Some(0) || ('\u{1f3fb}'..='\u{1f3ff}').contains(&c))
+            || after.is_some_and(|c| {
+                c == '`' || c.width() == Some(0) || ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
+            })
     };
-    let mut places = (most.len() / 2..=most.len()).rev().filter(|at| text.is_char_boundary(*at));
+    let mut places = (most.len() / 2..=most.len())
+        .rev()
+        .filter(|at| text.is_char_boundary(*at));
     text.split_at(places.find(|at| !joined(at)).unwrap_or(most.len()))
 }
 
@@ -110,7 +148,10 @@ mod tests {
     }
 
     fn without_markup(text: &str) -> String {
-        text.replace("```rs", "").replace(['`', '\u{200b}'], "").split_whitespace().collect()
+        text.replace("```rs", "")
+            .replace(['`', '\u{200b}'], "")
+            .split_whitespace()
+            .collect()
     }
 
     proptest! {
@@ -139,8 +180,15 @@ mod tests {
 
     #[test]
     fn a_block_is_reopened_in_its_language() {
-        let pieces = split(&format!("Look:\n```python\n{}```\nDone.", "    x = 1\n".repeat(300)));
-        assert!(pieces[0].ends_with("    x = 1\n```") && pieces[1].starts_with("```python\n    x = 1\n"), "{pieces:?}");
+        let pieces = split(&format!(
+            "Look:\n```python\n{}```\nDone.",
+            "    x = 1\n".repeat(300)
+        ));
+        assert!(
+            pieces[0].ends_with("    x = 1\n```")
+                && pieces[1].starts_with("```python\n    x = 1\n"),
+            "{pieces:?}"
+        );
         assert_eq!(split(&"a".repeat(LIMIT)).len(), 1);
     }
 }

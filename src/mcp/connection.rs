@@ -6,7 +6,9 @@ use rmcp::{
     Peer, RoleClient, ServiceExt,
     model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion},
     service::RunningService,
-    transport::{StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig},
+    transport::{
+        StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig,
+    },
 };
 use rustix::process::Signal;
 use tokio::{sync::Notify, time::timeout};
@@ -44,17 +46,26 @@ impl Connection {
         let mut process = None;
         let greeted = timeout(settings.startup_timeout, async {
             let client = match &settings.transport {
-                Transport::Stdio { command, args, env, cwd } => {
+                Transport::Stdio {
+                    command,
+                    args,
+                    env,
+                    cwd,
+                } => {
                     let child = &mut process.insert(spawn(command, args, env, cwd)?).group.child;
-                    let pipes = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes.")?;
-                    greeting()
-                        .serve(pipes)
-                        .await
-                        .map_err(|_| "it stopped or talked nonsense before it was ready.".to_owned())?
+                    let pipes = child
+                        .stdout
+                        .take()
+                        .zip(child.stdin.take())
+                        .ok_or("it has no pipes.")?;
+                    greeting().serve(pipes).await.map_err(|_| {
+                        "it stopped or talked nonsense before it was ready.".to_owned()
+                    })?
                 }
-                Transport::Http { url, headers } => {
-                    greeting().serve(http(url, headers)?).await.map_err(|error| http_failure(url, &error))?
-                }
+                Transport::Http { url, headers } => greeting()
+                    .serve(http(url, headers)?)
+                    .await
+                    .map_err(|error| http_failure(url, &error))?,
             };
             let tools = wire::list_tools(client.peer(), &settings.name).await?;
             Ok((client, tools))
@@ -87,10 +98,17 @@ impl Connection {
             }
         };
         let exited = async {
-            let Some(process) = &mut self.process else { return std::future::pending().await };
+            let Some(process) = &mut self.process else {
+                return std::future::pending().await;
+            };
             format!(
                 "it exited ({}).",
-                process.group.child.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string())
+                process
+                    .group
+                    .child
+                    .wait()
+                    .await
+                    .map_or_else(|error| error.to_string(), |status| status.to_string())
             )
         };
         let why = tokio::select! { biased; why = exited => why, why = stuck => why };
@@ -112,31 +130,51 @@ impl Connection {
 }
 
 fn greeting() -> ClientConfig {
-    let mut greeting =
-        ClientConfig::new(ClientCapabilities::default(), Implementation::new("llamero", env!("CARGO_PKG_VERSION")));
+    let mut greeting = ClientConfig::new(
+        ClientCapabilities::default(),
+        Implementation::new("llamero", env!("CARGO_PKG_VERSION")),
+    );
     // Older Python servers fail on anything but the plain handshake.
     greeting.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
     greeting
 }
 
-fn spawn(program: &str, args: &[String], env: &BTreeMap<String, Secret>, cwd: &Path) -> Result<Process, String> {
+fn spawn(
+    program: &str,
+    args: &[String],
+    env: &BTreeMap<String, Secret>,
+    cwd: &Path,
+) -> Result<Process, String> {
     let mut command = process::command(program);
-    command.args(args).envs(env.iter().map(|(name, value)| (name, &value.0))).current_dir(cwd);
-    let mut group =
-        Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| {
-            let fix = match program {
-                "npx" | "node" => "Install Node.js",
-                "uvx" | "uv" => "Install uv",
-                _ if program.contains(' ') => "Put its arguments under `args`",
-                _ => "Install it",
-            };
-            match error.kind() {
-                _ if !cwd.is_dir() => format!("its `cwd`, {}, is not a folder.", cwd.display()),
-                ErrorKind::NotFound => format!("the program `{program}` was not found. {fix}, or give its full path."),
-                _ => format!("the program `{program}` could not be started: {error}."),
+    command
+        .args(args)
+        .envs(env.iter().map(|(name, value)| (name, &value.0)))
+        .current_dir(cwd);
+    let mut group = Group::spawn(
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped()),
+    )
+    .map_err(|error| {
+        let fix = match program {
+            "npx" | "node" => "Install Node.js",
+            "uvx" | "uv" => "Install uv",
+            _ if program.contains(' ') => "Put its arguments under `args`",
+            _ => "Install it",
+        };
+        match error.kind() {
+            _ if !cwd.is_dir() => format!("its `cwd`, {}, is not a folder.", cwd.display()),
+            ErrorKind::NotFound => {
+                format!("the program `{program}` was not found. {fix}, or give its full path.")
             }
-        })?;
-    Ok(Process { stderr: Tail::follow(group.child.stderr.take()), group })
+            _ => format!("the program `{program}` could not be started: {error}."),
+        }
+    })?;
+    Ok(Process {
+        stderr: Tail::follow(group.child.stderr.take()),
+        group,
+    })
 }
 
 fn http(
@@ -144,7 +182,10 @@ fn http(
     headers: &BTreeMap<String, Secret>,
 ) -> Result<impl rmcp::transport::Transport<RoleClient> + use<>, String> {
     // Without a default provider rmcp's client panics. An error means that there already is one.
-    #[expect(deprecated, reason = "serenity already needs ring, and a second crypto library would need cmake")]
+    #[expect(
+        deprecated,
+        reason = "serenity already needs ring, and a second crypto library would need cmake"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let header = |(name, value): (&String, &Secret)| {
         name.parse()
@@ -153,8 +194,9 @@ fn http(
             .ok_or_else(|| format!("its header `{name}` has characters that HTTP forbids."))
     };
     let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
-    let config =
-        StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers).reinit_on_expired_session(true);
+    let config = StreamableHttpClientTransportConfig::with_uri(url)
+        .custom_headers(headers)
+        .reinit_on_expired_session(true);
     Ok(StreamableHttpClientTransport::from_config(config))
 }
 

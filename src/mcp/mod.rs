@@ -30,11 +30,18 @@ impl Servers {
     pub fn get(&self, settings: &Arc<config::Server>) -> Arc<Server> {
         let mut live = self.live.locked();
         live.retain(|server| server.strong_count() > 0);
-        live.iter().filter_map(Weak::upgrade).find(|server| server.settings == *settings).unwrap_or_else(|| {
-            let server = Arc::new(Server::new(settings.clone(), self.supervisors.clone(), self.stop.child_token()));
-            live.push(Arc::downgrade(&server));
-            server
-        })
+        live.iter()
+            .filter_map(Weak::upgrade)
+            .find(|server| server.settings == *settings)
+            .unwrap_or_else(|| {
+                let server = Arc::new(Server::new(
+                    settings.clone(),
+                    self.supervisors.clone(),
+                    self.stop.child_token(),
+                ));
+                live.push(Arc::downgrade(&server));
+                server
+            })
     }
 
     /// Returns once every process is gone.

@@ -23,7 +23,9 @@ impl Tail {
         let bytes = Arc::<Mutex<Vec<u8>>>::default();
         let kept = bytes.clone();
         let reader = tokio::spawn(async move {
-            let (Some(mut pipe), mut buffer) = (pipe, vec![0; 16 << 10]) else { return };
+            let (Some(mut pipe), mut buffer) = (pipe, vec![0; 16 << 10]) else {
+                return;
+            };
             while let Ok(read @ 1..) = pipe.read(&mut buffer).await {
                 let mut kept = kept.locked();
                 kept.extend_from_slice(&buffer[..read]);
@@ -31,7 +33,10 @@ impl Tail {
                 kept.drain(..surplus);
             }
         });
-        Self { bytes, reader: AbortOnDropHandle::new(reader) }
+        Self {
+            bytes,
+            reader: AbortOnDropHandle::new(reader),
+        }
     }
 
     pub async fn last_lines(&mut self) -> String {
@@ -42,9 +47,16 @@ impl Tail {
         let bytes = self.bytes.locked();
         let text = String::from_utf8_lossy(&bytes);
         // The first word may be the end of a secret, which masking would not recognise.
-        let text =
-            if bytes.len() == KEPT_BYTES { text.trim_start_matches(|c: char| !c.is_whitespace()) } else { &text };
-        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let text = if bytes.len() == KEPT_BYTES {
+            text.trim_start_matches(|c: char| !c.is_whitespace())
+        } else {
+            &text
+        };
+        let lines: Vec<_> = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
         lines[lines.len().saturating_sub(KEPT_LINES)..].join(" | ")
     }
 }

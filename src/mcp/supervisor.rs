@@ -43,15 +43,31 @@ pub struct Server {
 }
 
 impl Server {
-    pub(super) fn new(settings: Arc<config::Server>, tasks: TaskTracker, stop: CancellationToken) -> Self {
-        let shared =
-            Arc::new(Shared { state: watch::Sender::new((Health::Starting, Arc::default())), suspect: Notify::new() });
-        Self { settings, shared, started: Once::new(), tasks, stop }
+    pub(super) fn new(
+        settings: Arc<config::Server>,
+        tasks: TaskTracker,
+        stop: CancellationToken,
+    ) -> Self {
+        let shared = Arc::new(Shared {
+            state: watch::Sender::new((Health::Starting, Arc::default())),
+            suspect: Notify::new(),
+        });
+        Self {
+            settings,
+            shared,
+            started: Once::new(),
+            tasks,
+            stop,
+        }
     }
 
     pub fn start(&self) {
         self.started.call_once(|| {
-            drop(self.tasks.spawn(supervise(self.settings.clone(), self.shared.clone(), self.stop.clone())));
+            drop(self.tasks.spawn(supervise(
+                self.settings.clone(),
+                self.shared.clone(),
+                self.stop.clone(),
+            )));
         });
     }
 
@@ -59,7 +75,9 @@ impl Server {
     pub async fn tools(&self) -> Arc<[RemoteTool]> {
         self.start();
         let mut state = self.shared.state.subscribe();
-        let settled = state.wait_for(|(health, _)| !matches!(health, Health::Starting)).await;
+        let settled = state
+            .wait_for(|(health, _)| !matches!(health, Health::Starting))
+            .await;
         settled.map(|state| state.1.clone()).unwrap_or_default()
     }
 
@@ -75,21 +93,26 @@ impl Server {
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Output, String> {
         let config::Server { name, timeout, .. } = &*self.settings;
         let Health::Up(peer) = self.shared.state.borrow().0.clone() else {
-            return Err(format!("The server {name} is unavailable. Carry on without it, or tell the person."));
+            return Err(format!(
+                "The server {name} is unavailable. Carry on without it, or tell the person."
+            ));
         };
-        let what_happened = match tokio::time::timeout(*timeout, wire::call(&peer, tool, arguments)).await {
-            Ok(Ok(output)) => return Ok(output),
-            Ok(Err(ServiceError::McpError(error))) => {
-                return Err(format!("The server refused the call: {}", error.message));
-            }
-            Ok(Err(error)) => {
-                warn!("A call to the MCP server {name} failed: {error}");
-                "became unavailable during the call".to_owned()
-            }
-            Err(_) => format!("timed out after {}", time::short(*timeout)),
-        };
+        let what_happened =
+            match tokio::time::timeout(*timeout, wire::call(&peer, tool, arguments)).await {
+                Ok(Ok(output)) => return Ok(output),
+                Ok(Err(ServiceError::McpError(error))) => {
+                    return Err(format!("The server refused the call: {}", error.message));
+                }
+                Ok(Err(error)) => {
+                    warn!("A call to the MCP server {name} failed: {error}");
+                    "became unavailable during the call".to_owned()
+                }
+                Err(_) => format!("timed out after {}", time::short(*timeout)),
+            };
         self.shared.suspect.notify_one();
-        Err(format!("The server {name} {what_happened}. The call may or may not have run."))
+        Err(format!(
+            "The server {name} {what_happened}. The call may or may not have run."
+        ))
     }
 }
 
@@ -102,14 +125,26 @@ impl Drop for Server {
 async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: CancellationToken) {
     let config::Server { name, owner, .. } = &*settings;
     let (mut wait, mut last_complaint) = (FIRST_WAIT, String::new());
-    while let Some(opened) = stop.run_until_cancelled(Box::pin(Connection::open(&settings))).await {
+    while let Some(opened) = stop
+        .run_until_cancelled(Box::pin(Connection::open(&settings)))
+        .await
+    {
         let why = match opened {
             Ok((mut connection, tools)) => {
-                info!("The MCP server {name} of {owner} is up, with {}.", text::plural(tools.len(), "tool"));
-                shared.state.send_replace((Health::Up(connection.peer()), tools.into()));
+                info!(
+                    "The MCP server {name} of {owner} is up, with {}.",
+                    text::plural(tools.len(), "tool")
+                );
+                shared
+                    .state
+                    .send_replace((Health::Up(connection.peer()), tools.into()));
                 let began = Instant::now();
-                let why = stop.run_until_cancelled(connection.failure(&shared.suspect)).await;
-                shared.state.send_modify(|state| state.0 = Health::Down(why.clone().unwrap_or_default()));
+                let why = stop
+                    .run_until_cancelled(connection.failure(&shared.suspect))
+                    .await;
+                shared
+                    .state
+                    .send_modify(|state| state.0 = Health::Down(why.clone().unwrap_or_default()));
                 connection.close().await;
                 if began.elapsed() > Duration::from_mins(1) {
                     (wait, last_complaint) = (FIRST_WAIT, String::new());
@@ -124,9 +159,13 @@ async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: Can
         } else {
             warn!("The MCP server {name} of {owner} is skipped until it can be restarted: {why}");
         }
-        shared.state.send_modify(|state| state.0 = Health::Down(why.clone()));
+        shared
+            .state
+            .send_modify(|state| state.0 = Health::Down(why.clone()));
         stop.run_until_cancelled(tokio::time::sleep(wait)).await;
         (wait, last_complaint) = ((wait * 2).min(LONGEST_WAIT), why);
     }
-    shared.state.send_modify(|state| state.0 = Health::Down("it was stopped".to_owned()));
+    shared
+        .state
+        .send_modify(|state| state.0 = Health::Down("it was stopped".to_owned()));
 }

@@ -4,7 +4,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use rmcp::{
     Peer, RoleClient, ServiceError,
     model::{
-        CallToolRequest, CallToolRequestParams, ClientRequest, ListToolsRequest, PaginatedRequestParams, PingRequest,
+        CallToolRequest, CallToolRequestParams, ClientRequest, ListToolsRequest,
+        PaginatedRequestParams, PingRequest,
     },
 };
 use serde_json::Value;
@@ -33,7 +34,8 @@ pub struct Output {
 }
 
 async fn request(peer: &Peer<RoleClient>, request: ClientRequest) -> Result<Value, ServiceError> {
-    serde_json::to_value(peer.send_request(request).await?).map_err(|_| ServiceError::UnexpectedResponse)
+    serde_json::to_value(peer.send_request(request).await?)
+        .map_err(|_| ServiceError::UnexpectedResponse)
 }
 
 pub async fn answers_ping(peer: &Peer<RoleClient>) -> bool {
@@ -47,21 +49,33 @@ pub async fn answers_ping(peer: &Peer<RoleClient>) -> bool {
 pub async fn list_tools(peer: &Peer<RoleClient>, server: &str) -> Result<Vec<RemoteTool>, String> {
     let (mut tools, mut cursor) = (Vec::<RemoteTool>::new(), None);
     for _ in 0..MOST_PAGES {
-        let ask = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+        let ask =
+            ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
         let page = request(peer, ClientRequest::ListToolsRequest(ask))
             .await
             .map_err(|error| format!("it did not list its tools ({error})."))?;
-        for entry in page["tools"].as_array().ok_or("its list of tools made no sense.")? {
+        for entry in page["tools"]
+            .as_array()
+            .ok_or("its list of tools made no sense.")?
+        {
             match tool(entry, server) {
-                Ok(tool) if !tools.iter().any(|known| known.spec.name == tool.spec.name) => tools.push(tool),
+                Ok(tool) if !tools.iter().any(|known| known.spec.name == tool.spec.name) => {
+                    tools.push(tool)
+                }
                 Ok(tool) => warn!(
                     "The tool {} of the MCP server {server} is dropped: another has the name {}.",
                     tool.name, tool.spec.name
                 ),
-                Err(why) => warn!("The tool {} of the MCP server {server} is dropped: {why}.", entry["name"]),
+                Err(why) => warn!(
+                    "The tool {} of the MCP server {server} is dropped: {why}.",
+                    entry["name"]
+                ),
             }
         }
-        cursor = page["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()).map(str::to_owned);
+        cursor = page["nextCursor"]
+            .as_str()
+            .filter(|cursor| !cursor.is_empty())
+            .map(str::to_owned);
         if cursor.is_none() {
             tools.sort_by(|a, b| a.name.cmp(&b.name));
             return Ok(tools);
@@ -71,31 +85,66 @@ pub async fn list_tools(peer: &Peer<RoleClient>, server: &str) -> Result<Vec<Rem
 }
 
 fn tool(entry: &Value, server: &str) -> Result<RemoteTool, &'static str> {
-    let name = entry["name"].as_str().filter(|name| !name.is_empty()).ok_or("it has no name")?;
+    let name = entry["name"]
+        .as_str()
+        .filter(|name| !name.is_empty())
+        .ok_or("it has no name")?;
     let spec = ToolSpec {
         name: names::mcp_tool(server, name),
-        description: text::clip(entry["description"].as_str().unwrap_or_default().trim(), 2000),
+        description: text::clip(
+            entry["description"].as_str().unwrap_or_default().trim(),
+            2000,
+        ),
         parameters: schema::rewrite(&entry["inputSchema"])?,
     };
-    Ok(RemoteTool { name: name.to_owned(), spec, read_only: entry["annotations"]["readOnlyHint"] == true })
+    Ok(RemoteTool {
+        name: name.to_owned(),
+        spec,
+        read_only: entry["annotations"]["readOnlyHint"] == true,
+    })
 }
 
-pub async fn call(peer: &Peer<RoleClient>, tool: &str, arguments: Value) -> Result<Output, ServiceError> {
+pub async fn call(
+    peer: &Peer<RoleClient>,
+    tool: &str,
+    arguments: Value,
+) -> Result<Output, ServiceError> {
     let mut params = CallToolRequestParams::new(tool.to_owned());
-    params.arguments = if let Value::Object(fields) = arguments { Some(fields) } else { None };
-    Ok(output(&request(peer, ClientRequest::CallToolRequest(CallToolRequest::new(params))).await?))
+    params.arguments = if let Value::Object(fields) = arguments {
+        Some(fields)
+    } else {
+        None
+    };
+    Ok(output(
+        &request(
+            peer,
+            ClientRequest::CallToolRequest(CallToolRequest::new(params)),
+        )
+        .await?,
+    ))
 }
 
 fn output(result: &Value) -> Output {
     let (mut texts, mut files) = (Vec::new(), Vec::new());
-    for block in result["content"].as_array().into_iter().flatten().map(|block| block.get("resource").unwrap_or(block))
+    for block in result["content"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|block| block.get("resource").unwrap_or(block))
     {
         let binary = block["data"].as_str().or(block["blob"].as_str());
-        match (block["text"].as_str().or(block["uri"].as_str().filter(|_| binary.is_none())), binary) {
+        match (
+            block["text"]
+                .as_str()
+                .or(block["uri"].as_str().filter(|_| binary.is_none())),
+            binary,
+        ) {
             (Some(text), _) => texts.push(text.to_owned()),
             (None, Some(data)) => {
-                let extension =
-                    block["mimeType"].as_str().and_then(|kind| kind.split(['/', '+', ';']).nth(1)).unwrap_or("bin");
+                let extension = block["mimeType"]
+                    .as_str()
+                    .and_then(|kind| kind.split(['/', '+', ';']).nth(1))
+                    .unwrap_or("bin");
                 match BASE64_STANDARD.decode(data) {
                     Ok(bytes) => files.push((extension.to_owned(), bytes)),
                     Err(_) => texts.push(format!("(An unreadable {extension} file was left out.)")),
@@ -107,5 +156,9 @@ fn output(result: &Value) -> Output {
     if texts.is_empty() && !result["structuredContent"].is_null() {
         texts.push(result["structuredContent"].to_string());
     }
-    Output { text: texts.join("\n"), files, is_error: result["isError"] == true }
+    Output {
+        text: texts.join("\n"),
+        files,
+        is_error: result["isError"] == true,
+    }
 }

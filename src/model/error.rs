@@ -6,9 +6,17 @@ use crate::{
 };
 
 /// How Ollama, llama.cpp and vLLM word these two refusals.
-const OVERFLOW: [&str; 4] =
-    ["exceeds the context", "exceeds the available context", "longer than the context", "maximum context length"];
-const NO_TOOLS: [&str; 3] = ["does not support tools", "tools param requires", "tool choice requires"];
+const OVERFLOW: [&str; 4] = [
+    "exceeds the context",
+    "exceeds the available context",
+    "longer than the context",
+    "maximum context length",
+];
+const NO_TOOLS: [&str; 3] = [
+    "does not support tools",
+    "tools param requires",
+    "tool choice requires",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ModelError {
@@ -34,9 +42,13 @@ pub enum ModelError {
 
 impl ModelError {
     pub fn down(model: &Model, cause: &str) -> Self {
-        let in_container =
-            ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| std::path::Path::new(marker).exists());
-        let local = matches!(model.base_url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        let in_container = ["/.dockerenv", "/run/.containerenv"]
+            .iter()
+            .any(|marker| std::path::Path::new(marker).exists());
+        let local = matches!(
+            model.base_url.host_str(),
+            Some("localhost" | "127.0.0.1" | "[::1]")
+        );
         let fix = match model.provider {
             _ if in_container && local => {
                 "In a container, localhost is the container itself: set OLLAMA_HOST to http://ollama:11434 or http://host.docker.internal:11434, or start the server in here"
@@ -47,7 +59,10 @@ impl ModelError {
             Provider::Ollama => "Start it with `ollama serve`, or correct `model.base_url`",
             Provider::OpenAi => "Start the server, or correct its `base_url`",
         };
-        Self::Down(format!("The model host at {} does not answer ({cause}). {fix}.", address(model)))
+        Self::Down(format!(
+            "The model host at {} does not answer ({cause}). {fix}.",
+            address(model)
+        ))
     }
 
     pub fn missing(model: &Model) -> Self {
@@ -56,7 +71,10 @@ impl ModelError {
             Provider::Ollama => format!("Run `ollama pull {name}`, or set `model.auto_pull: true`"),
             Provider::OpenAi => "Check its name, and that `base_url` ends in /v1".to_owned(),
         };
-        Self::Missing(format!("The model {name} is not on the host at {}. {fix}.", address(model)))
+        Self::Missing(format!(
+            "The model {name} is not on the host at {}. {fix}.",
+            address(model)
+        ))
     }
 
     pub fn network(model: &Model, error: &reqwest::Error) -> Self {
@@ -66,24 +84,35 @@ impl ModelError {
     /// Sorts an error that the server itself reported. `status` is None where it is not known.
     pub fn reported(model: &Model, status: Option<u16>, body: &str) -> Self {
         let json: serde_json::Value = serde_json::from_str(body).unwrap_or_default();
-        let message =
-            [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(|field| field.as_str());
+        let message = [&json["error"]["message"], &json["error"], &json["message"]]
+            .into_iter()
+            .find_map(|field| field.as_str());
         let said = text::clip(&text::one_line(message.unwrap_or(body)), 300);
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.to_lowercase().contains(phrase));
+        let says = |phrases: &[&str]| {
+            phrases
+                .iter()
+                .any(|phrase| said.to_lowercase().contains(phrase))
+        };
         let (name, host) = (&model.name, address(model));
         match status {
             _ if says(&OVERFLOW) => Self::Overflow,
             Some(400 | 500) if says(&NO_TOOLS) => Self::NoTools(format!(
                 "The model {name} cannot call tools ({said}), so it only chats. Choose one with tool support."
             )),
-            Some(404) | None if message.is_some() && says(&["not found", "does not exist"]) && says(&["model"]) => {
+            Some(404) | None
+                if message.is_some()
+                    && says(&["not found", "does not exist"])
+                    && says(&["model"]) =>
+            {
                 Self::missing(model)
             }
             Some(408 | 429 | 502..=504) => Self::down(model, &format!("it says: {said}")),
             None if says(&["bad gateway", "unavailable", "gateway time"]) => {
                 Self::down(model, &format!("it says: {said}"))
             }
-            Some(401 | 403) => Self::Refused(format!("The host at {host} refused us ({said}). Check `api_key`.")),
+            Some(401 | 403) => Self::Refused(format!(
+                "The host at {host} refused us ({said}). Check `api_key`."
+            )),
             Some(404) | None => Self::Refused(format!(
                 "The server at {host} said \"{said}\". Check `base_url`, `provider` and `api_key`."
             )),
@@ -98,5 +127,9 @@ impl ModelError {
 
 /// The host's URL without any password in it.
 pub fn address(model: &Model) -> String {
-    format!("{}{}", model.base_url.origin().ascii_serialization(), model.base_url.path().trim_end_matches('/'))
+    format!(
+        "{}{}",
+        model.base_url.origin().ascii_serialization(),
+        model.base_url.path().trim_end_matches('/')
+    )
 }

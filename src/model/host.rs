@@ -45,7 +45,11 @@ impl Host {
     }
 
     /// What the model can do. With `auto_pull`, a missing one is fetched first.
-    pub async fn prepare(&self, model: &Model, on_pull: impl Fn()) -> Result<Abilities, ModelError> {
+    pub async fn prepare(
+        &self,
+        model: &Model,
+        on_pull: impl Fn(),
+    ) -> Result<Abilities, ModelError> {
         if let Some(known) = self.learn(model, |learned| learned.abilities) {
             return Ok(known);
         }
@@ -56,8 +60,14 @@ impl Host {
             }
             other => other?,
         };
-        if self.learn(model, |learned| learned.abilities.replace(abilities)).is_none() {
-            abilities.shortfalls(model).iter().for_each(|shortfall| warn!("{shortfall}"));
+        if self
+            .learn(model, |learned| learned.abilities.replace(abilities))
+            .is_none()
+        {
+            abilities
+                .shortfalls(model)
+                .iter()
+                .for_each(|shortfall| warn!("{shortfall}"));
         }
         Ok(abilities)
     }
@@ -71,7 +81,9 @@ impl Host {
     }
 
     pub async fn loaded(&self, model: &Model) -> Result<Option<Loaded>, ModelError> {
-        let is_it = |loaded: &Loaded| [model.name.clone(), format!("{}:latest", model.name)].contains(&loaded.name);
+        let is_it = |loaded: &Loaded| {
+            [model.name.clone(), format!("{}:latest", model.name)].contains(&loaded.name)
+        };
         Ok(provider(model).loaded(model).await?.into_iter().find(is_it))
     }
 
@@ -80,7 +92,9 @@ impl Host {
     }
 
     pub async fn enter(&self, model: &Model, claim: Claim, on_place: impl Fn(usize)) -> Slot {
-        self.queue.enter(claim, &model.name, model.parallel, on_place).await
+        self.queue
+            .enter(claim, &model.name, model.parallel, on_place)
+            .await
     }
 
     /// Sends one request, for which the caller holds a slot.
@@ -92,19 +106,29 @@ impl Host {
         max_tokens: Option<usize>,
         on_text: OnText<'_>,
     ) -> Result<Completion, ModelError> {
-        let chat =
-            Chat { model, abilities, prompt, max_tokens, num_ctx: self.num_ctx(model, abilities.window(model)).await };
+        let chat = Chat {
+            model,
+            abilities,
+            prompt,
+            max_tokens,
+            num_ctx: self.num_ctx(model, abilities.window(model)).await,
+        };
         self.learn(model, |learned| learned.num_ctx = Some(chat.num_ctx));
         let result = self.watch(provider(model).chat(&chat, on_text)).await;
         self.learn(model, |learned| match &result {
             Ok(done) => {
-                learned.meter = learned.meter.corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0));
+                learned.meter = learned
+                    .meter
+                    .corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0));
             }
             Err(ModelError::Overflow) => learned.meter = learned.meter.after_overflow(),
             Err(ModelError::Missing(_)) => learned.abilities = None,
             Err(ModelError::NoTools(why)) => {
                 warn!("{why}");
-                learned.abilities = Some(Abilities { tools: false, ..abilities });
+                learned.abilities = Some(Abilities {
+                    tools: false,
+                    ..abilities
+                });
             }
             Err(_) => {}
         });
@@ -120,7 +144,9 @@ impl Host {
     }
 
     pub fn is_resting(&self) -> bool {
-        self.resting_until.locked().is_some_and(|until| until > Instant::now())
+        self.resting_until
+            .locked()
+            .is_some_and(|until| until > Instant::now())
     }
 
     pub fn load(&self) -> (usize, usize) {
@@ -128,16 +154,24 @@ impl Host {
     }
 
     pub(super) fn forget(&self) {
-        self.learned.locked().values_mut().for_each(|learned| learned.abilities = None);
+        self.learned
+            .locked()
+            .values_mut()
+            .for_each(|learned| learned.abilities = None);
     }
 
     /// Any change of `num_ctx` reloads the model, so a larger size that we have loaded is kept.
     async fn num_ctx(&self, model: &Model, window: usize) -> usize {
-        let Some(larger) = self.learn(model, |learned| learned.num_ctx).filter(|size| *size > window) else {
+        let Some(larger) = self
+            .learn(model, |learned| learned.num_ctx)
+            .filter(|size| *size > window)
+        else {
             return window;
         };
         let loaded = self.loaded(model).await.ok().flatten();
-        if loaded.is_some_and(|loaded| !loaded.spilled && loaded.window.is_none_or(|size| size >= larger)) {
+        if loaded.is_some_and(|loaded| {
+            !loaded.spilled && loaded.window.is_none_or(|size| size >= larger)
+        }) {
             larger
         } else {
             window
@@ -150,18 +184,30 @@ impl Host {
             return Ok(pulled_meanwhile);
         }
         info!("Fetching the model {}.", model.name);
-        let tell =
-            |bytes, total, ended| self.downloads.tell(&Download { model: model.name.clone(), bytes, total, ended });
-        let pulled = provider(model).pull(model, &|bytes, total| tell(bytes, total, false)).await;
+        let tell = |bytes, total, ended| {
+            self.downloads.tell(&Download {
+                model: model.name.clone(),
+                bytes,
+                total,
+                ended,
+            })
+        };
+        let pulled = provider(model)
+            .pull(model, &|bytes, total| tell(bytes, total, false))
+            .await;
         tell(0, 0, true);
         pulled?;
         self.abilities(model).await
     }
 
-    async fn watch<T>(&self, request: impl Future<Output = Result<T, ModelError>>) -> Result<T, ModelError> {
+    async fn watch<T>(
+        &self,
+        request: impl Future<Output = Result<T, ModelError>>,
+    ) -> Result<T, ModelError> {
         let began = Instant::now();
         let result = request.await;
-        let slow_to_fail = matches!(result, Err(ModelError::Down(_))) && began.elapsed() > Duration::from_secs(2);
+        let slow_to_fail =
+            matches!(result, Err(ModelError::Down(_))) && began.elapsed() > Duration::from_secs(2);
         *self.resting_until.locked() = slow_to_fail.then(|| Instant::now() + REST);
         result
     }
@@ -174,7 +220,8 @@ impl Host {
 impl Abilities {
     /// The window that the model really gets.
     pub fn window(self, model: &Model) -> usize {
-        self.trained_window.map_or(model.window, |trained| trained.min(model.window))
+        self.trained_window
+            .map_or(model.window, |trained| trained.min(model.window))
     }
 
     /// What the settings ask of the model that it cannot give.
@@ -183,7 +230,9 @@ impl Abilities {
         let all = [
             (
                 !self.tools,
-                format!("The model {name} cannot call tools, so it only chats. Choose one with tool support."),
+                format!(
+                    "The model {name} cannot call tools, so it only chats. Choose one with tool support."
+                ),
             ),
             (
                 window < model.window,
@@ -194,6 +243,8 @@ impl Abilities {
                 ),
             ),
         ];
-        all.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
+        all.into_iter()
+            .filter_map(|(applies, text)| applies.then_some(text))
+            .collect()
     }
 }

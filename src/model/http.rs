@@ -16,11 +16,18 @@ use crate::{config::Model, time};
 const QUICK: Duration = Duration::from_secs(15);
 
 /// Fails only where TLS cannot be set up at all, and then so would the default client.
-pub static CLIENT: LazyLock<Client> =
-    LazyLock::new(|| Client::builder().connect_timeout(Duration::from_secs(3)).build().unwrap_or_default());
+pub static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+    Client::builder()
+        .connect_timeout(Duration::from_secs(3))
+        .build()
+        .unwrap_or_default()
+});
 
 pub fn headers(model: &Model) -> HeaderMap {
-    let key = model.api_key.as_ref().and_then(|key| HeaderValue::try_from(format!("Bearer {}", key.0)).ok());
+    let key = model
+        .api_key
+        .as_ref()
+        .and_then(|key| HeaderValue::try_from(format!("Bearer {}", key.0)).ok());
     let sensitive = key.map(|mut value| {
         value.set_sensitive(true);
         (AUTHORIZATION, value)
@@ -28,7 +35,11 @@ pub fn headers(model: &Model) -> HeaderMap {
     sensitive.into_iter().collect()
 }
 
-pub async fn within<T>(model: &Model, limit: Duration, request: impl Future<Output = T>) -> Result<T, ModelError> {
+pub async fn within<T>(
+    model: &Model,
+    limit: Duration,
+    request: impl Future<Output = T>,
+) -> Result<T, ModelError> {
     tokio::time::timeout(limit, request)
         .await
         .map_err(|_| ModelError::down(model, &format!("silent for {}", time::short(limit))))
@@ -40,8 +51,13 @@ pub async fn quickly<T>(model: &Model, request: impl Future<Output = T>) -> Resu
 
 /// GETs `route`, or with a body POSTs it, and reads the JSON answer.
 pub async fn json(model: &Model, route: &str, body: Option<&Value>) -> Result<Value, ModelError> {
-    let answer =
-        async { send(model, route, body).await?.text().await.map_err(|error| ModelError::network(model, &error)) };
+    let answer = async {
+        send(model, route, body)
+            .await?
+            .text()
+            .await
+            .map_err(|error| ModelError::network(model, &error))
+    };
     let text = quickly(model, answer).await??;
     serde_json::from_str(&text).map_err(|_| ModelError::reported(model, None, &text))
 }
@@ -57,33 +73,49 @@ pub async fn stream(
     let mut lines = Lines::default();
     // A connection that drops is an unfinished stream. If the host is gone, the next request finds out.
     while let Ok(Some(chunk)) = within(model, model.idle_timeout, response.chunk()).await? {
-        for line in
-            lines.push(&chunk).ok_or_else(|| ModelError::Garbled("The reply had an endless line.".to_owned()))?
+        for line in lines
+            .push(&chunk)
+            .ok_or_else(|| ModelError::Garbled("The reply had an endless line.".to_owned()))?
         {
             if read(&line)?.is_break() {
                 return Ok(true);
             }
         }
     }
-    lines.finish().map_or(Ok(false), |line| Ok(read(&line)?.is_break()))
+    lines
+        .finish()
+        .map_or(Ok(false), |line| Ok(read(&line)?.is_break()))
 }
 
 async fn send(model: &Model, route: &str, body: Option<&Value>) -> Result<Response, ModelError> {
     let url = format!("{}{route}", model.base_url);
     let request = body.map_or_else(|| CLIENT.get(&url), |body| CLIENT.post(&url).json(body));
-    let response = request.headers(headers(model)).send().await.map_err(|error| ModelError::network(model, &error))?;
+    let response = request
+        .headers(headers(model))
+        .send()
+        .await
+        .map_err(|error| ModelError::network(model, &error))?;
     if response.status().is_success() {
         return Ok(response);
     }
     let status = response.status().as_u16();
-    Err(ModelError::reported(model, Some(status), &response.text().await.unwrap_or_default()))
+    Err(ModelError::reported(
+        model,
+        Some(status),
+        &response.text().await.unwrap_or_default(),
+    ))
 }
 
 /// The images in base64. One that retention has removed is left out.
 pub async fn encode(images: &[PathBuf]) -> Vec<(&PathBuf, String)> {
     let mut encoded = Vec::new();
     for path in images {
-        encoded.extend(tokio::fs::read(path).await.ok().map(|bytes| (path, BASE64_STANDARD.encode(bytes))));
+        encoded.extend(
+            tokio::fs::read(path)
+                .await
+                .ok()
+                .map(|bytes| (path, BASE64_STANDARD.encode(bytes))),
+        );
     }
     encoded
 }

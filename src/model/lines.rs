@@ -38,7 +38,10 @@ mod tests {
         let bytes = "日本\r\n\n🦙 two\nlast".as_bytes();
         for size in 1..bytes.len() {
             let mut lines = Lines::default();
-            let mut found: Vec<_> = bytes.chunks(size).flat_map(|chunk| lines.push(chunk).unwrap()).collect();
+            let mut found: Vec<_> = bytes
+                .chunks(size)
+                .flat_map(|chunk| lines.push(chunk).unwrap())
+                .collect();
             found.extend(lines.finish());
             assert_eq!(found, ["日本", "🦙 two", "last"]);
         }

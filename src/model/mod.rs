@@ -86,7 +86,11 @@ trait Provider: Send + Sync {
 
     async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError>;
 
-    async fn pull(&self, model: &Model, _progress: &(dyn Fn(u64, u64) + Sync)) -> Result<(), ModelError> {
+    async fn pull(
+        &self,
+        model: &Model,
+        _progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<(), ModelError> {
         Err(ModelError::missing(model))
     }
 
@@ -116,7 +120,10 @@ pub struct Hosts {
 impl Hosts {
     pub fn of(&self, model: &Model) -> Arc<Host> {
         let mut hosts = self.by_url.locked();
-        hosts.entry(model.base_url.clone()).or_insert_with(|| Arc::new(Host::new(self.downloads.clone()))).clone()
+        hosts
+            .entry(model.base_url.clone())
+            .or_insert_with(|| Arc::new(Host::new(self.downloads.clone())))
+            .clone()
     }
 
     /// Has the models' abilities looked up again.

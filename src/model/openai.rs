@@ -29,9 +29,20 @@ struct Draft {
 impl Draft {
     fn add(&mut self, chunk: &Value) {
         let choice = &chunk["choices"][0];
-        for (position, fragment) in (0..).zip(choice["delta"]["tool_calls"].as_array().into_iter().flatten()) {
-            let (name, arguments) = self.calls.entry(fragment["index"].as_u64().unwrap_or(position)).or_default();
-            if let Some(given) = fragment["function"]["name"].as_str().filter(|given| given != name) {
+        for (position, fragment) in (0..).zip(
+            choice["delta"]["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten(),
+        ) {
+            let (name, arguments) = self
+                .calls
+                .entry(fragment["index"].as_u64().unwrap_or(position))
+                .or_default();
+            if let Some(given) = fragment["function"]["name"]
+                .as_str()
+                .filter(|given| given != name)
+            {
                 name.push_str(given);
             }
             match &fragment["function"]["arguments"] {
@@ -43,22 +54,46 @@ impl Draft {
         if let Some(reason) = choice["finish_reason"].as_str() {
             self.finish_reason = Some(reason.to_owned());
         }
-        self.usage.prompt_tokens = chunk["usage"]["prompt_tokens"].as_u64().unwrap_or(self.usage.prompt_tokens);
-        self.usage.output_tokens = chunk["usage"]["completion_tokens"].as_u64().unwrap_or(self.usage.output_tokens);
+        self.usage.prompt_tokens = chunk["usage"]["prompt_tokens"]
+            .as_u64()
+            .unwrap_or(self.usage.prompt_tokens);
+        self.usage.output_tokens = chunk["usage"]["completion_tokens"]
+            .as_u64()
+            .unwrap_or(self.usage.output_tokens);
     }
 
     fn complete(self, prefill: Duration, generation: Duration) -> Result<Completion, ModelError> {
-        let cut_off =
-            self.finish_reason.ok_or_else(|| ModelError::Garbled("The reply ended early.".to_owned()))? == "length";
+        let cut_off = self
+            .finish_reason
+            .ok_or_else(|| ModelError::Garbled("The reply ended early.".to_owned()))?
+            == "length";
         let call = |(name, arguments): (String, String)| {
-            let parsed = serde_json::from_str(if arguments.trim().is_empty() && !cut_off { "{}" } else { &arguments });
+            let parsed = serde_json::from_str(if arguments.trim().is_empty() && !cut_off {
+                "{}"
+            } else {
+                &arguments
+            });
             Ok(ToolCall::new(
                 name,
-                parsed.map_err(|_| ModelError::Garbled("A tool call was cut off or malformed.".to_owned()))?,
+                parsed.map_err(|_| {
+                    ModelError::Garbled("A tool call was cut off or malformed.".to_owned())
+                })?,
             ))
         };
-        let usage = Usage { prefill_ms: time::millis(prefill), generation_ms: time::millis(generation), ..self.usage };
-        Ok(Completion { calls: self.calls.into_values().map(call).collect::<Result<_, _>>()?, cut_off, usage })
+        let usage = Usage {
+            prefill_ms: time::millis(prefill),
+            generation_ms: time::millis(generation),
+            ..self.usage
+        };
+        Ok(Completion {
+            calls: self
+                .calls
+                .into_values()
+                .map(call)
+                .collect::<Result<_, _>>()?,
+            cut_off,
+            usage,
+        })
     }
 }
 
@@ -68,7 +103,9 @@ impl Provider for OpenAi {
         let (mut draft, began, mut first_chunk) = (Draft::default(), Instant::now(), None);
         http::stream(chat.model, "chat/completions", &body(chat).await, |line| {
             let data = match line.split_once(':') {
-                Some(("data", data)) if data.trim() == "[DONE]" => return Ok(ControlFlow::Break(())),
+                Some(("data", data)) if data.trim() == "[DONE]" => {
+                    return Ok(ControlFlow::Break(()));
+                }
                 Some(("data" | "error", data)) => data,
                 _ => return Ok(ControlFlow::Continue(())),
             };
@@ -77,7 +114,11 @@ impl Provider for OpenAi {
                 .filter(|chunk| chunk["error"].is_null() && line.starts_with("data"));
             let chunk = chunk.ok_or_else(|| ModelError::reported(chat.model, Some(200), data))?;
             first_chunk.get_or_insert_with(|| began.elapsed());
-            on_text(chunk["choices"][0]["delta"]["content"].as_str().unwrap_or_default());
+            on_text(
+                chunk["choices"][0]["delta"]["content"]
+                    .as_str()
+                    .unwrap_or_default(),
+            );
             draft.add(&chunk);
             Ok(ControlFlow::Continue(()))
         })
@@ -92,10 +133,19 @@ impl Provider for OpenAi {
             Err(error @ ModelError::Down(_)) => return Err(error),
             listing => listing.unwrap_or_default(),
         };
-        let entry = listing["data"].as_array().into_iter().flatten().find(|entry| entry["id"] == *model.name);
-        let window = entry.and_then(|entry| entry["max_model_len"].as_u64().or(entry["meta"]["n_ctx_train"].as_u64()));
-        let vision =
-            listing["models"][0]["capabilities"].as_array().is_some_and(|all| all.contains(&"multimodal".into()));
+        let entry = listing["data"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|entry| entry["id"] == *model.name);
+        let window = entry.and_then(|entry| {
+            entry["max_model_len"]
+                .as_u64()
+                .or(entry["meta"]["n_ctx_train"].as_u64())
+        });
+        let vision = listing["models"][0]["capabilities"]
+            .as_array()
+            .is_some_and(|all| all.contains(&"multimodal".into()));
         Ok(Abilities {
             tools: true,
             thinking: true,
@@ -122,14 +172,18 @@ async fn body(chat: &Chat<'_>) -> Value {
         push_merging(&mut messages, wire_message(message).await);
     }
     let mut body = model.options.clone();
-    let mut set = |key: &str, value: Option<Value>| body.extend(value.map(|value| (key.to_owned(), value)));
+    let mut set =
+        |key: &str, value: Option<Value>| body.extend(value.map(|value| (key.to_owned(), value)));
     set("model", Some(json!(model.name)));
     set("messages", Some(messages.into()));
     set("stream", Some(true.into()));
     set("stream_options", Some(json!({"include_usage": true})));
     set("temperature", model.temperature.map(Value::from));
     set("max_tokens", chat.max_tokens.map(Value::from));
-    let tools = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+    let tools = prompt
+        .tools
+        .iter()
+        .map(|tool| json!({"type": "function", "function": tool}));
     set("tools", (!prompt.tools.is_empty()).then(|| tools.collect()));
     let effort = match model.think {
         Think::Off => None,
@@ -142,7 +196,9 @@ async fn body(chat: &Chat<'_>) -> Value {
 
 /// Several chat templates insist that roles alternate.
 fn push_merging(messages: &mut Vec<Value>, next: Value) {
-    if let Some(last) = messages.last_mut().filter(|last| last["role"] == "user" && next["role"] == "user")
+    if let Some(last) = messages
+        .last_mut()
+        .filter(|last| last["role"] == "user" && next["role"] == "user")
         && let (Some(first), Some(second)) = (last["content"].as_str(), next["content"].as_str())
     {
         last["content"] = format!("{first}\n\n{second}").into();
@@ -154,7 +210,9 @@ fn push_merging(messages: &mut Vec<Value>, next: Value) {
 async fn wire_message(message: &Message) -> Value {
     match message {
         Message::System(text) => json!({"role": "system", "content": text}),
-        Message::User { text, images } if images.is_empty() => json!({"role": "user", "content": text}),
+        Message::User { text, images } if images.is_empty() => {
+            json!({"role": "user", "content": text})
+        }
         Message::User { text, images } => {
             let images = http::encode(images).await.into_iter().map(|(path, data)| {
                 let kind = path.extension().unwrap_or_default().to_string_lossy();
@@ -162,7 +220,9 @@ async fn wire_message(message: &Message) -> Value {
             });
             json!({"role": "user", "content": std::iter::once(json!({"type": "text", "text": text})).chain(images).collect::<Value>()})
         }
-        Message::Assistant { text, calls } if calls.is_empty() => json!({"role": "assistant", "content": text}),
+        Message::Assistant { text, calls } if calls.is_empty() => {
+            json!({"role": "assistant", "content": text})
+        }
         Message::Assistant { text, calls } => {
             let call = |call: &ToolCall| {
                 let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
@@ -170,7 +230,9 @@ async fn wire_message(message: &Message) -> Value {
             };
             json!({"role": "assistant", "content": text, "tool_calls": calls.iter().map(call).collect::<Value>()})
         }
-        Message::Tool { call_id, text, .. } => json!({"role": "tool", "content": text, "tool_call_id": call_id}),
+        Message::Tool { call_id, text, .. } => {
+            json!({"role": "tool", "content": text, "tool_call_id": call_id})
+        }
     }
 }
 
@@ -191,9 +253,15 @@ mod tests {
     #[test]
     fn fragments_are_joined_but_a_cut_off_call_is_not_mended() {
         assert_eq!(
-            draft(&["{\"command\":", "\"ls\"}"], "tool_calls").unwrap().calls[0].arguments,
+            draft(&["{\"command\":", "\"ls\"}"], "tool_calls")
+                .unwrap()
+                .calls[0]
+                .arguments,
             json!({"command": "ls"})
         );
-        assert!(draft(&["{\"command\":", "\"rm -r /tmp"], "length").is_err() && draft(&[""], "length").is_err());
+        assert!(
+            draft(&["{\"command\":", "\"rm -r /tmp"], "length").is_err()
+                && draft(&[""], "length").is_err()
+        );
     }
 }

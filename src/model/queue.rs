@@ -40,22 +40,35 @@ struct State {
 impl State {
     fn join(&mut self, claim: Claim, model: &str) -> u64 {
         self.clock += 1;
-        self.waiting.push(Waiter { ticket: self.clock, claim, model: model.to_owned(), passes: 0 });
+        self.waiting.push(Waiter {
+            ticket: self.clock,
+            claim,
+            model: model.to_owned(),
+            passes: 0,
+        });
         self.clock
     }
 
     /// Lower goes first.
     fn rank(&self, waiter: &Waiter) -> impl Ord + use<> {
         let served = self.served.get(&waiter.claim.conversation).copied();
-        let merit =
-            (waiter.passes < MOST_PASSES).then_some((waiter.claim.background, waiter.model != self.last_model, served));
+        let merit = (waiter.passes < MOST_PASSES).then_some((
+            waiter.claim.background,
+            waiter.model != self.last_model,
+            served,
+        ));
         (merit, waiter.ticket)
     }
 
     fn fill_slots(&mut self) {
         while self.running.len() < self.slots {
-            let Some(best) = (0..self.waiting.len()).min_by_key(|n| self.rank(&self.waiting[*n])) else { break };
-            self.waiting[..best].iter_mut().for_each(|earlier| earlier.passes += 1);
+            let Some(best) = (0..self.waiting.len()).min_by_key(|n| self.rank(&self.waiting[*n]))
+            else {
+                break;
+            };
+            self.waiting[..best]
+                .iter_mut()
+                .for_each(|earlier| earlier.passes += 1);
             let chosen = self.waiting.remove(best);
             self.clock += 1;
             // Only the recently served need telling apart; the rest count as never served.
@@ -69,7 +82,12 @@ impl State {
     /// From 1, or None once it runs.
     fn place(&self, ticket: u64) -> Option<usize> {
         let own = self.rank(self.waiting.iter().find(|waiter| waiter.ticket == ticket)?);
-        Some(self.waiting.iter().filter(|other| self.rank(other) <= own).count())
+        Some(
+            self.waiting
+                .iter()
+                .filter(|other| self.rank(other) <= own)
+                .count(),
+        )
     }
 }
 
@@ -86,15 +104,29 @@ pub struct Slot {
 }
 
 impl Queue {
-    pub async fn enter(self: &Arc<Self>, claim: Claim, model: &str, slots: usize, on_place: impl Fn(usize)) -> Slot {
+    pub async fn enter(
+        self: &Arc<Self>,
+        claim: Claim,
+        model: &str,
+        slots: usize,
+        on_place: impl Fn(usize),
+    ) -> Slot {
         let mut moved = self.moved.subscribe();
         let ticket = self.change(|state| {
             state.slots = slots;
             state.join(claim, model)
         });
-        let (slot, mut told) = (Slot { queue: self.clone(), ticket }, 0);
+        let (slot, mut told) = (
+            Slot {
+                queue: self.clone(),
+                ticket,
+            },
+            0,
+        );
         loop {
-            let Some(place) = self.state.locked().place(ticket) else { return slot };
+            let Some(place) = self.state.locked().place(ticket) else {
+                return slot;
+            };
             if std::mem::replace(&mut told, place) != place {
                 on_place(place);
             }
@@ -132,33 +164,66 @@ mod tests {
 
     /// The order in which one slot serves requests that all wait at once, with model "a" loaded.
     fn order(requests: &[(i64, bool, &str)]) -> Vec<u64> {
-        let mut state = State { slots: 1, last_model: "a".into(), ..State::default() };
+        let mut state = State {
+            slots: 1,
+            last_model: "a".into(),
+            ..State::default()
+        };
         for &(conversation, background, model) in requests {
-            state.join(Claim { conversation: ConversationId(conversation), background }, model);
+            state.join(
+                Claim {
+                    conversation: ConversationId(conversation),
+                    background,
+                },
+                model,
+            );
         }
         std::iter::from_fn(|| (state.fill_slots(), state.running.pop()).1).collect()
     }
 
     #[test]
     fn people_go_first_then_the_loaded_model_then_conversations_in_turn() {
-        assert_eq!(order(&[(1, true, "a"), (2, false, "b"), (3, false, "a")]), [3, 2, 1]);
-        assert_eq!(order(&[(1, false, "a"), (1, false, "a"), (2, false, "a")]), [1, 3, 2]);
+        assert_eq!(
+            order(&[(1, true, "a"), (2, false, "b"), (3, false, "a")]),
+            [3, 2, 1]
+        );
+        assert_eq!(
+            order(&[(1, false, "a"), (1, false, "a"), (2, false, "a")]),
+            [1, 3, 2]
+        );
     }
 
     #[test]
     fn nobody_is_passed_more_than_three_times() {
-        assert_eq!(order(&[&[(0, true, "b")][..], &[(1, false, "a"); 5]].concat()), [2, 3, 4, 1, 5, 6]);
+        assert_eq!(
+            order(&[&[(0, true, "b")][..], &[(1, false, "a"); 5]].concat()),
+            [2, 3, 4, 1, 5, 6]
+        );
     }
 
     /// Ten conversations, each asking again as soon as it is served, for one of three models at random.
     fn swaps(first_come: bool) -> usize {
-        let (mut random, mut state) = (fastrand::Rng::with_seed(1), State { slots: 1, ..State::default() });
+        let (mut random, mut state) = (
+            fastrand::Rng::with_seed(1),
+            State {
+                slots: 1,
+                ..State::default()
+            },
+        );
         let mut ask = |state: &mut State, conversation| {
-            let ticket = state.join(Claim { conversation, background: false }, ["a", "b", "c"][random.usize(..3)]);
+            let ticket = state.join(
+                Claim {
+                    conversation,
+                    background: false,
+                },
+                ["a", "b", "c"][random.usize(..3)],
+            );
             state.waiting.last_mut().unwrap().passes = if first_come { MOST_PASSES } else { 0 };
             (ticket, conversation)
         };
-        let mut owners: HashMap<_, _> = (0..10).map(|n| ask(&mut state, ConversationId(n))).collect();
+        let mut owners: HashMap<_, _> = (0..10)
+            .map(|n| ask(&mut state, ConversationId(n)))
+            .collect();
         let mut serve = || {
             let before = state.last_model.clone();
             state.fill_slots();
@@ -172,7 +237,9 @@ mod tests {
     #[test]
     fn preferring_the_loaded_model_saves_swaps() {
         let (ours, first_come) = (swaps(false), swaps(true));
-        println!("model swaps in 10,000 requests: {ours}, against {first_come} for first come, first served");
+        println!(
+            "model swaps in 10,000 requests: {ours}, against {first_come} for first come, first served"
+        );
         assert!(ours * 10 < first_come * 6, "{ours} against {first_come}");
     }
 }

@@ -21,11 +21,19 @@ impl Default for Meter {
 
 impl Meter {
     pub fn text(self, text: &str) -> usize {
-        (text.chars().map(hundredths).sum::<usize>().saturating_mul(self.percent)).div_ceil(100 * 100)
+        (text
+            .chars()
+            .map(hundredths)
+            .sum::<usize>()
+            .saturating_mul(self.percent))
+        .div_ceil(100 * 100)
     }
 
     pub fn tool(self, tool: &ToolSpec) -> usize {
-        self.text(&tool.name) + self.text(&tool.description) + self.text(&tool.parameters.to_string()) + 4 * PER_MESSAGE
+        self.text(&tool.name)
+            + self.text(&tool.description)
+            + self.text(&tool.parameters.to_string())
+            + 4 * PER_MESSAGE
     }
 
     pub fn message(self, message: &Message) -> usize {
@@ -35,7 +43,9 @@ impl Meter {
                 Message::User { text, images } => self.text(text) + images.len() * PER_IMAGE,
                 Message::Assistant { text, calls } => {
                     let call = |call: &ToolCall| {
-                        self.text(&call.name) + self.text(&call.arguments.to_string()) + 2 * PER_MESSAGE
+                        self.text(&call.name)
+                            + self.text(&call.arguments.to_string())
+                            + 2 * PER_MESSAGE
                     };
                     self.text(text) + calls.iter().map(call).sum::<usize>()
                 }
@@ -63,20 +73,26 @@ impl Meter {
 
     /// The meter after the server counted `real` tokens in `prompt`. It rises at once and falls slowly.
     pub fn corrected(self, prompt: &Prompt, real: usize) -> Self {
-        let has_images =
-            prompt.messages.iter().any(|message| matches!(message, Message::User { images, .. } if !images.is_empty()));
+        let has_images = prompt
+            .messages
+            .iter()
+            .any(|message| matches!(message, Message::User { images, .. } if !images.is_empty()));
         let guessed = Self::default().prompt(prompt);
         // In a very short prompt the template outweighs the text.
         if real == 0 || has_images || guessed < 200 {
             return self;
         }
         let seen = (real.saturating_mul(100) / guessed).clamp(60, 400);
-        Self { percent: seen.max(self.percent.midpoint(seen)) }
+        Self {
+            percent: seen.max(self.percent.midpoint(seen)),
+        }
     }
 
     /// The meter after the server said that a prompt did not fit.
     pub fn after_overflow(self) -> Self {
-        Self { percent: (self.percent * 5 / 4).min(400) }
+        Self {
+            percent: (self.percent * 5 / 4).min(400),
+        }
     }
 }
 
@@ -89,7 +105,10 @@ pub struct Room {
 
 impl Room {
     pub fn part(self, divisor: usize) -> Self {
-        Self { tokens: self.tokens / divisor.max(1), ..self }
+        Self {
+            tokens: self.tokens / divisor.max(1),
+            ..self
+        }
     }
 
     pub fn holds(self, text: &str) -> bool {
@@ -106,7 +125,10 @@ impl Room {
             return text.to_owned();
         }
         let third = self.tokens.saturating_sub(self.meter.text(gap) + 2) / 3;
-        let (start, end) = (self.meter.fit(text.chars(), 2 * third), self.meter.fit(text.chars().rev(), third));
+        let (start, end) = (
+            self.meter.fit(text.chars(), 2 * third),
+            self.meter.fit(text.chars().rev(), third),
+        );
         format!("{}\n{gap}\n{}", &text[..start], &text[text.len() - end..])
     }
 }
@@ -127,7 +149,10 @@ mod tests {
 
     #[test]
     fn the_servers_count_corrects_the_guess() {
-        let prompt = Prompt { messages: vec![Message::user("word ".repeat(1000))], tools: vec![] };
+        let prompt = Prompt {
+            messages: vec![Message::user("word ".repeat(1000))],
+            tools: vec![],
+        };
         let corrected = Meter::default().corrected(&prompt, 2000).prompt(&prompt);
         assert!((1960..=2000).contains(&corrected), "{corrected}");
     }

@@ -40,17 +40,32 @@ impl Core {
     ) -> Result<Option<TurnId>, StoreError> {
         let config = self.config();
         request.text = config.secrets.mask(&request.text);
-        let Some(conversation) = self.admit(request.clone()).await? else { return Ok(None) };
+        let Some(conversation) = self.admit(request.clone()).await? else {
+            return Ok(None);
+        };
         let own_files = Shelf::of(&config.data_dir, conversation);
         for paste in pastes(&request.text) {
-            request.files.extend(own_files.save("paste.txt", paste.into_bytes()).await.ok());
+            request
+                .files
+                .extend(own_files.save("paste.txt", paste.into_bytes()).await.ok());
         }
         let skipped = attach(&mut request, attachments, &own_files, &config).await;
         let store = self.store.write(move |db| {
-            if request.message.map(|message| db.mark_seen(message)).transpose()? == Some(false) {
+            if request
+                .message
+                .map(|message| db.mark_seen(message))
+                .transpose()?
+                == Some(false)
+            {
                 return Ok(None);
             } else if !skipped.is_empty() {
-                db.post(request.place.address, &Mail::Notice { text: skipped.join("\n"), reply_to: request.message })?;
+                db.post(
+                    request.place.address,
+                    &Mail::Notice {
+                        text: skipped.join("\n"),
+                        reply_to: request.message,
+                    },
+                )?;
             }
             db.enqueue(conversation, &request).map(Some)
         });
@@ -71,21 +86,38 @@ pub fn admit(db: &Db, request: &Request) -> store::Result<Option<ConversationId>
     } else {
         return db.conversation(&request.place).map(Some);
     };
-    request.message.map(|message| db.mark_seen(message)).transpose()?;
+    request
+        .message
+        .map(|message| db.mark_seen(message))
+        .transpose()?;
     db.tell_once(request, Topic::Flood, refusal).map(|()| None)
 }
 
 /// The fenced blocks of a message, or all of it if it reads like a paste.
 fn pastes(text: &str) -> Vec<String> {
-    let blocks = text.split("```").skip(1).step_by(2).map(|block| match block.split_once('\n') {
-        Some((language, code)) if language.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c)) => {
-            code
-        }
-        _ => block,
-    });
-    match blocks.filter(|block| !block.trim().is_empty()).map(str::to_owned).collect::<Vec<_>>() {
+    let blocks = text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| match block.split_once('\n') {
+            Some((language, code))
+                if language
+                    .trim()
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c)) =>
+            {
+                code
+            }
+            _ => block,
+        });
+    match blocks
+        .filter(|block| !block.trim().is_empty())
+        .map(str::to_owned)
+        .collect::<Vec<_>>()
+    {
         blocks
-            if blocks.len() > MOST_PASTES || blocks.is_empty() && (text.lines().count() >= 10 || text.len() > 2000) =>
+            if blocks.len() > MOST_PASTES
+                || blocks.is_empty() && (text.lines().count() >= 10 || text.len() > 2000) =>
         {
             vec![text.to_owned()]
         }
@@ -94,21 +126,38 @@ fn pastes(text: &str) -> Vec<String> {
 }
 
 /// Adds each attachment to the request, and returns a sentence for each that it could not.
-async fn attach(request: &mut Request, attachments: Vec<Attachment>, shelf: &Shelf, config: &Config) -> Vec<String> {
-    let agent = request.agent.as_deref().and_then(|name| config.agent(name).ok()).unwrap_or(&config.main);
+async fn attach(
+    request: &mut Request,
+    attachments: Vec<Attachment>,
+    shelf: &Shelf,
+    config: &Config,
+) -> Vec<String> {
+    let agent = request
+        .agent
+        .as_deref()
+        .and_then(|name| config.agent(name).ok())
+        .unwrap_or(&config.main);
     let meter = Meter::default();
-    let room = Room { meter, tokens: (agent.model.window / 4).saturating_sub(meter.text(&request.text)) }
-        .part(attachments.len());
+    let room = Room {
+        meter,
+        tokens: (agent.model.window / 4).saturating_sub(meter.text(&request.text)),
+    }
+    .part(attachments.len());
     let mut skipped = Vec::new();
     for Attachment { name, content } in attachments {
         let name = config.secrets.mask(&text::label(&name));
         let save = async |name: &str, bytes| {
-            shelf.save(name, bytes).await.map_err(|error| format!("it could not be saved ({error})"))
+            shelf
+                .save(name, bytes)
+                .await
+                .map_err(|error| format!("it could not be saved ({error})"))
         };
         let described = async {
             let bytes = content?;
             if let Some(kind) = image_kind(&bytes) {
-                request.images.push(save(&format!("image.{kind}"), bytes).await?);
+                request
+                    .images
+                    .push(save(&format!("image.{kind}"), bytes).await?);
                 return Ok(format!("[Image: {name}]"));
             }
             let text = text::decode(&bytes)
@@ -118,8 +167,14 @@ async fn attach(request: &mut Request, attachments: Vec<Attachment>, shelf: &She
             let path = save(&name, text.clone().into_bytes()).await?;
             let title = format!("[File {name}, saved as {}]", path.display());
             request.files.push(path);
-            let room = Room { tokens: room.tokens.saturating_sub(meter.text(&title) + 5), meter };
-            Ok::<_, String>(format!("{title}\n{}", room.ends_of(&text, "[… Shortened. Read the file for the rest. …]")))
+            let room = Room {
+                tokens: room.tokens.saturating_sub(meter.text(&title) + 5),
+                meter,
+            };
+            Ok::<_, String>(format!(
+                "{title}\n{}",
+                room.ends_of(&text, "[… Shortened. Read the file for the rest. …]")
+            ))
         };
         let described = described.await.unwrap_or_else(|why| {
             skipped.push(format!("I skipped `{name}`: {why}."));
@@ -134,7 +189,21 @@ fn image_kind(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("png"),
         [0xff, 0xd8, 0xff, ..] => Some("jpeg"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("webp"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Some("webp"),
         _ => None,
     }
 }

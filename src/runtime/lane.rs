@@ -65,38 +65,60 @@ async fn wait_out(core: &Core, failure: StoreError) {
 
 /// All background turns, and the next in line if none is running, with the messages that merge into it.
 fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<(Turn, Vec<TurnId>)> {
-    let waiting = open.into_iter().filter(|turn| !running.contains_key(&turn.id));
-    let (background, line): (Vec<_>, Vec<_>) = waiting.partition(|turn| turn.request.mode == Mode::Background);
+    let waiting = open
+        .into_iter()
+        .filter(|turn| !running.contains_key(&turn.id));
+    let (background, line): (Vec<_>, Vec<_>) =
+        waiting.partition(|turn| turn.request.mode == Mode::Background);
     let mut line = line.into_iter();
-    let next = line.next().filter(|_| running.values().all(|mode| *mode == Mode::Background)).map(|mut first| {
-        let mut merged = Vec::new();
-        for Turn { id, request, conversation, .. } in line {
-            let own = &mut first.request;
-            let alike = (&own.person, &own.agent, own.mode, first.conversation)
-                == (&request.person, &request.agent, request.mode, conversation);
-            if first.begun || !alike || own.mode != Mode::Talk {
-                break;
+    let next = line
+        .next()
+        .filter(|_| running.values().all(|mode| *mode == Mode::Background))
+        .map(|mut first| {
+            let mut merged = Vec::new();
+            for Turn {
+                id,
+                request,
+                conversation,
+                ..
+            } in line
+            {
+                let own = &mut first.request;
+                let alike = (&own.person, &own.agent, own.mode, first.conversation)
+                    == (&request.person, &request.agent, request.mode, conversation);
+                if first.begun || !alike || own.mode != Mode::Talk {
+                    break;
+                }
+                own.text = format!("{}\n{}", own.text, request.text);
+                own.files.extend(request.files);
+                own.images.extend(request.images);
+                own.message = request.message.or(own.message);
+                own.shared |= request.shared;
+                merged.push(id);
             }
-            own.text = format!("{}\n{}", own.text, request.text);
-            own.files.extend(request.files);
-            own.images.extend(request.images);
-            own.message = request.message.or(own.message);
-            own.shared |= request.shared;
-            merged.push(id);
-        }
-        (first, merged)
-    });
-    next.into_iter().chain(background.into_iter().map(|turn| (turn, Vec::new()))).collect()
+            (first, merged)
+        });
+    next.into_iter()
+        .chain(background.into_iter().map(|turn| (turn, Vec::new())))
+        .collect()
 }
 
 async fn tidy(core: &Core, turn: &Turn) {
     tokio::time::sleep(QUIET).await;
     let (team, conversation) = (core.team(), turn.conversation);
     let tidied = async {
-        let stands =
-            core.store.read(move |db| db.last_turn(conversation)).await?.is_some_and(|last| last.id == turn.id);
+        let stands = core
+            .store
+            .read(move |db| db.last_turn(conversation))
+            .await?
+            .is_some_and(|last| last.id == turn.id);
         match turn::agent(&team.config, turn) {
-            Ok(agent) if stands => Frame::of_turn(&core.services, &team, turn, agent).await?.tidy().await,
+            Ok(agent) if stands => {
+                Frame::of_turn(&core.services, &team, turn, agent)
+                    .await?
+                    .tidy()
+                    .await
+            }
             _ => Ok(()),
         }
     };

@@ -46,9 +46,23 @@ impl Core {
                 "The prompt is over the limit of 10 MiB. Put the text in the workspace and name the file.".to_owned()
             );
         }
-        let agent = agent.map(|name| self.config().agent(name).map(|agent| agent.name.clone())).transpose()?;
-        let mode = if agent.is_some() { Mode::Aside } else { Mode::Talk };
-        Ok(Request { agent, ..Request::new(local_owner(), Place::terminal(), mode, prompt.trim().to_owned()) })
+        let agent = agent
+            .map(|name| self.config().agent(name).map(|agent| agent.name.clone()))
+            .transpose()?;
+        let mode = if agent.is_some() {
+            Mode::Aside
+        } else {
+            Mode::Talk
+        };
+        Ok(Request {
+            agent,
+            ..Request::new(
+                local_owner(),
+                Place::terminal(),
+                mode,
+                prompt.trim().to_owned(),
+            )
+        })
     }
 
     /// Waits for the request and its background runs, giving every approval the same verdict.
@@ -63,11 +77,21 @@ impl Core {
         while let Some(mail) = self.collect_mail(*address, true).await? {
             on_mail(&mail);
             match mail {
-                Mail::Approval { id, verdict: None, .. } => drop(self.decide(&local_owner(), id, verdict).await?),
-                Mail::Answer { turn, run, status, text, .. } if Some(turn) == asked => {
+                Mail::Approval {
+                    id, verdict: None, ..
+                } => drop(self.decide(&local_owner(), id, verdict).await?),
+                Mail::Answer {
+                    turn,
+                    run,
+                    status,
+                    text,
+                    ..
+                } if Some(turn) == asked => {
                     answers.insert(0, Answer { text, status, run });
                 }
-                Mail::Answer { run, status, text, .. } => answers.push(Answer { text, status, run }),
+                Mail::Answer {
+                    run, status, text, ..
+                } => answers.push(Answer { text, status, run }),
                 _ => {}
             }
         }
@@ -80,11 +104,18 @@ impl Core {
             },
             run: all.run,
         };
-        answers.into_iter().reduce(join).ok_or_else(|| "The request was not taken up.".to_owned())
+        answers
+            .into_iter()
+            .reduce(join)
+            .ok_or_else(|| "The request was not taken up.".to_owned())
     }
 
     /// The next mail for a terminal. With `until_idle`, None once it has no turn left; otherwise this waits.
-    pub async fn collect_mail(&self, address: Address, until_idle: bool) -> Result<Option<Mail>, StoreError> {
+    pub async fn collect_mail(
+        &self,
+        address: Address,
+        until_idle: bool,
+    ) -> Result<Option<Mail>, StoreError> {
         let mut failure = self.store_failure.subscribe();
         let next = self.store.until(move |db| {
             // In this order, because a turn's answer is posted as it ends.
@@ -96,7 +127,9 @@ impl Core {
             found = next => found?,
             Some(error) = failed => return Err(error),
         };
-        let Some((id, mail)) = found else { return Ok(None) };
+        let Some((id, mail)) = found else {
+            return Ok(None);
+        };
         // Not awaited, so that a cancelled caller cannot lose what it has taken.
         self.store.write_behind(move |db| db.delivered(id, &[]));
         Ok(Some(mail))

@@ -64,7 +64,8 @@ impl Core {
     /// Works only on what is submitted to it, until `serve` is called.
     pub async fn start(config: Config) -> Result<Arc<Self>, StoreError> {
         let store = Store::open(&config.data_dir).await?;
-        let (servers, tasks, board) = (Servers::default(), Tasks::new(), Arc::new(Board::default()));
+        let (servers, tasks, board) =
+            (Servers::default(), Tasks::new(), Arc::new(Board::default()));
         let services = Services {
             store: store.clone(),
             hosts: Hosts::default(),
@@ -121,10 +122,15 @@ impl Core {
         let (core, old) = (self.clone(), self.config());
         let read = tokio::task::spawn_blocking(move || {
             let mut config = Config::load(&old.file, old.from_rust.clone())?;
-            if (&config.data_dir, &config.gateway.token, &config.gateway.api_url)
-                != (&old.data_dir, &old.gateway.token, &old.gateway.api_url)
+            if (
+                &config.data_dir,
+                &config.gateway.token,
+                &config.gateway.api_url,
+            ) != (&old.data_dir, &old.gateway.token, &old.gateway.api_url)
             {
-                warn!("A new `runtime.data_dir`, `gateway.token` or `gateway.api_url` takes effect at the next start.");
+                warn!(
+                    "A new `runtime.data_dir`, `gateway.token` or `gateway.api_url` takes effect at the next start."
+                );
             }
             config.sealed.push(old.data_dir.clone());
             config.data_dir.clone_from(&old.data_dir);
@@ -134,14 +140,24 @@ impl Core {
         let team = read
             .await
             .unwrap_or_else(|_| Ok(self.team()))
-            .inspect_err(|problems| error!("The reload failed, so the old settings stay.\n{problems}"))?;
+            .inspect_err(|problems| {
+                error!("The reload failed, so the old settings stay.\n{problems}")
+            })?;
         *self.team.writing() = team.clone();
         self.services.hosts.forget();
         let settled = async {
             let config = team.config.clone();
-            let current = tokio::task::spawn_blocking(move || notes::everywhere(&config)).await.unwrap_or_default();
-            self.store.write(move |db| db.drop_notes(None, &current)).await?;
-            if self.services.platform.get().is_some() { self.prepare_team(false).await } else { Ok(()) }
+            let current = tokio::task::spawn_blocking(move || notes::everywhere(&config))
+                .await
+                .unwrap_or_default();
+            self.store
+                .write(move |db| db.drop_notes(None, &current))
+                .await?;
+            if self.services.platform.get().is_some() {
+                self.prepare_team(false).await
+            } else {
+                Ok(())
+            }
         };
         match settled.await {
             Ok(()) => info!("The settings were reloaded."),
@@ -154,8 +170,11 @@ impl Core {
     pub async fn stop(&self) {
         self.tasks.stop().await;
         let interrupted: Vec<TurnId> = self.active.locked().drain().map(|(turn, _)| turn).collect();
-        let put_down =
-            self.store.write_durably(move |db| interrupted.into_iter().try_for_each(|turn| db.put_down(turn)));
+        let put_down = self.store.write_durably(move |db| {
+            interrupted
+                .into_iter()
+                .try_for_each(|turn| db.put_down(turn))
+        });
         if let (Err(error), ()) = tokio::join!(put_down, self.servers.stop()) {
             error!("{error}");
         }
@@ -167,16 +186,21 @@ impl Core {
     }
 
     async fn prepare_team(self: &Arc<Self>, at_start: bool) -> Result<(), StoreError> {
-        self.team().servers().iter().for_each(|server| server.start());
+        self.team()
+            .servers()
+            .iter()
+            .for_each(|server| server.start());
         scheduler::sync_files(&self.store, self.config(), jiff::Timestamp::now()).await?;
         self.tasks.spawn(scheduler::check_targets(self.clone()));
-        self.tasks.spawn(upkeep::prepare_models(self.clone(), at_start));
+        self.tasks
+            .spawn(upkeep::prepare_models(self.clone(), at_start));
         Ok(())
     }
 
     fn wake(self: &Arc<Self>, address: Address) {
         let core = self.clone();
-        self.lanes.wake(address, move |bell| lane::work(core.clone(), address, bell));
+        self.lanes
+            .wake(address, move |bell| lane::work(core.clone(), address, bell));
     }
 }
 

@@ -29,11 +29,16 @@ impl Presence {
         for _ in 0..10 {
             match lock.try_lock() {
                 Ok(()) => {
-                    let presence = Self { _lock: lock, pulse: data_dir.join(PULSE) };
+                    let presence = Self {
+                        _lock: lock,
+                        pulse: data_dir.join(PULSE),
+                    };
                     presence.report(false);
                     return Ok(presence);
                 }
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(50)).await,
+                Err(TryLockError::WouldBlock) => {
+                    tokio::time::sleep(Duration::from_millis(50)).await
+                }
                 Err(TryLockError::Error(error)) => {
                     return Err(format!(
                         "{} cannot be locked: {error}. Keep the data folder on a local disk.",
@@ -50,7 +55,11 @@ impl Presence {
 
     pub fn report(&self, well: bool) {
         // If this fails, `health` fails, which is the right thing to report.
-        let _ = if well { std::fs::write(&self.pulse, "") } else { std::fs::remove_file(&self.pulse) };
+        let _ = if well {
+            std::fs::write(&self.pulse, "")
+        } else {
+            std::fs::remove_file(&self.pulse)
+        };
     }
 }
 
@@ -60,8 +69,14 @@ pub fn health(data_dir: &Path) -> Result<(), &'static str> {
     {
         return Err("The bot is not running. Start it with `llamero run`.");
     }
-    match data_dir.join(PULSE).metadata().and_then(|pulse| pulse.modified()) {
+    match data_dir
+        .join(PULSE)
+        .metadata()
+        .and_then(|pulse| pulse.modified())
+    {
         Ok(renewed) if renewed.elapsed().unwrap_or_default() < PULSE_LASTS => Ok(()),
-        _ => Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log."),
+        _ => {
+            Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log.")
+        }
     }
 }

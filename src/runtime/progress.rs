@@ -49,15 +49,20 @@ impl Progress {
     /// The tree of runs, and under it the plan.
     pub fn lines(&self) -> Vec<String> {
         let rows = text::tree(&self.nodes, |node| (node.run, node.parent));
-        let mut lines: Vec<String> =
-            rows.into_iter().map(|(branch, node)| format!("{branch}{}", self.describe(node))).collect();
+        let mut lines: Vec<String> = rows
+            .into_iter()
+            .map(|(branch, node)| format!("{branch}{}", self.describe(node)))
+            .collect();
         lines.truncate(MOST_LINES);
         lines.extend(self.plan.iter().take(MOST_LINES / 2).cloned());
         lines
     }
 
     fn describe(&self, node: &Node) -> String {
-        let delegating = self.nodes.iter().any(|other| other.parent == Some(node.run) && other.ended.is_none());
+        let delegating = self
+            .nodes
+            .iter()
+            .any(|other| other.parent == Some(node.run) && other.ended.is_none());
         let doing = match (&node.ended, &node.waiting) {
             (Some(status), _) => status.as_str().to_owned(),
             (None, Some(waiting)) => waiting.clone(),
@@ -81,7 +86,9 @@ impl Progress {
                 ended: None,
             });
         }
-        let Some(node) = self.nodes.iter_mut().find(|node| node.run == event.run) else { return };
+        let Some(node) = self.nodes.iter_mut().find(|node| node.run == event.run) else {
+            return;
+        };
         match &event.kind {
             EventKind::Waiting(what) => (node.waiting, self.held) = (Some(what.clone()), false),
             EventKind::Held => (node.waiting, self.held) = (None, true),
@@ -96,7 +103,12 @@ impl Progress {
                 node.tools.push(tool.clone());
             }
             EventKind::ToolEnded(tool) => {
-                drop(node.tools.iter().position(|name| name == tool).map(|at| node.tools.remove(at)));
+                drop(
+                    node.tools
+                        .iter()
+                        .position(|name| name == tool)
+                        .map(|at| node.tools.remove(at)),
+                );
             }
             EventKind::Plan(steps) => self.plan.clone_from(steps),
             EventKind::Ended(status) => (node.waiting, node.ended) = (None, Some(*status)),
@@ -111,7 +123,12 @@ pub struct Board(Mutex<BTreeMap<TurnId, Progress>>);
 impl Board {
     /// A turn is gone from here before its answer is posted, so progress never overwrites an answer.
     pub fn at(&self, address: Address) -> Vec<Progress> {
-        self.0.locked().values().filter(|progress| progress.address == address).cloned().collect()
+        self.0
+            .locked()
+            .values()
+            .filter(|progress| progress.address == address)
+            .cloned()
+            .collect()
     }
 
     pub(super) fn open(&self, turn: &Turn) {
@@ -132,7 +149,11 @@ impl Board {
 
     /// Returns the text that had been streamed.
     pub(super) fn close(&self, turn: TurnId) -> String {
-        self.0.locked().remove(&turn).map(|progress| progress.text).unwrap_or_default()
+        self.0
+            .locked()
+            .remove(&turn)
+            .map(|progress| progress.text)
+            .unwrap_or_default()
     }
 
     pub(super) fn apply(&self, event: &Event) {

@@ -16,7 +16,9 @@ use crate::{
 const BAR: u128 = 20;
 
 pub fn status(run: &Run) -> &'static str {
-    run.outcome.as_ref().map_or("running", |outcome| outcome.status.as_str())
+    run.outcome
+        .as_ref()
+        .map_or("running", |outcome| outcome.status.as_str())
 }
 
 fn elapsed(run: &Run) -> Duration {
@@ -25,31 +27,61 @@ fn elapsed(run: &Run) -> Duration {
 
 pub fn cost(runs: &[Run]) -> String {
     let tokens = runs.iter().map(|run| run.usage.tokens()).sum();
-    format!("{} tokens · {}", short_count(tokens), time::short(runs.first().map(elapsed).unwrap_or_default()))
+    format!(
+        "{} tokens · {}",
+        short_count(tokens),
+        time::short(runs.first().map(elapsed).unwrap_or_default())
+    )
 }
 
 /// Who ran and what it cost, or None for a plain answer.
 pub fn footer(runs: &[Run], tools: &[String]) -> Option<String> {
     let mut names: Vec<&str> = Vec::new();
-    let own_tools = tools.iter().filter(|tool| names::asked_by(tool).is_none() && !names::is_agent_tool(tool));
+    let own_tools = tools
+        .iter()
+        .filter(|tool| names::asked_by(tool).is_none() && !names::is_agent_tool(tool));
     for name in runs.iter().skip(1).map(|run| &run.agent).chain(own_tools) {
         if !names.contains(&name.as_str()) {
             names.push(name);
         }
     }
-    (!names.is_empty()).then(|| format!("{} · {}", text::clip(&text::one_line(&names.join(", ")), 150), cost(runs)))
+    (!names.is_empty()).then(|| {
+        format!(
+            "{} · {}",
+            text::clip(&text::one_line(&names.join(", ")), 150),
+            cost(runs)
+        )
+    })
 }
 
 /// One tree of runs, each with a bar that shows when it ran.
 pub fn trace(runs: &[Run]) -> String {
-    let Some(root) = runs.first() else { return "There is no run to show.".to_owned() };
+    let Some(root) = runs.first() else {
+        return "There is no run to show.".to_owned();
+    };
     let end = |run: &Run| time::between(root.started, run.started) + elapsed(run);
     let whole = runs.iter().map(end).max().unwrap_or_default();
     let row = |(branch, run): (String, &Run)| {
-        let from = (time::between(root.started, run.started).as_millis() * BAR / whole.as_millis().max(1)).min(BAR - 1);
-        let to = (end(run).as_millis() * BAR).div_ceil(whole.as_millis().max(1)).max(from + 1);
-        let bar = (0..BAR).map(|cell| if (from..to).contains(&cell) { '█' } else { '·' }).collect();
-        let Usage { prompt_tokens, output_tokens, .. } = run.usage;
+        let from = (time::between(root.started, run.started).as_millis() * BAR
+            / whole.as_millis().max(1))
+        .min(BAR - 1);
+        let to = (end(run).as_millis() * BAR)
+            .div_ceil(whole.as_millis().max(1))
+            .max(from + 1);
+        let bar = (0..BAR)
+            .map(|cell| {
+                if (from..to).contains(&cell) {
+                    '█'
+                } else {
+                    '·'
+                }
+            })
+            .collect();
+        let Usage {
+            prompt_tokens,
+            output_tokens,
+            ..
+        } = run.usage;
         [
             format!("{branch}{}", run.agent),
             run.model.clone(),
@@ -61,11 +93,34 @@ pub fn trace(runs: &[Run]) -> String {
         ]
     };
     let total: Usage = runs.iter().map(|run| run.usage).sum();
-    let mut rows = vec![[&format!("run {}", root.id), "model", "status", "in", "out", "time", ""].map(str::to_owned)];
-    rows.extend(text::tree(runs, |run| (run.id, run.parent)).into_iter().map(row));
+    let mut rows = vec![
+        [
+            &format!("run {}", root.id),
+            "model",
+            "status",
+            "in",
+            "out",
+            "time",
+            "",
+        ]
+        .map(str::to_owned),
+    ];
+    rows.extend(
+        text::tree(runs, |run| (run.id, run.parent))
+            .into_iter()
+            .map(row),
+    );
     rows.push(
-        ["total", "", "", &total.prompt_tokens.to_string(), &total.output_tokens.to_string(), &time::short(whole), ""]
-            .map(str::to_owned),
+        [
+            "total",
+            "",
+            "",
+            &total.prompt_tokens.to_string(),
+            &total.output_tokens.to_string(),
+            &time::short(whole),
+            "",
+        ]
+        .map(str::to_owned),
     );
     columns(&rows)
 }
@@ -87,29 +142,56 @@ pub fn usage(all: &[UsageRow]) -> String {
         ]
         .map(str::to_owned)
     };
-    let mut rows = vec![["agent", "model", "user", "runs", "in", "out", "model time"].map(str::to_owned)];
-    rows.extend(all.iter().map(|one| row([&one.agent, &one.model, &one.user], one.runs, one.usage)));
-    rows.push(row(["total", "", ""], all.iter().map(|one| one.runs).sum(), all.iter().map(|one| one.usage).sum()));
+    let mut rows =
+        vec![["agent", "model", "user", "runs", "in", "out", "model time"].map(str::to_owned)];
+    rows.extend(
+        all.iter()
+            .map(|one| row([&one.agent, &one.model, &one.user], one.runs, one.usage)),
+    );
+    rows.push(row(
+        ["total", "", ""],
+        all.iter().map(|one| one.runs).sum(),
+        all.iter().map(|one| one.usage).sum(),
+    ));
     columns(&rows)
 }
 
 /// Each agent's model, window, tools, servers and skills.
 pub fn agents(team: &Team) -> String {
-    let list = |names: Vec<&str>| if names.is_empty() { "-".to_owned() } else { names.join(",") };
-    let mut rows = vec![["agent", "model", "window", "servers", "skills", "tools"].map(str::to_owned)];
+    let list = |names: Vec<&str>| {
+        if names.is_empty() {
+            "-".to_owned()
+        } else {
+            names.join(",")
+        }
+    };
+    let mut rows =
+        vec![["agent", "model", "window", "servers", "skills", "tools"].map(str::to_owned)];
     for agent in team.config.agents() {
-        let (kit, outfit) = (team.kit(agent), Outfit::without_servers(team, agent, Venue::DISCORD));
+        let (kit, outfit) = (
+            team.kit(agent),
+            Outfit::without_servers(team, agent, Venue::DISCORD),
+        );
         let tools = outfit
             .tools
             .iter()
             .map(|(spec, _)| spec.name.as_str())
             .chain((!outfit.delegates.is_empty()).then_some("Agent"));
-        let skills = kit.skills.iter().chain(kit.preloaded.iter().filter(|skill| !kit.skills.contains(skill)));
+        let skills = kit.skills.iter().chain(
+            kit.preloaded
+                .iter()
+                .filter(|skill| !kit.skills.contains(skill)),
+        );
         rows.push([
             agent.name.clone(),
             agent.model.name.clone(),
             agent.model.window.to_string(),
-            list(kit.servers.iter().map(|server| server.settings.name.as_str()).collect()),
+            list(
+                kit.servers
+                    .iter()
+                    .map(|server| server.settings.name.as_str())
+                    .collect(),
+            ),
             list(skills.map(|skill| skill.name.as_str()).collect()),
             list(tools.collect()),
         ]);

@@ -33,17 +33,38 @@ pub struct Active {
 }
 
 pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, String> {
-    turn.request.agent.as_deref().map_or(Ok(&config.main), |name| config.agent(name))
+    turn.request
+        .agent
+        .as_deref()
+        .map_or(Ok(&config.main), |name| config.agent(name))
 }
 
 pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
     let team = core.team();
     let rank = rank_now(core, &turn.request).await;
     turn.request.person.rank = rank.unwrap_or(Rank::Member);
-    let (agent, id, stop) = (agent(&team.config, &turn), turn.id, CancellationToken::new());
-    let frame = Frame::of_turn(&core.services, &team, &turn, agent.as_deref().unwrap_or(&team.config.main)).await?;
+    let (agent, id, stop) = (
+        agent(&team.config, &turn),
+        turn.id,
+        CancellationToken::new(),
+    );
+    let frame = Frame::of_turn(
+        &core.services,
+        &team,
+        &turn,
+        agent.as_deref().unwrap_or(&team.config.main),
+    )
+    .await?;
     let (requester, address) = (turn.request.person.id, turn.request.place.address);
-    core.active.locked().insert(id, Active { stop: stop.clone(), requester, address, root: frame.run.root });
+    core.active.locked().insert(
+        id,
+        Active {
+            stop: stop.clone(),
+            requester,
+            address,
+            root: frame.run.root,
+        },
+    );
     let result = async {
         let taken = turn.clone();
         core.store.write(move |db| db.take_up(&taken, &merged)).await?;
@@ -70,23 +91,46 @@ pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result
 }
 
 /// The requester's rank, lowered if they have lost rights while the request waited.
-async fn rank_now(core: &Core, Request { person, place, at, .. }: &Request) -> Option<Rank> {
+async fn rank_now(
+    core: &Core,
+    Request {
+        person, place, at, ..
+    }: &Request,
+) -> Option<Rank> {
     let waited = time::between(*at, Timestamp::now()) > STALE_RIGHTS;
-    match core.services.platform.get().zip(person.on_discord()).filter(|_| waited) {
-        Some((platform, user)) => platform.rank(user, place).await.unwrap_or(Some(person.rank)).min(Some(person.rank)),
+    match core
+        .services
+        .platform
+        .get()
+        .zip(person.on_discord())
+        .filter(|_| waited)
+    {
+        Some((platform, user)) => platform
+            .rank(user, place)
+            .await
+            .unwrap_or(Some(person.rank))
+            .min(Some(person.rank)),
         None => Some(person.rank),
     }
 }
 
-async fn watch_over(core: &Core, turn: &Turn, frame: &Frame, stop: &CancellationToken) -> Result<Outcome, StoreError> {
+async fn watch_over(
+    core: &Core,
+    turn: &Turn,
+    frame: &Frame,
+    stop: &CancellationToken,
+) -> Result<Outcome, StoreError> {
     core.board.open(turn);
-    let ended = stop.run_until_cancelled(AssertUnwindSafe(Box::pin(frame.answer())).catch_unwind()).await;
+    let ended = stop
+        .run_until_cancelled(AssertUnwindSafe(Box::pin(frame.answer())).catch_unwind())
+        .await;
     let streamed = core.board.close(turn.id);
     match ended {
         Some(Ok(outcome)) => outcome,
-        Some(Err(_panic)) => {
-            Ok(Outcome::new(Status::Failed, "I hit a bug while working on this. The owner will find it in the log."))
-        }
+        Some(Err(_panic)) => Ok(Outcome::new(
+            Status::Failed,
+            "I hit a bug while working on this. The owner will find it in the log.",
+        )),
         None => Ok(Outcome::new(Status::Cancelled, streamed)),
     }
 }
@@ -95,7 +139,10 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
     let request = &turn.request;
     db.end_run(run, &outcome)?;
     let runs = db.runs_of(turn.id)?;
-    let Outcome { status, mut text } = runs.first().and_then(|run| run.outcome.clone()).unwrap_or(outcome);
+    let Outcome { status, mut text } = runs
+        .first()
+        .and_then(|run| run.outcome.clone())
+        .unwrap_or(outcome);
     let answered = matches!(status, Status::Done | Status::Partial);
     let news = (request.mode != Mode::Talk && status != Status::Cancelled).then(|| {
         format!(
@@ -114,7 +161,11 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
         db.mark_shared(turn.id)?;
     }
     if request.mode != Mode::Background {
-        db.index(turn, &request.person.name, &text::clip(&request.text, MOST_INDEXED))?;
+        db.index(
+            turn,
+            &request.person.name,
+            &text::clip(&request.text, MOST_INDEXED),
+        )?;
     }
     if answered {
         db.index(turn, "you", &text::clip(&text, MOST_INDEXED))?;
@@ -122,17 +173,41 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
     if status == Status::Failed {
         warn!("Run {} for {} failed: {text}", run.id, request.person.name);
     } else {
-        info!("Run {} for {} is {}: {}", run.id, request.person.name, status.as_str(), reports::cost(&runs));
+        info!(
+            "Run {} for {} is {}: {}",
+            run.id,
+            request.person.name,
+            status.as_str(),
+            reports::cost(&runs)
+        );
     }
-    if status == Status::Failed && request.limits.scheduled && request.person.on_discord().is_none() {
-        let text = format!("The schedule `{}` failed: {}", request.person.name, std::mem::take(&mut text));
-        db.post(Address::Owners, &Mail::Notice { text, reply_to: None })?;
+    if status == Status::Failed && request.limits.scheduled && request.person.on_discord().is_none()
+    {
+        let text = format!(
+            "The schedule `{}` failed: {}",
+            request.person.name,
+            std::mem::take(&mut text)
+        );
+        db.post(
+            Address::Owners,
+            &Mail::Notice {
+                text,
+                reply_to: None,
+            },
+        )?;
     }
     let footer = reports::footer(&runs, &db.tools_used(run.id)?);
     db.reset_notices(request.place.address)?;
     db.post(
         request.place.address,
-        &Mail::Answer { turn: turn.id, run: run.id, status, text, footer, reply_to: request.message },
+        &Mail::Answer {
+            turn: turn.id,
+            run: run.id,
+            status,
+            text,
+            footer,
+            reply_to: request.message,
+        },
     )
 }
 
@@ -143,9 +218,12 @@ impl Core {
     pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
         let active = self.active.locked();
         let tree = only.map(|turn| active.get(&turn).map(|active| active.root));
-        let chosen = active
-            .values()
-            .filter(|turn| turn.address == address && (person.is_owner() || turn.requester == person.id));
-        chosen.filter(|turn| tree.is_none_or(|root| root == Some(turn.root))).inspect(|turn| turn.stop.cancel()).count()
+        let chosen = active.values().filter(|turn| {
+            turn.address == address && (person.is_owner() || turn.requester == person.id)
+        });
+        chosen
+            .filter(|turn| tree.is_none_or(|root| root == Some(turn.root)))
+            .inspect(|turn| turn.stop.cancel())
+            .count()
     }
 }

@@ -27,11 +27,25 @@ pub async fn prepare_models(core: Arc<Core>, at_start: bool) {
     let team = core.team();
     let prepare = async |agent: &Arc<Agent>| {
         let (model, host) = (&agent.model, core.services.hosts.of(&agent.model));
-        let (outfit, prepared) = tokio::join!(Outfit::gather(&team, agent, Venue::DISCORD), host.prepare(model, || ()));
-        let tokens = prepared.as_ref().map_or(model.window, |abilities| abilities.window(model));
-        team.review(agent, &outfit, Room { meter: host.meter(model), tokens });
-        if let Some(why) =
-            prepared.as_ref().err().filter(|why| is_main(&team, agent) || !matches!(why, ModelError::Down(_)))
+        let (outfit, prepared) = tokio::join!(
+            Outfit::gather(&team, agent, Venue::DISCORD),
+            host.prepare(model, || ())
+        );
+        let tokens = prepared
+            .as_ref()
+            .map_or(model.window, |abilities| abilities.window(model));
+        team.review(
+            agent,
+            &outfit,
+            Room {
+                meter: host.meter(model),
+                tokens,
+            },
+        );
+        if let Some(why) = prepared
+            .as_ref()
+            .err()
+            .filter(|why| is_main(&team, agent) || !matches!(why, ModelError::Down(_)))
         {
             warn!("{}: {why}", agent.name);
         }
@@ -55,7 +69,9 @@ async fn when_up(core: &Core, model: &Model, patience: Duration) -> Result<Abili
     let began = Instant::now();
     loop {
         match core.services.hosts.of(model).prepare(model, || ()).await {
-            Err(ModelError::Down(_)) if began.elapsed() < patience => tokio::time::sleep(Duration::from_secs(5)).await,
+            Err(ModelError::Down(_)) if began.elapsed() < patience => {
+                tokio::time::sleep(Duration::from_secs(5)).await
+            }
             result => return result,
         }
     }
@@ -63,14 +79,26 @@ async fn when_up(core: &Core, model: &Model, patience: Duration) -> Result<Abili
 
 async fn warm(core: &Core, model: &Model, abilities: Abilities, outfit: &Outfit) {
     let host = core.services.hosts.of(model);
-    let _slot = host.enter(model, Claim { conversation: ConversationId(0), background: true }, |_| ()).await;
+    let _slot = host
+        .enter(
+            model,
+            Claim {
+                conversation: ConversationId(0),
+                background: true,
+            },
+            |_| (),
+        )
+        .await;
     // Real work warms the model just as well, and this would push its prefix out of the cache.
     if host.has_served(model) || !matches!(core.store.read(|db| db.pause()).await, Ok(None)) {
         return;
     }
     let mut prompt = outfit.fixed(abilities.tools);
     prompt.messages.push(Message::user("Hi"));
-    match host.chat(model, abilities, &prompt, Some(1), &mut |_| ()).await {
+    match host
+        .chat(model, abilities, &prompt, Some(1), &mut |_| ())
+        .await
+    {
         Ok(_) => info!("The model {} is warm.", model.name),
         Err(why) => debug!("The warm-up failed: {why}"),
     }
@@ -88,10 +116,16 @@ pub async fn forget_old(core: Arc<Core>) {
 }
 
 async fn prune(core: &Core, retention: Duration) -> Result<(), StoreError> {
-    let pruned = core.store.write(move |db| db.prune(time::ago(retention))).await?;
+    let pruned = core
+        .store
+        .write(move |db| db.prune(time::ago(retention)))
+        .await?;
     if pruned > 0 {
         core.store.read(|db| db.checkpoint()).await?;
-        info!("Forgot {} older than the retention time.", text::plural(pruned, "turn"));
+        info!(
+            "Forgot {} older than the retention time.",
+            text::plural(pruned, "turn")
+        );
     }
     let root = Shelf::root(&core.config().data_dir);
     let _ = tokio::task::spawn_blocking(move || {

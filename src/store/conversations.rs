@@ -12,26 +12,45 @@ use crate::{
 impl Db<'_> {
     /// The place's current conversation, begun now if it has none.
     pub fn conversation(&self, place: &Place) -> Result<ConversationId> {
-        self.current(place.address)?.map_or_else(|| self.begin_conversation(place), Ok)
+        self.current(place.address)?
+            .map_or_else(|| self.begin_conversation(place), Ok)
     }
 
     /// The chosen model carries over.
     pub fn begin_conversation(&self, place: &Place) -> Result<ConversationId> {
-        let model = self.current(place.address)?.map(|current| self.chosen_model(current)).transpose()?.flatten();
+        let model = self
+            .current(place.address)?
+            .map(|current| self.chosen_model(current))
+            .transpose()?
+            .flatten();
         let sql = "INSERT INTO conversations (address, place, scope, model) VALUES (?, ?, ?, ?) RETURNING id";
-        self.value(sql, (Json(place.address), Json(place), place.scope().key(), model))
+        self.value(
+            sql,
+            (Json(place.address), Json(place), place.scope().key(), model),
+        )
     }
 
     pub fn chosen_model(&self, conversation: ConversationId) -> Result<Option<String>> {
-        self.value("SELECT model FROM conversations WHERE id = ?", [conversation])
+        self.value(
+            "SELECT model FROM conversations WHERE id = ?",
+            [conversation],
+        )
     }
 
     pub fn choose_model(&self, place: &Place, model: Option<&str>) -> Result<()> {
-        self.run("UPDATE conversations SET model = ? WHERE id = ?", (model, self.conversation(place)?)).map(drop)
+        self.run(
+            "UPDATE conversations SET model = ? WHERE id = ?",
+            (model, self.conversation(place)?),
+        )
+        .map(drop)
     }
 
     pub fn all_chosen_models(&self) -> Result<Vec<String>> {
-        self.rows("SELECT DISTINCT model FROM conversations WHERE model IS NOT NULL", [], |row| row.get(0))
+        self.rows(
+            "SELECT DISTINCT model FROM conversations WHERE model IS NOT NULL",
+            [],
+            |row| row.get(0),
+        )
     }
 
     /// Every place in Discord that has had a conversation, newest first.
@@ -52,6 +71,9 @@ impl Db<'_> {
     }
 
     fn current(&self, address: Address) -> Result<Option<ConversationId>> {
-        self.value("SELECT max(id) FROM conversations WHERE address = ?", [Json(address)])
+        self.value(
+            "SELECT max(id) FROM conversations WHERE address = ?",
+            [Json(address)],
+        )
     }
 }

@@ -4,8 +4,8 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Admitted, Db, Logins, Mail, Mode, Pause, Question, Request, Result, Schedule, SentPiece, Step, Store, Topic,
-    Verdict,
+    Admitted, Db, Logins, Mail, Mode, Pause, Question, Request, Result, Schedule, SentPiece, Step,
+    Store, Topic, Verdict,
 };
 use crate::{
     ids::{ApprovalId, ChannelId, RunId, TurnId},
@@ -63,7 +63,10 @@ fn every_stored_value_is_written_back_as_it_was_read() {
 #[track_caller]
 fn assert_are_pinned<T: Serialize>(type_name: &str, values: impl IntoIterator<Item = T>) {
     let prefix = format!("{type_name} ");
-    let pinned: Vec<&str> = FORMAT_1.lines().filter_map(|line| line.strip_prefix(&prefix)).collect();
+    let pinned: Vec<&str> = FORMAT_1
+        .lines()
+        .filter_map(|line| line.strip_prefix(&prefix))
+        .collect();
     let found: Vec<String> = values.into_iter().map(to_json).collect();
     assert_eq!(found, pinned);
 }
@@ -71,7 +74,11 @@ fn assert_are_pinned<T: Serialize>(type_name: &str, values: impl IntoIterator<It
 fn check_requests(db: &Db) -> Result<()> {
     assert_are_pinned("Place", db.known_places()?);
     let mut requests = Vec::new();
-    for address in [Address::Channel(ChannelId(300)), Address::Channel(ChannelId(301)), Address::Terminal(7)] {
+    for address in [
+        Address::Channel(ChannelId(300)),
+        Address::Channel(ChannelId(301)),
+        Address::Terminal(7),
+    ] {
         requests.extend(db.open_turns(address)?.into_iter().map(|turn| turn.request));
     }
     assert_are_pinned("Request", requests);
@@ -80,17 +87,27 @@ fn check_requests(db: &Db) -> Result<()> {
 
 fn check_runs(db: &Db) -> Result<()> {
     let runs = db.runs_of(TurnId(1))?;
-    assert_are_pinned("Status", runs.into_iter().map(|run| run.outcome.unwrap().status));
+    assert_are_pinned(
+        "Status",
+        runs.into_iter().map(|run| run.outcome.unwrap().status),
+    );
     let journal = db.journal(RunId(1), None)?;
     assert_are_pinned("Step", journal.into_iter().map(|entry| entry.step));
     assert!(db.approval_for(RunId(1), "call00001")?.is_some());
-    assert_are_pinned("Verdict", (1..=4).map(|id| db.verdict(ApprovalId(id)).unwrap()));
+    assert_are_pinned(
+        "Verdict",
+        (1..=4).map(|id| db.verdict(ApprovalId(id)).unwrap()),
+    );
     Ok(())
 }
 
 fn check_outbox(db: &Db) -> Result<()> {
     let mut items = Vec::new();
-    for address in [Address::Channel(ChannelId(300)), Address::Owners, Address::Terminal(u64::MAX)] {
+    for address in [
+        Address::Channel(ChannelId(300)),
+        Address::Owners,
+        Address::Terminal(u64::MAX),
+    ] {
         while let Some((id, item)) = db.next_mail(address)? {
             items.push(item);
             db.delivered(id, &[])?;
@@ -103,7 +120,10 @@ fn check_outbox(db: &Db) -> Result<()> {
 
 fn check_installation(db: &Db) -> Result<()> {
     assert_are_pinned("Admitted", db.admitted()?);
-    assert_are_pinned("Schedule", db.schedules()?.into_iter().map(|due| due.schedule));
+    assert_are_pinned(
+        "Schedule",
+        db.schedules()?.into_iter().map(|due| due.schedule),
+    );
     assert_are_pinned("Pause", db.pause()?);
     assert_are_pinned("Logins", [db.logins()?]);
     assert_eq!(db.caught_up_to()?, "2026-12-01T10:00:00Z".parse().ok());

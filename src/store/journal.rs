@@ -81,7 +81,12 @@ pub struct Entry {
 }
 
 impl Db<'_> {
-    pub fn append(&self, run: RunId, conversation: Option<ConversationId>, step: &Step) -> Result<StepId> {
+    pub fn append(
+        &self,
+        run: RunId,
+        conversation: Option<ConversationId>,
+        step: &Step,
+    ) -> Result<StepId> {
         // A summary may be finished after its turn was undone, and must not bring that turn back.
         let sql = "INSERT INTO steps (run, conversation, body)
                    SELECT ?1, iif(state = 'undone', NULL, ?2), ?3 FROM runs JOIN turns ON turns.id = turn WHERE runs.id = ?1
@@ -94,7 +99,13 @@ impl Db<'_> {
         let sql = "SELECT id, run, body FROM steps WHERE conversation = ?2 AND run != ?1 AND id > coalesce((
                        SELECT body ->> 'through' FROM steps WHERE conversation = ?2 AND kind = 'summary' ORDER BY id DESC LIMIT 1), 0)
                    UNION ALL SELECT id, run, body FROM steps WHERE run = ?1 ORDER BY id";
-        self.rows(sql, (run, conversation), |row| Ok(Entry { id: row.get(0)?, run: row.get(1)?, step: json(row, 2)? }))
+        self.rows(sql, (run, conversation), |row| {
+            Ok(Entry {
+                id: row.get(0)?,
+                run: row.get(1)?,
+                step: json(row, 2)?,
+            })
+        })
     }
 
     /// The name of each tool that the run's model called, once, in order.
@@ -109,7 +120,8 @@ impl Db<'_> {
         let sql = "DELETE FROM steps WHERE kind = 'notes'
                    AND conversation IN (SELECT id FROM conversations WHERE ?1 IS NULL OR scope = ?1)
                    AND EXISTS (SELECT 1 FROM json_each(body, '$.lines') WHERE value NOT IN (SELECT value FROM json_each(?2)))";
-        self.run(sql, (scope.map(Scope::key), Json(current))).map(drop)
+        self.run(sql, (scope.map(Scope::key), Json(current)))
+            .map(drop)
     }
 
     /// Takes the images out of a conversation's history. Returns whether it had any.
@@ -134,15 +146,40 @@ mod tests {
         let store = Store::open(folder.path()).await.unwrap();
         let history = store
             .write(|db| {
-                let request = Request::new(Person::local("owner"), Place::terminal(), Mode::Talk, "Hello".to_owned());
+                let request = Request::new(
+                    Person::local("owner"),
+                    Place::terminal(),
+                    Mode::Talk,
+                    "Hello".to_owned(),
+                );
                 let conversation = db.conversation(&request.place)?;
                 let turn = db.enqueue(conversation, &request)?;
-                let run = db.begin_run(&NewRun { turn, caller: None, agent: "a", model: "m" })?.id;
-                let through =
-                    db.append(run, Some(conversation), &Step::Input { text: request.text, images: vec![] })?;
+                let run = db
+                    .begin_run(&NewRun {
+                        turn,
+                        caller: None,
+                        agent: "a",
+                        model: "m",
+                    })?
+                    .id;
+                let through = db.append(
+                    run,
+                    Some(conversation),
+                    &Step::Input {
+                        text: request.text,
+                        images: vec![],
+                    },
+                )?;
                 db.end_turn(turn, None)?;
                 db.undo(&db.last_turn(conversation)?.unwrap())?;
-                db.append(run, Some(conversation), &Step::Summary { text: "They said hello.".to_owned(), through })?;
+                db.append(
+                    run,
+                    Some(conversation),
+                    &Step::Summary {
+                        text: "They said hello.".to_owned(),
+                        through,
+                    },
+                )?;
                 db.journal(RunId(0), Some(conversation))
             })
             .await;

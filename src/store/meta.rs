@@ -20,7 +20,9 @@ pub struct Logins {
 
 impl Db<'_> {
     pub fn pause(&self) -> Result<Option<Pause>> {
-        Ok(self.fact::<Pause>("pause")?.filter(|pause| pause.until.is_none_or(|until| until > Timestamp::now())))
+        Ok(self
+            .fact::<Pause>("pause")?
+            .filter(|pause| pause.until.is_none_or(|until| until > Timestamp::now())))
     }
 
     pub fn set_pause(&self, pause: Option<Pause>) -> Result<()> {
@@ -41,14 +43,23 @@ impl Db<'_> {
     }
 
     pub fn set_caught_up_to(&self, time: Timestamp) -> Result<()> {
-        self.set_fact("caught_up_to", self.caught_up_to()?.map_or(time, |known| known.max(time)))
+        self.set_fact(
+            "caught_up_to",
+            self.caught_up_to()?.map_or(time, |known| known.max(time)),
+        )
     }
 
     fn fact<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        Ok(self.maybe::<Json<Option<T>>>("SELECT value FROM meta WHERE key = ?", [key])?.and_then(|value| value.0))
+        Ok(self
+            .maybe::<Json<Option<T>>>("SELECT value FROM meta WHERE key = ?", [key])?
+            .and_then(|value| value.0))
     }
 
     fn set_fact(&self, key: &str, value: impl Serialize) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, Json(value))).map(drop)
+        self.run(
+            "INSERT OR REPLACE INTO meta VALUES (?, ?)",
+            (key, Json(value)),
+        )
+        .map(drop)
     }
 }

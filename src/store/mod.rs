@@ -86,8 +86,11 @@ pub struct Store {
 
 impl Store {
     pub async fn open(data_dir: &Path) -> std::result::Result<Self, StoreError> {
-        let (path, (jobs, queue), (opened, is_open)) =
-            (data_dir.join(FILE), mpsc::channel::<Job>(), oneshot::channel());
+        let (path, (jobs, queue), (opened, is_open)) = (
+            data_dir.join(FILE),
+            mpsc::channel::<Job>(),
+            oneshot::channel(),
+        );
         let store = Self {
             jobs,
             path: Arc::new(path.clone()),
@@ -105,7 +108,10 @@ impl Store {
             }
             Err(error) => drop(opened.send(Err(error))),
         };
-        std::thread::Builder::new().name("store".into()).spawn(serve).map_err(|error| StoreError(error.to_string()))?;
+        std::thread::Builder::new()
+            .name("store".into())
+            .spawn(serve)
+            .map_err(|error| StoreError(error.to_string()))?;
         is_open.await.map_err(|_| lost())?.map(|()| store)
     }
 
@@ -113,7 +119,8 @@ impl Store {
         &self,
         query: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> std::result::Result<T, StoreError> {
-        self.on_thread(|connection| query(&Db::on(connection))).await
+        self.on_thread(|connection| query(&Db::on(connection)))
+            .await
     }
 
     /// Repeats the query after each change in this process, until it finds something.
@@ -136,13 +143,16 @@ impl Store {
         change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> std::result::Result<T, StoreError> {
         let listeners = self.changes.clone();
-        self.on_thread(move |connection| transaction(connection, &listeners, change)).await
+        self.on_thread(move |connection| transaction(connection, &listeners, change))
+            .await
     }
 
     /// Queues a write whose failure would be harmless. Later reads see it.
     pub fn write_behind(&self, change: impl FnOnce(&Db) -> Result<()> + Send + 'static) {
         let listeners = self.changes.clone();
-        let _ = self.jobs.send(Box::new(move |connection| drop(transaction(connection, &listeners, change))));
+        let _ = self.jobs.send(Box::new(move |connection| {
+            drop(transaction(connection, &listeners, change))
+        }));
     }
 
     /// Also waits for the disk, which secures all earlier writes. Use it before acting on the outside world.
@@ -165,8 +175,13 @@ impl Store {
         job: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
     ) -> std::result::Result<T, StoreError> {
         let (done, result) = oneshot::channel();
-        self.jobs.send(Box::new(move |connection| drop(done.send(job(connection))))).map_err(|_| lost())?;
-        result.await.map_err(|_| lost())?.map_err(|error| explain(&self.path, &error))
+        self.jobs
+            .send(Box::new(move |connection| drop(done.send(job(connection)))))
+            .map_err(|_| lost())?;
+        result
+            .await
+            .map_err(|_| lost())?
+            .map_err(|error| explain(&self.path, &error))
     }
 }
 
@@ -202,7 +217,10 @@ fn explain(path: &Path, error: &rusqlite::Error) -> StoreError {
             )
         }
         Some(
-            ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied | ErrorCode::SystemIoFailure,
+            ErrorCode::CannotOpen
+            | ErrorCode::ReadOnly
+            | ErrorCode::PermissionDenied
+            | ErrorCode::SystemIoFailure,
         ) => files::unwritable(path, error),
         Some(ErrorCode::DatabaseBusy) => {
             format!("Another program is holding the database {file}. Close it and try again.")

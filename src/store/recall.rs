@@ -21,30 +21,49 @@ pub struct Hit {
 
 impl Db<'_> {
     pub fn index(&self, turn: &Turn, speaker: &str, text: &str) -> Result<()> {
-        let (scope, at) = (turn.request.place.scope().key(), turn.request.at.as_second());
-        self.run("INSERT INTO recall VALUES (?, ?, ?, ?, ?)", (text, scope, turn.id, speaker, at)).map(drop)
+        let (scope, at) = (
+            turn.request.place.scope().key(),
+            turn.request.at.as_second(),
+        );
+        self.run(
+            "INSERT INTO recall VALUES (?, ?, ?, ?, ?)",
+            (text, scope, turn.id, speaker, at),
+        )
+        .map(drop)
     }
 
     pub(super) fn forget(&self, turn: TurnId) -> Result<()> {
-        self.run("DELETE FROM recall WHERE recall MATCH ?", [format!("turn : \"{turn}\"")]).map(drop)
+        self.run(
+            "DELETE FROM recall WHERE recall MATCH ?",
+            [format!("turn : \"{turn}\"")],
+        )
+        .map(drop)
     }
 
     /// The best matches. Any text is a valid query: only its words are used, each quoted.
     pub fn recall(&self, scope: Scope, query: &str, most: usize) -> Result<Vec<Hit>> {
-        let words = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(MOST_WORDS);
+        let words = query
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .take(MOST_WORDS);
         // Scripts without spaces are indexed a phrase at a time, so their words match as prefixes.
-        let words: Vec<String> =
-            words.map(|word| format!("\"{word}\"{}", if word.is_ascii() { "" } else { "*" })).collect();
+        let words: Vec<String> = words
+            .map(|word| format!("\"{word}\"{}", if word.is_ascii() { "" } else { "*" }))
+            .collect();
         if words.is_empty() {
             return Ok(Vec::new());
         }
         let mut scores: HashMap<i64, u32> = HashMap::new();
         for phrase in words.iter().chain([&words.join(" AND ")]) {
             let sql = "SELECT rowid FROM recall WHERE recall MATCH ? ORDER BY rowid DESC LIMIT ?";
-            let found =
-                self.rows(sql, (format!("scope : \"{}\" AND text : ({phrase})", scope.key()), NEWEST), |row| {
-                    row.get(0)
-                })?;
+            let found = self.rows(
+                sql,
+                (
+                    format!("scope : \"{}\" AND text : ({phrase})", scope.key()),
+                    NEWEST,
+                ),
+                |row| row.get(0),
+            )?;
             // A rare word says more than a common one.
             let weight = 10 - found.len().max(1).ilog2();
             for id in found {
@@ -64,6 +83,11 @@ impl Db<'_> {
                 shared: row.get(3)?,
             })
         };
-        Ok(best.iter().take(most).map(|(_, id)| self.rows(sql, (&any, id), hit)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(best
+            .iter()
+            .take(most)
+            .map(|(_, id)| self.rows(sql, (&any, id), hit))
+            .collect::<Result<Vec<_>>>()?
+            .concat())
     }
 }

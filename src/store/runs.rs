@@ -48,7 +48,8 @@ pub struct UsageRow {
     pub usage: Usage,
 }
 
-const COLUMNS: &str = "SELECT id, turn, root, parent, depth, agent, model, status, answer, started, ended,
+const COLUMNS: &str =
+    "SELECT id, turn, root, parent, depth, agent, model, status, answer, started, ended,
     prompt_tokens, output_tokens, queue_ms, load_ms, prefill_ms, generation_ms FROM runs";
 
 fn run(row: &Row) -> Result<Run> {
@@ -85,27 +86,59 @@ impl Db<'_> {
         let (parent, call) = new.caller.unzip();
         let sql = "INSERT INTO runs (turn, parent, call, depth, agent, model, started)
                    VALUES (?1, ?2, ?3, coalesce((SELECT depth + 1 FROM runs WHERE id = ?2), 0), ?4, ?5, ?6) RETURNING id";
-        let id: RunId = self.value(sql, (new.turn, parent.map(|run| run.id), call, new.agent, new.model, now()))?;
-        self.run("UPDATE runs SET root = ? WHERE id = ?", (parent.map_or(id, |run| run.root), id))?;
-        self.rows(&format!("{COLUMNS} WHERE id = ?"), [id], run)?.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)
+        let id: RunId = self.value(
+            sql,
+            (
+                new.turn,
+                parent.map(|run| run.id),
+                call,
+                new.agent,
+                new.model,
+                now(),
+            ),
+        )?;
+        self.run(
+            "UPDATE runs SET root = ? WHERE id = ?",
+            (parent.map_or(id, |run| run.root), id),
+        )?;
+        self.rows(&format!("{COLUMNS} WHERE id = ?"), [id], run)?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)
     }
 
     /// The turn's runs, its own first.
     pub fn runs_of(&self, turn: TurnId) -> Result<Vec<Run>> {
-        self.rows(&format!("{COLUMNS} WHERE turn = ? ORDER BY id"), [turn], run)
+        self.rows(
+            &format!("{COLUMNS} WHERE turn = ? ORDER BY id"),
+            [turn],
+            run,
+        )
     }
 
     pub fn run_for_call(&self, parent: RunId, call: &str) -> Result<Option<Run>> {
-        Ok(self.rows(&format!("{COLUMNS} WHERE parent = ? AND call = ?"), (parent, call), run)?.pop())
+        Ok(self
+            .rows(
+                &format!("{COLUMNS} WHERE parent = ? AND call = ?"),
+                (parent, call),
+                run,
+            )?
+            .pop())
     }
 
     pub fn count_subagent_runs(&self, root: RunId) -> Result<usize> {
-        self.count("SELECT count(*) FROM runs WHERE root = ? AND id != root", [root])
+        self.count(
+            "SELECT count(*) FROM runs WHERE root = ? AND id != root",
+            [root],
+        )
     }
 
     /// The whole tree that this run is part of, background runs included.
     pub fn tree(&self, member: RunId) -> Result<Vec<Run>> {
-        self.rows(&format!("{COLUMNS} WHERE root = (SELECT root FROM runs WHERE id = ?) ORDER BY id"), [member], run)
+        self.rows(
+            &format!("{COLUMNS} WHERE root = (SELECT root FROM runs WHERE id = ?) ORDER BY id"),
+            [member],
+            run,
+        )
     }
 
     pub fn latest_root(&self, address: Option<Address>) -> Result<Option<RunId>> {
@@ -119,10 +152,30 @@ impl Db<'_> {
         let sql = "UPDATE runs SET model = ?, prompt_tokens = prompt_tokens + ?, output_tokens = output_tokens + ?,
                    queue_ms = queue_ms + ?, load_ms = load_ms + ?, prefill_ms = prefill_ms + ?,
                    generation_ms = generation_ms + ? WHERE id = ?";
-        let Usage { prompt_tokens, output_tokens, queue_ms, load_ms, prefill_ms, generation_ms } = usage;
-        let counts = [prompt_tokens, output_tokens, queue_ms, load_ms, prefill_ms, generation_ms]
-            .map(|n| u32::try_from(n).unwrap_or(u32::MAX));
-        self.run(sql, (model, counts[0], counts[1], counts[2], counts[3], counts[4], counts[5], run)).map(drop)
+        let Usage {
+            prompt_tokens,
+            output_tokens,
+            queue_ms,
+            load_ms,
+            prefill_ms,
+            generation_ms,
+        } = usage;
+        let counts = [
+            prompt_tokens,
+            output_tokens,
+            queue_ms,
+            load_ms,
+            prefill_ms,
+            generation_ms,
+        ]
+        .map(|n| u32::try_from(n).unwrap_or(u32::MAX));
+        self.run(
+            sql,
+            (
+                model, counts[0], counts[1], counts[2], counts[3], counts[4], counts[5], run,
+            ),
+        )
+        .map(drop)
     }
 
     /// Ends the run, and cancels whatever below it in the same turn is unfinished or awaits approval.
@@ -131,8 +184,11 @@ impl Db<'_> {
                          SELECT ?1 UNION SELECT runs.id FROM runs JOIN below ON parent = below.id WHERE turn = ?2 AND status IS NULL)
                      SELECT id FROM below";
         for id in self.rows(below, (run.id, run.turn), |row| row.get::<_, RunId>(0))? {
-            let (status, answer) =
-                if id == run.id { (outcome.status, outcome.text.as_str()) } else { (Status::Cancelled, "") };
+            let (status, answer) = if id == run.id {
+                (outcome.status, outcome.text.as_str())
+            } else {
+                (Status::Cancelled, "")
+            };
             self.run(
                 "UPDATE runs SET status = ?, answer = ?, ended = ? WHERE id = ? AND status IS NULL",
                 (Json(status), answer, now(), id),

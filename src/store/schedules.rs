@@ -13,9 +13,21 @@ use crate::who::{Person, Place};
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Schedule {
     /// Made in a conversation. Without `job`, the text is simply posted.
-    Chat { person: Person, place: Place, text: String, job: bool, cron: Option<String>, zone: String, shared: bool },
+    Chat {
+        person: Person,
+        place: Place,
+        text: String,
+        job: bool,
+        cron: Option<String>,
+        zone: String,
+        shared: bool,
+    },
     /// Stands for a file in `schedules/`, so that a firing missed while down is noticed.
-    File { name: String, cron: String, zone: String },
+    File {
+        name: String,
+        cron: String,
+        zone: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,23 +46,35 @@ impl Db<'_> {
     pub fn schedules_due_by(&self, time: Timestamp) -> Result<Vec<Due>> {
         let sql = "SELECT id, next, entry FROM schedules WHERE next <= ? ORDER BY next, id";
         self.rows(sql, [Time(time)], |row| {
-            Ok(Due { id: row.get(0)?, next: row.get::<_, Time>(1)?.0, schedule: json(row, 2)? })
+            Ok(Due {
+                id: row.get(0)?,
+                next: row.get::<_, Time>(1)?.0,
+                schedule: json(row, 2)?,
+            })
         })
     }
 
     pub fn next_firing(&self) -> Result<Option<Timestamp>> {
-        Ok(self.value::<Option<Time>>("SELECT min(next) FROM schedules", [])?.map(|time| time.0))
+        Ok(self
+            .value::<Option<Time>>("SELECT min(next) FROM schedules", [])?
+            .map(|time| time.0))
     }
 
     pub fn add_schedule(&self, next: Timestamp, schedule: &Schedule) -> Result<i64> {
         self.announce(Change::Schedules);
-        self.value("INSERT INTO schedules (next, entry) VALUES (?, ?) RETURNING id", (Time(next), Json(schedule)))
+        self.value(
+            "INSERT INTO schedules (next, entry) VALUES (?, ?) RETURNING id",
+            (Time(next), Json(schedule)),
+        )
     }
 
     /// Moves it to `next`, or with None removes it. Returns false if it is gone.
     pub fn reschedule(&self, id: i64, next: Option<Timestamp>) -> Result<bool> {
         let changed = match next {
-            Some(next) => self.run("UPDATE schedules SET next = ? WHERE id = ?", (Time(next), id))?,
+            Some(next) => self.run(
+                "UPDATE schedules SET next = ? WHERE id = ?",
+                (Time(next), id),
+            )?,
             None => self.run("DELETE FROM schedules WHERE id = ?", [id])?,
         };
         Ok(changed > 0)

@@ -22,11 +22,16 @@ impl Db<'_> {
         params: impl Params,
         read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_map(params, read)?.collect()
+        self.0
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect()
     }
 
     pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))
+        self.0
+            .prepare_cached(sql)?
+            .query_row(params, |row| row.get(0))
     }
 
     pub(super) fn maybe<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
@@ -55,9 +60,13 @@ impl<T: Serialize> ToSql for Json<T> {
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(
-            value.as_str().or_else(|error| if value == ValueRef::Null { Ok("null") } else { Err(error) })?,
-        )
+        serde_json::from_str(value.as_str().or_else(|error| {
+            if value == ValueRef::Null {
+                Ok("null")
+            } else {
+                Err(error)
+            }
+        })?)
         .map(Self)
         .map_err(|error| FromSqlError::Other(error.into()))
     }
@@ -78,7 +87,9 @@ impl ToSql for Time {
 
 impl FromSql for Time {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Timestamp::from_millisecond(value.as_i64()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+        Timestamp::from_millisecond(value.as_i64()?)
+            .map(Self)
+            .map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 
@@ -99,4 +110,13 @@ macro_rules! id_columns {
     )*};
 }
 
-id_columns!(ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId);
+id_columns!(
+    ApprovalId,
+    ChannelId,
+    ConversationId,
+    MessageId,
+    RunId,
+    StepId,
+    TurnId,
+    UserId
+);

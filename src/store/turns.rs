@@ -91,11 +91,30 @@ fn turn(row: &Row) -> Result<Turn> {
 
 impl Db<'_> {
     pub fn enqueue(&self, conversation: ConversationId, request: &Request) -> Result<TurnId> {
-        let sql = "INSERT INTO turns (conversation, address, request, user, mode, state, shared, created)
+        let sql =
+            "INSERT INTO turns (conversation, address, request, user, mode, state, shared, created)
                    VALUES (?, ?, ?, ?, ?, 'queued', ?, ?) RETURNING id";
-        let Request { place, person, mode, shared, at, .. } = request;
+        let Request {
+            place,
+            person,
+            mode,
+            shared,
+            at,
+            ..
+        } = request;
         self.announce(Change::Work(place.address));
-        self.value(sql, (conversation, Json(place.address), Json(request), person.id, Json(mode), shared, Time(*at)))
+        self.value(
+            sql,
+            (
+                conversation,
+                Json(place.address),
+                Json(request),
+                person.id,
+                Json(mode),
+                shared,
+                Time(*at),
+            ),
+        )
     }
 
     /// The turns that have not ended, in the order to take them.
@@ -107,15 +126,25 @@ impl Db<'_> {
     }
 
     pub fn busy_addresses(&self) -> Result<Vec<Address>> {
-        self.rows("SELECT DISTINCT address FROM turns WHERE state IN ('queued', 'running')", [], |row| json(row, 0))
+        self.rows(
+            "SELECT DISTINCT address FROM turns WHERE state IN ('queued', 'running')",
+            [],
+            |row| json(row, 0),
+        )
     }
 
     pub fn count_open(&self, address: Address) -> Result<usize> {
-        self.count("SELECT count(*) FROM turns WHERE address = ? AND state IN ('queued', 'running')", [Json(address)])
+        self.count(
+            "SELECT count(*) FROM turns WHERE address = ? AND state IN ('queued', 'running')",
+            [Json(address)],
+        )
     }
 
     pub fn count_all_open(&self) -> Result<usize> {
-        self.count("SELECT count(*) FROM turns WHERE state IN ('queued', 'running')", [])
+        self.count(
+            "SELECT count(*) FROM turns WHERE state IN ('queued', 'running')",
+            [],
+        )
     }
 
     pub fn count_turns_since(&self, user: UserId, since: Timestamp) -> Result<usize> {
@@ -127,9 +156,13 @@ impl Db<'_> {
     pub fn take_up(&self, turn: &Turn, merged: &[TurnId]) -> Result<()> {
         let sql = "UPDATE turns SET state = 'running', attempts = attempts + 1, request = ?, shared = shared OR ? WHERE id = ?";
         self.run(sql, (Json(&turn.request), turn.request.shared, turn.id))?;
-        merged
-            .iter()
-            .try_for_each(|id| self.run("UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?", [id]).map(drop))
+        merged.iter().try_for_each(|id| {
+            self.run(
+                "UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?",
+                [id],
+            )
+            .map(drop)
+        })
     }
 
     /// Drops a person's turns that have not begun. Returns whether there were any.
@@ -141,7 +174,11 @@ impl Db<'_> {
 
     /// An orderly stop is no crash.
     pub fn put_down(&self, turn: TurnId) -> Result<()> {
-        self.run("UPDATE turns SET attempts = max(attempts - 1, 0) WHERE id = ?", [turn]).map(drop)
+        self.run(
+            "UPDATE turns SET attempts = max(attempts - 1, 0) WHERE id = ?",
+            [turn],
+        )
+        .map(drop)
     }
 
     /// Returns false if it had already ended. `news` is for the conversation's next turn.
@@ -153,25 +190,34 @@ impl Db<'_> {
     }
 
     pub fn news(&self, conversation: ConversationId) -> Result<Vec<(TurnId, String)>> {
-        let sql =
-            "SELECT id, news FROM turns WHERE conversation = ? AND news IS NOT NULL AND told_in IS NULL ORDER BY id";
+        let sql = "SELECT id, news FROM turns WHERE conversation = ? AND news IS NOT NULL AND told_in IS NULL ORDER BY id";
         self.rows(sql, [conversation], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn mark_told(&self, told: TurnId, heard_in: TurnId) -> Result<()> {
-        self.run("UPDATE turns SET told_in = ? WHERE id = ?", (heard_in, told)).map(drop)
+        self.run(
+            "UPDATE turns SET told_in = ? WHERE id = ?",
+            (heard_in, told),
+        )
+        .map(drop)
     }
 
     /// The latest turn that a person asked for and that still stands.
     pub fn last_turn(&self, conversation: ConversationId) -> Result<Option<Turn>> {
-        let sql =
-            format!("{COLUMNS} WHERE conversation = ? AND state = 'ended' AND mode != ? ORDER BY id DESC LIMIT 1");
-        Ok(self.rows(&sql, (conversation, Json(Mode::Background)), turn)?.pop())
+        let sql = format!(
+            "{COLUMNS} WHERE conversation = ? AND state = 'ended' AND mode != ? ORDER BY id DESC LIMIT 1"
+        );
+        Ok(self
+            .rows(&sql, (conversation, Json(Mode::Background)), turn)?
+            .pop())
     }
 
     /// Takes the turn out of the conversation and out of recall. Its record stays.
     pub fn undo(&self, turn: &Turn) -> Result<()> {
-        self.run("UPDATE turns SET state = 'undone', shared = 0, news = NULL WHERE id = ?", [turn.id])?;
+        self.run(
+            "UPDATE turns SET state = 'undone', shared = 0, news = NULL WHERE id = ?",
+            [turn.id],
+        )?;
         self.run(
             "UPDATE turns SET told_in = NULL WHERE conversation = ? AND told_in = ?",
             (turn.conversation, turn.id),
@@ -181,13 +227,17 @@ impl Db<'_> {
     }
 
     pub fn mark_shared(&self, turn: TurnId) -> Result<()> {
-        self.run("UPDATE turns SET shared = 1 WHERE id = ?", [turn]).map(drop)
+        self.run("UPDATE turns SET shared = 1 WHERE id = ?", [turn])
+            .map(drop)
     }
 
     /// Whether the words of someone who is not an owner are within this turn's sight.
     pub fn is_shared(&self, turn: &Turn) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE conversation = ? AND shared AND (id = ? OR ? AND state = 'ended'))";
-        self.value(sql, (turn.conversation, turn.id, turn.request.mode == Mode::Talk))
+        self.value(
+            sql,
+            (turn.conversation, turn.id, turn.request.mode == Mode::Talk),
+        )
     }
 
     /// Returns false if the message was already dealt with.
@@ -196,10 +246,14 @@ impl Db<'_> {
     }
 
     pub fn was_seen(&self, message: MessageId) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM seen WHERE message = ?)", [message])
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM seen WHERE message = ?)",
+            [message],
+        )
     }
 
     pub fn forget_seen_before(&self, message: MessageId) -> Result<()> {
-        self.run("DELETE FROM seen WHERE message < ?", [message]).map(drop)
+        self.run("DELETE FROM seen WHERE message < ?", [message])
+            .map(drop)
     }
 }

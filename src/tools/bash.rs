@@ -39,7 +39,11 @@ pub struct Bash {
 #[async_trait]
 impl Tool for Bash {
     fn spec(&self) -> ToolSpec {
-        spec(names::BASH, "Run a shell command in the workspace.", &["command"])
+        spec(
+            names::BASH,
+            "Run a shell command in the workspace.",
+            &["command"],
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -47,7 +51,9 @@ impl Tool for Bash {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let group = self.start(call).map_err(|error| format!("The command could not be started: {error}."))?;
+        let group = self
+            .start(call)
+            .map_err(|error| format!("The command could not be started: {error}."))?;
         Ok(collect(group, LONGEST).await?.into())
     }
 }
@@ -56,11 +62,17 @@ impl Bash {
     fn start(&self, call: &Call) -> std::io::Result<Group> {
         let (context, config, temp) = (&call.context, &call.context.config, self.temp()?);
         let note = temp.join(".directory");
-        let last = files::read_text(&note).ok().map(|path| PathBuf::from(path.trim_end_matches('\n')));
-        let last =
-            last.filter(|path| path.is_dir() && (path.starts_with(&config.workspace) || context.may_leave_workspace()));
+        let last = files::read_text(&note)
+            .ok()
+            .map(|path| PathBuf::from(path.trim_end_matches('\n')));
+        let last = last.filter(|path| {
+            path.is_dir() && (path.starts_with(&config.workspace) || context.may_leave_workspace())
+        });
         let mut command = process::command("bash");
-        command.args(["--noprofile", "--norc", "-c", WRAPPER]).arg(note).arg(call.text("command"));
+        command
+            .args(["--noprofile", "--norc", "-c", WRAPPER])
+            .arg(note)
+            .arg(call.text("command"));
         command
             .current_dir(last.as_ref().unwrap_or(&config.workspace))
             .env("TMPDIR", &temp)
@@ -71,11 +83,21 @@ impl Bash {
             if confined {
                 command.env("HOME", &temp);
             }
-            let private = config.sealed.iter().chain([&config.home]).cloned().collect();
+            let private = config
+                .sealed
+                .iter()
+                .chain([&config.home])
+                .cloned()
+                .collect();
             let writable = confined.then(|| vec![config.workspace.clone(), temp]);
             sandbox::confine(
                 &mut command,
-                &Confinement { writable, readable: context.shelf.0.clone(), private, network: config.shell_network },
+                &Confinement {
+                    writable,
+                    readable: context.shelf.0.clone(),
+                    private,
+                    network: config.shell_network,
+                },
             )?;
         }
         Group::spawn(&mut command)
@@ -83,13 +105,20 @@ impl Bash {
 
     fn temp(&self) -> std::io::Result<PathBuf> {
         let mut session = self.session.locked();
-        let folder = session.take().map_or_else(|| tempfile::Builder::new().prefix("llamero-").tempdir(), Ok)?;
+        let folder = session
+            .take()
+            .map_or_else(|| tempfile::Builder::new().prefix("llamero-").tempdir(), Ok)?;
         Ok(session.insert(folder).path().to_owned())
     }
 }
 
 async fn collect(mut group: Group, longest: Duration) -> Result<String, String> {
-    let mut pipe = group.child.stdout.take().ok_or("The command has no output pipe.")?.take(MOST_OUTPUT);
+    let mut pipe = group
+        .child
+        .stdout
+        .take()
+        .ok_or("The command has no output pipe.")?
+        .take(MOST_OUTPUT);
     let mut bytes = Vec::new();
     let flooded = async {
         if pipe.read_to_end(&mut bytes).await.is_err() || pipe.limit() > 0 {
@@ -110,16 +139,21 @@ async fn collect(mut group: Group, longest: Duration) -> Result<String, String> 
     match (ending, output.trim_end()) {
         (Ok(status), "") if status.success() => Ok("Done, with no output.".to_owned()),
         (Ok(status), output) if status.success() => Ok(output.to_owned()),
-        (Ok(status), output) => Err(format!("{output}\n[The command failed, {status}.]").trim_start().to_owned()),
+        (Ok(status), output) => Err(format!("{output}\n[The command failed, {status}.]")
+            .trim_start()
+            .to_owned()),
         (Err(why), output) => {
             let start = output.lines().take(20).collect::<Vec<_>>().join("\n");
             // Cut between words, so that no half of a secret escapes masking.
             let start = if start.len() > 1000 {
-                start[..start.floor_char_boundary(1000)].trim_end_matches(|c: char| !c.is_whitespace())
+                start[..start.floor_char_boundary(1000)]
+                    .trim_end_matches(|c: char| !c.is_whitespace())
             } else {
                 &start
             };
-            Err(format!("The command was stopped: {why}. Its output began:\n{start}"))
+            Err(format!(
+                "The command was stopped: {why}. Its output began:\n{start}"
+            ))
         }
     }
 }
@@ -129,18 +163,33 @@ mod tests {
     use super::*;
 
     fn spawn(line: &str) -> Group {
-        Group::spawn(process::command("sh").args(["-c", line]).stdout(Stdio::piped())).unwrap()
+        Group::spawn(
+            process::command("sh")
+                .args(["-c", line])
+                .stdout(Stdio::piped()),
+        )
+        .unwrap()
     }
 
     #[tokio::test]
     async fn endless_commands_are_stopped() {
-        assert!(collect(spawn("sleep 600"), Duration::from_millis(1)).await.unwrap_err().contains("time limit"));
+        assert!(
+            collect(spawn("sleep 600"), Duration::from_millis(1))
+                .await
+                .unwrap_err()
+                .contains("time limit")
+        );
         let flood = collect(spawn("yes"), LONGEST).await.unwrap_err();
         assert!(flood.contains("1 MiB") && flood.len() < 300, "{flood}");
     }
 
     #[tokio::test]
     async fn a_background_child_does_not_hold_the_call() {
-        assert_eq!(collect(spawn("sleep 600 & echo left"), LONGEST).await.unwrap(), "left");
+        assert_eq!(
+            collect(spawn("sleep 600 & echo left"), LONGEST)
+                .await
+                .unwrap(),
+            "left"
+        );
     }
 }

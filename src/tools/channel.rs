@@ -21,7 +21,12 @@ const LARGEST_UPLOAD: u64 = 10 * MIB;
 #[async_trait]
 pub trait Platform: Send + Sync {
     /// Up to `limit` of the newest messages since a time, oldest first.
-    async fn history(&self, place: &Place, since: Timestamp, limit: usize) -> Result<Vec<Said>, Trouble>;
+    async fn history(
+        &self,
+        place: &Place,
+        since: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<Said>, Trouble>;
 
     /// The person's standing there now. None is a stranger.
     async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, Trouble>;
@@ -52,25 +57,42 @@ pub struct ReadChannel;
 #[async_trait]
 impl Tool for ReadChannel {
     fn spec(&self) -> ToolSpec {
-        spec(names::READ_CHANNEL, "Read this channel's recent messages. since: such as 6h.", &["since?", "#limit?"])
+        spec(
+            names::READ_CHANNEL,
+            "Read this channel's recent messages. since: such as 6h.",
+            &["since?", "#limit?"],
+        )
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let (context, now) = (&call.context, Timestamp::now().to_zoned_datetime(call.context.config.zone.clone()));
+        let (context, now) = (
+            &call.context,
+            Timestamp::now().to_zoned_datetime(call.context.config.zone.clone()),
+        );
         let since = match call.text("since").trim().trim_end_matches(" ago") {
             "" => Timestamp::UNIX_EPOCH,
             "today" => now.start_of_day().unwrap_or(now).timestamp(),
             length => time::ago(time::duration(length)?),
         };
-        let limit = call.count("limit").unwrap_or(if since == Timestamp::UNIX_EPOCH { 50 } else { 300 }).min(300);
+        let limit = call
+            .count("limit")
+            .unwrap_or(if since == Timestamp::UNIX_EPOCH {
+                50
+            } else {
+                300
+            })
+            .min(300);
         let said = context
             .platform
             .as_ref()
             .ok_or("There is no channel here.")?
             .history(&context.turn.request.place, since, limit)
             .await;
-        let said = said.map_err(|trouble| format!("{trouble}. The bot needs the Read Message History permission."))?;
-        let (known, strangers): (Vec<_>, Vec<_>) = said.into_iter().partition(|said| said.rank.is_some());
+        let said = said.map_err(|trouble| {
+            format!("{trouble}. The bot needs the Read Message History permission.")
+        })?;
+        let (known, strangers): (Vec<_>, Vec<_>) =
+            said.into_iter().partition(|said| said.rank.is_some());
         if known.iter().any(|said| said.rank != Some(Rank::Owner)) {
             context.mark_shared().await?;
         }
@@ -84,9 +106,17 @@ impl Tool for ReadChannel {
         };
         let mut lines: Vec<_> = known.iter().map(line).collect();
         if !strangers.is_empty() {
-            lines.push(format!("[{} from strangers left out.]", text::plural(strangers.len(), "message")));
+            lines.push(format!(
+                "[{} from strangers left out.]",
+                text::plural(strangers.len(), "message")
+            ));
         }
-        Ok(if lines.is_empty() { "No messages in that time.".to_owned() } else { lines.join("\n") }.into())
+        Ok(if lines.is_empty() {
+            "No messages in that time.".to_owned()
+        } else {
+            lines.join("\n")
+        }
+        .into())
     }
 }
 
@@ -100,14 +130,32 @@ impl Tool for SendFile {
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
         let intent = Spot::find(&call.context, call.text("path"))?.reading();
-        Ok(Intent { effect: if intent.effect == Effect::Read { Effect::Converse } else { intent.effect }, ..intent })
+        Ok(Intent {
+            effect: if intent.effect == Effect::Read {
+                Effect::Converse
+            } else {
+                intent.effect
+            },
+            ..intent
+        })
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         let read = |call: &Call| {
             let spot = Spot::find(&call.context, call.text("path"))?;
-            let bytes = call.context.config.secrets.mask_bytes(spot.read(LARGEST_UPLOAD)?);
-            Ok((spot.real.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes))
+            let bytes = call
+                .context
+                .config
+                .secrets
+                .mask_bytes(spot.read(LARGEST_UPLOAD)?);
+            Ok((
+                spot.real
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                bytes,
+            ))
         };
         let (name, bytes) = call.blocking(read).await?;
         // A copy is sent, so that what arrives is what was checked.
@@ -117,8 +165,14 @@ impl Tool for SendFile {
             .save(&name, bytes)
             .await
             .map_err(|error| format!("The file could not be copied: {error}."))?;
-        let (address, told) = (call.context.turn.request.place.address, format!("Posted {name}."));
-        call.context.store.write(move |db| db.post(address, &Mail::File { path, name })).await?;
+        let (address, told) = (
+            call.context.turn.request.place.address,
+            format!("Posted {name}."),
+        );
+        call.context
+            .store
+            .write(move |db| db.post(address, &Mail::File { path, name }))
+            .await?;
         Ok(told.into())
     }
 }

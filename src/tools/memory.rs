@@ -10,7 +10,11 @@ pub struct Remember;
 #[async_trait]
 impl Tool for Remember {
     fn spec(&self) -> ToolSpec {
-        spec(names::REMEMBER, "Save a lasting note. replaces: a piece of an outdated note.", &["text", "replaces?"])
+        spec(
+            names::REMEMBER,
+            "Save a lasting note. replaces: a piece of an outdated note.",
+            &["text", "replaces?"],
+        )
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
@@ -21,7 +25,12 @@ impl Tool for Remember {
         call.blocking(|call| {
             let (context, request) = (&call.context, &call.context.turn.request);
             let file = notes::of_agent(&context.config, &context.agent, request.place.scope());
-            notes::keep(&file, call.text("text"), call.text("replaces"), &request.person)?;
+            notes::keep(
+                &file,
+                call.text("text"),
+                call.text("replaces"),
+                &request.person,
+            )?;
             Ok("Noted.".into())
         })
         .await
@@ -33,13 +42,20 @@ pub struct Recall;
 #[async_trait]
 impl Tool for Recall {
     fn spec(&self) -> ToolSpec {
-        spec(names::RECALL, "Search earlier conversations here.", &["query"])
+        spec(
+            names::RECALL,
+            "Search earlier conversations here.",
+            &["query"],
+        )
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         let (context, query) = (&call.context, call.text("query").to_owned());
         let scope = context.turn.request.place.scope();
-        let hits = context.store.read(move |db| db.recall(scope, &query, 6)).await?;
+        let hits = context
+            .store
+            .read(move |db| db.recall(scope, &query, 6))
+            .await?;
         if hits.iter().any(|hit| hit.shared) {
             context.mark_shared().await?;
         }

@@ -81,7 +81,10 @@ pub struct Intent {
 
 impl Intent {
     pub fn new(effect: Effect, subject: impl Into<String>) -> Self {
-        Self { effect, subject: subject.into() }
+        Self {
+            effect,
+            subject: subject.into(),
+        }
     }
 }
 
@@ -92,7 +95,10 @@ pub struct Output {
 
 impl<T: Into<String>> From<T> for Output {
     fn from(text: T) -> Self {
-        Self { text: text.into(), end: End::Worked }
+        Self {
+            text: text.into(),
+            end: End::Worked,
+        }
     }
 }
 
@@ -162,13 +168,23 @@ impl Call {
 
     pub fn count(&self, name: &str) -> Option<usize> {
         let value = &self.arguments[name];
-        value.as_u64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok().filter(|count| *count > 0)
+        value
+            .as_u64()
+            .or_else(|| value.as_str()?.parse().ok())?
+            .try_into()
+            .ok()
+            .filter(|count| *count > 0)
     }
 
     /// Runs file work off the async threads.
-    async fn blocking<T: Send + 'static>(&self, work: fn(&Self) -> Result<T, ToolError>) -> Result<T, ToolError> {
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: fn(&Self) -> Result<T, ToolError>,
+    ) -> Result<T, ToolError> {
         let call = self.clone();
-        tokio::task::spawn_blocking(move || work(&call)).await.map_err(|_| "The tool failed on this input.")?
+        tokio::task::spawn_blocking(move || work(&call))
+            .await
+            .map_err(|_| "The tool failed on this input.")?
     }
 }
 
@@ -176,11 +192,21 @@ impl Call {
 pub fn spec(name: &str, description: &str, arguments: &[&str]) -> ToolSpec {
     let bare = |argument: &str| argument.trim_matches(['#', '?']).to_owned();
     let kind = |argument: &str| json!({"type": if argument.starts_with('#') { "integer" } else { "string" }});
-    let properties: Value = arguments.iter().map(|argument| (bare(argument), kind(argument))).collect();
-    let required: Value =
-        arguments.iter().filter(|argument| !argument.ends_with('?')).map(|argument| bare(argument)).collect();
+    let properties: Value = arguments
+        .iter()
+        .map(|argument| (bare(argument), kind(argument)))
+        .collect();
+    let required: Value = arguments
+        .iter()
+        .filter(|argument| !argument.ends_with('?'))
+        .map(|argument| bare(argument))
+        .collect();
     let parameters = json!({"type": "object", "properties": properties, "required": required});
-    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
+    ToolSpec {
+        name: name.to_owned(),
+        description: description.to_owned(),
+        parameters,
+    }
 }
 
 /// The built-in tools that could work here, made afresh for one run.
@@ -194,7 +220,10 @@ pub fn built_ins(config: &Config, skills: &[Skill], in_discord: bool) -> Vec<Arc
         when(true, search::Grep),
         when(true, edit::Write),
         when(true, edit::Edit),
-        when(!config.sandboxed || sandbox::probe().is_ok(), bash::Bash::default()),
+        when(
+            !config.sandboxed || sandbox::probe().is_ok(),
+            bash::Bash::default(),
+        ),
         when(true, todo::TodoWrite),
         when(!skills.is_empty(), skill::LoadSkill(skills.to_vec())),
         when(true, web::WebFetch),

@@ -42,7 +42,11 @@ impl<'a> Spot<'a> {
         if path.as_os_str().len() > 4096 {
             return Err("That path is too long.".into());
         }
-        let home = path.strip_prefix("~").ok().zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+        let home = path
+            .strip_prefix("~")
+            .ok()
+            .zip(dirs::home_dir())
+            .map(|(rest, home)| home.join(rest));
         let real = files::real_path(&home.unwrap_or_else(|| config.workspace.join(path)));
         let within = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
         let (root, area) = if real.starts_with(&context.shelf.0) {
@@ -52,14 +56,29 @@ impl<'a> Spot<'a> {
         } else if context.may_leave_workspace() {
             (Path::new("/"), Area::Outside)
         } else {
-            return Err(format!("{} is outside the workspace. Use a path relative to it.", path.display()).into());
+            return Err(format!(
+                "{} is outside the workspace. Use a path relative to it.",
+                path.display()
+            )
+            .into());
         };
         // A workspace may itself lie in a sealed folder, such as /dev/shm.
-        let sealed: Vec<_> = config.sealed.iter().filter(|sealed| !root.starts_with(sealed)).cloned().collect();
+        let sealed: Vec<_> = config
+            .sealed
+            .iter()
+            .filter(|sealed| !root.starts_with(sealed))
+            .cloned()
+            .collect();
         if within(&sealed) {
             return Err(format!("{} is private and never opened.", path.display()).into());
         }
-        Ok(Self { context, real, root, area, guessed: false })
+        Ok(Self {
+            context,
+            real,
+            root,
+            area,
+            guessed: false,
+        })
     }
 
     /// Like `find`, for reading. Models put a made-up folder such as `/home/user` in front of a path that was
@@ -69,41 +88,82 @@ impl<'a> Spot<'a> {
         Self::find(context, path).or_else(|refusal| {
             // Why a path leads nowhere must make no difference, or it would tell which files lie on its way.
             let made_up = path.is_absolute() && !files::real_path(path).exists();
-            made_up.then(|| Self::guess(context, path)).flatten().ok_or(refusal)
+            made_up
+                .then(|| Self::guess(context, path))
+                .flatten()
+                .ok_or(refusal)
         })
     }
 
     /// The longest end of a path that the workspace has.
     fn guess(context: &'a Context, path: &Path) -> Option<Self> {
-        let names = path.components().rev().take_while(|part| matches!(part, Component::Normal(_)));
+        let names = path
+            .components()
+            .rev()
+            .take_while(|part| matches!(part, Component::Normal(_)));
         let mut names: Vec<_> = names.take(DEEPEST_GUESS).collect();
         names.reverse();
-        let mut ends = (0..names.len()).filter_map(|from| Self::find(context, PathBuf::from_iter(&names[from..])).ok());
-        ends.find(|spot| spot.area == Area::Workspace && spot.real.exists()).map(|spot| Self { guessed: true, ..spot })
+        let mut ends = (0..names.len())
+            .filter_map(|from| Self::find(context, PathBuf::from_iter(&names[from..])).ok());
+        ends.find(|spot| spot.area == Area::Workspace && spot.real.exists())
+            .map(|spot| Self {
+                guessed: true,
+                ..spot
+            })
     }
 
     /// The path as the model should write it.
     pub fn name(&self) -> String {
-        let path = if self.area == Area::Workspace { self.relative() } else { &self.real };
+        let path = if self.area == Area::Workspace {
+            self.relative()
+        } else {
+            &self.real
+        };
         path.to_string_lossy().into_owned()
     }
 
     pub fn reading(&self) -> Intent {
-        Intent::new(if self.area == Area::Outside { Effect::ReadOutside } else { Effect::Read }, self.name())
+        Intent::new(
+            if self.area == Area::Outside {
+                Effect::ReadOutside
+            } else {
+                Effect::Read
+            },
+            self.name(),
+        )
     }
 
     pub fn writing(&self) -> Intent {
         // Case is ignored because some file systems ignore it.
         let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        let guarded = self.context.config.guarded.iter().any(|path| lower(&self.real).starts_with(lower(path)));
-        Intent::new(if guarded { Effect::WriteGuarded } else { Effect::Write }, self.name())
+        let guarded = self
+            .context
+            .config
+            .guarded
+            .iter()
+            .any(|path| lower(&self.real).starts_with(lower(path)));
+        Intent::new(
+            if guarded {
+                Effect::WriteGuarded
+            } else {
+                Effect::Write
+            },
+            self.name(),
+        )
     }
 
     pub fn read(&self, most_bytes: u64) -> Result<Vec<u8>, ToolError> {
-        let (folder, name) = (self.folder().map_err(|error| self.failed(&error))?, self.name());
-        let found = folder.metadata(self.relative()).map_err(|error| self.failed(&error))?;
+        let (folder, name) = (
+            self.folder().map_err(|error| self.failed(&error))?,
+            self.name(),
+        );
+        let found = folder
+            .metadata(self.relative())
+            .map_err(|error| self.failed(&error))?;
         let is_same = |sealed: &PathBuf| {
-            sealed.metadata().is_ok_and(|sealed| (sealed.dev(), sealed.ino()) == (found.dev(), found.ino()))
+            sealed
+                .metadata()
+                .is_ok_and(|sealed| (sealed.dev(), sealed.ino()) == (found.dev(), found.ino()))
         };
         if found.is_dir() {
             let names: Vec<_> = files::entries(&self.real)
@@ -111,7 +171,11 @@ impl<'a> Spot<'a> {
                 .take(50)
                 .filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
                 .collect();
-            return Err(format!("{name} is a folder. Name a file in it: {}", names.join(", ")).into());
+            return Err(format!(
+                "{name} is a folder. Name a file in it: {}",
+                names.join(", ")
+            )
+            .into());
         } else if !found.is_file() {
             return Err(format!("{name} is not a regular file.").into());
         } else if found.nlink() > 1 && self.context.config.sealed.iter().any(is_same) {
@@ -140,12 +204,17 @@ impl<'a> Spot<'a> {
             let folder = self.folder()?;
             folder.create_dir_all(path.parent().unwrap_or(Path::new("")))?;
             let old = folder.metadata(path).ok();
-            if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+            if old
+                .as_ref()
+                .is_some_and(|old| !old.is_file() || old.permissions().readonly())
+            {
                 return Err(io::Error::other("it is read-only or not a regular file"));
             }
-            let written = folder
-                .write(&draft, bytes)
-                .and_then(|()| old.map_or(Ok(()), |old| folder.set_permissions(&draft, old.permissions())));
+            let written = folder.write(&draft, bytes).and_then(|()| {
+                old.map_or(Ok(()), |old| {
+                    folder.set_permissions(&draft, old.permissions())
+                })
+            });
             written
                 .and_then(|()| folder.rename(&draft, &folder, path))
                 .inspect_err(|_| drop(folder.remove_file(&draft)))
@@ -158,15 +227,20 @@ impl<'a> Spot<'a> {
     }
 
     fn relative(&self) -> &Path {
-        self.real.strip_prefix(self.root).ok().filter(|path| !path.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        self.real
+            .strip_prefix(self.root)
+            .ok()
+            .filter(|path| !path.as_os_str().is_empty())
+            .unwrap_or(Path::new("."))
     }
 
     fn failed(&self, error: &io::Error) -> ToolError {
         match error.kind() {
             io::ErrorKind::NotFound => {
                 let guess = Self::guess(self.context, self.relative());
-                let advice =
-                    guess.map_or("Check the path.".to_owned(), |spot| format!("Did you mean {}?", spot.name()));
+                let advice = guess.map_or("Check the path.".to_owned(), |spot| {
+                    format!("Did you mean {}?", spot.name())
+                });
                 format!("{} does not exist. {advice}", self.name()).into()
             }
             _ => format!("{} cannot be used: {error}.", self.name()).into(),

@@ -35,17 +35,38 @@ pub struct Facts<'a> {
 
 impl Effect {
     pub fn changes_something(self) -> bool {
-        !matches!(self, Self::Read | Self::ReadOutside | Self::Delegate | Self::Plan | Self::Remote { read_only: true })
+        !matches!(
+            self,
+            Self::Read
+                | Self::ReadOutside
+                | Self::Delegate
+                | Self::Plan
+                | Self::Remote { read_only: true }
+        )
     }
 }
 
 /// The first row that applies decides.
 pub fn decide(facts: &Facts, lists: &Permissions) -> Decision {
     use Decision::{Ask, Deny, Run};
-    let Facts { tool, intent: Intent { effect, subject }, limits, mode, .. } = *facts;
-    let (effect, owner, changes) = (*effect, facts.rank == Rank::Owner, effect.changes_something());
+    let Facts {
+        tool,
+        intent: Intent { effect, subject },
+        limits,
+        mode,
+        ..
+    } = *facts;
+    let (effect, owner, changes) = (
+        *effect,
+        facts.rank == Rank::Owner,
+        effect.changes_something(),
+    );
     let caught = |list: &[Pattern]| list.iter().any(|pattern| pattern.catches(tool, subject));
-    let allowed = if owner { &lists.owners_allow } else { &lists.members_allow };
+    let allowed = if owner {
+        &lists.owners_allow
+    } else {
+        &lists.members_allow
+    };
     let asks_by_default = match effect {
         Effect::Shell => true,
         Effect::Write | Effect::WriteGuarded | Effect::ReadOutside => !owner || facts.shared,
@@ -53,22 +74,54 @@ pub fn decide(facts: &Facts, lists: &Permissions) -> Decision {
         Effect::Read | Effect::Delegate | Effect::Plan | Effect::Converse => false,
     };
     let table = [
-        (caught(&lists.deny), Deny("The owner's settings forbid this call.")),
-        (!owner && caught(&lists.members_deny), Deny("Only an owner may make this call.")),
-        (facts.planning && changes, Deny("Only reading is allowed until a plan made with TodoWrite is approved.")),
-        (limits.read_only && changes, Deny("Only reading is allowed in this task.")),
-        (facts.planning && effect == Effect::Plan, Ask { always: false }),
+        (
+            caught(&lists.deny),
+            Deny("The owner's settings forbid this call."),
+        ),
+        (
+            !owner && caught(&lists.members_deny),
+            Deny("Only an owner may make this call."),
+        ),
+        (
+            facts.planning && changes,
+            Deny("Only reading is allowed until a plan made with TodoWrite is approved."),
+        ),
+        (
+            limits.read_only && changes,
+            Deny("Only reading is allowed in this task."),
+        ),
+        (
+            facts.planning && effect == Effect::Plan,
+            Ask { always: false },
+        ),
         (caught(&lists.ask), Ask { always: false }),
         (effect == Effect::WriteGuarded, Ask { always: false }),
         (limits.late && changes, Ask { always: false }),
-        (allowed.iter().any(|pattern| pattern.permits(tool, subject)), Run),
+        (
+            allowed.iter().any(|pattern| pattern.permits(tool, subject)),
+            Run,
+        ),
         (facts.granted && effect != Effect::Shell, Run),
         (owner && mode == PermissionMode::BypassPermissions, Run),
-        (owner && mode == PermissionMode::AcceptEdits && effect == Effect::Write, Run),
-        (asks_by_default, Ask { always: effect != Effect::Shell }),
+        (
+            owner && mode == PermissionMode::AcceptEdits && effect == Effect::Write,
+            Run,
+        ),
+        (
+            asks_by_default,
+            Ask {
+                always: effect != Effect::Shell,
+            },
+        ),
     ];
-    match table.into_iter().find(|(applies, _)| *applies).map_or(Run, |(_, decision)| decision) {
-        Ask { .. } if limits.dont_ask => Deny("This call needs approval, and nobody can be asked in this task."),
+    match table
+        .into_iter()
+        .find(|(applies, _)| *applies)
+        .map_or(Run, |(_, decision)| decision)
+    {
+        Ask { .. } if limits.dont_ask => {
+            Deny("This call needs approval, and nobody can be asked in this task.")
+        }
         decision => decision,
     }
 }
@@ -80,7 +133,13 @@ mod tests {
     /// Judges a call in a situation described by words.
     fn judge(effect: Effect, situation: &str) -> &'static str {
         let has = |word: &str| situation.split(' ').any(|given| given == word);
-        let list = |word: &str| if has(word) { Pattern::parse("T*") } else { vec![] };
+        let list = |word: &str| {
+            if has(word) {
+                Pattern::parse("T*")
+            } else {
+                vec![]
+            }
+        };
         let lists = Permissions {
             deny: list("deny"),
             ask: list("ask"),
@@ -88,18 +147,28 @@ mod tests {
             members_allow: list("members.allow"),
             members_deny: list("members.deny"),
         };
-        let modes = [("bypass", PermissionMode::BypassPermissions), ("acceptEdits", PermissionMode::AcceptEdits)];
+        let modes = [
+            ("bypass", PermissionMode::BypassPermissions),
+            ("acceptEdits", PermissionMode::AcceptEdits),
+        ];
         let facts = Facts {
             tool: "Tool",
             intent: &Intent::new(effect, ""),
-            rank: if has("owner") { Rank::Owner } else { Rank::Member },
+            rank: if has("owner") {
+                Rank::Owner
+            } else {
+                Rank::Member
+            },
             limits: Limits {
                 dont_ask: has("dontAsk"),
                 read_only: has("readOnly"),
                 late: has("late"),
                 ..Limits::default()
             },
-            mode: modes.into_iter().find(|(word, _)| has(word)).map_or(PermissionMode::Default, |(_, mode)| mode),
+            mode: modes
+                .into_iter()
+                .find(|(word, _)| has(word))
+                .map_or(PermissionMode::Default, |(_, mode)| mode),
             planning: has("planning"),
             shared: has("shared"),
             granted: has("granted"),
@@ -115,7 +184,17 @@ mod tests {
     #[test]
     fn the_decision_table() {
         use Effect::*;
-        let effects = [Read, ReadOutside, Plan, Converse, Job, Write, WriteGuarded, Shell, Remote { read_only: false }];
+        let effects = [
+            Read,
+            ReadOutside,
+            Plan,
+            Converse,
+            Job,
+            Write,
+            WriteGuarded,
+            Shell,
+            Remote { read_only: false },
+        ];
         // Columns are the effects above. "once" asks without offering Always.
         let table = "\
             owner                                  | run  run  run  run  run  run  once once run
@@ -137,7 +216,11 @@ mod tests {
             member dontAsk                         | run  deny run  run  deny deny deny deny deny";
         for (situation, wanted) in table.lines().filter_map(|row| row.split_once('|')) {
             let found = effects.map(|effect| judge(effect, situation));
-            assert_eq!(found[..], wanted.split_whitespace().collect::<Vec<_>>(), "{situation}");
+            assert_eq!(
+                found[..],
+                wanted.split_whitespace().collect::<Vec<_>>(),
+                "{situation}"
+            );
         }
     }
 }

@@ -28,36 +28,78 @@ impl Tool for Read {
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
             let spot = Spot::seek(&call.context, call.text("path"))?;
-            let text = text::decode(&spot.read(LARGEST_FILE)?)
-                .ok_or_else(|| format!("{} is a binary file, and only text can be read.", spot.name()))?;
+            let text = text::decode(&spot.read(LARGEST_FILE)?).ok_or_else(|| {
+                format!(
+                    "{} is a binary file, and only text can be read.",
+                    spot.name()
+                )
+            })?;
             // Masked before it is cut, so that a page cannot end with half a secret.
             let text = call.context.config.secrets.mask(&text);
-            let from = (call.count("offset").unwrap_or(1), call.count("column").unwrap_or(1));
-            let page = page(&text, from, call.count("limit").unwrap_or(usize::MAX), call.room)?;
-            Ok(if spot.guessed { format!("[Found in the workspace, as {}]\n{page}", spot.name()) } else { page }.into())
+            let from = (
+                call.count("offset").unwrap_or(1),
+                call.count("column").unwrap_or(1),
+            );
+            let page = page(
+                &text,
+                from,
+                call.count("limit").unwrap_or(usize::MAX),
+                call.room,
+            )?;
+            Ok(if spot.guessed {
+                format!("[Found in the workspace, as {}]\n{page}", spot.name())
+            } else {
+                page
+            }
+            .into())
         })
         .await
     }
 }
 
 /// As much as fits from a line and column, and how to go on. `column` is only mentioned when a line needs it.
-fn page(text: &str, (offset, column): (usize, usize), limit: usize, room: Room) -> Result<String, String> {
+fn page(
+    text: &str,
+    (offset, column): (usize, usize),
+    limit: usize,
+    room: Room,
+) -> Result<String, String> {
     let total = text.lines().count();
     if text.is_empty() {
         return Ok("The file is empty.".to_owned());
     } else if offset > total {
-        return Err(format!("The file has only {total} lines. Use a smaller offset."));
+        return Err(format!(
+            "The file has only {total} lines. Use a smaller offset."
+        ));
     }
-    let bytes = |text: &str, lines: usize| text.split_inclusive('\n').take(lines).map(str::len).sum::<usize>();
+    let bytes = |text: &str, lines: usize| {
+        text.split_inclusive('\n')
+            .take(lines)
+            .map(str::len)
+            .sum::<usize>()
+    };
     let rest = &text[bytes(text, offset - 1)..];
-    let rest = &rest[rest.char_indices().nth(column - 1).map_or(rest.len(), |(at, _)| at)..];
+    let rest = &rest[rest
+        .char_indices()
+        .nth(column - 1)
+        .map_or(rest.len(), |(at, _)| at)..];
     let wanted = &rest[..bytes(rest, limit)];
-    let fits = Room { tokens: room.tokens.saturating_sub(40).max(1), ..room }.start_of(wanted);
-    let shown = if fits.len() == wanted.len() { wanted } else { fits.rfind('\n').map_or(fits, |end| &fits[..=end]) };
+    let fits = Room {
+        tokens: room.tokens.saturating_sub(40).max(1),
+        ..room
+    }
+    .start_of(wanted);
+    let shown = if fits.len() == wanted.len() {
+        wanted
+    } else {
+        fits.rfind('\n').map_or(fits, |end| &fits[..=end])
+    };
     let next = offset + shown.matches('\n').count();
     Ok(match shown.replace("\r\n", "\n") {
         all if shown.len() == rest.len() => all,
-        lines if next > offset => format!("{lines}[{total} lines in all. For more, Read with offset {next}.]"),
+        lines if next > offset => {
+            format!("{lines}[{total} lines in all. For more, Read with offset {next}.]")
+        }
         part => format!(
             "{part}\n[The line goes on. Read with offset {offset} and column {}.]",
             column + shown.chars().count()
@@ -72,7 +114,10 @@ mod tests {
 
     #[test]
     fn pages_say_how_to_go_on() {
-        let room = Room { meter: Meter::default(), tokens: 45 };
+        let room = Room {
+            meter: Meter::default(),
+            tokens: 45,
+        };
         assert_eq!(
             page("a\r\nb\r\nc\r\n", (2, 1), 1, room).unwrap(),
             "b\n[3 lines in all. For more, Read with offset 3.]"

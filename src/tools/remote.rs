@@ -22,13 +22,30 @@ impl Tool for Remote {
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
-        Ok(Intent::new(Effect::Remote { read_only: self.tool.read_only }, ""))
+        Ok(Intent::new(
+            Effect::Remote {
+                read_only: self.tool.read_only,
+            },
+            "",
+        ))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let Output { mut text, files, is_error } = self.server.call(&self.tool.name, call.arguments.clone()).await?;
+        let Output {
+            mut text,
+            files,
+            is_error,
+        } = self
+            .server
+            .call(&self.tool.name, call.arguments.clone())
+            .await?;
         for (extension, bytes) in files {
-            let _ = match call.context.shelf.save(&format!("result.{extension}"), bytes).await {
+            let _ = match call
+                .context
+                .shelf
+                .save(&format!("result.{extension}"), bytes)
+                .await
+            {
                 Ok(path) => write!(text, "\nSaved a file: {}", path.display()),
                 Err(error) => write!(text, "\nA file could not be saved: {error}"),
             };

@@ -22,8 +22,13 @@ impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
         let description = "remind posts text later; job has you carry text out later. when: such as 20m, tomorrow \
             9:00, every monday 8:00.";
-        let mut spec = spec(names::SCHEDULE, description, &["action", "text?", "when?", "#id?"]);
-        spec.parameters["properties"]["action"]["enum"] = ["remind", "job", "list", "cancel"].into();
+        let mut spec = spec(
+            names::SCHEDULE,
+            description,
+            &["action", "text?", "when?", "#id?"],
+        );
+        spec.parameters["properties"]["action"]["enum"] =
+            ["remind", "job", "list", "cancel"].into();
         spec
     }
 
@@ -41,7 +46,10 @@ impl Tool for Scheduler {
         match call.text("action") {
             "list" => {
                 let all = made_in(store, &request.place).await?;
-                if all.iter().any(|due| matches!(due.schedule, Schedule::Chat { shared: true, .. })) {
+                if all
+                    .iter()
+                    .any(|due| matches!(due.schedule, Schedule::Chat { shared: true, .. }))
+                {
                     call.context.mark_shared().await?;
                 }
                 Ok(if all.is_empty() {
@@ -52,8 +60,9 @@ impl Tool for Scheduler {
                 .into())
             }
             "cancel" => {
-                let id =
-                    call.arguments["id"].as_i64().ok_or("Give the `id` to cancel. The action `list` shows them.")?;
+                let id = call.arguments["id"]
+                    .as_i64()
+                    .ok_or("Give the `id` to cancel. The action `list` shows them.")?;
                 let due = own(store, &request.person, &request.place, id).await??;
                 store.write(move |db| db.reschedule(due.id, None)).await?;
                 Ok(format!("Cancelled #{id}.").into())
@@ -65,13 +74,27 @@ impl Tool for Scheduler {
 
 async fn add(call: &Call, job: bool) -> ToolResult {
     let (context, text) = (&call.context, call.text("text").trim().to_owned());
-    let (person, zone, turn) = (context.turn.request.person.clone(), &context.config.zone, context.turn.clone());
+    let (person, zone, turn) = (
+        context.turn.request.person.clone(),
+        &context.config.zone,
+        context.turn.clone(),
+    );
     if text.is_empty() || text.chars().count() > 1500 {
         return Err("Give `text`, of up to 1,500 characters.".into());
     }
-    let when = when::parse(call.text("when"), &Timestamp::now().to_zoned_datetime(zone.clone()))?;
-    let (place, zone_name) = (lasting(&turn.request.place), time::zone_name(zone).to_owned());
-    let most = if person.is_owner() { MOST_PER_OWNER } else { MOST_PER_MEMBER };
+    let when = when::parse(
+        call.text("when"),
+        &Timestamp::now().to_zoned_datetime(zone.clone()),
+    )?;
+    let (place, zone_name) = (
+        lasting(&turn.request.place),
+        time::zone_name(zone).to_owned(),
+    );
+    let most = if person.is_owner() {
+        MOST_PER_OWNER
+    } else {
+        MOST_PER_MEMBER
+    };
     let added = context.store.write(move |db| {
         let is_theirs =
             |due: &&Due| matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id);
@@ -82,9 +105,9 @@ async fn add(call: &Call, job: bool) -> ToolResult {
             Schedule::Chat { person, place, text, job, cron: when.cron, zone: zone_name, shared: db.is_shared(&turn)? };
         Ok(Some(Due { id: db.add_schedule(when.first, &schedule)?, next: when.first, schedule }))
     });
-    let due = added
-        .await?
-        .ok_or_else(|| format!("This person already has {most} reminders, which is the limit. Cancel one first."))?;
+    let due = added.await?.ok_or_else(|| {
+        format!("This person already has {most} reminders, which is the limit. Cancel one first.")
+    })?;
     let delivery = if place.address == Address::Owners {
         "\nThe running bot will send it to the owners' Discord DMs."
     } else {
@@ -95,27 +118,46 @@ async fn add(call: &Call, job: bool) -> ToolResult {
 
 /// A terminal is gone by the time that a reminder fires, and its person is an owner.
 fn lasting(place: &Place) -> Place {
-    if place.channel().is_some() { *place } else { Place::at(Address::Owners) }
+    if place.channel().is_some() {
+        *place
+    } else {
+        Place::at(Address::Owners)
+    }
 }
 
 pub async fn made_in(store: &Store, here: &Place) -> Result<Vec<Due>, StoreError> {
-    let is_here =
-        |due: &Due| matches!(&due.schedule, Schedule::Chat { place, .. } if place.address == lasting(here).address);
-    Ok(store.read(|db| db.schedules()).await?.into_iter().filter(is_here).collect())
+    let is_here = |due: &Due| matches!(&due.schedule, Schedule::Chat { place, .. } if place.address == lasting(here).address);
+    Ok(store
+        .read(|db| db.schedules())
+        .await?
+        .into_iter()
+        .filter(is_here)
+        .collect())
 }
 
 /// The schedule with this id, if it was made here and this person may touch it.
-pub async fn own(store: &Store, person: &Person, here: &Place, id: i64) -> Result<Result<Due, String>, StoreError> {
-    Ok(match made_in(store, here).await?.into_iter().find(|due| due.id == id) {
-        Some(due)
-            if person.is_owner()
-                || matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id) =>
+pub async fn own(
+    store: &Store,
+    person: &Person,
+    here: &Place,
+    id: i64,
+) -> Result<Result<Due, String>, StoreError> {
+    Ok(
+        match made_in(store, here)
+            .await?
+            .into_iter()
+            .find(|due| due.id == id)
         {
-            Ok(due)
-        }
-        Some(_) => Err(format!("#{id} is someone else's.")),
-        None => Err(format!("There is no #{id} here.")),
-    })
+            Some(due)
+                if person.is_owner()
+                    || matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id) =>
+            {
+                Ok(due)
+            }
+            Some(_) => Err(format!("#{id} is someone else's.")),
+            None => Err(format!("There is no #{id} here.")),
+        },
+    )
 }
 
 pub fn zone_of(schedule: &Schedule) -> TimeZone {
@@ -125,12 +167,24 @@ pub fn zone_of(schedule: &Schedule) -> TimeZone {
 
 pub fn describe(due: &Due) -> String {
     let zone = zone_of(&due.schedule);
-    let next = format!("{} ({})", time::local(due.next, &zone), time::zone_name(&zone));
+    let next = format!(
+        "{} ({})",
+        time::local(due.next, &zone),
+        time::zone_name(&zone)
+    );
     match &due.schedule {
         Schedule::File { name, cron, .. } => format!("{name}: job, next {next}, repeats {cron}"),
-        Schedule::Chat { person, text, job, cron, .. } => {
-            let (kind, repeats) =
-                (if *job { "job" } else { "reminder" }, cron.as_ref().map(|cron| format!(", repeats {cron}")));
+        Schedule::Chat {
+            person,
+            text,
+            job,
+            cron,
+            ..
+        } => {
+            let (kind, repeats) = (
+                if *job { "job" } else { "reminder" },
+                cron.as_ref().map(|cron| format!(", repeats {cron}")),
+            );
             format!(
                 "#{}: {kind} for {}, next {next}{}: {}",
                 due.id,

@@ -30,7 +30,11 @@ fn split(pattern: &str) -> (&str, &str) {
 #[async_trait]
 impl Tool for Glob {
     fn spec(&self) -> ToolSpec {
-        spec(names::GLOB, "Find files by name, such as **/*.md.", &["pattern"])
+        spec(
+            names::GLOB,
+            "Find files by name, such as **/*.md.",
+            &["pattern"],
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -51,8 +55,14 @@ impl Tool for Glob {
                 .build()
                 .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
             let (glob, root) = (glob.compile_matcher(), Spot::seek(&call.context, folder)?);
-            let matches = |spot: &Spot| spot.real.strip_prefix(&root.real).is_ok_and(|path| glob.is_match(path));
-            Ok(search(call, &root, |spot| Vec::from_iter(matches(spot).then(|| spot.name()))))
+            let matches = |spot: &Spot| {
+                spot.real
+                    .strip_prefix(&root.real)
+                    .is_ok_and(|path| glob.is_match(path))
+            };
+            Ok(search(call, &root, |spot| {
+                Vec::from_iter(matches(spot).then(|| spot.name()))
+            }))
         })
         .await
     }
@@ -63,7 +73,11 @@ pub struct Grep;
 #[async_trait]
 impl Tool for Grep {
     fn spec(&self) -> ToolSpec {
-        spec(names::GREP, "Search files for a regular expression.", &["pattern", "path?"])
+        spec(
+            names::GREP,
+            "Search files for a regular expression.",
+            &["pattern", "path?"],
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -72,13 +86,19 @@ impl Tool for Grep {
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let (pattern, root) = (call.text("pattern"), Spot::seek(&call.context, call.text("path"))?);
+            let (pattern, root) = (
+                call.text("pattern"),
+                Spot::seek(&call.context, call.text("path"))?,
+            );
             let build = |source: &str| {
-                RegexBuilder::new(source).case_insensitive(!pattern.contains(char::is_uppercase)).build()
+                RegexBuilder::new(source)
+                    .case_insensitive(!pattern.contains(char::is_uppercase))
+                    .build()
             };
             // A pattern such as `main(` was meant literally.
-            let regex =
-                build(pattern).or_else(|_| build(&regex::escape(pattern))).map_err(|_| "That pattern is too long.")?;
+            let regex = build(pattern)
+                .or_else(|_| build(&regex::escape(pattern)))
+                .map_err(|_| "That pattern is too long.")?;
             let read = |spot: &Spot| -> Result<String, ToolError> {
                 let text = text::decode(&spot.read(LARGEST_FILE)?)
                     .ok_or_else(|| format!("{} is a binary file.", spot.name()))?;
@@ -90,9 +110,14 @@ impl Tool for Grep {
             }
             Ok(search(call, &root, |spot| {
                 let text = read(spot).unwrap_or_default();
-                let found = (1..).zip(text.lines()).filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
+                let found = (1..)
+                    .zip(text.lines())
+                    .filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
                 let excerpt = |line: &str, at: usize| {
-                    text::clip(line[line.floor_char_boundary(at.saturating_sub(100))..].trim(), 240)
+                    text::clip(
+                        line[line.floor_char_boundary(at.saturating_sub(100))..].trim(),
+                        240,
+                    )
                 };
                 found
                     .take(MOST_RESULTS + 1)
@@ -108,7 +133,11 @@ impl Tool for Grep {
 fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Output {
     let (config, began, mut found) = (&call.context.config, Instant::now(), Vec::new());
     let sealed: Vec<PathBuf> = config.sealed.clone();
-    let member = if call.context.turn.request.person.is_owner() { &[][..] } else { &config.permissions.members_deny };
+    let member = if call.context.turn.request.person.is_owner() {
+        &[][..]
+    } else {
+        &config.permissions.members_deny
+    };
     let closed: Vec<_> = config
         .permissions
         .deny
@@ -118,15 +147,23 @@ fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Outp
         .filter(|p| p.subject.is_some())
         .collect();
     let mut walk = ignore::WalkBuilder::new(&root.real);
-    walk.hidden(false).parents(false).git_global(false).sort_by_file_path(Path::cmp);
-    walk.filter_entry(move |entry| entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path()));
+    walk.hidden(false)
+        .parents(false)
+        .git_global(false)
+        .sort_by_file_path(Path::cmp);
+    walk.filter_entry(move |entry| {
+        entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path())
+    });
     for entry in walk.build().flatten() {
         let spot = entry
             .file_type()
             .filter(std::fs::FileType::is_file)
             .and_then(|_| Spot::find(&call.context, entry.path()).ok());
-        if let Some(spot) = spot.filter(|spot| !closed.iter().any(|pattern| pattern.catches(names::READ, &spot.name())))
-        {
+        if let Some(spot) = spot.filter(|spot| {
+            !closed
+                .iter()
+                .any(|pattern| pattern.catches(names::READ, &spot.name()))
+        }) {
             found.extend(look(&spot));
         }
         if found.len() > MOST_RESULTS || began.elapsed() > LONGEST {
@@ -135,5 +172,9 @@ fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Outp
             break;
         }
     }
-    if found.is_empty() { "Nothing matches.".into() } else { found.join("\n").into() }
+    if found.is_empty() {
+        "Nothing matches.".into()
+    } else {
+        found.join("\n").into()
+    }
 }

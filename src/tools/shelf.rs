@@ -24,11 +24,20 @@ impl Shelf {
     pub async fn save(&self, name: &str, bytes: Vec<u8>) -> io::Result<PathBuf> {
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
-        let name: Vec<char> =
-            name.chars().map(|c| if c.is_alphanumeric() || ".-".contains(c) { c } else { '_' }).collect();
+        let name: Vec<char> = name
+            .chars()
+            .map(|c| {
+                if c.is_alphanumeric() || ".-".contains(c) {
+                    c
+                } else {
+                    '_'
+                }
+            })
+            .collect();
         let name: String = name[name.len().saturating_sub(48)..].iter().collect();
         let path = self.0.join(format!("{:08x}-{name}", hasher.finish() >> 32));
-        tokio::task::spawn_blocking(move || files::write_atomically(&path, &bytes).map(|()| path)).await?
+        tokio::task::spawn_blocking(move || files::write_atomically(&path, &bytes).map(|()| path))
+            .await?
     }
 
     /// The text if it fits, and otherwise its start, its end and the path of the whole.
@@ -37,7 +46,11 @@ impl Shelf {
             return text;
         }
         let gap = match self.save(name, text.clone().into_bytes()).await {
-            Ok(path) => format!("[… Shortened. Read {} for all {} lines. …]", path.display(), text.lines().count()),
+            Ok(path) => format!(
+                "[… Shortened. Read {} for all {} lines. …]",
+                path.display(),
+                text.lines().count()
+            ),
             Err(error) => format!("[… Shortened, and the whole could not be saved: {error} …]"),
         };
         room.ends_of(&text, &gap)

@@ -10,9 +10,15 @@ pub struct LoadSkill(pub Vec<Skill>);
 impl LoadSkill {
     fn find(&self, call: &Call) -> Result<&Skill, String> {
         let name = call.text("name");
-        let found = self.0.iter().find(|skill| text::folded(&skill.name) == text::folded(name));
+        let found = self
+            .0
+            .iter()
+            .find(|skill| text::folded(&skill.name) == text::folded(name));
         found.ok_or_else(|| {
-            format!("There is no such skill. {}", text::suggest(name, self.0.iter().map(|skill| &skill.name)))
+            format!(
+                "There is no such skill. {}",
+                text::suggest(name, self.0.iter().map(|skill| &skill.name))
+            )
         })
     }
 }
@@ -20,7 +26,11 @@ impl LoadSkill {
 #[async_trait]
 impl Tool for LoadSkill {
     fn spec(&self) -> ToolSpec {
-        spec(names::SKILL, "Load a skill's instructions, or a file that they mention.", &["name", "file?"])
+        spec(
+            names::SKILL,
+            "Load a skill's instructions, or a file that they mention.",
+            &["name", "file?"],
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -46,7 +56,9 @@ impl Tool for LoadSkill {
             .await
             .unwrap_or_else(|error| Err(error.into()));
         Ok(text
-            .map_err(|error| format!("{file} cannot be read: {error}. Leave out `file` for the skill itself."))?
+            .map_err(|error| {
+                format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")
+            })?
             .into())
     }
 }

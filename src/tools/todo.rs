@@ -23,16 +23,28 @@ impl Tool for TodoWrite {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let mark = |step: &Value| match text::folded(step["status"].as_str().unwrap_or_default()).as_str() {
+        let mark = |step: &Value| match text::folded(step["status"].as_str().unwrap_or_default())
+            .as_str()
+        {
             "completed" | "complete" | "done" => '✓',
             "inprogress" | "doing" => '▸',
             _ => '·',
         };
-        let steps = call.arguments["todos"].as_array().map_or(&[][..], Vec::as_slice);
-        let content = |step: &Value| text::clip(&text::one_line(step["content"].as_str().unwrap_or_default()), 100);
-        call.context
-            .events
-            .emit(EventKind::Plan(steps.iter().map(|step| format!("{} {}", mark(step), content(step))).collect()));
+        let steps = call.arguments["todos"]
+            .as_array()
+            .map_or(&[][..], Vec::as_slice);
+        let content = |step: &Value| {
+            text::clip(
+                &text::one_line(step["content"].as_str().unwrap_or_default()),
+                100,
+            )
+        };
+        call.context.events.emit(EventKind::Plan(
+            steps
+                .iter()
+                .map(|step| format!("{} {}", mark(step), content(step)))
+                .collect(),
+        ));
         Ok(match steps.iter().find(|step| mark(step) != '✓') {
             Some(next) => format!("The plan is saved. Next: {}", content(next)),
             None => "Every step is done. Give your answer.".to_owned(),

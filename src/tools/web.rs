@@ -22,8 +22,12 @@ pub struct WebFetch;
 
 fn address(call: &Call) -> Result<Url, String> {
     let text = call.text("url").trim().trim_matches(['<', '>']);
-    Url::parse(&if text.contains("://") { text.to_owned() } else { format!("https://{text}") })
-        .map_err(|error| format!("That is not a URL: {error}."))
+    Url::parse(&if text.contains("://") {
+        text.to_owned()
+    } else {
+        format!("https://{text}")
+    })
+    .map_err(|error| format!("That is not a URL: {error}."))
 }
 
 #[async_trait]
@@ -37,22 +41,37 @@ impl Tool for WebFetch {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let fetched = tokio::time::timeout(LONGEST, fetch(address(call)?, &call.context.config.allow_hosts)).await;
-        let (url, kind, bytes) = fetched.map_err(|_| "The page took over 30 seconds. Try another.")??;
-        let charset = kind
-            .split_once("charset=")
-            .and_then(|(_, label)| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
-        let text = charset.map_or_else(|| text::decode(&bytes), |charset| Some(charset.decode(&bytes).0.into_owned()));
+        let fetched = tokio::time::timeout(
+            LONGEST,
+            fetch(address(call)?, &call.context.config.allow_hosts),
+        )
+        .await;
+        let (url, kind, bytes) =
+            fetched.map_err(|_| "The page took over 30 seconds. Try another.")??;
+        let charset = kind.split_once("charset=").and_then(|(_, label)| {
+            encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes())
+        });
+        let text = charset.map_or_else(
+            || text::decode(&bytes),
+            |charset| Some(charset.decode(&bytes).0.into_owned()),
+        );
         let textual = kind.is_empty()
-            || ["text/", "json", "xml", "javascript", "yaml", "octet-stream"].iter().any(|part| kind.contains(part));
+            || ["text/", "json", "xml", "javascript", "yaml", "octet-stream"]
+                .iter()
+                .any(|part| kind.contains(part));
         let text = text
             .filter(|_| textual)
             .ok_or_else(|| format!("That is a binary file ({kind}), and only text can be read."))?;
         if !kind.contains("html") {
             return Ok(text.into());
         }
-        let markdown = tokio::task::spawn_blocking(move || html::to_markdown(&text, &url)).await.ok().flatten();
-        Ok(markdown.ok_or("The page has no readable text. Try another.")?.into())
+        let markdown = tokio::task::spawn_blocking(move || html::to_markdown(&text, &url))
+            .await
+            .ok()
+            .flatten();
+        Ok(markdown
+            .ok_or("The page has no readable text. Try another.")?
+            .into())
     }
 }
 
@@ -60,20 +79,37 @@ impl Tool for WebFetch {
 async fn fetch(mut url: Url, allowed: &[String]) -> Result<(Url, String, Vec<u8>), String> {
     for _ in 0..=MOST_REDIRECTS {
         let addresses = checked_addresses(&url, allowed).await?;
-        let client = Client::builder().no_proxy().redirect(Policy::none()).user_agent(USER_AGENT);
+        let client = Client::builder()
+            .no_proxy()
+            .redirect(Policy::none())
+            .user_agent(USER_AGENT);
         let client = client
             .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses)
             .build()
             .map_err(|error| unreachable(&error))?;
-        let response = client.get(url.clone()).send().await.map_err(|error| unreachable(&error))?;
-        let field =
-            |name| response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+        let response = client
+            .get(url.clone())
+            .send()
+            .await
+            .map_err(|error| unreachable(&error))?;
+        let field = |name| {
+            response
+                .headers()
+                .get(name)
+                .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+        };
         match field(header::LOCATION).filter(|_| response.status().is_redirection()) {
-            Some(next) => url = url.join(&next).map_err(|_| "The page redirects to something that is not a URL.")?,
+            Some(next) => {
+                url = url
+                    .join(&next)
+                    .map_err(|_| "The page redirects to something that is not a URL.")?
+            }
             None => {
                 return Ok((
                     url,
-                    field(header::CONTENT_TYPE).unwrap_or_default().to_lowercase(),
+                    field(header::CONTENT_TYPE)
+                        .unwrap_or_default()
+                        .to_lowercase(),
                     body(response).await?,
                 ));
             }
@@ -83,7 +119,9 @@ async fn fetch(mut url: Url, allowed: &[String]) -> Result<(Url, String, Vec<u8>
 }
 
 async fn checked_addresses(url: &Url, allowed: &[String]) -> Result<Vec<SocketAddr>, String> {
-    let (Some(host), Some(port), "http" | "https") = (url.host(), url.port_or_known_default(), url.scheme()) else {
+    let (Some(host), Some(port), "http" | "https") =
+        (url.host(), url.port_or_known_default(), url.scheme())
+    else {
         return Err("Only http and https pages can be read.".to_owned());
     };
     let addresses: Vec<SocketAddr> = match host {
@@ -94,12 +132,20 @@ async fn checked_addresses(url: &Url, allowed: &[String]) -> Result<Vec<SocketAd
         Host::Ipv4(ip) => vec![(ip, port).into()],
         Host::Ipv6(ip) => vec![(ip, port).into()],
     };
-    let listed = |ip: IpAddr| allowed.iter().any(|entry| entry.trim_matches(['[', ']']).parse() == Ok(ip));
+    let listed = |ip: IpAddr| {
+        allowed
+            .iter()
+            .any(|entry| entry.trim_matches(['[', ']']).parse() == Ok(ip))
+    };
     let named = allowed.contains(&host.to_string());
-    let usable: Vec<_> =
-        addresses.into_iter().filter(|address| named || is_public(address.ip()) || listed(address.ip())).collect();
+    let usable: Vec<_> = addresses
+        .into_iter()
+        .filter(|address| named || is_public(address.ip()) || listed(address.ip()))
+        .collect();
     if usable.is_empty() {
-        Err(format!("{host} is not a public address. The owner can list it under web.allow_hosts."))
+        Err(format!(
+            "{host} is not a public address. The owner can list it under web.allow_hosts."
+        ))
     } else {
         Ok(usable)
     }
@@ -136,7 +182,11 @@ async fn body(mut response: Response) -> Result<Vec<u8>, String> {
     }
     let (mut bytes, announced) = (Vec::new(), response.content_length().unwrap_or(0));
     while announced <= LARGEST_PAGE as u64 && bytes.len() <= LARGEST_PAGE {
-        match response.chunk().await.map_err(|error| unreachable(&error))? {
+        match response
+            .chunk()
+            .await
+            .map_err(|error| unreachable(&error))?
+        {
             Some(chunk) => bytes.extend_from_slice(&chunk),
             None => return Ok(bytes),
         }
@@ -145,7 +195,10 @@ async fn body(mut response: Response) -> Result<Vec<u8>, String> {
 }
 
 fn unreachable(error: &reqwest::Error) -> String {
-    format!("The server could not be reached: {}.", text::root_cause(error))
+    format!(
+        "The server could not be reached: {}.",
+        text::root_cause(error)
+    )
 }
 
 pub struct WebSearch;
@@ -157,7 +210,12 @@ impl Tool for WebSearch {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let searxng = call.context.config.searxng_url.as_ref().ok_or("No search engine is set up.")?;
+        let searxng = call
+            .context
+            .config
+            .searxng_url
+            .as_ref()
+            .ok_or("No search engine is set up.")?;
         Ok(search_web(searxng, call.text("query")).await?.into())
     }
 }
@@ -165,26 +223,63 @@ impl Tool for WebSearch {
 /// The owner chose this server, so it may be at any address.
 pub async fn search_web(searxng: &Url, query: &str) -> Result<String, String> {
     let mut url = searxng.clone();
-    url.set_path(&format!("{}/search", searxng.path().trim_end_matches('/').trim_end_matches("/search")));
-    url.query_pairs_mut().append_pair("q", query).append_pair("format", "json");
-    let client =
-        Client::builder().timeout(LONGEST).user_agent(USER_AGENT).build().map_err(|error| unreachable(&error))?;
+    url.set_path(&format!(
+        "{}/search",
+        searxng
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/search")
+    ));
+    url.query_pairs_mut()
+        .append_pair("q", query)
+        .append_pair("format", "json");
+    let client = Client::builder()
+        .timeout(LONGEST)
+        .user_agent(USER_AGENT)
+        .build()
+        .map_err(|error| unreachable(&error))?;
     let failed = |why: String| {
         format!(
             "The search failed. {why} The owner should check web.searxng_url, and that SearXNG's `search.formats` \
              lists json."
         )
     };
-    let bytes = async { body(client.get(url).send().await.map_err(|error| unreachable(&error))?).await }
+    let bytes = async {
+        body(
+            client
+                .get(url)
+                .send()
+                .await
+                .map_err(|error| unreachable(&error))?,
+        )
         .await
-        .map_err(failed)?;
-    let found: Value = serde_json::from_slice(&bytes).map_err(|_| failed("The answer was not JSON.".to_owned()))?;
-    let field = |result: &Value, key: &str| text::clip(&text::one_line(result[key].as_str().unwrap_or_default()), 300);
+    }
+    .await
+    .map_err(failed)?;
+    let found: Value = serde_json::from_slice(&bytes)
+        .map_err(|_| failed("The answer was not JSON.".to_owned()))?;
+    let field = |result: &Value, key: &str| {
+        text::clip(
+            &text::one_line(result[key].as_str().unwrap_or_default()),
+            300,
+        )
+    };
     let results = found["results"].as_array().into_iter().flatten().take(6);
     let results: Vec<_> = results
-        .map(|result| format!("{}\n{}\n{}", field(result, "title"), field(result, "url"), field(result, "content")))
+        .map(|result| {
+            format!(
+                "{}\n{}\n{}",
+                field(result, "title"),
+                field(result, "url"),
+                field(result, "content")
+            )
+        })
         .collect();
-    Ok(if results.is_empty() { "No results. Try other words.".to_owned() } else { results.join("\n\n") })
+    Ok(if results.is_empty() {
+        "No results. Try other words.".to_owned()
+    } else {
+        results.join("\n\n")
+    })
 }
 
 #[cfg(test)]

@@ -8,35 +8,72 @@ fn init_writes_a_home_that_works_and_overwrites_nothing() {
     let home = Home::new();
     let settings = home.outside("fresh/settings.yaml");
     home.cli(&["init", &home.outside("fresh")]).ok();
-    home.cli(&["--config", &settings, "check"]).ok().out.has("coordinator");
-    assert_eq!(home.cli(&["--config", &settings, "ask", "Hello"]).ok().out.trim_end(), "Plain words from unnamed.");
+    home.cli(&["--config", &settings, "check"])
+        .ok()
+        .out
+        .has("coordinator");
+    assert_eq!(
+        home.cli(&["--config", &settings, "ask", "Hello"])
+            .ok()
+            .out
+            .trim_end(),
+        "Plain words from unnamed."
+    );
 
     let written = home.files("../fresh");
     for file in &written {
         std::fs::write(file, "mine").unwrap();
     }
     home.cli(&["init", &home.outside("fresh")]);
-    assert!(written.iter().all(|file| std::fs::read(file).unwrap() == b"mine"));
+    assert!(
+        written
+            .iter()
+            .all(|file| std::fs::read(file).unwrap() == b"mine")
+    );
 }
 
 #[test]
 fn ask_prints_only_the_answer_of_a_fresh_conversation() {
     let home = Home::new();
     home.agent("scout", "skills_paths: [lost-folder]");
-    home.model.script(MAIN, [say("Let me see.").delegate("scout", "Go."), say("Due north.")]);
-    assert_eq!(home.cli(&["ask", "Where is the well?"]).ok().out, "Due north.\n");
+    home.model.script(
+        MAIN,
+        [
+            say("Let me see.").delegate("scout", "Go."),
+            say("Due north."),
+        ],
+    );
+    assert_eq!(
+        home.cli(&["ask", "Where is the well?"]).ok().out,
+        "Due north.\n"
+    );
 
-    let result = home.pipe(&["ask", "--json", "-"], "From a pipe.\nIn two lines.").ok().json();
-    assert_eq!([&result["answer"], &result["status"]], ["Plain words from main.", "done"]);
+    let result = home
+        .pipe(&["ask", "--json", "-"], "From a pipe.\nIn two lines.")
+        .ok()
+        .json();
+    assert_eq!(
+        [&result["answer"], &result["status"]],
+        ["Plain words from main.", "done"]
+    );
     assert_eq!(result["run_id"], home.trace()[0]["id"]);
-    home.model.last(MAIN).text.has("From a pipe.\nIn two lines.").lacks("the well");
+    home.model
+        .last(MAIN)
+        .text
+        .has("From a pipe.\nIn two lines.")
+        .lacks("the well");
 }
 
 #[test]
 fn mistakes_on_the_command_line_are_explained() {
     let home = Home::new();
     home.agent("scout", "");
-    for args in [&["frobnicate"][..], &["ask"], &["usage", "--since", "ages"], &["completions", "cmd"]] {
+    for args in [
+        &["frobnicate"][..],
+        &["ask"],
+        &["usage", "--since", "ages"],
+        &["completions", "cmd"],
+    ] {
         home.cli(args).exits(2);
     }
     let unknown = home.cli(&["ask", "--agent", "scuot", "Hello"]);
@@ -50,7 +87,8 @@ fn mistakes_on_the_command_line_are_explained() {
 fn check_lists_the_agents_without_network_or_token() {
     let home = Home::new();
     let desk = home.mcp("desk", "");
-    home.unset("DISCORD_BOT_TOKEN").skill("library/tea", "On brewing.", "Steep.");
+    home.unset("DISCORD_BOT_TOKEN")
+        .skill("library/tea", "On brewing.", "Steep.");
     let fields = json!({
         "model": TINY, "context_window": 12_345, "tools": ["Grep"],
         "mcp_servers": [desk.entry()], "skills_paths": ["library"],
@@ -65,14 +103,24 @@ fn check_lists_the_agents_without_network_or_token() {
         .has("Grep")
         .has("desk")
         .has("tea");
-    assert!(home.model.hits().is_empty() && home.discord.calls().is_empty() && desk.starts().is_empty());
+    assert!(
+        home.model.hits().is_empty() && home.discord.calls().is_empty() && desk.starts().is_empty()
+    );
 }
 
 #[test]
 fn doctor_passes_a_sound_home() {
     let home = Home::new();
-    home.set("runtime: {sandbox: 'off'}").agent("scout", "").shared_mcp("desk", "");
-    home.cli(&["doctor"]).ok().out.has(MODEL).has("desk").has("scout").says("tokens");
+    home.set("runtime: {sandbox: 'off'}")
+        .agent("scout", "")
+        .shared_mcp("desk", "");
+    home.cli(&["doctor"])
+        .ok()
+        .out
+        .has(MODEL)
+        .has("desk")
+        .has("scout")
+        .says("tokens");
 }
 
 #[test]
@@ -83,15 +131,28 @@ fn doctor_finds_every_problem_in_one_go() {
     dead.go_down();
     home.discord.withhold_message_content();
     home.shared_mcp("crasher", "start: crash");
-    home.set(json!({"models": {"far": {"base_url": dead.url()}}, "web": {"searxng_url": site.url()}}));
-    home.agent("traveller", "model: far")
-        .agent("lost", "{model: 'absent:3b', mcp_servers: [{name: n, command: no-such-npx}]}");
+    home.set(
+        json!({"models": {"far": {"base_url": dead.url()}}, "web": {"searxng_url": site.url()}}),
+    );
+    home.agent("traveller", "model: far").agent(
+        "lost",
+        "{model: 'absent:3b', mcp_servers: [{name: n, command: no-such-npx}]}",
+    );
     let report = home.cli(&["doctor"]).exits(1).all();
-    report.has("Message Content").has(&dead.url()).has("pull absent:3b").has("no-such-npx").has("flux capacitor");
+    report
+        .has("Message Content")
+        .has(&dead.url())
+        .has("pull absent:3b")
+        .has("no-such-npx")
+        .has("flux capacitor");
     report.says("search|searxng").says("CPU|GPU").lacks(TOKEN);
 
     home.env("DISCORD_BOT_TOKEN", "MTIz.not.the-right-token");
-    home.cli(&["doctor"]).exits(1).all().says("token.*portal|portal.*token").lacks("the-right-token");
+    home.cli(&["doctor"])
+        .exits(1)
+        .all()
+        .says("token.*portal|portal.*token")
+        .lacks("the-right-token");
 }
 
 #[test]
@@ -99,18 +160,37 @@ fn trace_takes_a_run_and_usage_sums_by_agent_model_and_user() {
     let home = Home::new();
     home.agent("scout", json!({"model": TINY}));
     home.model.script(MAIN, [delegate("scout", "Go.")]);
-    let id = home.cli(&["ask", "--json", "Hello"]).ok().json()["run_id"].to_string().replace('"', "");
+    let id = home.cli(&["ask", "--json", "Hello"]).ok().json()["run_id"]
+        .to_string()
+        .replace('"', "");
     let bot = home.start();
     bot.turn(member("One."), []);
     bot.turn(member("Two."), []);
     bot.settle();
-    assert_eq!((home.trace().len(), items(&home.cli(&["trace", &id, "--json"]).ok().json()).len()), (1, 2));
+    assert_eq!(
+        (
+            home.trace().len(),
+            items(&home.cli(&["trace", &id, "--json"]).ok().json()).len()
+        ),
+        (1, 2)
+    );
 
     let usage = home.cli(&["usage", "--since", "7d", "--json"]).ok().json();
-    let mut rows: Vec<_> = items(&usage).iter().map(|row| format!("{} {}", row["model"], row["runs"])).collect();
+    let mut rows: Vec<_> = items(&usage)
+        .iter()
+        .map(|row| format!("{} {}", row["model"], row["runs"]))
+        .collect();
     rows.sort();
-    assert_eq!(rows, [r#""llama:8b" 1"#, r#""llama:8b" 2"#, r#""tiny:1b" 1"#]);
-    home.cli(&["usage"]).ok().out.has("scout").has(TINY).says(&format!("mel|{MEMBER}"));
+    assert_eq!(
+        rows,
+        [r#""llama:8b" 1"#, r#""llama:8b" 2"#, r#""tiny:1b" 1"#]
+    );
+    home.cli(&["usage"])
+        .ok()
+        .out
+        .has("scout")
+        .has(TINY)
+        .says(&format!("mel|{MEMBER}"));
 }
 
 #[test]
@@ -119,7 +199,11 @@ fn schema_and_completions_need_no_settings() {
     std::fs::remove_file(home.path("settings.yaml")).unwrap();
     let schema = home.cli(&["schema"]).ok().json();
     assert_eq!(schema["additionalProperties"], false);
-    assert!(["model", "subagents", "gateway", "runtime"].iter().all(|key| schema["properties"][key].is_object()));
+    assert!(
+        ["model", "subagents", "gateway", "runtime"]
+            .iter()
+            .all(|key| schema["properties"][key].is_object())
+    );
     for shell in ["bash", "zsh", "fish"] {
         home.cli(&["completions", shell]).ok().out.has("doctor");
     }
@@ -129,7 +213,8 @@ fn schema_and_completions_need_no_settings() {
 /// A home in which [`MODEL`] passes all three cases, and [`TINY`] never delegates.
 fn home_with_cases() -> Home {
     let home = Home::new();
-    home.agent("scout", "").write("workspace/map.txt", "The well is north.");
+    home.agent("scout", "")
+        .write("workspace/map.txt", "The well is north.");
     home.write(
         "cases.yaml",
         "- {prompt: Find the well., agent: scout, contains: north}\n\
@@ -137,14 +222,17 @@ fn home_with_cases() -> Home {
          - {prompt: Read the map., tools: [Read]}\n",
     );
     home.model.habit(MAIN, |request| match request.news() {
-        news if news.contains("Find the well.") && request.model() == MODEL => delegate("scout", "Look."),
+        news if news.contains("Find the well.") && request.model() == MODEL => {
+            delegate("scout", "Look.")
+        }
         news if news.contains("Read the map.") => call("Read", "path: map.txt"),
         _ => say("Go north."),
     });
-    home.model.habit("scout", |request| match request.results().len() {
-        0 => call("Write", "{path: graffiti.txt, content: hi}"),
-        _ => say("North."),
-    });
+    home.model
+        .habit("scout", |request| match request.results().len() {
+            0 => call("Write", "{path: graffiti.txt, content: hi}"),
+            _ => say("North."),
+        });
     home
 }
 
@@ -152,8 +240,22 @@ fn home_with_cases() -> Home {
 fn eval_compares_models_and_changes_nothing() {
     let home = home_with_cases();
     home.cli(&["eval", "cases.yaml"]).ok().out.has(MODEL);
-    let report = home.cli(&["eval", "cases.yaml", "--model", MODEL, "--model", TINY, "--json"]).exits(1).json();
-    let scores: Vec<_> = items(&report).iter().map(|row| json!([row["model"], row["passed"], row["cases"]])).collect();
+    let report = home
+        .cli(&[
+            "eval",
+            "cases.yaml",
+            "--model",
+            MODEL,
+            "--model",
+            TINY,
+            "--json",
+        ])
+        .exits(1)
+        .json();
+    let scores: Vec<_> = items(&report)
+        .iter()
+        .map(|row| json!([row["model"], row["passed"], row["cases"]]))
+        .collect();
     assert_eq!(scores, [json!([MODEL, 3, 3]), json!([TINY, 2, 3])]);
     assert!(!home.model.of("scout").is_empty() && !home.exists("workspace/graffiti.txt"));
     assert_eq!(home.cli(&["usage", "--json"]).ok().json(), json!([]));
@@ -163,7 +265,10 @@ fn eval_compares_models_and_changes_nothing() {
 fn eval_can_stop_at_the_first_decision() {
     let home = home_with_cases();
     home.cli(&["eval", "cases.yaml", "--route-only"]).ok();
-    assert_eq!((home.model.of(MAIN).len(), home.model.of("scout").len()), (3, 0));
+    assert_eq!(
+        (home.model.of(MAIN).len(), home.model.of("scout").len()),
+        (3, 0)
+    );
 }
 
 #[test]

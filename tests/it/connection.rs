@@ -16,7 +16,14 @@ fn nothing_is_lost_or_doubled_when_the_gateway_drops() {
         let answer = bot.begin(owner("Into the gap."), []);
         sees_once(&home, &bot, &answer);
     }
-    assert_eq!((home.discord.resumes(), home.discord.logins().len(), home.model.of(MAIN).len()), (1, 2, 5));
+    assert_eq!(
+        (
+            home.discord.resumes(),
+            home.discord.logins().len(),
+            home.model.of(MAIN).len()
+        ),
+        (1, 2, 5)
+    );
 }
 
 #[test]
@@ -24,7 +31,9 @@ fn a_connection_whose_heartbeats_go_unanswered_is_replaced() {
     let home = Home::new();
     home.discord.heartbeats(200, false);
     let bot = home.start();
-    bot.until("a new connection", || home.discord.resumes() + home.discord.logins().len() > 1);
+    bot.until("a new connection", || {
+        home.discord.resumes() + home.discord.logins().len() > 1
+    });
     home.discord.heartbeats(40_000, true);
     bot.turn(owner("Hello"), []);
 }
@@ -40,10 +49,15 @@ fn a_network_outage_is_unhealthy_is_resumed_and_does_not_hold_up_a_stop() {
     let answer = bot.begin(owner("Into the gap."), []);
     home.discord.come_back();
     bot.sees(&answer);
-    assert_eq!((home.discord.resumes(), home.discord.logins().len()), (1, 1));
+    assert_eq!(
+        (home.discord.resumes(), home.discord.logins().len()),
+        (1, 1)
+    );
 
     home.discord.go_down();
-    bot.until("the loss to be noticed", || home.cli(&["health"]).code == Some(1));
+    bot.until("the loss to be noticed", || {
+        home.cli(&["health"]).code == Some(1)
+    });
     bot.stop();
 }
 
@@ -72,7 +86,8 @@ fn a_secure_gateway_gets_a_tls_handshake() {
     const TLS_HANDSHAKE: [u8; 2] = [0x16, 0x03];
     let (home, listener) = (Home::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     listener.set_nonblocking(true).unwrap();
-    home.discord.move_gateway(&format!("wss://{}", listener.local_addr().unwrap()));
+    home.discord
+        .move_gateway(&format!("wss://{}", listener.local_addr().unwrap()));
     let _bot = home.spawn(home.command(&["run"]), "");
     let (mut stream, _) = until_some("a connection", || listener.accept().ok());
     let mut start = [0; 2];

@@ -16,17 +16,30 @@ fn read(path: impl AsRef<Path>) -> String {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name))).collect()
+    let docs = fs::read_dir(root().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)))
+        .collect()
 }
 
 /// Each code block's language, the file that it names, and its text.
 fn blocks(page: &str) -> Vec<[String; 3]> {
     let block = Regex::new(r"(?ms)^( *)```(\w+) ?(\S*)\n(.*?)^ *```$").unwrap();
-    let unindent = |text: &str, by: usize| text.lines().flat_map(|line| [line.get(by..).unwrap_or(""), "\n"]).collect();
+    let unindent = |text: &str, by: usize| {
+        text.lines()
+            .flat_map(|line| [line.get(by..).unwrap_or(""), "\n"])
+            .collect()
+    };
     block
         .captures_iter(page)
-        .map(|found| [found[2].into(), found[3].into(), unindent(&found[4], found[1].len())])
+        .map(|found| {
+            [
+                found[2].into(),
+                found[3].into(),
+                unindent(&found[4], found[1].len()),
+            ]
+        })
         .collect()
 }
 
@@ -34,11 +47,15 @@ fn blocks(page: &str) -> Vec<[String; 3]> {
 #[track_caller]
 fn listed_once(page: &str, names: &[String]) {
     let text = read(page);
-    let cells: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("| ")?.split(" |").next()).collect();
+    let cells: Vec<_> = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("| ")?.split(" |").next())
+        .collect();
     assert!(!names.is_empty());
     for name in names {
-        let rows =
-            cells.iter().filter(|cell| cell.contains(&format!("`{name}`")) || cell.contains(&format!("`{name} ")));
+        let rows = cells.iter().filter(|cell| {
+            cell.contains(&format!("`{name}`")) || cell.contains(&format!("`{name} "))
+        });
         assert_eq!(rows.count(), 1, "rows for `{name}` in {page}");
     }
 }
@@ -47,10 +64,14 @@ fn listed_once(page: &str, names: &[String]) {
 fn every_file_in_the_docs_loads_without_a_warning() {
     for page in pages() {
         let home = Home::new();
-        home.env("BRAVE_API_KEY", "a-key-for-brave").env("WIKI_TOKEN", "a-token-for-the-wiki");
+        home.env("BRAVE_API_KEY", "a-key-for-brave")
+            .env("WIKI_TOKEN", "a-token-for-the-wiki");
         for [language, file, text] in blocks(&read(&page)) {
             match file.as_str() {
-                "" => assert!(["sh", "text", "ini"].contains(&language.as_str()), "{page:?}: name the file of {text}"),
+                "" => assert!(
+                    ["sh", "text", "ini"].contains(&language.as_str()),
+                    "{page:?}: name the file of {text}"
+                ),
                 "settings.yaml" => drop(home.set(text.as_str())),
                 _ => home.write(&file, text),
             }
@@ -66,16 +87,24 @@ fn every_file_in_the_docs_loads_without_a_warning() {
 #[test]
 fn every_command_line_in_the_docs_is_understood() {
     let (home, word) = (Home::new(), Regex::new(r#""([^"]*)"|(\S+)"#).unwrap());
-    let shell = pages().into_iter().flat_map(|page| blocks(&read(page))).filter(|[language, ..]| language == "sh");
+    let shell = pages()
+        .into_iter()
+        .flat_map(|page| blocks(&read(page)))
+        .filter(|[language, ..]| language == "sh");
     for line in shell.flat_map(|[.., text]| text.lines().map(String::from).collect::<Vec<_>>()) {
         let found = word.captures_iter(line.split(" #").next().unwrap());
-        let words: Vec<_> = found.map(|found| found.get(1).or(found.get(2)).unwrap().as_str()).collect();
+        let words: Vec<_> = found
+            .map(|found| found.get(1).or(found.get(2)).unwrap().as_str())
+            .collect();
         match words[..] {
             // Without settings, a well-formed command gets as far as exit code 78 and does nothing.
             ["llamero", command, ref rest @ ..] if command != "init" => {
-                home.cli(&[&["--config", "absent.yaml", command], rest].concat()).exits(78);
+                home.cli(&[&["--config", "absent.yaml", command], rest].concat())
+                    .exits(78);
             }
-            [script, ..] if script.starts_with("scripts/") => assert!(root().join(script).is_file(), "{line}"),
+            [script, ..] if script.starts_with("scripts/") => {
+                assert!(root().join(script).is_file(), "{line}")
+            }
             _ => {}
         }
     }
@@ -84,10 +113,20 @@ fn every_command_line_in_the_docs_is_understood() {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]*))?\)").unwrap();
-    let anchor = |heading: &str| heading.trim().to_lowercase().replace(' ', "-").replace(['`', '/', ',', '\''], "");
+    let anchor = |heading: &str| {
+        heading
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(['`', '/', ',', '\''], "")
+    };
     for page in pages() {
         for found in link.captures_iter(&read(&page)) {
-            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let target = if found[1].is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(&found[1])
+            };
             assert!(target.exists(), "{page:?} links to {target:?}");
             if let Some(wanted) = found.get(2) {
                 let text = read(&target);
@@ -105,18 +144,32 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn the_schema_file_is_current_and_each_of_its_keys_is_documented_once() {
     fn keys(schema: &Value, prefix: &str) -> Vec<String> {
-        let own = schema["properties"].as_object().unwrap().iter().filter(|(key, _)| !key.contains(char::is_uppercase));
+        let own = schema["properties"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(key, _)| !key.contains(char::is_uppercase));
         let leaves = |(key, node): (&String, &Value)| match &node["additionalProperties"] {
             _ if node["properties"].is_object() => keys(node, &format!("{prefix}{key}.")),
-            each if key == "channels" && each.is_object() => keys(each, &format!("{prefix}{key}.ID.")),
+            each if key == "channels" && each.is_object() => {
+                keys(each, &format!("{prefix}{key}.ID."))
+            }
             _ => vec![format!("{prefix}{key}")],
         };
         own.flat_map(leaves).collect()
     }
     let schema = Home::new().cli(&["schema"]).ok();
-    assert!(schema.out == read("settings.schema.json"), "run `cargo run -- schema > settings.schema.json`");
+    assert!(
+        schema.out == read("settings.schema.json"),
+        "run `cargo run -- schema > settings.schema.json`"
+    );
     let schema = schema.json();
-    let entry = |key: &str| keys(&schema["properties"][key]["anyOf"][1]["additionalProperties"], "");
+    let entry = |key: &str| {
+        keys(
+            &schema["properties"][key]["anyOf"][1]["additionalProperties"],
+            "",
+        )
+    };
     listed_once("docs/settings.md", &keys(&schema, ""));
     listed_once("docs/subagents.md", &entry("subagents"));
     listed_once("docs/mcp-and-skills.md", &entry("mcp_servers"));
@@ -126,12 +179,24 @@ fn the_schema_file_is_current_and_each_of_its_keys_is_documented_once() {
 fn each_command_is_documented_once() {
     let home = Home::new();
     let names = |pattern: &str, text: &str| -> Vec<String> {
-        let found =
-            Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+        let found = Regex::new(pattern)
+            .unwrap()
+            .captures_iter(text)
+            .map(|found| found[1].to_owned())
+            .collect::<Vec<_>>();
         found.into_iter().filter(|name| name != "help").collect()
     };
-    listed_once("docs/commands.md", &names(r"(?m)^  ([a-z]+) ", &home.cli(&["--help"]).ok().out));
-    listed_once("docs/commands.md", &names(r"(?m)^`(/[a-z]+(?: [a-z]+)*)", &home.pipe(&["chat"], "/help\n").ok().out));
+    listed_once(
+        "docs/commands.md",
+        &names(r"(?m)^  ([a-z]+) ", &home.cli(&["--help"]).ok().out),
+    );
+    listed_once(
+        "docs/commands.md",
+        &names(
+            r"(?m)^`(/[a-z]+(?: [a-z]+)*)",
+            &home.pipe(&["chat"], "/help\n").ok().out,
+        ),
+    );
 }
 
 #[test]
@@ -141,8 +206,17 @@ fn the_starter_cases_load_and_none_repeats_an_example() {
     home.env("LLAMERO_MODEL", MODEL).cli(&["init"]).ok();
     let mut prompts = Vec::new();
     for file in ["evals/starter.yaml", "evals/held-out.yaml"] {
-        let scores = home.cli(&["eval", file, "--route-only", "--json"]).exits(1).json();
-        prompts.extend(scores[0]["results"].as_array().unwrap().iter().map(|case| case["prompt"].clone()));
+        let scores = home
+            .cli(&["eval", file, "--route-only", "--json"])
+            .exits(1)
+            .json();
+        prompts.extend(
+            scores[0]["results"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|case| case["prompt"].clone()),
+        );
     }
     assert!(prompts.len() >= 30);
     let definitions = home.read("settings.yaml") + &home.read("agents/coordinator.md");

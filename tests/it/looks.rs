@@ -8,7 +8,9 @@ use crate::support::prelude::*;
 /// The transcript, without the figures that vary from run to run.
 fn seen(home: &Home) -> String {
     let figures = Regex::new(r"[0-9][0-9.,]* ?(k tokens|tokens|ms\b|s\b)").unwrap();
-    figures.replace_all(&home.discord.transcript(), "(figure)").into_owned()
+    figures
+        .replace_all(&home.discord.transcript(), "(figure)")
+        .into_owned()
 }
 
 #[test]
@@ -29,11 +31,25 @@ fn a_plain_question_gets_a_plain_answer() {
 #[test]
 fn a_delegation_shows_a_live_tree_that_ends_as_one_line() {
     let (home, gate) = (Home::new(), Gate::new());
-    home.agent("planner", "tools: [TodoWrite, Agent]").agent("researcher", "");
+    home.agent("planner", "tools: [TodoWrite, Agent]")
+        .agent("researcher", "");
     let plan = "todos: [{content: Find prices, status: in_progress}, {content: Compare them, status: pending}]";
-    home.model.script(MAIN, [delegate("planner", "Compare hay prices."), say("The mill is cheapest.")]);
-    home.model.script("planner", [call("TodoWrite", plan), delegate("researcher", "Find hay prices.")]);
-    home.model.script("researcher", [wait(&gate).say("Mill 4, market 5.")]);
+    home.model.script(
+        MAIN,
+        [
+            delegate("planner", "Compare hay prices."),
+            say("The mill is cheapest."),
+        ],
+    );
+    home.model.script(
+        "planner",
+        [
+            call("TodoWrite", plan),
+            delegate("researcher", "Find hay prices."),
+        ],
+    );
+    home.model
+        .script("researcher", [wait(&gate).say("Mill 4, market 5.")]);
     let bot = home.start();
     home.discord.post(owner("Where is hay cheapest?"));
     bot.sees("researcher");
@@ -63,7 +79,13 @@ fn a_delegation_shows_a_live_tree_that_ends_as_one_line() {
 fn a_members_request_is_put_to_the_owner() {
     let home = Home::new();
     home.set("tools: [Write]");
-    home.model.script(MAIN, [call("Write", "{path: list.txt, content: Buy oats}"), say("It is on the list.")]);
+    home.model.script(
+        MAIN,
+        [
+            call("Write", "{path: list.txt, content: Buy oats}"),
+            say("It is on the list."),
+        ],
+    );
     let bot = home.start();
     home.discord.post(member("Put oats on the list."));
     let approval = bot.button("Approve");
@@ -95,7 +117,8 @@ fn a_members_request_is_put_to_the_owner() {
 fn a_table_becomes_aligned_text() {
     let home = Home::new();
     let table = "| Animal | Load (kg) |\n|---|---:|\n| Llama | 35 |\n| Bactrian camel | 200 |";
-    home.model.script(MAIN, [say(&format!("Loads:\n\n{table}\n\nCamels win."))]);
+    home.model
+        .script(MAIN, [say(&format!("Loads:\n\n{table}\n\nCamels win."))]);
     let bot = home.start();
     home.discord.post(owner("Who carries most?"));
     assert_snapshot!(bot.sees("Camels win."), @"
@@ -115,7 +138,10 @@ fn a_table_becomes_aligned_text() {
 #[test]
 fn help_and_the_list_of_agents() {
     let home = Home::new();
-    home.agent("researcher", json!({"description": "Looks things up.", "model": TINY, "context_window": "16k"}));
+    home.agent(
+        "researcher",
+        json!({"description": "Looks things up.", "model": TINY, "context_window": "16k"}),
+    );
     let bot = home.start();
     assert_snapshot!(bot.command(member("/help")), @"
     llamero (private): `/ask agent prompt`: Ask a subagent directly

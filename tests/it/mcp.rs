@@ -7,7 +7,10 @@ use crate::support::prelude::*;
 fn a_stdio_server_runs_its_tools_through_noise_and_pages() {
     let home = Home::new();
     home.shared_mcp("front-desk", "{noisy: true, paged: true}");
-    let request = home.turn([call("mcp__front-desk__add", "{a: 40, b: 2}"), call("mcp__front-desk__fail", "")]);
+    let request = home.turn([
+        call("mcp__front-desk__add", "{a: 40, b: 2}"),
+        call("mcp__front-desk__fail", ""),
+    ]);
     assert_eq!(request.results()[0], "42");
     request.results()[1].has("the drawer is stuck");
 }
@@ -16,14 +19,30 @@ fn a_stdio_server_runs_its_tools_through_noise_and_pages() {
 fn a_server_gets_a_short_environment_and_its_folder() {
     let home = Home::new();
     let (desk, shed) = (home.mcp("desk", ""), home.mcp("shed", ""));
-    home.env("UNRELATED", "leak").write(".env", "FROM_DOTENV=leak\n");
+    home.env("UNRELATED", "leak")
+        .write(".env", "FROM_DOTENV=leak\n");
     home.set(json!({"mcp_servers": [
         desk.entry_with("{env: {GIVEN: gift}, type: stdio}"),
         shed.entry_with("{cwd: workspace, transport: stdio}"),
     ]}));
-    let names = ["GIVEN", "HOME", "UNRELATED", "FROM_DOTENV", "DISCORD_BOT_TOKEN"];
+    let names = [
+        "GIVEN",
+        "HOME",
+        "UNRELATED",
+        "FROM_DOTENV",
+        "DISCORD_BOT_TOKEN",
+    ];
     let request = home.turn(names.map(|name| call("mcp__desk__env", json!({"name": name}))));
-    assert_eq!(request.results(), ["gift", &home.outside("user"), "(unset)", "(unset)", "(unset)"]);
+    assert_eq!(
+        request.results(),
+        [
+            "gift",
+            &home.outside("user"),
+            "(unset)",
+            "(unset)",
+            "(unset)"
+        ]
+    );
     assert!(desk.starts()[0].ends_with("/home") && shed.starts()[0].ends_with("/home/workspace"));
 }
 
@@ -42,10 +61,22 @@ fn each_broken_server_is_skipped_with_a_warning() {
     home.agent("scout", json!({"tools": [], "mcp_servers": servers}));
     let request = home.turn_of("scout", &[], [call("mcp__sound__echo", "text: alive")]);
     assert_eq!(request.results(), ["Echo: alive"]);
-    assert!(request.tools().iter().all(|tool| tool.starts_with("mcp__sound__")));
+    assert!(
+        request
+            .tools()
+            .iter()
+            .all(|tool| tool.starts_with("mcp__sound__"))
+    );
     let log = home.log();
-    log.says("crasher.*flux capacitor").has("sleeper").has("babbler").has("no-such-npx");
-    log.lines().find(|line| line.contains("UNSET_KEY")).unwrap().has("scout").has("keyless");
+    log.says("crasher.*flux capacitor")
+        .has("sleeper")
+        .has("babbler")
+        .has("no-such-npx");
+    log.lines()
+        .find(|line| line.contains("UNSET_KEY"))
+        .unwrap()
+        .has("scout")
+        .has("keyless");
     assert!(keyless.starts().is_empty());
 }
 
@@ -56,7 +87,10 @@ fn ask_starts_a_server_when_its_agent_first_runs_and_only_once() {
     home.agent("scout", json!({"mcp_servers": [own.entry()]}));
     home.turn([]);
     assert_eq!(own.starts().len(), 0);
-    home.turn([delegate("scout", "North.").delegate("scout", "South."), delegate("scout", "West.")]);
+    home.turn([
+        delegate("scout", "North.").delegate("scout", "South."),
+        delegate("scout", "West."),
+    ]);
     assert_eq!(own.starts().len(), 1);
     until("the server to be gone", || own.running() == 0);
 }
@@ -64,14 +98,22 @@ fn ask_starts_a_server_when_its_agent_first_runs_and_only_once() {
 #[test]
 fn run_waits_for_no_server_and_leaves_none_behind() {
     let home = Home::new();
-    let (old, new) = (home.mcp("old", "stubborn: true"), home.mcp("new", "{stubborn: true, start: hang}"));
+    let (old, new) = (
+        home.mcp("old", "stubborn: true"),
+        home.mcp("new", "{stubborn: true, start: hang}"),
+    );
     home.agent("scout", json!({"mcp_servers": [old.entry()]}));
     let bot = home.start();
     bot.until("the server to start", || old.running() == 1);
 
-    home.agent("scout", json!({"mcp_servers": [new.entry_with("startup_timeout: 1h")]}));
+    home.agent(
+        "scout",
+        json!({"mcp_servers": [new.entry_with("startup_timeout: 1h")]}),
+    );
     bot.command(owner("/reload"));
-    bot.until("the reload to swap the servers", || (old.running(), new.running()) == (0, 1));
+    bot.until("the reload to swap the servers", || {
+        (old.running(), new.running()) == (0, 1)
+    });
     bot.turn(owner("Hello"), []);
     bot.stop();
     until("the server to be gone", || new.running() == 0);
@@ -82,7 +124,8 @@ fn a_call_that_hangs_times_out() {
     let home = Home::new();
     let desk = home.mcp("desk", "");
     home.set(json!({"mcp_servers": [desk.entry_with("timeout: 1s")]}));
-    home.result("mcp__desk__hang", "").says("time|within|answer");
+    home.result("mcp__desk__hang", "")
+        .says("time|within|answer");
     assert_eq!(desk.calls(), ["hang {}"]);
 }
 
@@ -91,7 +134,9 @@ fn a_call_that_hangs_times_out() {
 fn until_it_echoes(bot: &Bot, tool: &str) {
     bot.until("the server to answer again", || {
         std::thread::sleep(std::time::Duration::from_millis(100));
-        bot.turn(owner("Again."), [call(tool, "text: back")]).news().contains("Echo: back")
+        bot.turn(owner("Again."), [call(tool, "text: back")])
+            .news()
+            .contains("Echo: back")
     });
 }
 
@@ -110,10 +155,13 @@ fn a_dead_server_is_restarted_and_its_last_call_is_not_repeated() {
 #[test]
 fn an_http_server_gets_its_headers_and_a_new_session_when_one_expires() {
     let (home, far) = (Home::new(), HttpMcp::new());
-    home.env("FAR_URL", &far.url()).env("FAR_KEY", "key-for-the-far-server");
+    home.env("FAR_URL", &far.url())
+        .env("FAR_KEY", "key-for-the-far-server");
     home.set("mcp_servers: [{name: far, type: http, url: $FAR_URL, headers: {Authorization: Bearer $FAR_KEY}}]");
     let bot = home.start();
-    bot.turn(owner("Go."), [call("mcp__far__echo", "text: first")]).news().has("Echo: first");
+    bot.turn(owner("Go."), [call("mcp__far__echo", "text: first")])
+        .news()
+        .has("Echo: first");
     far.expire_sessions();
     until_it_echoes(&bot, "mcp__far__echo");
     assert_eq!(far.calls().len(), 2);
@@ -124,7 +172,8 @@ fn an_http_server_gets_its_headers_and_a_new_session_when_one_expires() {
 fn schemas_are_mended_and_a_hopeless_tool_costs_only_itself() {
     let home = Home::new();
     let mut referring = tool("referring", "place: {$ref: '#/$defs/place'}");
-    referring["inputSchema"]["$defs"] = "place: {type: object, properties: {postcode: {type: string}}}".value();
+    referring["inputSchema"]["$defs"] =
+        "place: {type: object, properties: {postcode: {type: string}}}".value();
     let mut listed = tool("listed", "");
     listed["inputSchema"] = "{type: [object, 'null'], properties: []}".value();
     let tools = json!([
@@ -140,10 +189,29 @@ fn schemas_are_mended_and_a_hopeless_tool_costs_only_itself() {
     home.shared_mcp("odd", json!({"tools": tools}));
     let request = home.turn([]);
     assert_eq!(home.model.refusals(), [""; 0]);
-    request.tool("mcp__odd__referring").to_string().has("postcode").lacks("$ref");
-    request.tool("mcp__odd__choosy").to_string().has("metres").lacks("oneOf");
-    assert!(["listed", "boolean", "sloppy"].iter().all(|name| request.offers(&format!("mcp__odd__{name}"))));
-    assert!(request.tools().iter().filter(|name| name.ends_with("twin")).count() <= 1);
+    request
+        .tool("mcp__odd__referring")
+        .to_string()
+        .has("postcode")
+        .lacks("$ref");
+    request
+        .tool("mcp__odd__choosy")
+        .to_string()
+        .has("metres")
+        .lacks("oneOf");
+    assert!(
+        ["listed", "boolean", "sloppy"]
+            .iter()
+            .all(|name| request.offers(&format!("mcp__odd__{name}")))
+    );
+    assert!(
+        request
+            .tools()
+            .iter()
+            .filter(|name| name.ends_with("twin"))
+            .count()
+            <= 1
+    );
     home.log().has("twin");
 }
 
@@ -152,7 +220,8 @@ fn images_are_saved_and_structured_content_is_read() {
     let home = Home::new();
     let (mut camera, mut gauge) = (tool("camera", ""), tool("gauge", ""));
     // "pixels pixels pixels" in base64.
-    camera["result"] = "content: [{type: image, mimeType: image/png, data: cGl4ZWxzIHBpeGVscyBwaXhlbHM=}]".value();
+    camera["result"] =
+        "content: [{type: image, mimeType: image/png, data: cGl4ZWxzIHBpeGVscyBwaXhlbHM=}]".value();
     gauge["result"] = "{content: [], structuredContent: {depth: 417}}".value();
     home.shared_mcp("lab", json!({"tools": [camera, gauge]}));
     let request = home.turn([call("mcp__lab__camera", ""), call("mcp__lab__gauge", "")]);
@@ -165,7 +234,11 @@ fn images_are_saved_and_structured_content_is_read() {
 fn a_skill_is_loaded_on_demand_with_its_files() {
     let home = Home::new();
     home.set("skills_paths: [library]");
-    home.skill("library/tea", "Use when: brewing", "Steep for three minutes.");
+    home.skill(
+        "library/tea",
+        "Use when: brewing",
+        "Steep for three minutes.",
+    );
     home.write("library/tea/notes/oolong.md", "Oolong likes 90 degrees.");
     home.write("library/torn/SKILL.md", "No front matter here.");
     home.write("library/diary.txt", "Dear diary");
@@ -176,8 +249,17 @@ fn a_skill_is_loaded_on_demand_with_its_files() {
         call("Skill", "{name: tea, file: ../diary.txt}"),
         call("Skill", "name: coffee"),
     ]);
-    home.model.first(MAIN).text.has("Use when: brewing").lacks("Steep").lacks("On rope.");
-    request.text.has("Steep for three minutes.").has("Oolong likes 90 degrees.").lacks("Dear diary");
+    home.model
+        .first(MAIN)
+        .text
+        .has("Use when: brewing")
+        .lacks("Steep")
+        .lacks("On rope.");
+    request
+        .text
+        .has("Steep for three minutes.")
+        .has("Oolong likes 90 degrees.")
+        .lacks("Dear diary");
     request.news().has("tea");
     home.log().has("torn");
 }

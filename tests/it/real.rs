@@ -12,10 +12,13 @@ use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calcu
 fn a_second_turn_reads_only_its_new_tokens() {
     let (home, log) = (on_ollama(SMALL, 4096), OllamaLog::from_now());
     home.agent("scout", "");
-    home.pipe(&["chat"], "Name a colour.\nName another one.\n").ok();
+    home.pipe(&["chat"], "Name a colour.\nName another one.\n")
+        .ok();
     let read = log.tokens_read();
     println!("prompt tokens, and those read: {read:?}");
-    let [(first, _), .., (second, new)] = read[..] else { panic!("expected two requests, got {read:?}") };
+    let [(first, _), .., (second, new)] = read[..] else {
+        panic!("expected two requests, got {read:?}")
+    };
     assert!(first > 300 && new < 60 && second - new >= first, "{read:?}");
 }
 
@@ -27,13 +30,18 @@ fn nothing_is_truncated_silently() {
     // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that they overflow.
     let dense = "qz xj vq zk ".repeat(170);
     home.set(json!({"system_prompt": dense}));
-    home.cli(&["ask", "Hello."]).exits(1).err.has("does not fit the context window");
+    home.cli(&["ask", "Hello."])
+        .exits(1)
+        .err
+        .has("does not fit the context window");
 
     home.set(json!({"system_prompt": "Be brief."}));
     let turns = format!("{}\n", prose(700)).repeat(8);
     home.pipe(&["chat"], &turns).ok().err.lacks("error");
     home.stored().has("Summary of what came before");
-    log.text().lacks("truncating input").lacks("context limit hit");
+    log.text()
+        .lacks("truncating input")
+        .lacks("context limit hit");
     assert!(log.tokens_read().iter().all(|(prompt, _)| *prompt <= 1024));
 }
 
@@ -53,25 +61,41 @@ fn every_odd_schema_is_accepted_once_rewritten() {
         json!({"anyOf": [{"properties": {"a": {"type": "string", "format": "uri", "pattern": "^h"}}}, {"properties": {}}]}),
         json!({"type": "object", "properties": {"a": {"type": "array", "items": true}}, "additionalProperties": false}),
     ];
-    let tool = |(n, schema): (usize, &Value)| json!({"name": format!("t{n}"), "inputSchema": schema});
+    let tool =
+        |(n, schema): (usize, &Value)| json!({"name": format!("t{n}"), "inputSchema": schema});
     let home = on_ollama(SMALL, 4096);
-    home.shared_mcp("odd", json!({"tools": schemas.iter().enumerate().map(tool).collect::<Value>()}));
-    home.cli(&["ask", "Hello."]).err.lacks("dropped").lacks("could not run");
+    home.shared_mcp(
+        "odd",
+        json!({"tools": schemas.iter().enumerate().map(tool).collect::<Value>()}),
+    );
+    home.cli(&["ask", "Hello."])
+        .err
+        .lacks("dropped")
+        .lacks("could not run");
     assert!(home.trace()[0]["output_tokens"].as_u64().unwrap() > 0);
-    home.cli(&["doctor"]).out.has(&format!("has {} tools", schemas.len()));
+    home.cli(&["doctor"])
+        .out
+        .has(&format!("has {} tools", schemas.len()));
 }
 
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn a_missing_model_is_named_and_pause_unloads_a_loaded_one() {
     let home = on_ollama("no-such-model", 4096);
-    home.cli(&["ask", "Hello."]).exits(1).err.has("ollama pull no-such-model");
+    home.cli(&["ask", "Hello."])
+        .exits(1)
+        .err
+        .has("ollama pull no-such-model");
 
     home.set(json!({"model": {"name": SMALL, "context_window": "64k"}}));
-    home.cli(&["ask", "Hello."]).err.has("trained on 8192 tokens");
+    home.cli(&["ask", "Hello."])
+        .err
+        .has("trained on 8192 tokens");
     ollama(&["ps"]).has(SMALL);
     home.cli(&["pause"]).ok().out.has("unloaded");
-    until("the model to be unloaded", || !ollama(&["ps"]).contains(SMALL));
+    until("the model to be unloaded", || {
+        !ollama(&["ps"]).contains(SMALL)
+    });
 }
 
 #[test]
@@ -80,46 +104,73 @@ fn llama_server_serves_a_subagent() {
     set_patience(Duration::from_mins(5));
     let home = Home::new();
     let server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "name": SMALL, "options": {"max_tokens": 60}});
-    home.set(json!({"models": {"cpp": server}})).agent("scout", "{model: cpp, temperature: 0, tools: [Read]}");
-    let result = home.turn([delegate("scout", "What is the capital of France?")]).results().concat();
+    home.set(json!({"models": {"cpp": server}}))
+        .agent("scout", "{model: cpp, temperature: 0, tools: [Read]}");
+    let result = home
+        .turn([delegate("scout", "What is the capital of France?")])
+        .results()
+        .concat();
     println!("llama-server said: {result}");
     let scout = &home.trace()[1];
-    assert!(scout["status"] == "done" || scout["status"] == "partial", "{scout}");
-    assert!(scout["prompt_tokens"].as_u64().unwrap() > 20 && scout["output_tokens"].as_u64().unwrap() > 0);
+    assert!(
+        scout["status"] == "done" || scout["status"] == "partial",
+        "{scout}"
+    );
+    assert!(
+        scout["prompt_tokens"].as_u64().unwrap() > 20
+            && scout["output_tokens"].as_u64().unwrap() > 0
+    );
 }
 
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn mcp_servers_from_npm_and_pypi_work_over_stdio() {
     let home = Home::new();
-    let servers =
-        json!({"everything": {"command": real("REAL_MCP_EVERYTHING")}, "time": {"command": real("REAL_MCP_TIME")}});
+    let servers = json!({"everything": {"command": real("REAL_MCP_EVERYTHING")}, "time": {"command": real("REAL_MCP_TIME")}});
     home.set(json!({"mcp_servers": servers, "model": {"context_window": "32k"}}));
-    home.result("mcp__everything__get-sum", "{a: '20', b: 22}").has("42");
-    home.result("mcp__everything__get-tiny-image", "").has("Saved a file").has(".png").lacks("iVBOR");
-    home.result("mcp__everything__get-env", "").has("PATH").lacks("DISCORD_BOT_TOKEN");
-    home.result("mcp__time__get_current_time", "timezone: Asia/Tokyo").has("+09:00");
-    home.result("mcp__time__get_current_time", "timezone: Nowhere").has("Error");
+    home.result("mcp__everything__get-sum", "{a: '20', b: 22}")
+        .has("42");
+    home.result("mcp__everything__get-tiny-image", "")
+        .has("Saved a file")
+        .has(".png")
+        .lacks("iVBOR");
+    home.result("mcp__everything__get-env", "")
+        .has("PATH")
+        .lacks("DISCORD_BOT_TOKEN");
+    home.result("mcp__time__get_current_time", "timezone: Asia/Tokyo")
+        .has("+09:00");
+    home.result("mcp__time__get_current_time", "timezone: Nowhere")
+        .has("Error");
     home.log().lacks("WARN");
 }
 
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn an_mcp_server_from_npm_works_over_http() {
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
     let home = Home::new();
     // This server has no option for its address, and would listen on every interface.
     let loopback = "const server = require('net').Server.prototype, listen = server.listen;
         server.listen = function (port, ...rest) { return listen.call(this, Number(port), '127.0.0.1', ...rest) }";
     home.write("loopback.cjs", loopback);
     let mut command = Command::new("node");
-    command.arg("--require").arg(home.path("loopback.cjs")).arg(real("REAL_MCP_EVERYTHING"));
+    command
+        .arg("--require")
+        .arg(home.path("loopback.cjs"))
+        .arg(real("REAL_MCP_EVERYTHING"));
     command.arg("streamableHttp").env("PORT", port.to_string());
     let _server = home.spawn(command, "");
-    until("the server to listen", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    until("the server to listen", || {
+        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
     let servers = json!({"everything": {"url": format!("http://127.0.0.1:{port}/mcp")}});
     home.set(json!({"mcp_servers": servers, "model": {"context_window": "32k"}}));
-    home.result("mcp__everything__echo", "message: héllo").has("héllo");
+    home.result("mcp__everything__echo", "message: héllo")
+        .has("héllo");
 }
 
 #[test]
@@ -133,10 +184,18 @@ fn full_chain_from_a_mention_through_a_subagent_and_its_server() {
     bot.settle();
 
     let log = bot.stop().err;
-    println!("{log}\n{}\n{}", home.discord.transcript(), home.cli(&["trace"]).out);
-    log.has("The MCP server broken of calculator is skipped").has("`no-such-program` was not found");
+    println!(
+        "{log}\n{}\n{}",
+        home.discord.transcript(),
+        home.cli(&["trace"]).out
+    );
+    log.has("The MCP server broken of calculator is skipped")
+        .has("`no-such-program` was not found");
     let runs = home.cli(&["trace", "--json"]).json();
-    let ran: Vec<_> = items(&runs).iter().map(|run| format!("{} {}", run["agent"], run["status"])).collect();
+    let ran: Vec<_> = items(&runs)
+        .iter()
+        .map(|run| format!("{} {}", run["agent"], run["status"]))
+        .collect();
     assert_eq!(ran, [r#""orchestrator" "done""#, r#""calculator" "done""#]);
     home.stored().has("The sum of 48213 and 17529 is 65742");
 }

@@ -17,7 +17,10 @@ pub fn sees_once(home: &Home, bot: &Bot, text: &str) {
 fn seeded_kills_lose_and_repeat_nothing() {
     let home = Home::new();
     let report = crash::run(&home, 1, 12);
-    assert_eq!((report.lost, report.doubled, report.repeated_calls), (vec![], vec![], 0));
+    assert_eq!(
+        (report.lost, report.doubled, report.repeated_calls),
+        (vec![], vec![], 0)
+    );
     assert_eq!(report.integrity, "ok");
     assert!(report.jobs > 2 * report.given_up);
 }
@@ -27,21 +30,40 @@ fn a_nested_run_carries_on_where_it_was() {
     for signal in [Signal::KILL, Signal::TERM] {
         let (home, never) = (Home::new(), Gate::new());
         let desk = home.shared_mcp("desk", "");
-        home.agent("early", "").agent("upper", "tools: [Agent]").agent("lower", "");
+        home.agent("early", "")
+            .agent("upper", "tools: [Agent]")
+            .agent("lower", "");
         home.model.script("upper", [delegate("lower", "Go.")]);
-        home.model.script("lower", [call("mcp__desk__echo", "text: once"), wait(&never)]);
+        home.model.script(
+            "lower",
+            [call("mcp__desk__echo", "text: once"), wait(&never)],
+        );
         let bot = home.start();
-        let answer = bot.begin(owner("Go."), [delegate("early", "Go."), delegate("upper", "Go.")]);
+        let answer = bot.begin(
+            owner("Go."),
+            [delegate("early", "Go."), delegate("upper", "Go.")],
+        );
         never.reached(1);
         bot.process.signal(signal);
         bot.process.finish();
 
         let bot = home.start();
         sees_once(&home, &bot, &answer);
-        let [_, cut_short, resumed] = &home.model.of("lower")[..] else { panic!("expected three requests") };
+        let [_, cut_short, resumed] = &home.model.of("lower")[..] else {
+            panic!("expected three requests")
+        };
         assert_eq!(cut_short.text, resumed.text);
-        assert_eq!((desk.calls().len(), home.model.of("early").len(), home.model.of("upper").len()), (1, 1, 2));
-        bot.until("the old Stop button to go", || home.discord.with_button("Stop").is_empty());
+        assert_eq!(
+            (
+                desk.calls().len(),
+                home.model.of("early").len(),
+                home.model.of("upper").len()
+            ),
+            (1, 1, 2)
+        );
+        bot.until("the old Stop button to go", || {
+            home.discord.with_button("Stop").is_empty()
+        });
     }
 }
 
@@ -61,7 +83,13 @@ fn a_tool_that_had_started_is_reported_and_not_repeated() {
 #[test]
 fn a_half_streamed_reply_is_completed_in_place() {
     let home = Home::new();
-    home.model.script(MAIN, [say("Early words, ").wait(&Gate::new()), say("Early words, late words.")]);
+    home.model.script(
+        MAIN,
+        [
+            say("Early words, ").wait(&Gate::new()),
+            say("Early words, late words."),
+        ],
+    );
     let bot = home.start();
     home.discord.post(owner("Talk."));
     let draft = bot.sees("Early words");
@@ -84,7 +112,9 @@ fn an_unconfirmed_send_is_looked_for_before_it_is_repeated() {
             home.discord.post(stranger("Chatter.").unaddressed());
         }
         home.discord.post(owner("Hello"));
-        bot.until("a send to fail", || home.discord.calls().iter().any(|call| call.status == 502));
+        bot.until("a send to fail", || {
+            home.discord.calls().iter().any(|call| call.status == 502)
+        });
         bot.kill();
         assert_eq!(home.discord.showing("The only answer.").len(), applied);
         home.discord.clear_faults();
@@ -96,8 +126,15 @@ fn an_unconfirmed_send_is_looked_for_before_it_is_repeated() {
 #[test]
 fn background_work_and_approvals_survive_a_crash() {
     let home = Home::new();
-    home.set("permissions: {ask: [Write]}").agent("digger", "background: true");
-    home.model.script("digger", [call("Write", "{path: well.txt, content: deep}"), say("The well is dug.")]);
+    home.set("permissions: {ask: [Write]}")
+        .agent("digger", "background: true");
+    home.model.script(
+        "digger",
+        [
+            call("Write", "{path: well.txt, content: deep}"),
+            say("The well is dug."),
+        ],
+    );
     let bot = home.start();
     bot.turn(owner("Dig."), [delegate("digger", "Dig.")]);
     let approval = bot.button("Approve");
@@ -140,23 +177,39 @@ fn run_leaves_the_terminals_turns_alone() {
 #[test]
 fn missed_messages_are_answered_but_not_those_before_the_first_start() {
     let home = Home::new();
-    home.discord.post(owner("Before its time.").aged(Duration::from_secs(5)));
+    home.discord
+        .post(owner("Before its time.").aged(Duration::from_secs(5)));
     let bot = home.start();
     bot.turn(member("Hello").dm(), []);
     bot.settle();
     bot.stop();
-    let missed = [member("Missed.").dm(), member("Missed.").at(RANDOM)].map(|post| home.discord.post(post));
+    let missed =
+        [member("Missed.").dm(), member("Missed.").at(RANDOM)].map(|post| home.discord.post(post));
     home.discord.post(stranger("Not admitted."));
     home.discord.post(member("Not addressed.").unaddressed());
 
     let bot = home.start();
-    let answers =
-        |to: &Message| home.discord.showing("Plain words").iter().filter(|a| a.reply_to == Some(to.id)).count();
-    bot.until("both answers", || missed.iter().all(|message| answers(message) > 0));
+    let answers = |to: &Message| {
+        home.discord
+            .showing("Plain words")
+            .iter()
+            .filter(|a| a.reply_to == Some(to.id))
+            .count()
+    };
+    bot.until("both answers", || {
+        missed.iter().all(|message| answers(message) > 0)
+    });
     bot.settle();
     bot.stop();
     home.start().turn(owner("That was all."), []);
-    assert_eq!((answers(&missed[0]), answers(&missed[1]), home.model.of(MAIN).len()), (1, 1, 4));
+    assert_eq!(
+        (
+            answers(&missed[0]),
+            answers(&missed[1]),
+            home.model.of(MAIN).len()
+        ),
+        (1, 1, 4)
+    );
 }
 
 #[test]
@@ -166,7 +219,9 @@ fn catch_up_bounds_how_far_back_it_looks() {
     bot.turn(owner("Hello"), []);
     bot.stop();
     let missed = home.discord.post(owner("Too long ago."));
-    until("the message to be older than that", || missed.created.elapsed() > Duration::from_millis(1100));
+    until("the message to be older than that", || {
+        missed.created.elapsed() > Duration::from_millis(1100)
+    });
     let bot = home.start();
     bot.turn(owner("Hello again."), []);
     bot.settle();
@@ -177,7 +232,10 @@ fn catch_up_bounds_how_far_back_it_looks() {
 fn a_late_request_asks_before_changing_anything() {
     let home = Home::new();
     let bot = home.set("tools: [Write]").start();
-    bot.begin(owner("Write it.").aged(Duration::from_mins(11)), [call("Write", "{path: note.txt, content: hay}")]);
+    bot.begin(
+        owner("Write it.").aged(Duration::from_mins(11)),
+        [call("Write", "{path: note.txt, content: hay}")],
+    );
     bot.button("Approve");
     home.model.last(MAIN).news().says("late|ago");
     assert!(!home.exists("workspace/note.txt"));
@@ -203,7 +261,9 @@ fn an_outage_past_its_timeout_is_given_up() {
     bot.until("a notice", || !home.discord.posts(GENERAL).is_empty());
     bot.settle();
     assert_eq!(home.trace()[0]["status"], "failed");
-    bot.until("word that it gave up", || home.discord.transcript().contains(" up"));
+    bot.until("word that it gave up", || {
+        home.discord.transcript().contains(" up")
+    });
 }
 
 #[test]
@@ -211,7 +271,10 @@ fn a_request_that_grows_old_during_a_pause_is_late() {
     let home = Home::new();
     let bot = home.set("tools: [Write]").start();
     home.cli(&["pause"]).ok();
-    bot.begin(owner("Write it.").aged(Duration::from_secs(598)), [call("Write", "{path: note.txt, content: hay}")]);
+    bot.begin(
+        owner("Write it.").aged(Duration::from_secs(598)),
+        [call("Write", "{path: note.txt, content: hay}")],
+    );
     bot.sees("paused");
     std::thread::sleep(Duration::from_secs(2));
     home.cli(&["resume"]).ok();

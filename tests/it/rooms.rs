@@ -13,7 +13,9 @@ fn source() -> PathBuf {
 fn rows() -> Vec<Vec<String>> {
     let root = fs::read_to_string(source().join("lib.rs")).unwrap();
     let module = |line: &str| Some(line.strip_prefix("mod ")?.strip_suffix(';')?.to_owned());
-    let rows = root.split("\n\n").map(|block| block.lines().filter_map(module).collect::<Vec<_>>());
+    let rows = root
+        .split("\n\n")
+        .map(|block| block.lines().filter_map(module).collect::<Vec<_>>());
     rows.filter(|row| !row.is_empty()).collect()
 }
 
@@ -26,35 +28,60 @@ fn code(module: &str) -> String {
         }
     }
     let all = read(&source().join(module)) + &read(&source().join(format!("{module}.rs")));
-    all.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")
+    all.lines()
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The first segment of each path after `crate::`, alone or in braces.
 fn imports(code: &str) -> Vec<String> {
-    let first_word =
-        |path: &str| path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next().map(String::from);
+    let first_word = |path: &str| {
+        path.trim()
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+            .map(String::from)
+    };
     let paths = |after: &str| -> Vec<String> {
-        let Some(group) = after.strip_prefix('{') else { return vec![after.chars().take(40).collect()] };
+        let Some(group) = after.strip_prefix('{') else {
+            return vec![after.chars().take(40).collect()];
+        };
         let mut depth = 0;
         let outermost = group.split(';').next().unwrap().chars().filter(|c| {
             depth += i32::from(*c == '{') - i32::from(*c == '}');
             depth == 0
         });
-        outermost.collect::<String>().split(',').map(String::from).collect()
+        outermost
+            .collect::<String>()
+            .split(',')
+            .map(String::from)
+            .collect()
     };
-    code.split("crate::").skip(1).flat_map(paths).filter_map(|path| first_word(&path)).collect()
+    code.split("crate::")
+        .skip(1)
+        .flat_map(paths)
+        .filter_map(|path| first_word(&path))
+        .collect()
 }
 
 #[test]
 fn a_module_imports_only_from_the_rows_below_it() {
     let rows = rows();
-    assert!(imports(&code("agent")).contains(&"tools".to_owned()), "the scan finds imports");
+    assert!(
+        imports(&code("agent")).contains(&"tools".to_owned()),
+        "the scan finds imports"
+    );
     for (level, row) in rows.iter().enumerate() {
         let is_ground = level == rows.len() - 1;
         let out_of_reach = rows[..level + usize::from(!is_ground)].concat();
         for module in row {
-            let upwards = imports(&code(module)).into_iter().find(|name| name != module && out_of_reach.contains(name));
-            assert_eq!(upwards, None, "{module} imports from its own row or one above");
+            let upwards = imports(&code(module))
+                .into_iter()
+                .find(|name| name != module && out_of_reach.contains(name));
+            assert_eq!(
+                upwards, None,
+                "{module} imports from its own row or one above"
+            );
         }
     }
 }
@@ -73,7 +100,11 @@ fn each_big_dependency_stays_in_its_room() {
     ];
     for (dependency, room) in rooms {
         let used = Regex::new(&format!(r"\b{dependency}::")).unwrap();
-        let users: Vec<_> = rows().concat().into_iter().filter(|module| used.is_match(&code(module))).collect();
+        let users: Vec<_> = rows()
+            .concat()
+            .into_iter()
+            .filter(|module| used.is_match(&code(module)))
+            .collect();
         assert_eq!(users, [room], "{dependency}");
     }
 }

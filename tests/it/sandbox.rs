@@ -10,7 +10,10 @@ fn sandboxed() -> Option<Home> {
         return Some(home);
     }
     home.log().says("sandbox");
-    assert!(!kernel_has_landlock(), "Bash was withheld although this kernel has Landlock");
+    assert!(
+        !kernel_has_landlock(),
+        "Bash was withheld although this kernel has Landlock"
+    );
     None
 }
 
@@ -18,7 +21,10 @@ fn sandboxed() -> Option<Home> {
 fn kernel_has_landlock() -> bool {
     use landlock::{ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
     let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    ruleset.handle_access(AccessFs::from_all(ABI::V3)).and_then(Ruleset::create).is_ok()
+    ruleset
+        .handle_access(AccessFs::from_all(ABI::V3))
+        .and_then(Ruleset::create)
+        .is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -32,13 +38,25 @@ fn bash(command: &str) -> Reply {
 
 #[track_caller]
 fn run(home: &Home, commands: &[&str]) -> Vec<String> {
-    home.turn_of(MAIN, &["--yes"], commands.iter().map(|command| bash(command))).results()
+    home.turn_of(
+        MAIN,
+        &["--yes"],
+        commands.iter().map(|command| bash(command)),
+    )
+    .results()
 }
 
 #[test]
 fn a_command_works_in_the_workspace_and_remembers_its_folder() {
     let Some(home) = sandboxed() else { return };
-    let results = run(&home, &["mkdir shed && cd shed", "echo hay > bale.txt; echo oops >&2; exit 3", "cat bale.txt"]);
+    let results = run(
+        &home,
+        &[
+            "mkdir shed && cd shed",
+            "echo hay > bale.txt; echo oops >&2; exit 3",
+            "cat bale.txt",
+        ],
+    );
     assert_eq!(home.read("workspace/shed/bale.txt"), "hay\n");
     results[1].has("oops").has("3");
     results[2].has("hay");
@@ -59,9 +77,19 @@ fn a_command_cannot_read_or_write_outside() {
             "scratch=$(mktemp) && echo $((6 * 7)) > $scratch && cat $scratch",
         ],
     );
-    results.concat().lacks("Dear diary").lacks("Somebody's scratch").lacks("api_url");
+    results
+        .concat()
+        .lacks("Dear diary")
+        .lacks("Somebody's scratch")
+        .lacks("api_url");
     results[3].has("42");
-    assert_eq!((home.read("../attic/diary.txt").as_str(), home.files("../attic").len()), ("Dear diary", 1));
+    assert_eq!(
+        (
+            home.read("../attic/diary.txt").as_str(),
+            home.files("../attic").len()
+        ),
+        ("Dear diary", 1)
+    );
 }
 
 #[test]
@@ -70,16 +98,28 @@ fn a_command_has_a_clean_environment() {
     home.env("UNRELATED", "leak");
     let results = run(&home, &["env", r"tr '\0' '\n' < /proc/$PPID/environ"]);
     results[0].has("PATH=");
-    results.concat().lacks("UNRELATED").lacks("DISCORD_BOT_TOKEN");
+    results
+        .concat()
+        .lacks("UNRELATED")
+        .lacks("DISCORD_BOT_TOKEN");
 }
 
 #[test]
 fn the_network_needs_shell_network() {
     let Some(home) = sandboxed() else { return };
     let site = Site::new();
-    let probes =
-        ["tcp", "udp"].map(|kind| format!("bash -c ': > /dev/{kind}/127.0.0.1/{}' && echo $((6 * 7))!", site.port()));
-    let reached = || run(&home, &[&probes[0], &probes[1]]).iter().filter(|result| result.contains("42!")).count();
+    let probes = ["tcp", "udp"].map(|kind| {
+        format!(
+            "bash -c ': > /dev/{kind}/127.0.0.1/{}' && echo $((6 * 7))!",
+            site.port()
+        )
+    });
+    let reached = || {
+        run(&home, &[&probes[0], &probes[1]])
+            .iter()
+            .filter(|result| result.contains("42!"))
+            .count()
+    };
     assert_eq!(reached(), 0);
     home.set("runtime: {shell_network: true}");
     assert_eq!(reached(), 2);
@@ -89,7 +129,8 @@ fn the_network_needs_shell_network() {
 fn traversal_or_no_sandbox_lets_a_command_out() {
     for runtime in ["{sandbox: 'off'}", "{allow_traversal: true}"] {
         let Some(home) = sandboxed() else { return };
-        home.set(json!({"runtime": runtime.value()})).write("../diary.txt", "Dear diary");
+        home.set(json!({"runtime": runtime.value()}))
+            .write("../diary.txt", "Dear diary");
         run(&home, &["cat ../../diary.txt"])[0].has("Dear diary");
     }
 }
@@ -106,11 +147,24 @@ fn endless_output_is_capped_and_stdin_is_closed() {
 fn stop_ends_a_command_and_its_children() {
     let Some(home) = sandboxed() else { return };
     let bot = home.start();
-    bot.begin(owner("Wait."), [bash("sleep 100 & echo $$ $! > pids.new; mv pids.new pids; wait")]);
+    bot.begin(
+        owner("Wait."),
+        [bash(
+            "sleep 100 & echo $$ $! > pids.new; mv pids.new pids; wait",
+        )],
+    );
     bot.press(OWNER, &bot.button("Approve"), "Approve");
     bot.until("the command to start", || home.exists("workspace/pids"));
-    let pids: Vec<i32> = home.read("workspace/pids").split_whitespace().map(|pid| pid.parse().unwrap()).collect();
-    let running = || pids.iter().filter(|&&pid| crate::support::process::is_alive(pid)).count();
+    let pids: Vec<i32> = home
+        .read("workspace/pids")
+        .split_whitespace()
+        .map(|pid| pid.parse().unwrap())
+        .collect();
+    let running = || {
+        pids.iter()
+            .filter(|&&pid| crate::support::process::is_alive(pid))
+            .count()
+    };
     assert_eq!(running(), 2);
     bot.command(owner("/stop"));
     bot.until("the process group to end", || running() == 0);

@@ -3,52 +3,108 @@
 use crate::support::prelude::*;
 
 fn schedule(action: &str, text: &str, when: &str) -> Reply {
-    call("Schedule", json!({"action": action, "text": text, "when": when}))
+    call(
+        "Schedule",
+        json!({"action": action, "text": text, "when": when}),
+    )
 }
 
 fn job_file(home: &Home, name: &str, front: &str) {
-    home.write(&format!("schedules/{name}.md"), format!("---\n{front}\n---\nPrompt of {name}.\n"));
+    home.write(
+        &format!("schedules/{name}.md"),
+        format!("---\n{front}\n---\nPrompt of {name}.\n"),
+    );
 }
 
 #[test]
 fn schedules_lists_next_firings_and_a_broken_file_costs_only_itself() {
     let home = Home::new();
     home.set("runtime: {timezone: America/Lima}");
-    job_file(&home, "morning", &format!("schedule: 35 6 * * *\nchannel_id: {GENERAL}"));
-    job_file(&home, "abroad", &format!("schedule: 10 21 * * 1\nuser_id: {OWNER}\ntimezone: Asia/Tokyo"));
-    job_file(&home, "bad-cron", &format!("schedule: 99 6 * * *\nchannel_id: {GENERAL}"));
-    job_file(&home, "bad-zone", &format!("schedule: 0 6 * * *\nchannel_id: {GENERAL}\ntimezone: Mars/Olympus"));
-    job_file(&home, "bad-channel", "schedule: 0 6 * * *\nchannel_id: general");
+    job_file(
+        &home,
+        "morning",
+        &format!("schedule: 35 6 * * *\nchannel_id: {GENERAL}"),
+    );
+    job_file(
+        &home,
+        "abroad",
+        &format!("schedule: 10 21 * * 1\nuser_id: {OWNER}\ntimezone: Asia/Tokyo"),
+    );
+    job_file(
+        &home,
+        "bad-cron",
+        &format!("schedule: 99 6 * * *\nchannel_id: {GENERAL}"),
+    );
+    job_file(
+        &home,
+        "bad-zone",
+        &format!("schedule: 0 6 * * *\nchannel_id: {GENERAL}\ntimezone: Mars/Olympus"),
+    );
+    job_file(
+        &home,
+        "bad-channel",
+        "schedule: 0 6 * * *\nchannel_id: general",
+    );
     let output = home.cli(&["schedules"]).ok();
-    output.out.has("morning").has("6:35").has("abroad").says("21:10|7:10");
-    output.all().has("bad-cron.md").has("bad-zone.md").has("bad-channel.md");
+    output
+        .out
+        .has("morning")
+        .has("6:35")
+        .has("abroad")
+        .says("21:10|7:10");
+    output
+        .all()
+        .has("bad-cron.md")
+        .has("bad-zone.md")
+        .has("bad-channel.md");
 }
 
 #[test]
 fn a_reminder_arrives_without_the_model_and_pings_only_its_person() {
     let home = Home::new();
     let bot = home.start();
-    bot.turn(member("Remind me.").at(RANDOM), [schedule("remind", "Feed the herd, @everyone", "1s")]);
+    bot.turn(
+        member("Remind me.").at(RANDOM),
+        [schedule("remind", "Feed the herd, @everyone", "1s")],
+    );
     home.model.go_down();
     let reminder = bot.until_some("the reminder", || {
-        home.discord.showing("Feed the herd").into_iter().find(|post| !post.pings.is_empty())
+        home.discord
+            .showing("Feed the herd")
+            .into_iter()
+            .find(|post| !post.pings.is_empty())
     });
-    assert_eq!((reminder.channel, reminder.pings), (RANDOM, vec![MEMBER.to_string()]));
+    assert_eq!(
+        (reminder.channel, reminder.pings),
+        (RANDOM, vec![MEMBER.to_string()])
+    );
 }
 
 #[test]
 fn a_reminder_outlives_a_crash_and_a_pause() {
     let home = Home::new();
     let bot = home.start();
-    bot.turn(owner("Remind me."), [schedule("remind", "Feed the herd", "2s")]);
+    bot.turn(
+        owner("Remind me."),
+        [schedule("remind", "Feed the herd", "2s")],
+    );
     bot.settle();
     bot.command(owner("/pause"));
     bot.kill();
-    let reminders = || home.discord.showing("Feed the herd").iter().filter(|post| !post.pings.is_empty()).count();
+    let reminders = || {
+        home.discord
+            .showing("Feed the herd")
+            .iter()
+            .filter(|post| !post.pings.is_empty())
+            .count()
+    };
     let bot = home.start();
     bot.until("the reminder", || reminders() > 0);
     bot.stop();
-    home.start().command(owner("/schedules")).text.lacks("Feed the herd");
+    home.start()
+        .command(owner("/schedules"))
+        .text
+        .lacks("Feed the herd");
     assert_eq!(reminders(), 1);
 }
 
@@ -56,26 +112,64 @@ fn a_reminder_outlives_a_crash_and_a_pause() {
 fn times_are_confirmed_locally_and_the_past_is_refused() {
     let home = Home::new();
     home.set("runtime: {timezone: Asia/Kathmandu}");
-    let now = || jiff::Timestamp::now().in_tz("Asia/Kathmandu").unwrap().strftime("%H:%M").to_string();
+    let now = || {
+        jiff::Timestamp::now()
+            .in_tz("Asia/Kathmandu")
+            .unwrap()
+            .strftime("%H:%M")
+            .to_string()
+    };
     let before = now();
-    let whens = ["tomorrow at 9", "15 7 * * 1", "in 20 minutes", "2020-01-01 10:00", "whenever"];
-    let steps = whens.iter().enumerate().map(|(n, when)| schedule("remind", &format!("Errand {n}"), when));
-    let results = home.start().turn(owner("Remind me."), steps.chain([call("Schedule", "action: list")])).results();
+    let whens = [
+        "tomorrow at 9",
+        "15 7 * * 1",
+        "in 20 minutes",
+        "2020-01-01 10:00",
+        "whenever",
+    ];
+    let steps = whens
+        .iter()
+        .enumerate()
+        .map(|(n, when)| schedule("remind", &format!("Errand {n}"), when));
+    let results = home
+        .start()
+        .turn(
+            owner("Remind me."),
+            steps.chain([call("Schedule", "action: list")]),
+        )
+        .results();
     results[0].has("9:00");
     results[1].has("7:15");
     results[3].says(&format!("{before}|{}", now()));
-    results[5].has("Errand 0").has("Errand 1").has("Errand 2").lacks("Errand 3").lacks("Errand 4");
+    results[5]
+        .has("Errand 0")
+        .has("Errand 1")
+        .has("Errand 2")
+        .lacks("Errand 3")
+        .lacks("Errand 4");
 }
 
 #[test]
 fn a_reminder_is_cancelled_by_id_but_not_from_elsewhere() {
     let home = Home::new();
     let bot = home.start();
-    bot.turn(owner("Remind me.").dm(), [schedule("remind", "Buy a ring", "2h")]);
-    let cancel = || [call("Schedule", "{action: cancel, id: 1}"), call("Schedule", "action: list")];
-    bot.turn(member("Cancel it."), cancel()).text.lacks("Buy a ring");
+    bot.turn(
+        owner("Remind me.").dm(),
+        [schedule("remind", "Buy a ring", "2h")],
+    );
+    let cancel = || {
+        [
+            call("Schedule", "{action: cancel, id: 1}"),
+            call("Schedule", "action: list"),
+        ]
+    };
+    bot.turn(member("Cancel it."), cancel())
+        .text
+        .lacks("Buy a ring");
     bot.command(owner("/schedules").dm()).text.has("Buy a ring");
-    bot.turn(owner("Cancel it.").dm(), cancel()).news().lacks("Buy a ring");
+    bot.turn(owner("Cancel it.").dm(), cancel())
+        .news()
+        .lacks("Buy a ring");
 }
 
 #[test]
@@ -84,10 +178,20 @@ fn a_member_has_twenty_reminders_and_needs_approval_for_a_job() {
     home.set("model: {context_window: 32k}");
     let bot = home.start();
     let errand = |n| json!({"action": "remind", "text": format!("Errand {n}"), "when": "2h"});
-    let many = (0..21).fold(Reply::default(), |reply, n| reply.call("Schedule", errand(n)));
-    let listed = bot.turn(member("Remind me."), [many, call("Schedule", "action: list")]).news();
+    let many = (0..21).fold(Reply::default(), |reply, n| {
+        reply.call("Schedule", errand(n))
+    });
+    let listed = bot
+        .turn(
+            member("Remind me."),
+            [many, call("Schedule", "action: list")],
+        )
+        .news();
     assert_eq!(listed.matches("Errand").count(), 20);
-    bot.begin(member("Every day, please."), [schedule("job", "Check the weather", "0 8 * * *")]);
+    bot.begin(
+        member("Every day, please."),
+        [schedule("job", "Check the weather", "0 8 * * *")],
+    );
     assert_eq!(bot.button("Approve").channel, dm(OWNER));
 }
 
@@ -109,6 +213,8 @@ fn a_job_runs_afresh_cannot_schedule_itself_and_joins_the_conversation() {
     let job = &home.model.of(MAIN)[2];
     job.text.has("Check the weather").lacks("Small talk first.");
     assert!(!job.offers("Schedule"));
-    bot.command(owner("/schedules")).text.lacks("Check once more");
+    bot.command(owner("/schedules"))
+        .text
+        .lacks("Check once more");
     bot.turn(owner("Thanks."), []).text.has("Sunny all day.");
 }

@@ -5,7 +5,9 @@ use crate::support::prelude::*;
 #[test]
 fn run_logs_an_invite_link_and_allows_no_second_run() {
     let home = Home::new();
-    home.unset("DISCORD_BOT_TOKEN").set("gateway: {token: '${MY_TOKEN}'}").write(".env", format!("MY_TOKEN={TOKEN}"));
+    home.unset("DISCORD_BOT_TOKEN")
+        .set("gateway: {token: '${MY_TOKEN}'}")
+        .write(".env", format!("MY_TOKEN={TOKEN}"));
     let bot = home.start();
     bot.logs(&format!("client_id={BOT}"));
     bot.process.log().has("permissions=");
@@ -19,10 +21,21 @@ fn run_logs_an_invite_link_and_allows_no_second_run() {
 #[test]
 fn a_missing_or_wrong_token_and_a_missing_intent_name_the_fix() {
     let home = Home::new();
-    home.unset("DISCORD_BOT_TOKEN").cli(&["run"]).exits(78).err.has("DISCORD_BOT_TOKEN");
+    home.unset("DISCORD_BOT_TOKEN")
+        .cli(&["run"])
+        .exits(78)
+        .err
+        .has("DISCORD_BOT_TOKEN");
     home.env("DISCORD_BOT_TOKEN", "MTIz.not.the-right-token");
-    home.cli(&["run"]).exits(78).err.says("token").says("portal").lacks("the-right-token");
-    home.env("DISCORD_BOT_TOKEN", TOKEN).discord.withhold_message_content();
+    home.cli(&["run"])
+        .exits(78)
+        .err
+        .says("token")
+        .says("portal")
+        .lacks("the-right-token");
+    home.env("DISCORD_BOT_TOKEN", TOKEN)
+        .discord
+        .withhold_message_content();
     home.cli(&["run"]).exits(78).err.has("Message Content");
 }
 
@@ -32,7 +45,11 @@ fn logins_back_off_after_three_failures_and_ready_resets_the_count() {
     let fail = |times| {
         home.env("DISCORD_BOT_TOKEN", "MTIz.not.the-right-token");
         for _ in 0..times {
-            home.cli(&["run"]).exits(78).err.to_lowercase().lacks("waiting");
+            home.cli(&["run"])
+                .exits(78)
+                .err
+                .to_lowercase()
+                .lacks("waiting");
         }
         home.env("DISCORD_BOT_TOKEN", TOKEN);
     };
@@ -43,7 +60,11 @@ fn logins_back_off_after_three_failures_and_ready_resets_the_count() {
     until("a login that waits", || {
         let run = home.spawn(home.command(&["run"]), "");
         until_some("a wait or an exit", || {
-            run.log().to_lowercase().contains("wait").then_some(true).or(run.exited().map(|_| false))
+            run.log()
+                .to_lowercase()
+                .contains("wait")
+                .then_some(true)
+                .or(run.exited().map(|_| false))
         })
     });
 }
@@ -63,11 +84,16 @@ fn health_follows_the_running_bot() {
 fn a_reload_spares_the_running_turn_and_a_bad_file_changes_nothing() {
     let (home, gate) = (Home::new(), Gate::new());
     let bot = home.start();
-    let answer = bot.begin(owner("Slowly."), [wait(&gate).call("Read", "path: gone.txt")]);
+    let answer = bot.begin(
+        owner("Slowly."),
+        [wait(&gate).call("Read", "path: gone.txt")],
+    );
     gate.reached(1);
     home.agent("newcomer", "");
     bot.process.signal(Signal::HUP);
-    bot.until("the reload", || bot.command(owner("/agents")).text.contains("newcomer"));
+    bot.until("the reload", || {
+        bot.command(owner("/agents")).text.contains("newcomer")
+    });
     gate.open();
     bot.sees(&answer);
     assert!(!home.model.last(MAIN).offers("ask_newcomer"));
@@ -84,7 +110,9 @@ fn pause_gives_the_gpu_back_and_holds_work_across_a_restart() {
     bot.turn(owner("Hello"), []);
     bot.settle();
     home.cli(&["pause"]).ok();
-    bot.until("the model to be unloaded", || home.model.loaded().is_empty());
+    bot.until("the model to be unloaded", || {
+        home.model.loaded().is_empty()
+    });
     home.cli(&["ask", "Hello"]).exits(1).all().says("paused");
     bot.stop();
 

@@ -8,30 +8,46 @@ use crate::support::prelude::*;
 #[track_caller]
 fn refusal(text: &str) -> String {
     let home = Home::new();
-    home.write("settings.yaml", format!("model:\n  name: {MODEL}\n{text}\n"));
+    home.write(
+        "settings.yaml",
+        format!("model:\n  name: {MODEL}\n{text}\n"),
+    );
     home.cli(&["check"]).exits(78).all()
 }
 
 #[test]
 fn only_the_model_name_is_required() {
     let home = Home::new();
-    home.write("settings.yaml", format!("model:\n  name: {MODEL}\nsubagents:\n"));
+    home.write(
+        "settings.yaml",
+        format!("model:\n  name: {MODEL}\nsubagents:\n"),
+    );
     assert_eq!(home.ask("Hello"), "Plain words from unnamed.");
     let request = home.model.last(UNNAMED);
     assert_eq!((request.model(), request.window()), (MODEL, 8192));
     for switch in ["think", "truncate", "shift"] {
         assert_eq!(request.body[switch], false, "{switch}");
     }
-    assert!(request.body["options"]["temperature"].is_null() && request.body["keep_alive"].is_null());
+    assert!(
+        request.body["options"]["temperature"].is_null() && request.body["keep_alive"].is_null()
+    );
     assert!(!request.system().is_empty() && request.offers("ask_general_purpose"));
 }
 
 #[test]
 fn the_file_is_found_by_flag_then_variable_then_folder() {
     let home = Home::new();
-    for place in ["flag", "variable", "user/.config/llamero", "user/Library/Application Support/llamero"] {
+    for place in [
+        "flag",
+        "variable",
+        "user/.config/llamero",
+        "user/Library/Application Support/llamero",
+    ] {
         let name = place.split('/').next().unwrap();
-        home.write(&format!("../{place}/settings.yaml"), format!("model: {{name: from-{name}}}"));
+        home.write(
+            &format!("../{place}/settings.yaml"),
+            format!("model: {{name: from-{name}}}"),
+        );
     }
     let elsewhere = || {
         let mut command = home.command(&["check"]);
@@ -42,8 +58,14 @@ fn the_file_is_found_by_flag_then_variable_then_folder() {
     home.cli(&["check"]).ok().out.has(MODEL);
     home.env("LLAMERO_CONFIG", &home.outside("variable/settings.yaml"));
     home.cli(&["check"]).ok().out.has("from-variable");
-    home.cli(&["--config", &home.outside("flag/settings.yaml"), "check"]).ok().out.has("from-flag");
-    home.cli(&["--config", "absent.yaml", "check"]).exits(78).all().has("absent.yaml");
+    home.cli(&["--config", &home.outside("flag/settings.yaml"), "check"])
+        .ok()
+        .out
+        .has("from-flag");
+    home.cli(&["--config", "absent.yaml", "check"])
+        .exits(78)
+        .all()
+        .has("absent.yaml");
 }
 
 #[test]
@@ -53,20 +75,37 @@ fn paths_resolve_against_the_home_and_not_the_current_folder() {
     home.write("persona.txt", persona(MAIN));
     home.write("../user/desk/note.txt", "oat milk");
     home.model.script(MAIN, [call("Read", "path: note.txt")]);
-    let mut command = home.command(&["--config", &home.outside("home/settings.yaml"), "ask", "Hello"]);
+    let mut command = home.command(&[
+        "--config",
+        &home.outside("home/settings.yaml"),
+        "ask",
+        "Hello",
+    ]);
     command.current_dir(home.outside("tmp"));
     home.spawn(command, "").finish().ok();
     home.model.last(MAIN).news().has("oat milk");
-    assert!(home.exists("state/llamero.db") && !home.exists("data") && !home.exists("../tmp/state"));
-    assert_eq!(home.path("state").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert!(
+        home.exists("state/llamero.db") && !home.exists("data") && !home.exists("../tmp/state")
+    );
+    assert_eq!(
+        home.path("state").metadata().unwrap().permissions().mode() & 0o777,
+        0o700
+    );
 }
 
 #[test]
 fn files_work_as_windows_editors_save_them() {
-    for utf16 in [None, Some(u16::to_le_bytes as fn(u16) -> [u8; 2]), Some(u16::to_be_bytes)] {
+    for utf16 in [
+        None,
+        Some(u16::to_le_bytes as fn(u16) -> [u8; 2]),
+        Some(u16::to_be_bytes),
+    ] {
         let encode = |text: &str| -> Vec<u8> {
             let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-            utf16.map_or_else(|| text.bytes().collect(), |order| text.encode_utf16().flat_map(order).collect())
+            utf16.map_or_else(
+                || text.bytes().collect(),
+                |order| text.encode_utf16().flat_map(order).collect(),
+            )
         };
         let home = Home::new();
         let mut entry = home.mcp("desk", "").entry();
@@ -76,12 +115,27 @@ fn files_work_as_windows_editors_save_them() {
             encode("model:\n  name: ${CHOSEN}\nsystem_prompt: Your name is main. Grüß dich!\n"),
         );
         home.write(".env", encode(&format!("CHOSEN={TINY}\n")));
-        home.write("mcp.json", encode(&format!("{:#}", json!({"mcpServers": {"desk": entry}}))));
-        home.write("agents/scout.md", encode("---\nname: scout\ndescription: Scouts.\n---\nLook around.\n"));
-        home.write("workspace/skills/tea/SKILL.md", encode("---\nname: tea\ndescription: On brewing.\n---\nSteep.\n"));
+        home.write(
+            "mcp.json",
+            encode(&format!("{:#}", json!({"mcpServers": {"desk": entry}}))),
+        );
+        home.write(
+            "agents/scout.md",
+            encode("---\nname: scout\ndescription: Scouts.\n---\nLook around.\n"),
+        );
+        home.write(
+            "workspace/skills/tea/SKILL.md",
+            encode("---\nname: tea\ndescription: On brewing.\n---\nSteep.\n"),
+        );
         let request = home.turn([]);
         assert_eq!(request.model(), TINY);
-        request.text.has("Grüß dich!").has("ask_scout").has("mcp__desk__echo").has("On brewing.").lacks("\r");
+        request
+            .text
+            .has("Grüß dich!")
+            .has("ask_scout")
+            .has("mcp__desk__echo")
+            .has("On brewing.")
+            .lacks("\r");
     }
 }
 
@@ -100,11 +154,17 @@ subagents:
     );
     home.write("settings.yaml", text);
     let second = home.turn_of("second", &[], []);
-    assert_eq!((second.model(), second.window(), second.tools()), (TINY, 4096, vec!["Grep"]));
+    assert_eq!(
+        (second.model(), second.window(), second.tools()),
+        (TINY, 4096, vec!["Grep"])
+    );
     home.ask("Hello");
     let main = home.model.last(UNNAMED);
     assert_eq!(main.window(), 16_384);
-    assert_eq!((&main.body["think"], &main.body["options"]["temperature"]), (&json!(true), &json!(0.5)));
+    assert_eq!(
+        (&main.body["think"], &main.body["options"]["temperature"]),
+        (&json!(true), &json!(0.5))
+    );
 }
 
 #[test]
@@ -112,34 +172,61 @@ fn every_form_of_variable_expands() {
     let home = Home::new();
     home.write(".env", "BIRD=dodo\nTREE=elm\n");
     home.write("../mounted", "cod\n");
-    home.env("BIRD", "wren").env("BLANK", "").env("FISH_FILE", &home.outside("mounted"));
-    let forms = "${BIRD} $BIRD $<BIRD> $TREE ${BLANK:-ant} ${ABSENT:-bee} [${ABSENT:-}] ${FISH} $$BIRD $5";
-    home.set(json!({"mcp_servers": [home.mcp("desk", "").entry_with(json!({"env": {"FORMS": forms}}))]}));
-    assert_eq!(home.result("mcp__desk__env", "name: FORMS"), "wren wren wren elm ant bee [] cod $BIRD $5");
+    home.env("BIRD", "wren")
+        .env("BLANK", "")
+        .env("FISH_FILE", &home.outside("mounted"));
+    let forms =
+        "${BIRD} $BIRD $<BIRD> $TREE ${BLANK:-ant} ${ABSENT:-bee} [${ABSENT:-}] ${FISH} $$BIRD $5";
+    home.set(
+        json!({"mcp_servers": [home.mcp("desk", "").entry_with(json!({"env": {"FORMS": forms}}))]}),
+    );
+    assert_eq!(
+        home.result("mcp__desk__env", "name: FORMS"),
+        "wren wren wren elm ant bee [] cod $BIRD $5"
+    );
 }
 
 #[test]
 fn prompts_and_descriptions_are_never_expanded() {
     let home = Home::new();
-    home.env("BIRD", "wren").set("system_prompt: Your name is main. Keep ${BIRD}.");
+    home.env("BIRD", "wren")
+        .set("system_prompt: Your name is main. Keep ${BIRD}.");
     home.agent("scout", "description: Costs $BIRD a day.");
-    home.turn([]).text.has("Keep ${BIRD}.").has("Costs $BIRD a day.").lacks("wren");
+    home.turn([])
+        .text
+        .has("Keep ${BIRD}.")
+        .has("Costs $BIRD a day.")
+        .lacks("wren");
 }
 
 #[test]
 fn every_mistake_is_reported_at_once_with_its_place() {
-    let report = refusal("  temprature: 1\n  context_window: lots\nruntime:\n  max_depth: 6\n  timezone: Mars/Olympus");
-    report.has("settings.yaml:3").has("temprature").has("temperature");
+    let report = refusal(
+        "  temprature: 1\n  context_window: lots\nruntime:\n  max_depth: 6\n  timezone: Mars/Olympus",
+    );
+    report
+        .has("settings.yaml:3")
+        .has("temprature")
+        .has("temperature");
     report.has("settings.yaml:4").has("context_window");
-    report.has("settings.yaml:6").has("max_depth").has("settings.yaml:7").has("Mars/Olympus");
+    report
+        .has("settings.yaml:6")
+        .has("max_depth")
+        .has("settings.yaml:7")
+        .has("Mars/Olympus");
 }
 
 #[test]
 fn each_kind_of_mistake_names_its_key_or_fix() {
-    let twins = |a, b| format!("subagents: [{{name: {a}, description: One.}}, {{name: {b}, description: Two.}}]");
+    let twins = |a, b| {
+        format!("subagents: [{{name: {a}, description: One.}}, {{name: {b}, description: Two.}}]")
+    };
     let agent = |fields| format!("subagents: [{{name: scout, description: Scouts., {fields}}}]");
     for (text, pattern) in [
-        ("  name: again".into(), "name.*(twice|duplicate)|(twice|duplicate).*name"),
+        (
+            "  name: again".into(),
+            "name.*(twice|duplicate)|(twice|duplicate).*name",
+        ),
         ("  provider: pigeon".into(), "ollama"),
         ("  base_url: 'http://'".into(), "base_url"),
         ("  fallback: [nowhere]".into(), "nowhere"),
@@ -147,11 +234,17 @@ fn each_kind_of_mistake_names_its_key_or_fix() {
         ("  name: [".into(), "settings.yaml:[34]"),
         (twins("scout", "scout"), "scout"),
         (twins("a-b", "a_b"), "a_b"),
-        (agent("prompt: Hi, prompt_file: settings.yaml"), "prompt_file"),
+        (
+            agent("prompt: Hi, prompt_file: settings.yaml"),
+            "prompt_file",
+        ),
         (agent("prompt_file: absent.txt"), "absent.txt"),
         (agent("permission_mode: reckless"), "dontAsk"),
         ("subagents: [{name: scout}]".into(), "description"),
-        ("subagents: {enabled: true, max_parallel: 2}".into(), "parallel.*parallel|list"),
+        (
+            "subagents: {enabled: true, max_parallel: 2}".into(),
+            "parallel.*parallel|list",
+        ),
         ("claude: {model: opus}".into(), "claude.*model"),
         ("runtime: {workspace: .}".into(), "workspace"),
         ("runtime: {data_dir: workspace/data}".into(), "workspace"),
@@ -179,8 +272,14 @@ fn a_wrong_file_never_falls_back_to_defaults() {
 #[test]
 fn no_text_makes_it_panic() {
     let home = Home::new();
-    let levels: String =
-        (1..12).flat_map(|n| ["\n".into(), format!("a{n}: &a{n} [{}]", format!("*a{},", n - 1).repeat(9))]).collect();
+    let levels: String = (1..12)
+        .flat_map(|n| {
+            [
+                "\n".into(),
+                format!("a{n}: &a{n} [{}]", format!("*a{},", n - 1).repeat(9)),
+            ]
+        })
+        .collect();
     let bomb = format!("a0: &a0 [x]{levels}");
     let deep = "[".repeat(5000);
     let texts: [&[u8]; 8] = [
@@ -207,7 +306,11 @@ fn warnings_fail_only_a_strict_check() {
     home.write("mcp.json", "{not json");
     home.agent("scout", "{skills_paths: [lost-folder], tools: [WebSerach]}");
     let report = home.cli(&["check"]).ok().all();
-    report.has("formless").says("mcp-remote.*`old`").has("mcp.json").has("lost-folder");
+    report
+        .has("formless")
+        .says("mcp-remote.*`old`")
+        .has("mcp.json")
+        .has("lost-folder");
     report.has("WebSerach").has("WebSearch");
     home.cli(&["check", "--strict"]).exits(78);
 }
@@ -216,7 +319,13 @@ fn warnings_fail_only_a_strict_check() {
 fn the_time_zone_sets_the_clock_that_the_model_sees() {
     let home = Home::new();
     home.set("runtime: {timezone: Asia/Kathmandu}");
-    let now = || jiff::Timestamp::now().in_tz("Asia/Kathmandu").unwrap().strftime("%H:%M").to_string();
+    let now = || {
+        jiff::Timestamp::now()
+            .in_tz("Asia/Kathmandu")
+            .unwrap()
+            .strftime("%H:%M")
+            .to_string()
+    };
     let (before, request, after) = (now(), home.turn([]), now());
     request.news().says(&format!("{before}|{after}"));
     request.system().lacks(&before);
@@ -226,8 +335,22 @@ fn the_time_zone_sets_the_clock_that_the_model_sees() {
 fn the_orchestrators_tools_follow_its_lists() {
     let home = Home::new();
     let lean = home.turn([call("Write", "{path: note.txt, content: hi}")]);
-    assert!(["Read", "WebFetch", "Remember", "Recall", "ask_general_purpose"].iter().all(|tool| lean.offers(tool)));
-    assert!(!["Write", "Edit", "Bash", "Glob", "Skill", "WebSearch"].iter().any(|tool| lean.offers(tool)));
+    assert!(
+        [
+            "Read",
+            "WebFetch",
+            "Remember",
+            "Recall",
+            "ask_general_purpose"
+        ]
+        .iter()
+        .all(|tool| lean.offers(tool))
+    );
+    assert!(
+        !["Write", "Edit", "Bash", "Glob", "Skill", "WebSearch"]
+            .iter()
+            .any(|tool| lean.offers(tool))
+    );
     assert!(!home.exists("workspace/note.txt"));
 
     home.set("tools: [Glob]");
@@ -240,13 +363,21 @@ fn the_orchestrators_tools_follow_its_lists() {
 #[test]
 fn check_gives_warnings_about_skills_beside_errors() {
     let home = Home::new();
-    home.set("runtime: {max_depth: 9}").write("workspace/skills/torn/SKILL.md", "No front matter.");
-    home.cli(&["check"]).exits(78).err.has("max_depth").has("torn/SKILL.md");
+    home.set("runtime: {max_depth: 9}")
+        .write("workspace/skills/torn/SKILL.md", "No front matter.");
+    home.cli(&["check"])
+        .exits(78)
+        .err
+        .has("max_depth")
+        .has("torn/SKILL.md");
 }
 
 #[test]
 fn settings_pasted_from_a_chat_work() {
     let home = Home::new();
-    home.write("settings.yaml", format!("```yaml\nmodel:\n\u{a0}\u{a0}name:\u{a0}{TINY}\n```\n"));
+    home.write(
+        "settings.yaml",
+        format!("```yaml\nmodel:\n\u{a0}\u{a0}name:\u{a0}{TINY}\n```\n"),
+    );
     home.cli(&["check", "--strict"]).ok().out.has(TINY);
 }

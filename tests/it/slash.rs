@@ -10,11 +10,18 @@ fn commands_answer_in_the_middle_of_a_turn() {
     bot.turn(owner("Go."), [delegate("scout", "Look.")]);
     bot.settle();
     bot.command(member("/trace")).text.has("scout");
-    bot.begin(owner("Think hard."), [wait(&gate).say("Thought it through.")]);
+    bot.begin(
+        owner("Think hard."),
+        [wait(&gate).say("Thought it through.")],
+    );
     gate.reached(1);
-    for (command, word) in
-        [("/agents", "scout"), ("/status", MODEL), ("/usage", "scout"), ("/help", "/undo"), ("/schedules", "")]
-    {
+    for (command, word) in [
+        ("/agents", "scout"),
+        ("/status", MODEL),
+        ("/usage", "scout"),
+        ("/help", "/undo"),
+        ("/schedules", ""),
+    ] {
         bot.command(member(command)).text.has(word);
     }
     bot.command(member("/stop"));
@@ -30,11 +37,17 @@ fn a_member_sees_only_this_conversation() {
     bot.turn(member("Hello"), []);
     bot.turn(
         owner("Psst.").dm(),
-        [delegate("confidant", "Listen."), call("Schedule", "{action: remind, text: Buy a ring, when: 2h}")],
+        [
+            delegate("confidant", "Listen."),
+            call("Schedule", "{action: remind, text: Buy a ring, when: 2h}"),
+        ],
     );
     bot.settle();
     for command in ["/trace", "/usage", "/schedules"] {
-        bot.command(member(command)).text.lacks("confidant").lacks("Buy a ring");
+        bot.command(member(command))
+            .text
+            .lacks("confidant")
+            .lacks("Buy a ring");
     }
 }
 
@@ -45,7 +58,9 @@ fn a_member_can_stop_their_own_turn() {
     bot.begin(member("Think hard."), [wait(&never)]);
     never.reached(1);
     bot.command(member("/stop"));
-    bot.until("the model request to be dropped", || home.model.last(MAIN).hung_up());
+    bot.until("the model request to be dropped", || {
+        home.model.last(MAIN).hung_up()
+    });
 }
 
 #[test]
@@ -58,7 +73,10 @@ fn undo_takes_back_ones_own_last_turn() {
     bot.turn(member("Regret this."), []);
     bot.settle();
     bot.command(member("/undo"));
-    bot.turn(owner("Next."), []).text.has("Keep this.").lacks("Regret this.");
+    bot.turn(owner("Next."), [])
+        .text
+        .has("Keep this.")
+        .lacks("Regret this.");
 }
 
 #[test]
@@ -73,7 +91,10 @@ fn retry_asks_ones_own_last_question_again() {
     bot.command(owner("/retry"));
     bot.sees("Teal.");
     let request = home.model.last(MAIN);
-    assert_eq!(request.text.lacks(&first).matches("Name a colour.").count(), 1);
+    assert_eq!(
+        request.text.lacks(&first).matches("Name a colour.").count(),
+        1
+    );
     assert_eq!(home.model.of(MAIN).len(), 2);
 }
 
@@ -86,7 +107,9 @@ fn new_starts_this_conversation_afresh() {
     bot.settle();
     bot.command(owner("/new"));
     bot.turn(owner("Hello"), []).text.lacks("Old news.");
-    bot.turn(owner("Hello").at(RANDOM), []).text.has("Old news.");
+    bot.turn(owner("Hello").at(RANDOM), [])
+        .text
+        .has("Old news.");
 }
 
 #[test]
@@ -94,12 +117,28 @@ fn ask_goes_straight_to_a_subagent_and_joins_the_conversation() {
     let home = Home::new();
     home.agent("scout", "").agent("cook", "");
     let bot = home.start();
-    assert_eq!(bot.suggestions(member("/ask").option("agent", "sc")), ["scout"]);
-    bot.command(member("/ask").option("agent", "nobody").option("prompt", "Hello")).text.has("scout");
-    bot.command(member("/ask").option("agent", "scout").option("prompt", "Find a well."));
+    assert_eq!(
+        bot.suggestions(member("/ask").option("agent", "sc")),
+        ["scout"]
+    );
+    bot.command(
+        member("/ask")
+            .option("agent", "nobody")
+            .option("prompt", "Hello"),
+    )
+    .text
+    .has("scout");
+    bot.command(
+        member("/ask")
+            .option("agent", "scout")
+            .option("prompt", "Find a well."),
+    );
     bot.sees("Plain words from scout.");
     assert!(home.model.of(MAIN).is_empty());
-    bot.turn(owner("And?"), []).text.has("Find a well.").has("Plain words from scout.");
+    bot.turn(owner("And?"), [])
+        .text
+        .has("Find a well.")
+        .has("Plain words from scout.");
 }
 
 #[test]
@@ -107,7 +146,10 @@ fn an_owner_sets_the_model_of_one_conversation() {
     let home = Home::new();
     home.set(json!({"models": {"quick": {"name": TINY}}}));
     let bot = home.start();
-    assert!(bot.suggestions(owner("/model").option("name", "qu")).contains(&"quick".into()));
+    assert!(
+        bot.suggestions(owner("/model").option("name", "qu"))
+            .contains(&"quick".into())
+    );
     bot.command(owner("/model").option("name", "quick"));
     bot.command(member("/model").option("name", "quick").at(RANDOM));
     bot.stop();
@@ -122,7 +164,11 @@ fn access_admits_and_revokes_users_and_roles() {
     let home = Home::new();
     home.discord.set_roles(STRANGER, &[777]);
     let bot = home.start();
-    let is_admitted = || bot.command(stranger("/agents")).text.contains("general-purpose");
+    let is_admitted = || {
+        bot.command(stranger("/agents"))
+            .text
+            .contains("general-purpose")
+    };
     bot.command(member("/access add").option("user", STRANGER));
     assert!(!is_admitted());
     for (option, id) in [("user", STRANGER), ("role", 777)] {
@@ -141,7 +187,10 @@ fn strangers_are_refused_in_private_and_members_cannot_act_as_owners() {
     let bot = home.start();
     let refusal = bot.command(stranger("/agents"));
     assert!(refusal.private && !refusal.text.contains("scout"));
-    assert_eq!(bot.suggestions(stranger("/ask").option("agent", "")), [""; 0]);
+    assert_eq!(
+        bot.suggestions(stranger("/ask").option("agent", "")),
+        [""; 0]
+    );
 
     home.agent("newcomer", "");
     for command in ["/reload", "/pause", "/resume", "/access list"] {
@@ -155,9 +204,12 @@ fn an_expired_interaction_spoils_nothing() {
     let home = Home::new();
     let bot = home.start();
     bot.command(owner("/help"));
-    home.discord.inject(Fault::code(404, 10_062).on("POST", "/callback"));
+    home.discord
+        .inject(Fault::code(404, 10_062).on("POST", "/callback"));
     home.discord.slash(owner("/status"), false);
-    bot.until("the acknowledgement to fail", || home.discord.pending_faults() == 0);
+    bot.until("the acknowledgement to fail", || {
+        home.discord.pending_faults() == 0
+    });
     bot.command(owner("/status")).text.has(MODEL);
 }
 
@@ -165,11 +217,31 @@ fn an_expired_interaction_spoils_nothing() {
 fn chat_has_the_same_commands_and_needs_no_token() {
     let home = Home::new();
     home.unset("DISCORD_BOT_TOKEN").agent("scout", "");
-    let lines =
-        ["Forget this.", "/new", "Keep this.", "Regret this.", "/undo", "/ask scout Find a well.", "/model tiny:1b"];
-    let output = home.pipe(&["chat"], &format!("{}\n\n/agents\n/frobnicate\nLast.\n", lines.join("\n"))).ok();
-    output.out.has("Plain words from scout.").has("Does the scout work.");
+    let lines = [
+        "Forget this.",
+        "/new",
+        "Keep this.",
+        "Regret this.",
+        "/undo",
+        "/ask scout Find a well.",
+        "/model tiny:1b",
+    ];
+    let output = home
+        .pipe(
+            &["chat"],
+            &format!("{}\n\n/agents\n/frobnicate\nLast.\n", lines.join("\n")),
+        )
+        .ok();
+    output
+        .out
+        .has("Plain words from scout.")
+        .has("Does the scout work.");
     let last = home.model.last(MAIN);
-    last.text.has("Keep this.").has("Find a well.").lacks("Forget this.").lacks("Regret this.").lacks("frobnicate");
+    last.text
+        .has("Keep this.")
+        .has("Find a well.")
+        .lacks("Forget this.")
+        .lacks("Regret this.")
+        .lacks("frobnicate");
     assert_eq!((last.model(), home.model.of(MAIN).len()), (TINY, 4));
 }

@@ -5,8 +5,15 @@ use serde_json::{Map, Value};
 use crate::message::ToolCall;
 
 /// Tags that stand before a call. A model that writes `<tool_response>` is making up a result, which no form reads.
-pub const OPENERS: [&str; 7] =
-    ["<tool_call>", "<tool_response>", "<|tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<function=", "<|channel|>"];
+pub const OPENERS: [&str; 7] = [
+    "<tool_call>",
+    "<tool_response>",
+    "<|tool_call>",
+    "[TOOL_CALLS]",
+    "<|python_tag|>",
+    "<function=",
+    "<|channel|>",
+];
 /// What may stand between or after calls.
 const WRAPPING: [&str; 14] = [
     "<tool_call>",
@@ -43,7 +50,9 @@ pub fn parse(markup: &str) -> Parsed<'_> {
             }
             // Another call was begun but is not whole, so none can be trusted.
             None if rest.starts_with(['{', '<'])
-                || OPENERS.iter().any(|tag| before[..before.len() - rest.len()].contains(tag)) =>
+                || OPENERS
+                    .iter()
+                    .any(|tag| before[..before.len() - rest.len()].contains(tag)) =>
             {
                 return None;
             }
@@ -53,7 +62,10 @@ pub fn parse(markup: &str) -> Parsed<'_> {
 }
 
 fn unwrap(mut text: &str) -> &str {
-    while let Some(rest) = WRAPPING.iter().find_map(|tag| text.trim_start().strip_prefix(tag)) {
+    while let Some(rest) = WRAPPING
+        .iter()
+        .find_map(|tag| text.trim_start().strip_prefix(tag))
+    {
         text = rest;
     }
     text.trim_start()
@@ -62,8 +74,15 @@ fn unwrap(mut text: &str) -> &str {
 /// `{"name": …, "arguments": …}`, or a list of them.
 fn json(text: &str) -> Parsed<'_> {
     let call = |value: &Value| {
-        let fields = value.get("function").filter(|inner| inner.is_object()).unwrap_or(value).as_object()?;
-        let arguments = match ["arguments", "parameters", "args"].iter().find_map(|key| fields.get(*key)) {
+        let fields = value
+            .get("function")
+            .filter(|inner| inner.is_object())
+            .unwrap_or(value)
+            .as_object()?;
+        let arguments = match ["arguments", "parameters", "args"]
+            .iter()
+            .find_map(|key| fields.get(*key))
+        {
             Some(Value::String(text)) => serde_json::from_str(text).ok()?,
             Some(arguments) => arguments.clone(),
             None if fields.len() == 1 => Map::new().into(),
@@ -84,16 +103,27 @@ fn json(text: &str) -> Parsed<'_> {
 /// `<function=name><parameter=key>value</parameter></function>`, or JSON between the function tags.
 fn xml(text: &str) -> Parsed<'_> {
     let (name, rest) = text.strip_prefix("<function=")?.split_once('>')?;
-    let (arguments, rest) =
-        json_value(rest).unwrap_or_else(|| tagged_pairs(rest, ["<parameter=", ">", "", "</parameter>"]));
-    Some(one(name, arguments, rest.trim_start().strip_prefix("</function>")?))
+    let (arguments, rest) = json_value(rest)
+        .unwrap_or_else(|| tagged_pairs(rest, ["<parameter=", ">", "", "</parameter>"]));
+    Some(one(
+        name,
+        arguments,
+        rest.trim_start().strip_prefix("</function>")?,
+    ))
 }
 
 /// `name<arg_key>key</arg_key><arg_value>value</arg_value></tool_call>`
 fn pairs(text: &str) -> Parsed<'_> {
     let (name, rest) = word(text)?;
-    let (arguments, rest) = tagged_pairs(rest, ["<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"]);
-    Some(one(name, arguments, rest.trim_start().strip_prefix("</tool_call>")?))
+    let (arguments, rest) = tagged_pairs(
+        rest,
+        ["<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"],
+    );
+    Some(one(
+        name,
+        arguments,
+        rest.trim_start().strip_prefix("</tool_call>")?,
+    ))
 }
 
 /// `name[ARGS]{…}`
@@ -105,9 +135,15 @@ fn mistral(text: &str) -> Parsed<'_> {
 
 /// `<|channel|>commentary to=functions.name<|constrain|>json<|message|>{…}`
 fn harmony(text: &str) -> Parsed<'_> {
-    let (header, rest) = text.strip_prefix("<|channel|>")?.split_once("<|message|>")?;
+    let (header, rest) = text
+        .strip_prefix("<|channel|>")?
+        .split_once("<|message|>")?;
     let (arguments, rest) = json_value(rest)?;
-    Some(one(word(header.split_once("to=functions.")?.1)?.0, arguments, rest))
+    Some(one(
+        word(header.split_once("to=functions.")?.1)?.0,
+        arguments,
+        rest,
+    ))
 }
 
 /// `call:name{key:<|"|>text<|"|>,count:2}`, which is JSON but for its quotes.
@@ -118,16 +154,24 @@ fn gemma(text: &str) -> Parsed<'_> {
         let parts = code.split_inclusive([':', ',', '{']);
         parts
             .map(|part| {
-                part.strip_suffix(':')
-                    .map_or(part.to_owned(), |key| format!("{}:", Value::from(key.trim().trim_matches('"'))))
+                part.strip_suffix(':').map_or(part.to_owned(), |key| {
+                    format!("{}:", Value::from(key.trim().trim_matches('"')))
+                })
             })
             .collect()
     };
-    let parts = body
-        .split("<|\"|>")
-        .enumerate()
-        .map(|(n, part)| if n % 2 == 1 { Value::from(part).to_string() } else { quote_keys(part) });
-    Some(one(name, serde_json::from_str(&parts.collect::<String>()).ok()?, rest))
+    let parts = body.split("<|\"|>").enumerate().map(|(n, part)| {
+        if n % 2 == 1 {
+            Value::from(part).to_string()
+        } else {
+            quote_keys(part)
+        }
+    });
+    Some(one(
+        name,
+        serde_json::from_str(&parts.collect::<String>()).ok()?,
+        rest,
+    ))
 }
 
 fn one<'a>(name: &str, arguments: Value, rest: &'a str) -> (Vec<ToolCall>, &'a str) {
@@ -135,21 +179,36 @@ fn one<'a>(name: &str, arguments: Value, rest: &'a str) -> (Vec<ToolCall>, &'a s
 }
 
 fn word(text: &str) -> Option<(&str, &str)> {
-    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).unwrap_or(text.len());
+    let end = text
+        .find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))
+        .unwrap_or(text.len());
     (end > 0).then(|| text.split_at(end))
 }
 
 fn json_value(text: &str) -> Option<(Value, &str)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-    let value = values.next()?.ok().filter(|value| value.is_object() || value.is_array())?;
+    let value = values
+        .next()?
+        .ok()
+        .filter(|value| value.is_object() || value.is_array())?;
     Some((value, &text[values.byte_offset()..]))
 }
 
 /// Values stay text; the tool's schema decides what they become.
-fn tagged_pairs<'a>(mut text: &'a str, [key_open, key_close, value_open, value_close]: [&str; 4]) -> (Value, &'a str) {
+fn tagged_pairs<'a>(
+    mut text: &'a str,
+    [key_open, key_close, value_open, value_close]: [&str; 4],
+) -> (Value, &'a str) {
     let pair = |text: &'a str| {
-        let (key, rest) = text.trim_start().strip_prefix(key_open)?.split_once(key_close)?;
-        let rest = if value_open.is_empty() { rest } else { rest.trim_start().strip_prefix(value_open)? };
+        let (key, rest) = text
+            .trim_start()
+            .strip_prefix(key_open)?
+            .split_once(key_close)?;
+        let rest = if value_open.is_empty() {
+            rest
+        } else {
+            rest.trim_start().strip_prefix(value_open)?
+        };
         let (value, rest) = rest.split_once(value_close)?;
         let value = value.strip_prefix('\n').unwrap_or(value);
         Some((key.trim(), value.strip_suffix('\n').unwrap_or(value), rest))

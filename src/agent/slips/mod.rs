@@ -23,11 +23,14 @@ pub fn defuse(text: &str) -> String {
         Regex::new(&format!("{barred}|{tags}|{bracketed}")).expect("valid")
     });
     TOKEN
-        .replace_all(text, |token: &regex::Captures| format!("{}{JOINER}{}", &token[0][..1], &token[0][1..]))
+        .replace_all(text, |token: &regex::Captures| {
+            format!("{}{JOINER}{}", &token[0][..1], &token[0][1..])
+        })
         .into_owned()
 }
 
 /// Undoes `defuse`, for text that the model copies into a file or an answer.
 pub fn restore(text: &str) -> String {
-    text.replace(&format!("<{JOINER}"), "<").replace(&format!("[{JOINER}"), "[")
+    text.replace(&format!("<{JOINER}"), "<")
+        .replace(&format!("[{JOINER}"), "[")
 }

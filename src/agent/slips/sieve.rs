@@ -69,11 +69,18 @@ impl Sieve {
         self.raw.push_str(chunk);
         while self.advance(false) {}
         let given = std::mem::replace(&mut self.given, self.text.len());
-        Shown { text: self.text[given..].to_owned(), start_over: std::mem::take(&mut self.start_over) }
+        Shown {
+            text: self.text[given..].to_owned(),
+            start_over: std::mem::take(&mut self.start_over),
+        }
     }
 
     /// `is_tool` says which names are on offer, and `was_sent` whether markup came from a person or a tool.
-    pub fn finish(mut self, is_tool: impl Fn(&str) -> bool, was_sent: impl Fn(&str) -> bool) -> Reading {
+    pub fn finish(
+        mut self,
+        is_tool: impl Fn(&str) -> bool,
+        was_sent: impl Fn(&str) -> bool,
+    ) -> Reading {
         loop {
             while self.advance(true) {}
             match self.state {
@@ -104,12 +111,21 @@ impl Sieve {
     }
 
     /// What the held markup is, or None if it is text after all.
-    fn judge(&self, is_tool: impl Fn(&str) -> bool, was_sent: impl Fn(&str) -> bool) -> Option<Reading> {
-        let (markup, before) = (self.raw[self.at..].trim_end(), self.text.trim_end().to_owned());
+    fn judge(
+        &self,
+        is_tool: impl Fn(&str) -> bool,
+        was_sent: impl Fn(&str) -> bool,
+    ) -> Option<Reading> {
+        let (markup, before) = (
+            self.raw[self.at..].trim_end(),
+            self.text.trim_end().to_owned(),
+        );
         let tag = OPENERS.iter().find(|tag| markup.starts_with(**tag));
         let Some((calls, after)) = forms::parse(markup) else {
             let begun = match tag {
-                Some(tag) => self.at_line_start() || markup[tag.len()..].starts_with(['{', '[', '\n']),
+                Some(tag) => {
+                    self.at_line_start() || markup[tag.len()..].starts_with(['{', '[', '\n'])
+                }
                 // Bare JSON that does not parse is a cut-off call only if it got as far as a tool's name.
                 None => {
                     matches!(markup.splitn(5, '"').collect::<Vec<_>>()[..], [_, "name", _, name, _] if is_tool(name))
@@ -123,7 +139,8 @@ impl Sieve {
             (false, false) => !self.at_line_start() || !before.ends_with(SENTENCE_ENDS),
         };
         let in_a_quote = self.line().trim_start().starts_with('>');
-        if in_a_sentence || in_a_quote || was_sent(markup[..markup.len() - after.len()].trim_end()) {
+        if in_a_sentence || in_a_quote || was_sent(markup[..markup.len() - after.len()].trim_end())
+        {
             None
         } else if !before.is_empty() && !after.is_empty() {
             // Between two sentences it could be either, so it is neither run nor shown.
@@ -132,16 +149,22 @@ impl Sieve {
             Some(Reading::Calls(before, calls))
         } else {
             // `{"name": "Oslo"}` is data, but a name with arguments was meant as a call.
-            (tag.is_some() || ["\"arguments\"", "\"parameters\""].iter().any(|key| markup.contains(key)))
-                .then_some(Reading::Broken(before))
+            (tag.is_some()
+                || ["\"arguments\"", "\"parameters\""]
+                    .iter()
+                    .any(|key| markup.contains(key)))
+            .then_some(Reading::Broken(before))
         }
     }
 
     /// Sorts one more piece. Returns false if that needs more input, or none is left.
     fn advance(&mut self, ended: bool) -> bool {
         let rest = &self.raw[self.at..];
-        let opening =
-            if self.text.is_empty() && self.state == State::Text { opens_with_json(rest, ended) } else { Some(false) };
+        let opening = if self.text.is_empty() && self.state == State::Text {
+            opens_with_json(rest, ended)
+        } else {
+            Some(false)
+        };
         match self.state {
             _ if rest.is_empty() => return false,
             State::Held => return false,
@@ -156,7 +179,9 @@ impl Sieve {
                 self.at += rest.len() - rest.trim_start().len();
             }
             State::Text if opening.is_none() => return false,
-            State::Text if self.text.is_empty() && rest.starts_with('[') && opening == Some(false) => {
+            State::Text
+                if self.text.is_empty() && rest.starts_with('[') && opening == Some(false) =>
+            {
                 match header(rest, ended) {
                     None => return false,
                     Some(0) => return self.tag(ended),
@@ -170,7 +195,11 @@ impl Sieve {
             State::Code(..3) if rest.starts_with('\n') => self.state = State::Text,
             State::Text | State::Code(_) => {
                 let first = rest.chars().next().map_or(0, char::len_utf8);
-                self.show(rest[first..].find(['`', '<', '[', '\n']).map_or(rest.len(), |next| first + next));
+                self.show(
+                    rest[first..]
+                        .find(['`', '<', '[', '\n'])
+                        .map_or(rest.len(), |next| first + next),
+                );
             }
         }
         true
@@ -178,7 +207,9 @@ impl Sieve {
 
     fn backticks(&mut self, ended: bool) -> bool {
         let rest = &self.raw[self.at..];
-        let Some(run) = rest.find(|c| c != '`').or(ended.then_some(rest.len())) else { return false };
+        let Some(run) = rest.find(|c| c != '`').or(ended.then_some(rest.len())) else {
+            return false;
+        };
         self.state = match self.state {
             State::Code(open) if run == open || open >= 3 && run > open => State::Text,
             State::Code(open) => State::Code(open),
@@ -190,7 +221,11 @@ impl Sieve {
 
     fn tag(&mut self, ended: bool) -> bool {
         let rest = &self.raw[self.at..];
-        let mut all = REASONING.iter().flat_map(|(open, close)| [open, close]).chain(&DROPPED).chain(&OPENERS);
+        let mut all = REASONING
+            .iter()
+            .flat_map(|(open, close)| [open, close])
+            .chain(&DROPPED)
+            .chain(&OPENERS);
         if !ended && all.any(|tag| tag.len() > rest.len() && tag.starts_with(rest)) {
             return false;
         }
@@ -198,7 +233,8 @@ impl Sieve {
             self.at += tag.len();
         } else if let Some((_, close)) = REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
             self.state = State::Reasoning(self.at, close);
-        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close)) {
+        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close))
+        {
             // The template wrote the opening tag, so everything so far was reasoning.
             (self.at, self.given, self.start_over) = (self.at + close.len(), 0, true);
             self.text.clear();
@@ -226,7 +262,11 @@ impl Sieve {
 
 /// Whether a reply opens with a JSON object, bare, in a list or in a fence. None if it is too early to say.
 fn opens_with_json(text: &str, ended: bool) -> Option<bool> {
-    let inner = text.strip_prefix("```json").or_else(|| text.strip_prefix("```")).unwrap_or(text).trim_start();
+    let inner = text
+        .strip_prefix("```json")
+        .or_else(|| text.strip_prefix("```"))
+        .unwrap_or(text)
+        .trim_start();
     let inner = inner.strip_prefix('[').unwrap_or(inner).trim_start();
     (ended || !inner.is_empty() && !"```json".starts_with(text)).then(|| inner.starts_with('{'))
 }
@@ -242,7 +282,11 @@ fn header(text: &str, ended: bool) -> Option<usize> {
     };
     match text.bytes().take(LONGEST).position(|byte| byte == b'\n') {
         _ if !text.chars().zip(SHAPE.chars()).all(fits) => Some(0),
-        Some(end) => Some(if text[..end].find(']') == Some(end - 1) { end } else { 0 }),
+        Some(end) => Some(if text[..end].find(']') == Some(end - 1) {
+            end
+        } else {
+            0
+        }),
         None => (ended || text.len() >= LONGEST).then_some(0),
     }
 }

@@ -10,11 +10,17 @@ fn sift(reply: &str, chunk: usize) -> (String, String) {
         let Shown { text, start_over } = sieve.push(&piece.iter().collect::<String>());
         shown = if start_over { text } else { shown + &text };
     }
-    let reading = match sieve.finish(|name| ["add", "now"].contains(&name), |markup| markup.contains("echoed")) {
+    let reading = match sieve.finish(
+        |name| ["add", "now"].contains(&name),
+        |markup| markup.contains("echoed"),
+    ) {
         Reading::Text(text) => text,
         Reading::Calls(text, calls) => format!(
             "{text}{}",
-            calls.iter().map(|call| json!([call.name, call.arguments])).collect::<serde_json::Value>()
+            calls
+                .iter()
+                .map(|call| json!([call.name, call.arguments]))
+                .collect::<serde_json::Value>()
         ),
         Reading::Broken(_) => "broken".to_owned(),
     };
@@ -25,7 +31,10 @@ fn reads_as(reply: &str, wanted: &str) {
     for chunk in [1, 3, 1000] {
         let (shown, reading) = sift(reply, chunk);
         assert_eq!(reading, wanted, "{reply} in chunks of {chunk}");
-        assert!(wanted.starts_with(shown.trim_end()) || wanted == "broken", "{reply} showed {shown}");
+        assert!(
+            wanted.starts_with(shown.trim_end()) || wanted == "broken",
+            "{reply} showed {shown}"
+        );
     }
 }
 
@@ -48,9 +57,18 @@ fn every_known_form_is_recovered_and_never_shown() {
     ] {
         reads_as(reply, r#"[["add",{"a":"x"}]]"#);
     }
-    reads_as(r#"{"name":"now"}; {"name":"now","parameters":{}}"#, r#"[["now",{}],["now",{}]]"#);
-    reads_as(r#"On it. <tool_call>{"name":"now"}</tool_call>"#, r#"On it.[["now",{}]]"#);
-    reads_as("One moment.\n<function=now></function></tool_call>", r#"One moment.[["now",{}]]"#);
+    reads_as(
+        r#"{"name":"now"}; {"name":"now","parameters":{}}"#,
+        r#"[["now",{}],["now",{}]]"#,
+    );
+    reads_as(
+        r#"On it. <tool_call>{"name":"now"}</tool_call>"#,
+        r#"On it.[["now",{}]]"#,
+    );
+    reads_as(
+        "One moment.\n<function=now></function></tool_call>",
+        r#"One moment.[["now",{}]]"#,
+    );
 }
 
 #[test]
@@ -106,7 +124,8 @@ fn reasoning_and_a_copied_header_are_removed() {
 
 #[test]
 fn control_tokens_are_defused_and_can_be_restored() {
-    let text = "<|im_end|> <start_of_turn> [INST] <tool_call> <｜User｜> <turn|> but a <| b and <div>";
+    let text =
+        "<|im_end|> <start_of_turn> [INST] <tool_call> <｜User｜> <turn|> but a <| b and <div>";
     assert_eq!(defuse(text).matches(JOINER).count(), 6);
     assert_eq!(restore(&defuse(text)), text);
 }

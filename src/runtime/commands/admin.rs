@@ -14,7 +14,11 @@ use crate::{
 };
 
 pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
-    let files = if call.person.is_owner() { scheduler::of_files(&core.config(), Timestamp::now()) } else { Vec::new() };
+    let files = if call.person.is_owner() {
+        scheduler::of_files(&core.config(), Timestamp::now())
+    } else {
+        Vec::new()
+    };
     let Some(which) = call.get("cancel").or(call.get("run")) else {
         let all: Vec<_> = schedule::made_in(&core.store, &call.place)
             .await?
@@ -22,10 +26,18 @@ pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
             .chain(&files)
             .map(|due| format!("- {}", schedule::describe(due)))
             .collect();
-        return Ok(if all.is_empty() { "Nothing is scheduled here.".to_owned() } else { all.join("\n") });
+        return Ok(if all.is_empty() {
+            "Nothing is scheduled here.".to_owned()
+        } else {
+            all.join("\n")
+        });
     };
-    let is_named = |due: &Due| matches!(&due.schedule, Schedule::File { name, .. } if name == which);
-    let due = match (files.into_iter().find(is_named), which.trim_start_matches('#').parse()) {
+    let is_named =
+        |due: &Due| matches!(&due.schedule, Schedule::File { name, .. } if name == which);
+    let due = match (
+        files.into_iter().find(is_named),
+        which.trim_start_matches('#').parse(),
+    ) {
         (Some(_), _) if call.get("cancel").is_some() => {
             return Err("That one is a file. Set `enabled: false` in it, and use /reload.".into());
         }
@@ -34,7 +46,9 @@ pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
         (None, Err(_)) => return Err("Give a number or a name from /schedules.".into()),
     };
     if call.get("cancel").is_some() {
-        core.store.write(move |db| db.reschedule(due.id, None)).await?;
+        core.store
+            .write(move |db| db.reschedule(due.id, None))
+            .await?;
         return Ok("Cancelled.".to_owned());
     }
     scheduler::run_now(core, &due).await??;
@@ -43,13 +57,19 @@ pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
 
 pub async fn reload(core: &Arc<Core>) -> Reply {
     let team = core.reload().await.map_err(|problems| {
-        format!("The old settings stay, because of this:\n{}", fenced("", &problems.to_string()))
+        format!(
+            "The old settings stay, because of this:\n{}",
+            fenced("", &problems.to_string())
+        )
     })?;
     let warnings: Vec<_> = team.warnings.iter().map(ToString::to_string).collect();
     Ok(if warnings.is_empty() {
         "Reloaded.".to_owned()
     } else {
-        format!("Reloaded, with warnings:\n{}", fenced("", &warnings.join("\n")))
+        format!(
+            "Reloaded, with warnings:\n{}",
+            fenced("", &warnings.join("\n"))
+        )
     })
 }
 
@@ -62,7 +82,13 @@ fn mention(who: Admitted) -> String {
 
 fn in_settings(core: &Core) -> Vec<Admitted> {
     let allow = &core.config().gateway;
-    allow.users.iter().copied().map(Admitted::User).chain(allow.roles.iter().copied().map(Admitted::Role)).collect()
+    allow
+        .users
+        .iter()
+        .copied()
+        .map(Admitted::User)
+        .chain(allow.roles.iter().copied().map(Admitted::Role))
+        .collect()
 }
 
 pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply {
@@ -75,11 +101,15 @@ pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply
             })
             .transpose()
     };
-    let (user, role) =
-        (id("user")?.map(|id| Admitted::User(UserId(id))), id("role")?.map(|id| Admitted::Role(RoleId(id))));
+    let (user, role) = (
+        id("user")?.map(|id| Admitted::User(UserId(id))),
+        id("role")?.map(|id| Admitted::Role(RoleId(id))),
+    );
     let mut lines = Vec::new();
     for who in user.into_iter().chain(role) {
-        core.store.write_durably(move |db| if admit { db.admit(who) } else { db.revoke(who) }).await?;
+        core.store
+            .write_durably(move |db| if admit { db.admit(who) } else { db.revoke(who) })
+            .await?;
         lines.push(match mention(who) {
             name if admit => format!("{name} is now a member."),
             name if in_settings(core).contains(&who) => {
@@ -88,26 +118,70 @@ pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply
             name => format!("{name} has no access or lasting approvals of their own now."),
         });
     }
-    if lines.is_empty() { Err("Give a `user` or a `role`.".into()) } else { Ok(lines.join("\n")) }
+    if lines.is_empty() {
+        Err("Give a `user` or a `role`.".into())
+    } else {
+        Ok(lines.join("\n"))
+    }
 }
 
 pub async fn list_access(core: &Core) -> Reply {
-    let (config, (added, grants)) = (core.config(), core.store.read(|db| Ok((db.admitted()?, db.grants()?))).await?);
+    let (config, (added, grants)) = (
+        core.config(),
+        core.store
+            .read(|db| Ok((db.admitted()?, db.grants()?)))
+            .await?,
+    );
     let places = config
         .gateway
         .channels
         .iter()
         .map(|id| format!("everyone in <#{id}>"))
-        .chain(config.gateway.guilds.iter().map(|id| format!("everyone in server {id}")));
+        .chain(
+            config
+                .gateway
+                .guilds
+                .iter()
+                .map(|id| format!("everyone in server {id}")),
+        );
     let sections: [(&str, Vec<String>); 4] = [
-        ("Owners", core.owners().into_iter().map(|user| mention(Admitted::User(user))).collect()),
-        ("Members in the settings", in_settings(core).into_iter().map(mention).chain(places).collect()),
-        ("Members added here", added.into_iter().map(mention).collect()),
-        ("Lasting approvals", grants.into_iter().map(|(user, tool)| format!("<@{user}> `{tool}`")).collect()),
+        (
+            "Owners",
+            core.owners()
+                .into_iter()
+                .map(|user| mention(Admitted::User(user)))
+                .collect(),
+        ),
+        (
+            "Members in the settings",
+            in_settings(core)
+                .into_iter()
+                .map(mention)
+                .chain(places)
+                .collect(),
+        ),
+        (
+            "Members added here",
+            added.into_iter().map(mention).collect(),
+        ),
+        (
+            "Lasting approvals",
+            grants
+                .into_iter()
+                .map(|(user, tool)| format!("<@{user}> `{tool}`"))
+                .collect(),
+        ),
     ];
     Ok(sections
         .map(|(title, names)| {
-            format!("{title}: {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") })
+            format!(
+                "{title}: {}",
+                if names.is_empty() {
+                    "none".to_owned()
+                } else {
+                    names.join(", ")
+                }
+            )
         })
         .join("\n"))
 }

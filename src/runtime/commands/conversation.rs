@@ -19,20 +19,33 @@ const BUSY: &str = "Too much is waiting just now. Try again in a minute.";
 
 pub async fn ask(core: &Core, call: &Invocation) -> Reply {
     let (agent, prompt) = (
-        core.config().agent(call.get("agent").unwrap_or_default())?.name.clone(),
+        core.config()
+            .agent(call.get("agent").unwrap_or_default())?
+            .name
+            .clone(),
         call.get("prompt").unwrap_or_default(),
     );
     let request = Request {
         agent: Some(agent.clone()),
-        ..Request::new(call.person.clone(), call.place, Mode::Aside, prompt.to_owned())
+        ..Request::new(
+            call.person.clone(),
+            call.place,
+            Mode::Aside,
+            prompt.to_owned(),
+        )
     };
     core.submit(request, Vec::new()).await?.ok_or(BUSY)?;
-    Ok(format!("Asking {agent}: {}", text::clip(&text::one_line(prompt), 300)))
+    Ok(format!(
+        "Asking {agent}: {}",
+        text::clip(&text::one_line(prompt), 300)
+    ))
 }
 
 pub async fn new(core: &Core, call: &Invocation) -> Reply {
     let place = call.place;
-    core.store.write(move |db| db.begin_conversation(&place)).await?;
+    core.store
+        .write(move |db| db.begin_conversation(&place))
+        .await?;
     Ok("A new conversation starts here.".to_owned())
 }
 
@@ -40,24 +53,42 @@ pub async fn stop(core: &Core, call: &Invocation) -> Reply {
     let (address, user) = (call.place.address, call.person.id);
     if core.cancel(&call.person, address, None) > 0 {
         Ok("Stopping.".to_owned())
-    } else if core.store.write(move |db| db.withdraw(address, user)).await? {
+    } else if core
+        .store
+        .write(move |db| db.withdraw(address, user))
+        .await?
+    {
         Ok("Your waiting messages are withdrawn.".to_owned())
     } else {
-        Err(if call.person.is_owner() { "Nothing is running here." } else { "Nothing of yours is running here." }
-            .into())
+        Err(if call.person.is_owner() {
+            "Nothing is running here."
+        } else {
+            "Nothing of yours is running here."
+        }
+        .into())
     }
 }
 
 pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
     let (person, place) = (call.person.clone(), call.place);
     let undone = core.store.write(move |db| {
-        if db.open_turns(place.address)?.iter().any(|turn| turn.request.mode != Mode::Background) {
-            return Ok(Err("I am still working here. Wait for the answer, or use /stop first."));
+        if db
+            .open_turns(place.address)?
+            .iter()
+            .any(|turn| turn.request.mode != Mode::Background)
+        {
+            return Ok(Err(
+                "I am still working here. Wait for the answer, or use /stop first.",
+            ));
         }
         let Some(turn) = db.last_turn(db.conversation(&place)?)? else {
             return Ok(Err("There is nothing to go back to."));
         };
-        let mut request = Request { at: Timestamp::now(), limits: Limits::default(), ..turn.request.clone() };
+        let mut request = Request {
+            at: Timestamp::now(),
+            limits: Limits::default(),
+            ..turn.request.clone()
+        };
         if !person.is_owner() && request.person.id != person.id {
             return Ok(Err("The last request was someone else's."));
         } else if again && intake::admit(db, &request)?.is_none() {
@@ -72,8 +103,12 @@ pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
         Ok(Ok(()))
     });
     undone.await??;
-    Ok(if again { "Trying again." } else { "I have forgotten the last exchange. What its tools did stays done." }
-        .to_owned())
+    Ok(if again {
+        "Trying again."
+    } else {
+        "I have forgotten the last exchange. What its tools did stays done."
+    }
+    .to_owned())
 }
 
 pub async fn model(core: &Core, call: &Invocation) -> Reply {
@@ -81,20 +116,30 @@ pub async fn model(core: &Core, call: &Invocation) -> Reply {
     if let Some(name) = call.get("name") {
         let chosen = (!["default", "inherit"].contains(&name)).then(|| name.to_owned());
         let model = config.model_of(&config.main, chosen.as_deref());
-        if let Err(missing @ ModelError::Missing(_)) = core.services.hosts.of(&model).abilities(&model).await
+        if let Err(missing @ ModelError::Missing(_)) =
+            core.services.hosts.of(&model).abilities(&model).await
             && !model.auto_pull
         {
             return Err(missing.to_string().into());
         }
-        core.store.write(move |db| db.choose_model(&place, chosen.as_deref())).await?;
+        core.store
+            .write(move |db| db.choose_model(&place, chosen.as_deref()))
+            .await?;
     }
-    Ok(format!("This conversation uses `{}`.", text::label(&super::info::model_here(core, call).await?.name)))
+    Ok(format!(
+        "This conversation uses `{}`.",
+        text::label(&super::info::model_here(core, call).await?.name)
+    ))
 }
 
 /// The scope's own file, then its subagents'.
 fn note_files(core: &Core, call: &Invocation) -> Vec<PathBuf> {
     let (config, scope) = (core.config(), call.place.scope());
-    [vec![notes::of_scope(&config, scope)], files::entries(&notes::folder(&config, scope))].concat()
+    [
+        vec![notes::of_scope(&config, scope)],
+        files::entries(&notes::folder(&config, scope)),
+    ]
+    .concat()
 }
 
 pub async fn view_notes(core: &Core, call: &Invocation) -> Reply {
@@ -103,22 +148,35 @@ pub async fn view_notes(core: &Core, call: &Invocation) -> Reply {
         let title = if n == 0 {
             "Notes".to_owned()
         } else {
-            format!("Notes of {}", file.file_stem().unwrap_or_default().display())
+            format!(
+                "Notes of {}",
+                file.file_stem().unwrap_or_default().display()
+            )
         };
-        let lines =
-            tokio::task::spawn_blocking(move || notes::lines(&file)).await.map_err(|error| error.to_string())?;
+        let lines = tokio::task::spawn_blocking(move || notes::lines(&file))
+            .await
+            .map_err(|error| error.to_string())?;
         let lines = lines.map_err(|error| format!("The notes cannot be read: {error}."))?;
         sections.extend((!lines.is_empty()).then(|| format!("**{title}**\n{}", lines.join("\n"))));
     }
-    Ok(if sections.is_empty() { "There are no notes here.".to_owned() } else { sections.join("\n\n") })
+    Ok(if sections.is_empty() {
+        "There are no notes here.".to_owned()
+    } else {
+        sections.join("\n\n")
+    })
 }
 
 pub async fn clear_notes(core: &Core, call: &Invocation) -> Reply {
     if !call.person.is_owner() && !call.place.is_dm() {
-        return Err("Only an owner can clear a channel's notes. You can clear your own in a DM.".into());
+        return Err(
+            "Only an owner can clear a channel's notes. You can clear your own in a DM.".into(),
+        );
     }
     let (scope, mut kept) = (call.place.scope(), "");
-    for file in note_files(core, call).into_iter().filter(|file| file.exists()) {
+    for file in note_files(core, call)
+        .into_iter()
+        .filter(|file| file.exists())
+    {
         // MEMORY.md is also written by hand.
         let cleared = if file == core.config().owner_notes() {
             kept = " MEMORY.md was renamed to MEMORY.md.bak.";
@@ -128,6 +186,8 @@ pub async fn clear_notes(core: &Core, call: &Invocation) -> Reply {
         };
         cleared.map_err(|error| format!("The notes could not be cleared: {error}."))?;
     }
-    core.store.write(move |db| db.drop_notes(scope.0.map(|_| scope), &[])).await?;
+    core.store
+        .write(move |db| db.drop_notes(scope.0.map(|_| scope), &[]))
+        .await?;
     Ok(format!("The notes here are cleared.{kept}"))
 }

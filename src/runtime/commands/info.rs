@@ -11,23 +11,37 @@ use crate::{
 };
 
 pub fn help(call: &Invocation) -> String {
-    let usable = COMMANDS.iter().filter(|command| call.person.is_owner() || !command.owners_only);
+    let usable = COMMANDS
+        .iter()
+        .filter(|command| call.person.is_owner() || !command.owners_only);
     let lines = usable.map(|command| {
-        let parameters = command
-            .parameters
-            .iter()
-            .map(|p| if p.required { format!(" {}", p.name) } else { format!(" [{}]", p.name) });
-        format!("`/{}{}`: {}", command.name, parameters.collect::<String>(), command.about)
+        let parameters = command.parameters.iter().map(|p| {
+            if p.required {
+                format!(" {}", p.name)
+            } else {
+                format!(" [{}]", p.name)
+            }
+        });
+        format!(
+            "`/{}{}`: {}",
+            command.name,
+            parameters.collect::<String>(),
+            command.about
+        )
     });
     lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn agents(core: &Core) -> String {
     let config = core.config();
-    let lines = config
-        .subagents
-        .iter()
-        .map(|agent| format!("- `{}` on `{}`: {}", agent.name, agent.model.name, text::clip(&agent.description, 200)));
+    let lines = config.subagents.iter().map(|agent| {
+        format!(
+            "- `{}` on `{}`: {}",
+            agent.name,
+            agent.model.name,
+            text::clip(&agent.description, 200)
+        )
+    });
     if config.subagents.is_empty() {
         "There are no subagents.".to_owned()
     } else {
@@ -37,43 +51,87 @@ pub fn agents(core: &Core) -> String {
 
 pub async fn model_here(core: &Core, call: &Invocation) -> Result<Model, Refusal> {
     let (config, place) = (core.config(), call.place);
-    let chosen = core.store.write(move |db| db.chosen_model(db.conversation(&place)?)).await?;
-    let agent = config.gateway.rules(&place).agent.and_then(|name| config.agent(&name).ok()).unwrap_or(&config.main);
+    let chosen = core
+        .store
+        .write(move |db| db.chosen_model(db.conversation(&place)?))
+        .await?;
+    let agent = config
+        .gateway
+        .rules(&place)
+        .agent
+        .and_then(|name| config.agent(&name).ok())
+        .unwrap_or(&config.main);
     Ok(config.model_of(agent, chosen.as_deref()))
 }
 
 pub async fn status(core: &Core, call: &Invocation) -> Reply {
-    let (team, model, address) = (core.team(), model_here(core, call).await?, call.place.address);
-    let (pause, open) = core.store.read(move |db| Ok((db.pause()?, db.count_open(address)?))).await?;
+    let (team, model, address) = (
+        core.team(),
+        model_here(core, call).await?,
+        call.place.address,
+    );
+    let (pause, open) = core
+        .store
+        .read(move |db| Ok((db.pause()?, db.count_open(address)?)))
+        .await?;
     let mut lines = vec![
-        format!("Model: `{}`, with a window of {} tokens", model.name, model.window),
+        format!(
+            "Model: `{}`, with a window of {} tokens",
+            model.name, model.window
+        ),
         format!("Here: {} open", text::plural(open, "request")),
     ];
     lines.extend(pause.map(|pause| {
         format!(
             "Paused until {}",
-            pause.until.map_or("an owner resumes".to_owned(), |end| time::local(end, &team.config.zone))
+            pause
+                .until
+                .map_or("an owner resumes".to_owned(), |end| time::local(
+                    end,
+                    &team.config.zone
+                ))
         )
     }));
     if call.person.is_owner() {
         let (running, waiting) = core.services.hosts.of(&model).load();
-        lines.push(format!("Model host: {running} running, {waiting} in the queue"));
+        lines.push(format!(
+            "Model host: {running} running, {waiting} in the queue"
+        ));
         lines.extend(
             team.servers()
                 .iter()
                 .filter(|server| server.trouble().is_some())
-                .map(|server| format!("The MCP server `{}` is down; see the log", server.settings.name)),
+                .map(|server| {
+                    format!(
+                        "The MCP server `{}` is down; see the log",
+                        server.settings.name
+                    )
+                }),
         );
-        lines.push(format!("llamero {}, up for {}", env!("CARGO_PKG_VERSION"), time::short(core.started.elapsed())));
+        lines.push(format!(
+            "llamero {}, up for {}",
+            env!("CARGO_PKG_VERSION"),
+            time::short(core.started.elapsed())
+        ));
     }
-    lines.extend(core.board.at(address).iter().map(|progress| fenced("", &progress.lines().join("\n"))));
+    lines.extend(
+        core.board
+            .at(address)
+            .iter()
+            .map(|progress| fenced("", &progress.lines().join("\n"))),
+    );
     Ok(lines.join("\n"))
 }
 
 pub async fn trace(core: &Core, call: &Invocation) -> Reply {
     let address = call.place.address;
-    let runs =
-        core.store.read(move |db| db.latest_root(Some(address))?.map_or(Ok(Vec::new()), |root| db.tree(root))).await?;
+    let runs = core
+        .store
+        .read(move |db| {
+            db.latest_root(Some(address))?
+                .map_or(Ok(Vec::new()), |root| db.tree(root))
+        })
+        .await?;
     Ok(fenced("", &reports::trace(&runs)))
 }
 
@@ -82,7 +140,10 @@ pub async fn usage(core: &Core, call: &Invocation) -> Reply {
     Ok(fenced(
         "",
         &reports::usage(
-            &core.store.read(move |db| db.usage(time::ago(Duration::from_hours(7 * 24)), only_here)).await?,
+            &core
+                .store
+                .read(move |db| db.usage(time::ago(Duration::from_hours(7 * 24)), only_here))
+                .await?,
         ),
     ))
 }

@@ -44,16 +44,24 @@ impl Invocation {
                 .filter(|rest| rest.is_empty() || rest.starts_with([' ', ':']))
                 .map(|rest| rest.trim_start_matches([' ', ':']).to_owned())
         };
-        let found = COMMANDS.iter().find_map(|command| Some((command, after(line.trim(), command.name)?)));
+        let found = COMMANDS
+            .iter()
+            .find_map(|command| Some((command, after(line.trim(), command.name)?)));
         let (command, mut rest) = found.ok_or_else(|| {
             format!(
                 "There is no such command. {}",
-                text::suggest(&format!("/{line}"), COMMANDS.iter().map(|c| format!("/{}", c.name)))
+                text::suggest(
+                    &format!("/{line}"),
+                    COMMANDS.iter().map(|c| format!("/{}", c.name))
+                )
             )
         })?;
         let mut arguments = HashMap::new();
-        if let Some((parameter, value)) =
-            command.parameters.iter().filter(|p| !p.required).find_map(|p| Some((p, after(&rest, p.name)?)))
+        if let Some((parameter, value)) = command
+            .parameters
+            .iter()
+            .filter(|p| !p.required)
+            .find_map(|p| Some((p, after(&rest, p.name)?)))
         {
             arguments.insert(parameter.name.to_owned(), value);
         } else if command.action != Action::Schedules {
@@ -67,21 +75,36 @@ impl Invocation {
                 rest = more.trim().to_owned();
             }
         }
-        Ok(Self { command, arguments, person, place })
+        Ok(Self {
+            command,
+            arguments,
+            person,
+            place,
+        })
     }
 
     fn get(&self, name: &str) -> Option<&str> {
-        self.arguments.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.arguments
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 }
 
 impl Core {
     pub async fn command(self: &Arc<Self>, call: &Invocation) -> Reply {
-        let Command { action, name, parameters, owners_only, .. } = call.command;
+        let Command {
+            action,
+            name,
+            parameters,
+            owners_only,
+            ..
+        } = call.command;
         if *owners_only && !call.person.is_owner() {
             return Err(format!("Only an owner can use /{name}.").into());
-        } else if let Some(missing) =
-            parameters.iter().find(|parameter| parameter.required && call.get(parameter.name).is_none())
+        } else if let Some(missing) = parameters
+            .iter()
+            .find(|parameter| parameter.required && call.get(parameter.name).is_none())
         {
             return Err(format!("/{name} needs `{}`.", missing.name).into());
         }
@@ -114,14 +137,20 @@ impl Core {
             Action::AccessList => admin::list_access(self).await,
         };
         let secrets = &self.config().secrets;
-        reply.map(|text| secrets.mask(&text)).map_err(|refusal| secrets.mask(&refusal.0).into())
+        reply
+            .map(|text| secrets.mask(&text))
+            .map_err(|refusal| secrets.mask(&refusal.0).into())
     }
 
     /// What a parameter could be, given what has been typed of it.
     pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
         let config = self.config();
         let mut names: Vec<String> = match kind {
-            Kind::Agent => config.subagents.iter().map(|agent| agent.name.clone()).collect(),
+            Kind::Agent => config
+                .subagents
+                .iter()
+                .map(|agent| agent.name.clone())
+                .collect(),
             Kind::Model => {
                 let main = &config.models.main;
                 // Discord waits three seconds for completions.

@@ -52,15 +52,32 @@ pub struct Command {
 }
 
 const fn command(action: Action, name: &'static str, about: &'static str) -> Command {
-    Command { action, name, about, parameters: &[], owners_only: false, public: false }
+    Command {
+        action,
+        name,
+        about,
+        parameters: &[],
+        owners_only: false,
+        public: false,
+    }
 }
 
 const fn optional(name: &'static str, kind: Kind, about: &'static str) -> Parameter {
-    Parameter { name, about, kind, required: false }
+    Parameter {
+        name,
+        about,
+        kind,
+        required: false,
+    }
 }
 
 const fn required(name: &'static str, kind: Kind, about: &'static str) -> Parameter {
-    Parameter { name, about, kind, required: true }
+    Parameter {
+        name,
+        about,
+        kind,
+        required: true,
+    }
 }
 
 impl Command {
@@ -69,45 +86,103 @@ impl Command {
     }
 
     const fn public(self) -> Self {
-        Self { public: true, ..self }
+        Self {
+            public: true,
+            ..self
+        }
     }
 
     const fn for_owners(self) -> Self {
-        Self { owners_only: true, ..self }
+        Self {
+            owners_only: true,
+            ..self
+        }
     }
 }
 
-const WHO: &[Parameter] = &[optional("user", Kind::User, "A person"), optional("role", Kind::Role, "A role")];
+const WHO: &[Parameter] = &[
+    optional("user", Kind::User, "A person"),
+    optional("role", Kind::Role, "A role"),
+];
 
 pub const COMMANDS: &[Command] = &[
     command(Action::Ask, "ask", "Ask a subagent directly")
-        .with(&[required("agent", Kind::Agent, "The subagent"), required("prompt", Kind::Text, "What it should do")])
+        .with(&[
+            required("agent", Kind::Agent, "The subagent"),
+            required("prompt", Kind::Text, "What it should do"),
+        ])
         .public(),
     command(Action::New, "new", "Start the conversation afresh").public(),
     command(Action::Stop, "stop", "Stop the work that is under way"),
     command(Action::Undo, "undo", "Forget the last exchange").public(),
     command(Action::Retry, "retry", "Answer the last request again").public(),
     command(Action::Agents, "agents", "List the subagents"),
-    command(Action::Status, "status", "Show the model, the queue and what is running"),
-    command(Action::Trace, "trace", "Show who worked on the last request"),
-    command(Action::Usage, "usage", "Show tokens and model time for the last week"),
-    command(Action::MemoryView, "memory view", "Show the notes kept here"),
-    command(Action::MemoryClear, "memory clear", "Delete the notes kept here").public(),
-    command(Action::Schedules, "schedules", "List reminders and jobs, cancel one, or run one now").with(&[
+    command(
+        Action::Status,
+        "status",
+        "Show the model, the queue and what is running",
+    ),
+    command(
+        Action::Trace,
+        "trace",
+        "Show who worked on the last request",
+    ),
+    command(
+        Action::Usage,
+        "usage",
+        "Show tokens and model time for the last week",
+    ),
+    command(
+        Action::MemoryView,
+        "memory view",
+        "Show the notes kept here",
+    ),
+    command(
+        Action::MemoryClear,
+        "memory clear",
+        "Delete the notes kept here",
+    )
+    .public(),
+    command(
+        Action::Schedules,
+        "schedules",
+        "List reminders and jobs, cancel one, or run one now",
+    )
+    .with(&[
         optional("cancel", Kind::Text, "The number to cancel"),
         optional("run", Kind::Text, "The number or name to run now"),
     ]),
     command(Action::Help, "help", "List the commands"),
-    command(Action::Model, "model", "Show or change this conversation's model")
-        .with(&[optional("name", Kind::Model, "An alias, a model, or `default`")])
-        .for_owners()
-        .public(),
+    command(
+        Action::Model,
+        "model",
+        "Show or change this conversation's model",
+    )
+    .with(&[optional(
+        "name",
+        Kind::Model,
+        "An alias, a model, or `default`",
+    )])
+    .for_owners()
+    .public(),
     command(Action::Reload, "reload", "Read the settings again").for_owners(),
-    command(Action::Pause, "pause", "Unload the models and hold all work")
-        .with(&[optional("duration", Kind::Text, "Such as 2h")])
-        .for_owners(),
+    command(
+        Action::Pause,
+        "pause",
+        "Unload the models and hold all work",
+    )
+    .with(&[optional("duration", Kind::Text, "Such as 2h")])
+    .for_owners(),
     command(Action::Resume, "resume", "End a pause").for_owners(),
-    command(Action::AccessAdd, "access add", "Let a person or a role in").with(WHO).for_owners(),
-    command(Action::AccessRevoke, "access revoke", "Take back access and lasting approvals").with(WHO).for_owners(),
+    command(Action::AccessAdd, "access add", "Let a person or a role in")
+        .with(WHO)
+        .for_owners(),
+    command(
+        Action::AccessRevoke,
+        "access revoke",
+        "Take back access and lasting approvals",
+    )
+    .with(WHO)
+    .for_owners(),
     command(Action::AccessList, "access list", "Show who has access").for_owners(),
 ];

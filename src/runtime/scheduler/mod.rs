@@ -35,8 +35,9 @@ pub async fn keep(core: Arc<Core>) {
         let next = fire_due(&core.store, &core.config(), &**platform, Timestamp::now())
             .await
             .inspect_err(|failure| error!("{failure}"));
-        let nap =
-            next.ok().flatten().map_or(LONGEST_NAP, |next| time::between(Timestamp::now(), next).min(LONGEST_NAP));
+        let nap = next.ok().flatten().map_or(LONGEST_NAP, |next| {
+            time::between(Timestamp::now(), next).min(LONGEST_NAP)
+        });
         let _ = tokio::time::timeout(nap, changed.notified()).await;
     }
 }
@@ -56,12 +57,27 @@ async fn fire_due(
                 postponed = true;
                 continue;
             }
-            Err(refusal) => (cannot_post(&due, config, &refusal), matches!(due.schedule, Schedule::File { .. })),
+            Err(refusal) => (
+                cannot_post(&due, config, &refusal),
+                matches!(due.schedule, Schedule::File { .. }),
+            ),
         };
         let next = next_time(&due.schedule, now).filter(|_| recurs);
-        store.write(move |db| if db.reschedule(due.id, next)? { firing.store(db) } else { Ok(()) }).await?;
+        store
+            .write(move |db| {
+                if db.reschedule(due.id, next)? {
+                    firing.store(db)
+                } else {
+                    Ok(())
+                }
+            })
+            .await?;
     }
-    if postponed { Ok(now.checked_add(Duration::from_secs(15)).ok()) } else { store.read(|db| db.next_firing()).await }
+    if postponed {
+        Ok(now.checked_add(Duration::from_secs(15)).ok())
+    } else {
+        store.read(|db| db.next_firing()).await
+    }
 }
 
 /// Fires it once now, and leaves its times alone.
@@ -70,7 +86,17 @@ pub async fn run_now(core: &Core, due: &Due) -> Result<Result<(), String>, Store
         return Ok(Err("Only the running bot can fire a schedule.".to_owned()));
     };
     let now = Timestamp::now();
-    match prepare(&Due { next: now, ..due.clone() }, &core.config(), &**platform, now).await {
+    match prepare(
+        &Due {
+            next: now,
+            ..due.clone()
+        },
+        &core.config(),
+        &**platform,
+        now,
+    )
+    .await
+    {
         Ok(firing) => core.store.write(move |db| firing.store(db)).await.map(Ok),
         Err(trouble) => Ok(Err(format!("{trouble}."))),
     }
@@ -90,9 +116,14 @@ impl Firing {
                 // Without this, a job that outlasts its interval or a pause would pile up.
                 let is_same = |open: &Request| {
                     open.limits.scheduled
-                        && (&open.person, &open.agent, &open.text) == (&job.person, &job.agent, &job.text)
+                        && (&open.person, &open.agent, &open.text)
+                            == (&job.person, &job.agent, &job.text)
                 };
-                if !db.open_turns(job.place.address)?.iter().any(|turn| is_same(&turn.request)) {
+                if !db
+                    .open_turns(job.place.address)?
+                    .iter()
+                    .any(|turn| is_same(&turn.request))
+                {
                     db.enqueue(db.conversation(&job.place)?, &job)?;
                 }
                 Ok(())
@@ -102,17 +133,36 @@ impl Firing {
     }
 }
 
-async fn prepare(due: &Due, config: &Config, platform: &dyn Platform, now: Timestamp) -> Result<Firing, Trouble> {
+async fn prepare(
+    due: &Due,
+    config: &Config,
+    platform: &dyn Platform,
+    now: Timestamp,
+) -> Result<Firing, Trouble> {
     let was_due = time::local(due.next, &schedule::zone_of(&due.schedule));
     let job = |person, place, text: &str| {
-        let limits = Limits { dont_ask: true, scheduled: true, ..Limits::default() };
-        Request { limits, ..Request::new(person, place, Mode::Background, text.to_owned()) }
+        let limits = Limits {
+            dont_ask: true,
+            scheduled: true,
+            ..Limits::default()
+        };
+        Request {
+            limits,
+            ..Request::new(person, place, Mode::Background, text.to_owned())
+        }
     };
     // After a long time down, what counts is whether its latest time is recent.
     let grace_began = now.checked_sub(JOB_GRACE).unwrap_or(now);
-    let missed = due.next < grace_began && next_time(&due.schedule, grace_began).is_none_or(|latest| latest > now);
+    let missed = due.next < grace_began
+        && next_time(&due.schedule, grace_began).is_none_or(|latest| latest > now);
     Ok(match &due.schedule {
-        Schedule::Chat { job: false, person, place, text, .. } => {
+        Schedule::Chat {
+            job: false,
+            person,
+            place,
+            text,
+            ..
+        } => {
             let late = if time::between(due.next, now) > Duration::from_mins(1) {
                 format!(" (late: it was due {was_due})")
             } else {
@@ -120,31 +170,66 @@ async fn prepare(due: &Due, config: &Config, platform: &dyn Platform, now: Times
             };
             Firing::Post(
                 place.address,
-                Mail::Reminder { user: person.on_discord(), text: format!("Reminder{late}: {text}") },
+                Mail::Reminder {
+                    user: person.on_discord(),
+                    text: format!("Reminder{late}: {text}"),
+                },
             )
         }
-        Schedule::Chat { place, text, cron: None, .. } if missed => {
-            let text =
-                format!("I was down when this job was due, at {was_due}, so it did not run: {}", text::clip(text, 200));
-            Firing::Post(place.address, Mail::Notice { text, reply_to: None })
+        Schedule::Chat {
+            place,
+            text,
+            cron: None,
+            ..
+        } if missed => {
+            let text = format!(
+                "I was down when this job was due, at {was_due}, so it did not run: {}",
+                text::clip(text, 200)
+            );
+            Firing::Post(
+                place.address,
+                Mail::Notice {
+                    text,
+                    reply_to: None,
+                },
+            )
         }
         _ if missed => Firing::Nothing,
-        Schedule::Chat { person, place, text, shared, .. } => {
+        Schedule::Chat {
+            person,
+            place,
+            text,
+            shared,
+            ..
+        } => {
             // A job has the rights that its creator had, and no more than they have now.
             let rank = match person.on_discord() {
-                Some(user) => platform
-                    .rank(user, place)
-                    .await?
-                    .ok_or_else(|| Trouble::Refused(0, "its creator no longer has access".to_owned()))?,
+                Some(user) => platform.rank(user, place).await?.ok_or_else(|| {
+                    Trouble::Refused(0, "its creator no longer has access".to_owned())
+                })?,
                 None => person.rank,
             };
-            let request = job(Person { rank: rank.min(person.rank), ..person.clone() }, *place, text);
-            Firing::Job(Request { shared: request.shared || *shared, ..request })
+            let request = job(
+                Person {
+                    rank: rank.min(person.rank),
+                    ..person.clone()
+                },
+                *place,
+                text,
+            );
+            Firing::Job(Request {
+                shared: request.shared || *shared,
+                ..request
+            })
         }
         Schedule::File { name, .. } => match file_job(config, name) {
             Some(file) => Firing::Job(Request {
                 agent: file.agent.clone(),
-                ..job(Person::local(name), platform.place(file.target).await?, &config.secrets.mask(&file.prompt))
+                ..job(
+                    Person::local(name),
+                    platform.place(file.target).await?,
+                    &config.secrets.mask(&file.prompt),
+                )
             }),
             None => Firing::Nothing,
         },
@@ -157,11 +242,21 @@ fn file_job<'a>(config: &'a Config, name: &str) -> Option<&'a Job> {
 
 fn cannot_post(due: &Due, config: &Config, refusal: &Trouble) -> Firing {
     let text = match &due.schedule {
-        Schedule::File { name, .. } => file_job(config, name).map(|job| wrong_target(job, refusal)).unwrap_or_default(),
-        Schedule::Chat { person, .. } => format!("Job #{} of {} was removed: {refusal}.", due.id, person.name),
+        Schedule::File { name, .. } => file_job(config, name)
+            .map(|job| wrong_target(job, refusal))
+            .unwrap_or_default(),
+        Schedule::Chat { person, .. } => {
+            format!("Job #{} of {} was removed: {refusal}.", due.id, person.name)
+        }
     };
     warn!("{text}");
-    Firing::Post(Address::Owners, Mail::Notice { text, reply_to: None })
+    Firing::Post(
+        Address::Owners,
+        Mail::Notice {
+            text,
+            reply_to: None,
+        },
+    )
 }
 
 fn wrong_target(job: &Job, refusal: &Trouble) -> String {
@@ -202,16 +297,29 @@ pub fn of_files(config: &Config, now: Timestamp) -> Vec<Due> {
         .jobs
         .iter()
         .map(stored)
-        .filter_map(|schedule| Some(Due { id: 0, next: next_time(&schedule, now)?, schedule }))
+        .filter_map(|schedule| {
+            Some(Due {
+                id: 0,
+                next: next_time(&schedule, now)?,
+                schedule,
+            })
+        })
         .collect()
 }
 
 /// Makes the stored schedules follow the files. One that has not changed keeps its next time, even if that is past.
-pub async fn sync_files(store: &Store, config: Arc<Config>, now: Timestamp) -> Result<(), StoreError> {
+pub async fn sync_files(
+    store: &Store,
+    config: Arc<Config>,
+    now: Timestamp,
+) -> Result<(), StoreError> {
     let sync = store.write(move |db| {
         let (stored, wanted) = (db.schedules()?, of_files(&config, now));
         let has = |all: &[Due], due: &Due| all.iter().any(|other| other.schedule == due.schedule);
-        for gone in stored.iter().filter(|due| matches!(due.schedule, Schedule::File { .. }) && !has(&wanted, due)) {
+        for gone in stored
+            .iter()
+            .filter(|due| matches!(due.schedule, Schedule::File { .. }) && !has(&wanted, due))
+        {
             db.reschedule(gone.id, None)?;
         }
         wanted

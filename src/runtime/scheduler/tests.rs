@@ -35,18 +35,26 @@ struct Home(tempfile::TempDir);
 impl Home {
     fn with_job(cron: &str) -> Self {
         let home = tempfile::tempdir().unwrap();
-        std::fs::write(home.path().join("settings.yaml"), "model: {name: m}\nruntime: {timezone: Europe/Oslo}")
-            .unwrap();
+        std::fs::write(
+            home.path().join("settings.yaml"),
+            "model: {name: m}\nruntime: {timezone: Europe/Oslo}",
+        )
+        .unwrap();
         std::fs::create_dir(home.path().join("schedules")).unwrap();
-        std::fs::write(home.path().join("schedules/job.md"), format!("---\nschedule: {cron}\nchannel_id: 7\n---\nGo."))
-            .unwrap();
+        std::fs::write(
+            home.path().join("schedules/job.md"),
+            format!("---\nschedule: {cron}\nchannel_id: 7\n---\nGo."),
+        )
+        .unwrap();
         Self(home)
     }
 
     async fn start(&self, now: &str) -> (Store, Arc<Config>) {
         let config = Arc::new(Config::load(&self.0.path().join("settings.yaml"), vec![]).unwrap());
         let store = Store::open(&config.data_dir).await.unwrap();
-        sync_files(&store, config.clone(), now.parse().unwrap()).await.unwrap();
+        sync_files(&store, config.clone(), now.parse().unwrap())
+            .await
+            .unwrap();
         (store, config)
     }
 
@@ -55,7 +63,9 @@ impl Home {
         let ((store, config), mut fired) = (self.start(from).await, Vec::new());
         for step in 0..=hours * 12 {
             let now = from.parse::<Timestamp>().unwrap() + Duration::from_mins(5 * step);
-            fire_due(&store, &config, &Everyone(None), now).await.unwrap();
+            fire_due(&store, &config, &Everyone(None), now)
+                .await
+                .unwrap();
             fired.extend(take_jobs(&store).await.iter().map(|_| now.to_string()));
         }
         fired
@@ -64,20 +74,27 @@ impl Home {
 
 async fn take_jobs(store: &Store) -> Vec<Request> {
     let take = |db: &Db| {
-        db.open_turns(HERE)?.into_iter().map(|turn| db.end_turn(turn.id, None).map(|_| turn.request)).collect()
+        db.open_turns(HERE)?
+            .into_iter()
+            .map(|turn| db.end_turn(turn.id, None).map(|_| turn.request))
+            .collect()
     };
     store.write(take).await.unwrap()
 }
 
 #[tokio::test]
 async fn a_time_that_the_clocks_skip_fires_once() {
-    let fired = Home::with_job("30 2 * * *").firings("2027-03-27T22:00Z", 28).await;
+    let fired = Home::with_job("30 2 * * *")
+        .firings("2027-03-27T22:00Z", 28)
+        .await;
     assert_eq!(fired, ["2027-03-28T01:00:00Z", "2027-03-29T00:30:00Z"]);
 }
 
 #[tokio::test]
 async fn a_time_that_the_clocks_repeat_fires_once() {
-    let fired = Home::with_job("30 2 * * *").firings("2027-10-30T22:00Z", 28).await;
+    let fired = Home::with_job("30 2 * * *")
+        .firings("2027-10-30T22:00Z", 28)
+        .await;
     assert_eq!(fired, ["2027-10-31T00:30:00Z", "2027-11-01T01:30:00Z"]);
 }
 
@@ -85,16 +102,35 @@ async fn a_time_that_the_clocks_repeat_fires_once() {
 async fn a_firing_missed_while_down_runs_once_if_it_is_recent() {
     let home = Home::with_job("0 7 * * *");
     assert_eq!(home.firings("2027-01-01T05:00Z", 0).await, [""; 0]);
-    assert_eq!(home.firings("2027-01-01T07:30Z", 1).await, ["2027-01-01T07:30:00Z"]);
-    assert_eq!(home.firings("2027-01-01T07:45Z", 1).await, [""; 0], "a second restart");
-    assert_eq!(home.firings("2027-01-02T08:30Z", 1).await, [""; 0], "over two hours late");
-    assert_eq!(home.firings("2027-01-09T06:30Z", 1).await, ["2027-01-09T06:30:00Z"], "down for a week");
+    assert_eq!(
+        home.firings("2027-01-01T07:30Z", 1).await,
+        ["2027-01-01T07:30:00Z"]
+    );
+    assert_eq!(
+        home.firings("2027-01-01T07:45Z", 1).await,
+        [""; 0],
+        "a second restart"
+    );
+    assert_eq!(
+        home.firings("2027-01-02T08:30Z", 1).await,
+        [""; 0],
+        "over two hours late"
+    );
+    assert_eq!(
+        home.firings("2027-01-09T06:30Z", 1).await,
+        ["2027-01-09T06:30:00Z"],
+        "down for a week"
+    );
 }
 
 async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Store {
     let home = Home::with_job("0 0 1 7 *");
     let (store, config) = home.start("2027-01-01T00:00Z").await;
-    let person = Person { id: UserId(1), name: "owner".into(), rank: Rank::Owner };
+    let person = Person {
+        id: UserId(1),
+        name: "owner".into(),
+        rank: Rank::Owner,
+    };
     let made = Schedule::Chat {
         person,
         place: Place::at(HERE),
@@ -104,8 +140,13 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
         zone: "Europe/Oslo".into(),
         shared: false,
     };
-    store.write(move |db| db.add_schedule("2027-01-01T08:00Z".parse().unwrap(), &made)).await.unwrap();
-    fire_due(&store, &config, &Everyone(rank_now), now.parse().unwrap()).await.unwrap();
+    store
+        .write(move |db| db.add_schedule("2027-01-01T08:00Z".parse().unwrap(), &made))
+        .await
+        .unwrap();
+    fire_due(&store, &config, &Everyone(rank_now), now.parse().unwrap())
+        .await
+        .unwrap();
     store
 }
 
@@ -113,16 +154,40 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
 async fn a_reminder_always_arrives_and_says_if_it_is_late() {
     for (now, text) in [
         ("2027-01-01T08:00Z", "Reminder: tea"),
-        ("2027-02-01T08:00Z", "Reminder (late: it was due Fri 2027-01-01 09:00): tea"),
+        (
+            "2027-02-01T08:00Z",
+            "Reminder (late: it was due Fri 2027-01-01 09:00): tea",
+        ),
     ] {
-        let mail = fire_chat_schedule(false, None, now).await.read(|db| db.next_mail(HERE)).await.unwrap().unwrap().1;
-        assert_eq!(mail, Mail::Reminder { user: Some(UserId(1)), text: text.into() });
+        let mail = fire_chat_schedule(false, None, now)
+            .await
+            .read(|db| db.next_mail(HERE))
+            .await
+            .unwrap()
+            .unwrap()
+            .1;
+        assert_eq!(
+            mail,
+            Mail::Reminder {
+                user: Some(UserId(1)),
+                text: text.into()
+            }
+        );
     }
 }
 
 #[tokio::test]
 async fn a_job_has_no_more_rights_than_its_creator_and_cannot_schedule() {
-    let job = take_jobs(&fire_chat_schedule(true, Some(Rank::Member), "2027-01-01T08:00Z").await).await.remove(0);
-    assert_eq!((job.person.rank, job.limits.scheduled, job.limits.dont_ask), (Rank::Member, true, true));
-    assert!(take_jobs(&fire_chat_schedule(true, None, "2027-01-01T08:00Z").await).await.is_empty());
+    let job = take_jobs(&fire_chat_schedule(true, Some(Rank::Member), "2027-01-01T08:00Z").await)
+        .await
+        .remove(0);
+    assert_eq!(
+        (job.person.rank, job.limits.scheduled, job.limits.dont_ask),
+        (Rank::Member, true, true)
+    );
+    assert!(
+        take_jobs(&fire_chat_schedule(true, None, "2027-01-01T08:00Z").await)
+            .await
+            .is_empty()
+    );
 }

@@ -17,15 +17,22 @@ impl<'a> Bot<'a> {
     #[track_caller]
     pub(super) fn start(home: &'a Home) -> Self {
         let before = home.discord.logins().len();
-        let bot = Self { process: home.spawn(home.command(&["run"]), ""), home };
-        bot.until("the bot to come online", || home.discord.logins().len() > before);
+        let bot = Self {
+            process: home.spawn(home.command(&["run"]), ""),
+            home,
+        };
+        bot.until("the bot to come online", || {
+            home.discord.logins().len() > before
+        });
         bot
     }
 
     /// Waits for something, but fails at once if the bot exits.
     #[track_caller]
     pub fn until_some<T>(&self, what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-        match until_some(what, || look().map(Ok).or_else(|| self.process.exited().map(Err))) {
+        match until_some(what, || {
+            look().map(Ok).or_else(|| self.process.exited().map(Err))
+        }) {
             Ok(found) => found,
             Err(status) => panic!("the bot ended ({status}) during the wait for {what}"),
         }
@@ -39,19 +46,28 @@ impl<'a> Bot<'a> {
     /// Waits for a message of the bot's, anywhere, that shows `text`.
     #[track_caller]
     pub fn sees(&self, text: &str) -> Message {
-        self.until_some(&format!("a message with {text:?}"), || self.home.discord.showing(text).pop())
+        self.until_some(&format!("a message with {text:?}"), || {
+            self.home.discord.showing(text).pop()
+        })
     }
 
     #[track_caller]
     pub fn logs(&self, text: &str) {
-        self.until(&format!("{text:?} in the log"), || self.process.log().contains(text));
+        self.until(&format!("{text:?} in the log"), || {
+            self.process.log().contains(text)
+        });
     }
 
     /// Posts a message on which the orchestrator takes `steps`. Returns the unique answer that it will then give.
     pub fn begin(&self, post: Post, steps: impl IntoIterator<Item = Reply>) -> String {
         static ANSWERS: AtomicU32 = AtomicU32::new(1);
-        let answer = format!("This is answer {}.", ANSWERS.fetch_add(1, Ordering::Relaxed));
-        self.home.model.script(MAIN, steps.into_iter().chain([say(&answer)]));
+        let answer = format!(
+            "This is answer {}.",
+            ANSWERS.fetch_add(1, Ordering::Relaxed)
+        );
+        self.home
+            .model
+            .script(MAIN, steps.into_iter().chain([say(&answer)]));
         self.home.discord.post(post);
         answer
     }
@@ -68,7 +84,10 @@ impl<'a> Bot<'a> {
     pub fn settle(&self) {
         let ended = ["done", "partial", "failed", "cancelled"];
         self.until("the latest turn to end", || {
-            self.home.trace().iter().all(|run| ended.iter().any(|status| run["status"] == *status))
+            self.home
+                .trace()
+                .iter()
+                .all(|run| ended.iter().any(|status| run["status"] == *status))
                 && self.home.discord.with_button("Stop").is_empty()
         });
     }
@@ -77,32 +96,45 @@ impl<'a> Bot<'a> {
     #[track_caller]
     pub fn command(&self, post: Post) -> Message {
         let discord = &self.home.discord;
-        self.until("the commands to be registered", || !discord.commands().is_empty());
+        self.until("the commands to be registered", || {
+            !discord.commands().is_empty()
+        });
         let id = discord.slash(post, false);
-        self.until_some("a reply to the command", || discord.reply_to_interaction(id))
+        self.until_some("a reply to the command", || {
+            discord.reply_to_interaction(id)
+        })
     }
 
     /// The values that are suggested for the command's last option.
     #[track_caller]
     pub fn suggestions(&self, post: Post) -> Vec<String> {
         let discord = &self.home.discord;
-        self.until("the commands to be registered", || !discord.commands().is_empty());
+        self.until("the commands to be registered", || {
+            !discord.commands().is_empty()
+        });
         let id = discord.slash(post, true);
         let callback = self.until_some("suggestions", || discord.callback(id));
-        items(&callback["data"]["choices"]).iter().map(|choice| choice["value"].as_str().unwrap().into()).collect()
+        items(&callback["data"]["choices"])
+            .iter()
+            .map(|choice| choice["value"].as_str().unwrap().into())
+            .collect()
     }
 
     /// Waits for a message with this button.
     #[track_caller]
     pub fn button(&self, label: &str) -> Message {
-        self.until_some(&format!("a button {label:?}"), || self.home.discord.with_button(label).pop())
+        self.until_some(&format!("a button {label:?}"), || {
+            self.home.discord.with_button(label).pop()
+        })
     }
 
     /// Presses a button, as it was when `message` was seen, and waits for the acknowledgement.
     #[track_caller]
     pub fn press(&self, user: u64, message: &Message, label: &str) {
         let id = self.home.discord.press(user, message, label);
-        self.until_some("the press to be acknowledged", || self.home.discord.callback(id));
+        self.until_some("the press to be acknowledged", || {
+            self.home.discord.callback(id)
+        });
     }
 
     /// Stops the bot with SIGTERM.

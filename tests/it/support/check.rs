@@ -24,7 +24,9 @@ pub fn until_some<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         }
         let waited = began.elapsed();
         assert!(waited < PATIENCE.get(), "gave up waiting for {what}");
-        std::thread::sleep((waited / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)));
+        std::thread::sleep(
+            (waited / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)),
+        );
     }
 }
 
@@ -44,20 +46,36 @@ pub trait Text {
 impl Text for str {
     #[track_caller]
     fn has(&self, part: &str) -> &Self {
-        assert!(self.contains(part), "expected {part:?} in:\n{}", excerpt(self));
+        assert!(
+            self.contains(part),
+            "expected {part:?} in:\n{}",
+            excerpt(self)
+        );
         self
     }
 
     #[track_caller]
     fn lacks(&self, part: &str) -> &Self {
-        assert!(!self.contains(part), "expected no {part:?} in:\n{}", excerpt(self));
+        assert!(
+            !self.contains(part),
+            "expected no {part:?} in:\n{}",
+            excerpt(self)
+        );
         self
     }
 
     #[track_caller]
     fn says(&self, pattern: &str) -> &Self {
-        let regex = RegexBuilder::new(pattern).case_insensitive(true).dot_matches_new_line(true).build().unwrap();
-        assert!(regex.is_match(self), "expected /{pattern}/ in:\n{}", excerpt(self));
+        let regex = RegexBuilder::new(pattern)
+            .case_insensitive(true)
+            .dot_matches_new_line(true)
+            .build()
+            .unwrap();
+        assert!(
+            regex.is_match(self),
+            "expected /{pattern}/ in:\n{}",
+            excerpt(self)
+        );
         self
     }
 }
@@ -80,13 +98,19 @@ impl Yaml for Value {
 
 impl Yaml for &str {
     fn value(self) -> Value {
-        if self.is_empty() { serde_json::json!({}) } else { serde_yaml::from_str(self).unwrap() }
+        if self.is_empty() {
+            serde_json::json!({})
+        } else {
+            serde_yaml::from_str(self).unwrap()
+        }
     }
 }
 
 /// Merges maps key by key. `null` removes a key.
 pub fn merge(base: &mut Value, changes: Value) {
-    let Value::Object(changes) = changes else { return *base = changes };
+    let Value::Object(changes) = changes else {
+        return *base = changes;
+    };
     if !base.is_object() {
         *base = serde_json::json!({});
     }
@@ -111,8 +135,14 @@ pub fn text(value: &Value) -> &str {
 
 /// Exactly `length` characters of English.
 pub fn prose(length: usize) -> String {
-    let words = "A llama carries a quarter of its own weight over the pass and hums on the way down. ";
-    words.chars().cycle().take(length - 1).chain(['.']).collect()
+    let words =
+        "A llama carries a quarter of its own weight over the pass and hums on the way down. ";
+    words
+        .chars()
+        .cycle()
+        .take(length - 1)
+        .chain(['.'])
+        .collect()
 }
 
 /// The first thing in `text` that looks like the path of a file, or "".

@@ -27,7 +27,9 @@ struct Lane {
 
 impl Lane {
     fn open(&mut self, home: &Home) -> Option<&mut (Job, usize)> {
-        self.jobs.last_mut().filter(|(job, _)| !job.is_answered(&home.discord) && !job.was_given_up(&home.discord))
+        self.jobs
+            .last_mut()
+            .filter(|(job, _)| !job.is_answered(&home.discord) && !job.was_given_up(&home.discord))
     }
 }
 
@@ -35,13 +37,17 @@ pub fn run(home: &Home, seed: u64, kills: usize) -> Report {
     let server = workload::install(home, Duration::from_millis(2));
     let discord = &home.discord;
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut lanes = [GENERAL, RANDOM, dm(OWNER)].map(|channel| Lane { channel, jobs: Vec::new() });
+    let mut lanes = [GENERAL, RANDOM, dm(OWNER)].map(|channel| Lane {
+        channel,
+        jobs: Vec::new(),
+    });
     let mut posted = 0;
     let mut feed = |lanes: &mut [Lane]| {
         for lane in lanes {
             if lane.open(home).is_none() {
                 posted += 1;
-                lane.jobs.push((Job::post(discord, posted, lane.channel), 0));
+                lane.jobs
+                    .push((Job::post(discord, posted, lane.channel), 0));
             }
         }
     };
@@ -79,20 +85,30 @@ pub fn run(home: &Home, seed: u64, kills: usize) -> Report {
     bot.until("the open jobs to be answered", || drained(&mut lanes));
     feed(&mut lanes);
     bot.until("the last jobs to be answered", || drained(&mut lanes));
-    bot.until("every Stop button to go", || discord.with_button("Stop").is_empty());
+    bot.until("every Stop button to go", || {
+        discord.with_button("Stop").is_empty()
+    });
     bot.stop();
 
     let jobs: Vec<_> = lanes.iter().flat_map(|lane| &lane.jobs).collect();
     let numbers = |keep: &dyn Fn(&Job, usize) -> bool| -> Vec<usize> {
-        jobs.iter().filter(|(job, crashes)| keep(job, *crashes)).map(|(job, _)| job.number).collect()
+        jobs.iter()
+            .filter(|(job, crashes)| keep(job, *crashes))
+            .map(|(job, _)| job.number)
+            .collect()
     };
     let given_up = |job: &Job, crashes| crashes >= 3 && job.was_given_up(discord);
     Report {
         jobs: jobs.len(),
         given_up: numbers(&given_up).len(),
-        lost: numbers(&|job, crashes| matches!(job.answers(discord), (0, _) | (_, 0)) && !given_up(job, crashes)),
+        lost: numbers(&|job, crashes| {
+            matches!(job.answers(discord), (0, _) | (_, 0)) && !given_up(job, crashes)
+        }),
         doubled: numbers(&|job, _| matches!(job.answers(discord), (2.., _) | (_, 2..))),
         repeated_calls: workload::repeated_calls(&server),
-        integrity: home.database().query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap(),
+        integrity: home
+            .database()
+            .query_row("PRAGMA integrity_check", [], |row| row.get(0))
+            .unwrap(),
     }
 }

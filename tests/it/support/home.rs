@@ -37,7 +37,10 @@ impl Home {
         let home = Self {
             discord: Discord::new(),
             model: Model::new(),
-            root: tempfile::Builder::new().prefix("llamero").tempdir().unwrap(),
+            root: tempfile::Builder::new()
+                .prefix("llamero")
+                .tempdir()
+                .unwrap(),
             settings: RefCell::default(),
             env: RefCell::default(),
             spawned: Cell::default(),
@@ -46,10 +49,14 @@ impl Home {
             fs::create_dir_all(home.root.path().join(folder)).unwrap();
         }
         home.inherit("PATH").inherit("LLVM_PROFILE_FILE");
-        home.env("HOME", &home.outside("user")).env("TMPDIR", &home.outside("tmp"));
-        home.env("LANG", "C.UTF-8").env("TZ", "UTC").env("NO_COLOR", "1");
+        home.env("HOME", &home.outside("user"))
+            .env("TMPDIR", &home.outside("tmp"));
+        home.env("LANG", "C.UTF-8")
+            .env("TZ", "UTC")
+            .env("NO_COLOR", "1");
         // With this set, even a file without `base_url` reaches only the fake.
-        home.env("OLLAMA_HOST", &home.model.url()).env("DISCORD_BOT_TOKEN", TOKEN);
+        home.env("OLLAMA_HOST", &home.model.url())
+            .env("DISCORD_BOT_TOKEN", TOKEN);
         home.set(json!({
             "model": {"name": MODEL},
             "system_prompt": persona(MAIN),
@@ -61,7 +68,10 @@ impl Home {
     /// Merges `changes` into `settings.yaml`. `null` removes a key.
     pub fn set(&self, changes: impl Yaml) -> &Self {
         merge(&mut self.settings.borrow_mut(), changes.value());
-        self.write("settings.yaml", serde_yaml::to_string(&*self.settings.borrow()).unwrap());
+        self.write(
+            "settings.yaml",
+            serde_yaml::to_string(&*self.settings.borrow()).unwrap(),
+        );
         self
     }
 
@@ -74,7 +84,11 @@ impl Home {
 
     /// A stdio MCP server that no agent has yet. See [`Mcp`] for its quirks.
     pub fn mcp(&self, name: &str, quirks: impl Yaml) -> Mcp {
-        Mcp::new(name, self.root.path().join(format!("mcp-{name}")), &quirks.value())
+        Mcp::new(
+            name,
+            self.root.path().join(format!("mcp-{name}")),
+            &quirks.value(),
+        )
     }
 
     /// A stdio MCP server, added to the orchestrator's.
@@ -135,7 +149,10 @@ impl Home {
     pub fn files(&self, relative: &str) -> Vec<PathBuf> {
         fn walk(path: PathBuf) -> Vec<PathBuf> {
             match fs::read_dir(&path) {
-                Ok(entries) => entries.flatten().flat_map(|entry| walk(entry.path())).collect(),
+                Ok(entries) => entries
+                    .flatten()
+                    .flat_map(|entry| walk(entry.path()))
+                    .collect(),
                 Err(_) => Vec::from_iter(path.is_file().then_some(path)),
             }
         }
@@ -144,7 +161,11 @@ impl Home {
 
     /// Every byte in the data folder, as lossy text.
     pub fn stored(&self) -> String {
-        let bytes: Vec<u8> = self.files("data").iter().flat_map(|path| fs::read(path).unwrap_or_default()).collect();
+        let bytes: Vec<u8> = self
+            .files("data")
+            .iter()
+            .flat_map(|path| fs::read(path).unwrap_or_default())
+            .collect();
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
@@ -155,10 +176,17 @@ impl Home {
     /// `llamero ARGS` in the home, with only the home's environment.
     pub fn command(&self, args: &[&str]) -> Command {
         if args.iter().any(|arg| ["run", "doctor"].contains(arg)) {
-            assert!(self.read("settings.yaml").contains(&self.discord.url()), "this would reach the real Discord");
+            assert!(
+                self.read("settings.yaml").contains(&self.discord.url()),
+                "this would reach the real Discord"
+            );
         }
         let mut command = Command::new(env!("CARGO_BIN_EXE_llamero"));
-        command.args(args).current_dir(self.path("")).env_clear().envs(&*self.env.borrow());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(&*self.env.borrow());
         command
     }
 
@@ -191,17 +219,32 @@ impl Home {
 
     /// Like [`Home::turn`], for any agent and with further flags.
     #[track_caller]
-    pub fn turn_of(&self, agent: &str, flags: &[&str], steps: impl IntoIterator<Item = Reply>) -> Request {
-        self.model.script(agent, steps.into_iter().chain([say("That is all.")]));
-        let straight: &[&str] = if agent == MAIN { &[] } else { &["--agent", agent] };
-        self.cli(&[&["ask"], straight, flags, &["Go ahead."]].concat()).ok().out.has("That is all.");
+    pub fn turn_of(
+        &self,
+        agent: &str,
+        flags: &[&str],
+        steps: impl IntoIterator<Item = Reply>,
+    ) -> Request {
+        self.model
+            .script(agent, steps.into_iter().chain([say("That is all.")]));
+        let straight: &[&str] = if agent == MAIN {
+            &[]
+        } else {
+            &["--agent", agent]
+        };
+        self.cli(&[&["ask"], straight, flags, &["Go ahead."]].concat())
+            .ok()
+            .out
+            .has("That is all.");
         self.model.last(agent)
     }
 
     /// What the orchestrator is told when it calls one tool, with approval given.
     #[track_caller]
     pub fn result(&self, tool: &str, arguments: impl Yaml) -> String {
-        self.turn_of(MAIN, &["--yes"], [call(tool, arguments)]).results().concat()
+        self.turn_of(MAIN, &["--yes"], [call(tool, arguments)])
+            .results()
+            .concat()
     }
 
     /// The runs of the latest turn, from `trace --json`.
@@ -232,8 +275,9 @@ impl Drop for Home {
         if !std::thread::panicking() {
             return;
         }
-        let logs =
-            (1..=self.spawned.get()).rev().flat_map(|n| fs::read_to_string(self.output(n).with_extension("err")));
+        let logs = (1..=self.spawned.get())
+            .rev()
+            .flat_map(|n| fs::read_to_string(self.output(n).with_extension("err")));
         for log in logs.filter(|log| !log.is_empty()).take(2) {
             eprintln!("--- stderr, latest process first\n{}", excerpt(&log));
         }

@@ -38,7 +38,10 @@ impl Mcp {
     pub(super) fn new(name: &str, folder: PathBuf, quirks: &Value) -> Self {
         fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join("quirks"), quirks.to_string()).unwrap();
-        Self { name: name.into(), folder }
+        Self {
+            name: name.into(),
+            folder,
+        }
     }
 
     /// Its entry in a list of `mcp_servers`.
@@ -70,11 +73,18 @@ impl Mcp {
 
     /// How many of its processes are running.
     pub fn running(&self) -> usize {
-        self.lines("pids").iter().filter(|pid| is_alive(pid.parse().unwrap())).count()
+        self.lines("pids")
+            .iter()
+            .filter(|pid| is_alive(pid.parse().unwrap()))
+            .count()
     }
 
     fn lines(&self, file: &str) -> Vec<String> {
-        fs::read_to_string(self.folder.join(file)).unwrap_or_default().lines().map(String::from).collect()
+        fs::read_to_string(self.folder.join(file))
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -83,15 +93,23 @@ impl Mcp {
 fn the_fake_server_answers() {
     serve_if_asked();
     let request = json!({"id": 1, "method": "tools/call", "params": {"name": "add", "arguments": {"a": 2, "b": 3}}});
-    assert_eq!(respond(&request, &Value::Null).unwrap()["result"]["content"][0]["text"], "5");
+    assert_eq!(
+        respond(&request, &Value::Null).unwrap()["result"]["content"][0]["text"],
+        "5"
+    );
 }
 
 /// Becomes the stdio server, and never returns, if that is what this process was started as.
 pub fn serve_if_asked() {
-    let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) else { return };
+    let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) else {
+        return;
+    };
     let quirks: Value = serde_json::from_slice(&fs::read(folder.join("quirks")).unwrap()).unwrap();
     append(&folder.join("pids"), &std::process::id().to_string());
-    append(&folder.join("directories"), std::env::current_dir().unwrap().to_str().unwrap());
+    append(
+        &folder.join("directories"),
+        std::env::current_dir().unwrap().to_str().unwrap(),
+    );
     if quirks["start"] == "crash" {
         eprintln!("cannot find the flux capacitor");
         std::process::exit(1);
@@ -109,9 +127,13 @@ pub fn serve_if_asked() {
         }
         match (text(&quirks["start"]), text(&request["params"]["name"])) {
             ("hang", _) | (_, "hang") => {}
-            ("babble", _) => print(&json!({"jsonrpc": "2.0", "id": request["id"], "result": {"a": 1}}).to_string()),
+            ("babble", _) => print(
+                &json!({"jsonrpc": "2.0", "id": request["id"], "result": {"a": 1}}).to_string(),
+            ),
             (_, "die") => std::process::exit(1),
-            _ => respond(&request, &quirks).iter().for_each(|response| print(&response.to_string())),
+            _ => respond(&request, &quirks)
+                .iter()
+                .for_each(|response| print(&response.to_string())),
         }
     }
     // Even a stubborn server goes with its temporary folder, so that a failed test leaves nothing running.
@@ -126,13 +148,19 @@ fn print(line: &str) {
 }
 
 fn append(path: &Path, line: &str) {
-    let mut file = OpenOptions::new().create(true).append(true).open(path).unwrap();
+    let mut file = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path)
+        .unwrap();
     file.write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 fn describe_call(request: &Value) -> Option<String> {
     let params = &request["params"];
-    let arguments = params.get("arguments").map_or("{}".into(), Value::to_string);
+    let arguments = params
+        .get("arguments")
+        .map_or("{}".into(), Value::to_string);
     (request["method"] == "tools/call").then(|| format!("{} {arguments}", text(&params["name"])))
 }
 
@@ -147,7 +175,10 @@ fn respond(request: &Value, quirks: &Value) -> Option<Value> {
     let tools = quirks["tools"].as_array().cloned().unwrap_or_else(|| {
         vec![
             tool("echo", json!({"text": {"type": "string"}})),
-            tool("add", json!({"a": {"type": "integer"}, "b": {"type": "integer"}})),
+            tool(
+                "add",
+                json!({"a": {"type": "integer"}, "b": {"type": "integer"}}),
+            ),
             tool("env", json!({"name": {"type": "string"}})),
             tool("hang", ""),
             tool("die", ""),
@@ -166,11 +197,19 @@ fn respond(request: &Value, quirks: &Value) -> Option<Value> {
         }
         "tools/list" => json!({"tools": tools}),
         "tools/call" => {
-            let fixed = items(&quirks["tools"]).iter().find(|tool| tool["name"] == params["name"]);
-            fixed.and_then(|tool| tool.get("result").cloned()).unwrap_or_else(|| run(params))
+            let fixed = items(&quirks["tools"])
+                .iter()
+                .find(|tool| tool["name"] == params["name"]);
+            fixed
+                .and_then(|tool| tool.get("result").cloned())
+                .unwrap_or_else(|| run(params))
         }
         "ping" => json!({}),
-        _ => return Some(json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "No such method"}})),
+        _ => {
+            return Some(
+                json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "No such method"}}),
+            );
+        }
     };
     Some(json!({"jsonrpc": "2.0", "id": id, "result": result}))
 }
@@ -179,7 +218,11 @@ fn run(params: &Value) -> Value {
     let arguments = &params["arguments"];
     let output = match text(&params["name"]) {
         "echo" => format!("Echo: {}", text(&arguments["text"])),
-        "add" => ["a", "b"].iter().filter_map(|key| arguments[key].as_i64()).sum::<i64>().to_string(),
+        "add" => ["a", "b"]
+            .iter()
+            .filter_map(|key| arguments[key].as_i64())
+            .sum::<i64>()
+            .to_string(),
         "env" => std::env::var(text(&arguments["name"])).unwrap_or_else(|_| "(unset)".into()),
         "fail" => "the drawer is stuck".into(),
         _ => arguments.to_string(),
@@ -203,8 +246,13 @@ pub struct HttpMcp {
 impl HttpMcp {
     pub fn new() -> Self {
         let remote = Arc::default();
-        let router = Router::new().route("/mcp", routing::post(serve_http)).with_state(Arc::clone(&remote));
-        Self { remote, server: Server::new(router) }
+        let router = Router::new()
+            .route("/mcp", routing::post(serve_http))
+            .with_state(Arc::clone(&remote));
+        Self {
+            remote,
+            server: Server::new(router),
+        }
     }
 
     pub fn url(&self) -> String {
@@ -217,7 +265,13 @@ impl HttpMcp {
 
     /// Each distinct `Authorization` header; "" for a request without one.
     pub fn authorizations(&self) -> Vec<String> {
-        self.remote.lock().unwrap().authorizations.iter().cloned().collect()
+        self.remote
+            .lock()
+            .unwrap()
+            .authorizations
+            .iter()
+            .cloned()
+            .collect()
     }
 
     pub fn expire_sessions(&self) {
@@ -225,8 +279,17 @@ impl HttpMcp {
     }
 }
 
-async fn serve_http(State(remote): State<Arc<Mutex<Remote>>>, headers: HeaderMap, request: Json<Value>) -> Response {
-    let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
+async fn serve_http(
+    State(remote): State<Arc<Mutex<Remote>>>,
+    headers: HeaderMap,
+    request: Json<Value>,
+) -> Response {
+    let header = |name| {
+        headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
+            .to_owned()
+    };
     let mut remote = remote.lock().unwrap();
     remote.authorizations.insert(header("authorization"));
     let mut session = header("mcp-session-id");

@@ -3,7 +3,11 @@
 //! Tests are plain synchronous functions. Each fake serves from its own thread and records what it was asked,
 //! and a test waits until that record shows what it expects.
 
-#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part of the harness")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests and the benchmarks each use a part of the harness"
+)]
 
 pub mod bot;
 pub mod check;
@@ -25,13 +29,14 @@ pub mod prelude {
     pub use super::bot::Bot;
     pub use super::check::{Text, Yaml, prose, saved_path, set_patience, until, until_some};
     pub use super::discord::{
-        BOT, BOT_ROLE, Discord, Fault, GENERAL, GUILD, MEMBER, Message, OWNER, Post, RANDOM, STRANGER, TOKEN, dm,
-        member, owner, stranger,
+        BOT, BOT_ROLE, Discord, Fault, GENERAL, GUILD, MEMBER, Message, OWNER, Post, RANDOM,
+        STRANGER, TOKEN, dm, member, owner, stranger,
     };
     pub use super::home::{Home, persona};
     pub use super::mcp::{HttpMcp, Mcp};
     pub use super::model::{
-        Gate, MAIN, MODEL, Model, Reply, Request, SUMMARY, TINY, UNNAMED, VISION, call, delegate, refuse, say, wait,
+        Gate, MAIN, MODEL, Model, Reply, Request, SUMMARY, TINY, UNNAMED, VISION, call, delegate,
+        refuse, say, wait,
     };
     pub use super::process::{Output, Process, Signal};
     pub use super::site::Site;

@@ -22,10 +22,18 @@ impl Process {
     /// Starts `command` with `input` on a pipe. Its output goes to `files` with the extensions `out` and `err`.
     pub fn spawn(mut command: Command, input: &str, files: &Path) -> Self {
         let file = |extension| File::create(files.with_extension(extension)).unwrap();
-        let mut child = command.stdin(Stdio::piped()).stdout(file("out")).stderr(file("err")).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(file("out"))
+            .stderr(file("err"))
+            .spawn()
+            .unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
-        Self { child: RefCell::new(child), files: files.into() }
+        Self {
+            child: RefCell::new(child),
+            files: files.into(),
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -51,20 +59,32 @@ impl Process {
     #[track_caller]
     pub fn finish(&self) -> Output {
         let status = until_some("llamero to exit", || self.exited());
-        let output = Output { code: status.code(), out: self.read("out"), err: self.log() };
-        assert!(!output.err.contains("panicked at"), "llamero panicked:\n{}", excerpt(&output.err));
+        let output = Output {
+            code: status.code(),
+            out: self.read("out"),
+            err: self.log(),
+        };
+        assert!(
+            !output.err.contains("panicked at"),
+            "llamero panicked:\n{}",
+            excerpt(&output.err)
+        );
         output
     }
 
     /// A number from `/proc/PID/status`, such as `VmRSS` (in KiB) or `Threads`. Linux only.
     pub fn status(&self, field: &str) -> u32 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).unwrap();
+        let line = status
+            .lines()
+            .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))
+            .unwrap();
         line.split_whitespace().next().unwrap().parse().unwrap()
     }
 
     fn read(&self, extension: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.files.with_extension(extension)).unwrap()).into_owned()
+        String::from_utf8_lossy(&fs::read(self.files.with_extension(extension)).unwrap())
+            .into_owned()
     }
 }
 
@@ -78,7 +98,8 @@ impl Drop for Process {
 
 /// Whether a process is running. An orphan that nobody reaps does not count.
 pub fn is_alive(pid: i32) -> bool {
-    let zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    let zombie =
+        fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
     !zombie && rustix::process::test_kill_process(Pid::from_raw(pid).unwrap()).is_ok()
 }
 
@@ -92,7 +113,12 @@ pub struct Output {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "wrong exit code; the output was:\n{}", excerpt(&self.all()));
+        assert_eq!(
+            self.code,
+            Some(code),
+            "wrong exit code; the output was:\n{}",
+            excerpt(&self.all())
+        );
         self
     }
 
@@ -107,6 +133,7 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error} in stdout:\n{}", excerpt(&self.out)))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error} in stdout:\n{}", excerpt(&self.out)))
     }
 }

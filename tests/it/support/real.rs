@@ -13,7 +13,8 @@ pub const SMALL: &str = "smol:135m";
 pub const LARGE: &str = "smol:1.7b";
 
 pub fn real(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-real"))
+    std::env::var(variable)
+        .unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-real"))
 }
 
 pub fn on_ollama(model: &str, window: u64) -> Home {
@@ -42,7 +43,8 @@ pub fn with_calculator() -> Home {
 }
 
 pub fn ollama(args: &[&str]) -> String {
-    String::from_utf8_lossy(&Command::new("ollama").args(args).output().unwrap().stdout).into_owned()
+    String::from_utf8_lossy(&Command::new("ollama").args(args).output().unwrap().stdout)
+        .into_owned()
 }
 
 /// Ollama's debug log, from a given moment on.
@@ -52,7 +54,9 @@ pub struct OllamaLog {
 
 impl OllamaLog {
     pub fn from_now() -> Self {
-        Self { skipped: Self::whole().len() }
+        Self {
+            skipped: Self::whole().len(),
+        }
     }
 
     pub fn text(&self) -> String {
@@ -65,7 +69,10 @@ impl OllamaLog {
 
     /// For each request, its prompt tokens and how many of them were not cached.
     pub fn tokens_read(&self) -> Vec<(u64, u64)> {
-        let line = regex::Regex::new(r"loading cache slot.* prompt=(\d+) used=\d+ remaining=(\d+)").unwrap();
-        line.captures_iter(&self.text()).map(|found| (found[1].parse().unwrap(), found[2].parse().unwrap())).collect()
+        let line = regex::Regex::new(r"loading cache slot.* prompt=(\d+) used=\d+ remaining=(\d+)")
+            .unwrap();
+        line.captures_iter(&self.text())
+            .map(|found| (found[1].parse().unwrap(), found[2].parse().unwrap()))
+            .collect()
     }
 }

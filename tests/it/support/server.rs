@@ -37,10 +37,16 @@ impl Server {
 
     pub fn start(&self) {
         // A runtime of its own, because dropping it is what closes every open connection.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
         let listener = {
             let _inside = runtime.enter();
-            bind(self.address).listen(1024).unwrap().tap_io(|stream| drop(stream.set_nodelay(true)))
+            bind(self.address)
+                .listen(1024)
+                .unwrap()
+                .tap_io(|stream| drop(stream.set_nodelay(true)))
         };
         let (stop, stopped) = oneshot::channel();
         runtime.spawn(axum::serve(listener, self.router.clone()).into_future());

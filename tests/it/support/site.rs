@@ -32,7 +32,10 @@ pub struct Site {
 impl Site {
     pub fn new() -> Self {
         let pages = Arc::default();
-        Self { server: Server::new(Router::new().fallback(serve).with_state(Arc::clone(&pages))), pages }
+        Self {
+            server: Server::new(Router::new().fallback(serve).with_state(Arc::clone(&pages))),
+            pages,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -72,7 +75,9 @@ async fn serve(State(pages): State<Arc<Mutex<Pages>>>, uri: Uri) -> Response {
     let mut pages = pages.lock().unwrap();
     pages.hits.push(uri.to_string());
     match pages.by_path.get(uri.path()) {
-        Some(Page::Content(kind, body)) => ([(header::CONTENT_TYPE, *kind)], body.clone()).into_response(),
+        Some(Page::Content(kind, body)) => {
+            ([(header::CONTENT_TYPE, *kind)], body.clone()).into_response()
+        }
         Some(Page::Redirect(to)) => Redirect::temporary(to).into_response(),
         Some(Page::Endless) => {
             let chunk = Ok::<_, Infallible>(Bytes::from(super::check::prose(65_536)));

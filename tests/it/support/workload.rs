@@ -18,7 +18,8 @@ use super::model::{MAIN, Reply, Request, call, delegate, say};
 pub fn install(home: &Home, token_pause: Duration) -> Mcp {
     let server = home.shared_mcp("desk", "");
     home.set("model: {context_window: 32k, parallel: 2}");
-    home.agent("upper", "tools: ['Agent(lower)']").agent("lower", "tools: [mcp__desk__echo]");
+    home.agent("upper", "tools: ['Agent(lower)']")
+        .agent("lower", "tools: [mcp__desk__echo]");
     home.model.habit(MAIN, move |request| {
         let (number, acted) = progress(request);
         let answer = |length| {
@@ -32,14 +33,16 @@ pub fn install(home: &Home, token_pause: Duration) -> Mcp {
             _ => answer(100),
         }
     });
-    home.model.habit("upper", |request| match progress(request) {
-        (number, false) => delegate("lower", &task(number)),
-        _ => say("Passed it down."),
-    });
-    home.model.habit("lower", |request| match progress(request) {
-        (number, false) => echo(number),
-        _ => say("Echoed it."),
-    });
+    home.model
+        .habit("upper", |request| match progress(request) {
+            (number, false) => delegate("lower", &task(number)),
+            _ => say("Passed it down."),
+        });
+    home.model
+        .habit("lower", |request| match progress(request) {
+            (number, false) => echo(number),
+            _ => say("Echoed it."),
+        });
     server
 }
 
@@ -55,9 +58,19 @@ fn echo(number: usize) -> Reply {
 fn progress(request: &Request) -> (usize, bool) {
     static JOB: LazyLock<Regex> = LazyLock::new(|| Regex::new("job-([0-9]+)").unwrap());
     let asked = request.said_by("user");
-    let number = asked.iter().rev().find_map(|text| JOB.captures(text)).map_or(0, |found| found[1].parse().unwrap());
-    let mut calls = request.messages().iter().filter_map(|message| message.get("tool_calls"));
-    (number, calls.any(|calls| calls.to_string().contains(&task(number))))
+    let number = asked
+        .iter()
+        .rev()
+        .find_map(|text| JOB.captures(text))
+        .map_or(0, |found| found[1].parse().unwrap());
+    let mut calls = request
+        .messages()
+        .iter()
+        .filter_map(|message| message.get("tool_calls"));
+    (
+        number,
+        calls.any(|calls| calls.to_string().contains(&task(number))),
+    )
 }
 
 pub struct Job {
@@ -67,13 +80,21 @@ pub struct Job {
 
 impl Job {
     pub fn post(discord: &Discord, number: usize, channel: u64) -> Self {
-        Self { number, question: discord.post(owner(&task(number)).at(channel)) }
+        Self {
+            number,
+            question: discord.post(owner(&task(number)).at(channel)),
+        }
     }
 
     /// How many messages show the start of the answer, and how many its end.
     pub fn answers(&self, discord: &Discord) -> (usize, usize) {
         let posts = discord.posts_after(self.question.channel, self.question.id);
-        let count = |word| posts.iter().filter(|post| post.text.contains(&format!("{word}-{}.", self.number))).count();
+        let count = |word| {
+            posts
+                .iter()
+                .filter(|post| post.text.contains(&format!("{word}-{}.", self.number)))
+                .count()
+        };
         (count("Start"), count("End"))
     }
 
@@ -82,9 +103,12 @@ impl Job {
     }
 
     pub fn was_given_up(&self, discord: &Discord) -> bool {
-        static NOTICE: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i)g[ai]v(e|en|ing) up|crash").unwrap());
+        static NOTICE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("(?i)g[ai]v(e|en|ing) up|crash").unwrap());
         let posts = discord.posts_after(self.question.channel, self.question.id);
-        posts.iter().any(|post| post.reply_to == Some(self.question.id) && NOTICE.is_match(&post.text))
+        posts
+            .iter()
+            .any(|post| post.reply_to == Some(self.question.id) && NOTICE.is_match(&post.text))
     }
 }
 

@@ -39,7 +39,13 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn dispatch(&mut self, name: &str, data: &Value, intent: u64) {
-        let Some(session) = self.session.as_mut().filter(|session| session.intents & intent == intent) else { return };
+        let Some(session) = self
+            .session
+            .as_mut()
+            .filter(|session| session.intents & intent == intent)
+        else {
+            return;
+        };
         let mut event = json!({"op": 0, "t": name, "s": session.events.len() + 1, "d": data});
         if intent == GUILD_MESSAGES && session.intents & MESSAGE_CONTENT == 0 {
             event["d"]["content"] = "".into();
@@ -59,7 +65,11 @@ impl Gateway {
     }
 
     pub fn disconnect(&mut self, resumable: bool) {
-        if let Some(socket) = self.session.as_mut().and_then(|session| session.socket.take()) {
+        if let Some(socket) = self
+            .session
+            .as_mut()
+            .and_then(|session| session.socket.take())
+        {
             let _ = socket.send(close(4000));
         }
         self.session.take_if(|_| !resumable);
@@ -94,11 +104,19 @@ impl World {
         let intents = data["intents"].as_u64().unwrap_or(0);
         match frame["op"].as_u64() {
             Some(1) if !gateway.deaf => send(op(11, &Value::Null)),
-            Some(2 | 6) if text(&data["token"]).trim_start_matches("Bot ") != TOKEN => send(close(4004)),
-            Some(2) if gateway.content_withheld && intents & MESSAGE_CONTENT != 0 => send(close(4014)),
+            Some(2 | 6) if text(&data["token"]).trim_start_matches("Bot ") != TOKEN => {
+                send(close(4004))
+            }
+            Some(2) if gateway.content_withheld && intents & MESSAGE_CONTENT != 0 => {
+                send(close(4014))
+            }
             Some(2) if gateway.rejects_logins => send(op(9, &json!(false))),
             Some(2) => {
-                gateway.session = Some(Session { intents, events: Vec::new(), socket: Some(socket.clone()) });
+                gateway.session = Some(Session {
+                    intents,
+                    events: Vec::new(),
+                    socket: Some(socket.clone()),
+                });
                 gateway.logins.push(Instant::now());
                 let ready = json!({
                     "v": 10, "user": payload::user(BOT), "session_id": gateway.logins.len().to_string(),
@@ -130,5 +148,8 @@ fn op(code: u8, data: &Value) -> Frame {
 }
 
 fn close(code: u16) -> Frame {
-    Frame::Close(Some(CloseFrame { code, reason: "".into() }))
+    Frame::Close(Some(CloseFrame {
+        code,
+        reason: "".into(),
+    }))
 }

@@ -22,11 +22,15 @@ impl Discord {
     /// Sends a registered command, or with `typing` asks for suggestions for its last option. Returns the id.
     #[track_caller]
     pub fn slash(&self, post: Post, typing: bool) -> u64 {
-        let Post { message, options, .. } = post;
+        let Post {
+            message, options, ..
+        } = post;
         let commands = self.commands();
         let mut words = message.text.trim_start_matches('/').split(' ');
         let command = named(&commands, words.next().unwrap());
-        let subcommand = words.next().map(|name| named(items(&command["options"]), name));
+        let subcommand = words
+            .next()
+            .map(|name| named(items(&command["options"]), name));
         let declared = items(&subcommand.unwrap_or(command)["options"]);
 
         let mut resolved = json!({});
@@ -46,8 +50,7 @@ impl Discord {
         if let Some(subcommand) = subcommand {
             given = vec![json!({"name": subcommand["name"], "type": 1, "options": given})];
         }
-        let data =
-            json!({"id": command["id"], "name": command["name"], "type": 1, "options": given, "resolved": resolved});
+        let data = json!({"id": command["id"], "name": command["name"], "type": 1, "options": given, "resolved": resolved});
         self.world().interact(
             json!({"type": if typing { 4 } else { 2 }, "data": data}),
             message.channel,
@@ -71,19 +74,26 @@ impl Discord {
     pub fn reply_to_interaction(&self, id: u64) -> Option<Message> {
         let world = self.world();
         let interaction = &world.interactions[&id];
-        world.find(interaction.channel, interaction.original?).ok().cloned()
+        world
+            .find(interaction.channel, interaction.original?)
+            .ok()
+            .cloned()
     }
 }
 
 #[track_caller]
 fn named<'a>(list: &'a [Value], name: &str) -> &'a Value {
-    list.iter().find(|item| item["name"] == name).unwrap_or_else(|| panic!("{name:?} is not registered"))
+    list.iter()
+        .find(|item| item["name"] == name)
+        .unwrap_or_else(|| panic!("{name:?} is not registered"))
 }
 
 fn is_well_named(command: &Value) -> bool {
     let name = text(&command["name"]);
     (1..=32).contains(&name.len())
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c))
         && (1..=100).contains(&text(&command["description"]).chars().count())
         && items(&command["options"]).iter().all(is_well_named)
 }
@@ -105,18 +115,26 @@ impl World {
             event["member"] = self.member(user);
         }
         let original = text(&event["message"]["id"]).parse().ok();
-        self.interactions.insert(id, Interaction { channel, callback: None, original });
+        self.interactions.insert(
+            id,
+            Interaction {
+                channel,
+                callback: None,
+                original,
+            },
+        );
         self.gateway.dispatch("INTERACTION_CREATE", &event, 0);
         id
     }
 
     pub fn register(&mut self, commands: &Value) -> Result<Value, Refusal> {
         if !items(commands).iter().all(is_well_named) {
-            return Err(Refusal::invalid("a command's name or description is invalid"));
+            return Err(Refusal::invalid(
+                "a command's name or description is invalid",
+            ));
         }
         let complete = |command: &Value| {
-            let mut full =
-                json!({"id": snowflake().to_string(), "application_id": BOT.to_string(), "type": 1, "version": "1"});
+            let mut full = json!({"id": snowflake().to_string(), "application_id": BOT.to_string(), "type": 1, "version": "1"});
             merge(&mut full, command.clone());
             full
         };
@@ -127,15 +145,26 @@ impl World {
     pub fn acknowledge(&mut self, id: u64, body: &Value, files: Files) -> Result<Value, Refusal> {
         let interaction = self.interactions.get(&id).ok_or(UNKNOWN)?;
         if interaction.callback.is_some() {
-            return Err(Refusal(400, 40_060, "Interaction has already been acknowledged."));
+            return Err(Refusal(
+                400,
+                40_060,
+                "Interaction has already been acknowledged.",
+            ));
         }
         match body["type"].as_u64() {
             Some(4) => drop(self.reply(id, &body["data"], files)?),
             Some(5) => self.interactions.get_mut(&id).unwrap().original = None,
             Some(7) => {
-                self.edit(interaction.channel, interaction.original.ok_or(UNKNOWN)?, &body["data"], files)?;
+                self.edit(
+                    interaction.channel,
+                    interaction.original.ok_or(UNKNOWN)?,
+                    &body["data"],
+                    files,
+                )?;
             }
-            Some(8) if items(&body["data"]["choices"]).len() > 25 => return Err(Refusal::invalid("too many choices")),
+            Some(8) if items(&body["data"]["choices"]).len() > 25 => {
+                return Err(Refusal::invalid("too many choices"));
+            }
             _ => {}
         }
         self.interactions.get_mut(&id).unwrap().callback = Some(body.clone());
@@ -153,9 +182,16 @@ impl World {
     pub fn edit_original(&mut self, id: u64, body: &Value, files: Files) -> Result<Value, Refusal> {
         match self.interactions.get(&id).ok_or(UNKNOWN)? {
             Interaction { callback: None, .. } => Err(UNKNOWN),
-            Interaction { channel, original: Some(original), .. } => self.edit(*channel, *original, body, files),
+            Interaction {
+                channel,
+                original: Some(original),
+                ..
+            } => self.edit(*channel, *original, body, files),
             // A deferred reply is private or public as its acknowledgement said.
-            Interaction { callback: Some(deferral), .. } => {
+            Interaction {
+                callback: Some(deferral),
+                ..
+            } => {
                 let mut body = body.clone();
                 body["flags"] = deferral["data"]["flags"].clone();
                 self.reply(id, &body, files)

@@ -62,30 +62,51 @@ impl Message {
 
     /// The labels of the buttons that can be pressed.
     pub fn buttons(&self) -> Vec<&str> {
-        self.enabled().map(|button| text(&button["label"])).collect()
+        self.enabled()
+            .map(|button| text(&button["label"]))
+            .collect()
     }
 
     /// The `custom_id` of a button that can be pressed.
     pub(super) fn button(&self, label: &str) -> Option<&str> {
-        self.enabled().find(|button| button["label"] == label).map(|button| text(&button["custom_id"]))
+        self.enabled()
+            .find(|button| button["label"] == label)
+            .map(|button| text(&button["custom_id"]))
     }
 
     pub(super) fn enabled(&self) -> impl Iterator<Item = &Value> {
-        let all = items(&self.components).iter().flat_map(|row| items(&row["components"]));
+        let all = items(&self.components)
+            .iter()
+            .flat_map(|row| items(&row["components"]));
         all.filter(|button| button["disabled"] != true)
     }
 }
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let reply = if self.reply_to.is_some() { " (reply)" } else { "" };
+        let reply = if self.reply_to.is_some() {
+            " (reply)"
+        } else {
+            ""
+        };
         let private = if self.private { " (private)" } else { "" };
         let named = [BOT, OWNER, MEMBER, STRANGER]
             .iter()
-            .fold(self.text.clone(), |text, &id| text.replace(&format!("<@{id}>"), &format!("@{}", payload::name(id))));
-        write!(f, "{}{reply}{private}: {}", payload::name(self.author), named.replace('\n', "\n  "))?;
-        self.files.iter().try_for_each(|(name, _)| write!(f, " <file {name}>"))?;
-        self.buttons().iter().try_for_each(|label| write!(f, " [{label}]"))
+            .fold(self.text.clone(), |text, &id| {
+                text.replace(&format!("<@{id}>"), &format!("@{}", payload::name(id)))
+            });
+        write!(
+            f,
+            "{}{reply}{private}: {}",
+            payload::name(self.author),
+            named.replace('\n', "\n  ")
+        )?;
+        self.files
+            .iter()
+            .try_for_each(|(name, _)| write!(f, " <file {name}>"))?;
+        self.buttons()
+            .iter()
+            .try_for_each(|label| write!(f, " [{label}]"))
     }
 }
 
@@ -111,8 +132,16 @@ pub fn stranger(text: &str) -> Post {
 
 impl Post {
     pub fn by(user: u64, text: &str) -> Self {
-        let message = Message { text: text.into(), ..Message::new(GENERAL, user) };
-        Self { message, options: Vec::new(), mention: true, age: Duration::ZERO }
+        let message = Message {
+            text: text.into(),
+            ..Message::new(GENERAL, user)
+        };
+        Self {
+            message,
+            options: Vec::new(),
+            mention: true,
+            age: Duration::ZERO,
+        }
     }
 
     pub fn at(mut self, channel: u64) -> Self {
@@ -127,7 +156,10 @@ impl Post {
 
     /// Without the mention.
     pub fn unaddressed(self) -> Self {
-        Self { mention: false, ..self }
+        Self {
+            mention: false,
+            ..self
+        }
     }
 
     pub fn reply_to(mut self, message: &Message) -> Self {

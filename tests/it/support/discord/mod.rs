@@ -52,7 +52,10 @@ impl Discord {
         let world = Arc::new(Mutex::new(World::new()));
         let router = Router::new()
             .route("/", routing::get(gateway::connect))
-            .route("/attachments/{message}/{index}/{name}", routing::get(rest::download))
+            .route(
+                "/attachments/{message}/{index}/{name}",
+                routing::get(rest::download),
+            )
             .fallback(rest::serve)
             .with_state(Arc::clone(&world));
         let server = Server::new(router);
@@ -83,12 +86,24 @@ impl Discord {
 
     /// Opens a thread as the owner.
     pub fn new_thread(&self, parent: u64, private: bool) -> u64 {
-        self.world().open(None, Kind::Thread { parent, private, owner: OWNER }, "thread")
+        self.world().open(
+            None,
+            Kind::Thread {
+                parent,
+                private,
+                owner: OWNER,
+            },
+            "thread",
+        )
     }
 
     /// The channel that a thread belongs to.
     pub fn parent(&self, channel: u64) -> Option<u64> {
-        if let Kind::Thread { parent, .. } = self.world().channels[&channel].kind { Some(parent) } else { None }
+        if let Kind::Thread { parent, .. } = self.world().channels[&channel].kind {
+            Some(parent)
+        } else {
+            None
+        }
     }
 
     pub fn set_roles(&self, user: u64, roles: &[u64]) {
@@ -107,8 +122,14 @@ impl Discord {
 
     pub fn posts_after(&self, channel: u64, id: u64) -> Vec<Message> {
         let world = self.world();
-        let messages = world.channels[&channel].messages.range(id..).map(|(_, message)| message);
-        messages.filter(|message| message.author == BOT).cloned().collect()
+        let messages = world.channels[&channel]
+            .messages
+            .range(id..)
+            .map(|(_, message)| message);
+        messages
+            .filter(|message| message.author == BOT)
+            .cloned()
+            .collect()
     }
 
     /// The bot's messages, anywhere, that show `text`.
@@ -123,7 +144,12 @@ impl Discord {
     /// What people see, channel by channel.
     pub fn transcript(&self) -> String {
         let mut transcript = String::new();
-        for channel in self.world().channels.values().filter(|channel| !channel.messages.is_empty()) {
+        for channel in self
+            .world()
+            .channels
+            .values()
+            .filter(|channel| !channel.messages.is_empty())
+        {
             writeln!(transcript, "== {}", channel.name).unwrap();
             for message in channel.messages.values() {
                 writeln!(transcript, "{message}").unwrap();
@@ -143,7 +169,11 @@ impl Discord {
 
     /// Every body that was sent, including what was later edited away.
     pub fn ever_sent(&self) -> String {
-        self.world().calls.iter().map(|call| call.body.to_string()).collect()
+        self.world()
+            .calls
+            .iter()
+            .map(|call| call.body.to_string())
+            .collect()
     }
 
     /// The slash commands that the bot has registered.
@@ -166,7 +196,11 @@ impl Discord {
 
     /// How many injected faults have yet to strike.
     pub fn pending_faults(&self) -> usize {
-        self.world().faults.iter().filter(|fault| fault.times > 0).count()
+        self.world()
+            .faults
+            .iter()
+            .filter(|fault| fault.times > 0)
+            .count()
     }
 
     pub fn clear_faults(&self) {
@@ -218,13 +252,18 @@ impl Discord {
 
     fn matching(&self, keep: impl Fn(&Message) -> bool) -> Vec<Message> {
         let world = self.world();
-        let all = world.channels.values().flat_map(|channel| channel.messages.values());
+        let all = world
+            .channels
+            .values()
+            .flat_map(|channel| channel.messages.values());
         let mut found: Vec<_> = all.filter(|message| keep(message)).cloned().collect();
         found.sort_by_key(|message| message.id);
         found
     }
 
     fn world(&self) -> MutexGuard<'_, World> {
-        self.world.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        self.world
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }

@@ -32,7 +32,10 @@ pub fn role(id: u64) -> Value {
         "managed": false, "mentionable": true, "permissions": PERMISSIONS, "position": 0, "flags": 0,
     });
     if id == BOT_ROLE {
-        merge(&mut role, json!({"name": name(BOT), "managed": true, "tags": {"bot_id": BOT.to_string()}}));
+        merge(
+            &mut role,
+            json!({"name": name(BOT), "managed": true, "tags": {"bot_id": BOT.to_string()}}),
+        );
     }
     role
 }
@@ -54,7 +57,11 @@ impl Channel {
         match self.kind {
             Kind::Dm(with) => merge(&mut channel, json!({"type": 1, "recipients": [user(with)]})),
             Kind::Text => merge(&mut channel, in_guild),
-            Kind::Thread { parent, private, owner } => {
+            Kind::Thread {
+                parent,
+                private,
+                owner,
+            } => {
                 merge(&mut channel, in_guild);
                 let thread = json!({
                     "type": if private { 12 } else { 11 }, "parent_id": parent.to_string(),
@@ -70,15 +77,29 @@ impl Channel {
 
 impl World {
     pub fn member(&self, id: u64) -> Value {
-        let roles: Vec<_> = self.roles.get(&id).into_iter().flatten().map(u64::to_string).collect();
+        let roles: Vec<_> = self
+            .roles
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .map(u64::to_string)
+            .collect();
         json!({"user": user(id), "guild_id": GUILD.to_string(), "roles": roles, "joined_at": LONG_AGO,
                "deaf": false, "mute": false, "flags": 0})
     }
 
     pub fn application(&self) -> Value {
-        let message_content = if self.gateway.content_withheld { 0 } else { 1 << 19 };
+        let message_content = if self.gateway.content_withheld {
+            0
+        } else {
+            1 << 19
+        };
         let members = self.team.iter().map(|&id| {
-            let role = if id == super::MEMBER { "read_only" } else { "admin" };
+            let role = if id == super::MEMBER {
+                "read_only"
+            } else {
+                "admin"
+            };
             json!({"membership_state": 2, "team_id": "7", "user": user(id), "role": role})
         });
         let team = self.team.first().map(|owner| {
@@ -94,9 +115,19 @@ impl World {
 
     pub fn guild(&self) -> Value {
         let channels = |keep: fn(&Kind) -> bool| -> Value {
-            self.channels.values().filter(|channel| keep(&channel.kind)).map(Channel::json).collect()
+            self.channels
+                .values()
+                .filter(|channel| keep(&channel.kind))
+                .map(Channel::json)
+                .collect()
         };
-        let roles: Value = self.roles.values().flatten().chain([&GUILD]).map(|&id| role(id)).collect();
+        let roles: Value = self
+            .roles
+            .values()
+            .flatten()
+            .chain([&GUILD])
+            .map(|&id| role(id))
+            .collect();
         json!({
             "id": GUILD.to_string(), "name": "The Pasture", "owner_id": OWNER.to_string(), "roles": roles,
             "channels": channels(|kind| matches!(kind, Kind::Text)),
@@ -116,14 +147,24 @@ impl World {
             let parent = self.channels[&message.channel]
                 .messages
                 .get(&id)
-                .map(|parent| Message { reply_to: None, ..parent.clone() });
+                .map(|parent| Message {
+                    reply_to: None,
+                    ..parent.clone()
+                });
             let parent = parent.map(|parent| self.message(&parent));
-            let reference = json!({"type": 0, "message_id": id.to_string(), "channel_id": json["channel_id"]});
-            merge(&mut json, json!({"type": 19, "message_reference": reference}));
+            let reference =
+                json!({"type": 0, "message_id": id.to_string(), "channel_id": json["channel_id"]});
+            merge(
+                &mut json,
+                json!({"type": 19, "message_reference": reference}),
+            );
             json["referenced_message"] = parent.into();
         }
         if let Some(text) = &message.forwarded {
-            let original = self.bare_message(&Message { text: text.clone(), ..Message::new(RANDOM, STRANGER) });
+            let original = self.bare_message(&Message {
+                text: text.clone(),
+                ..Message::new(RANDOM, STRANGER)
+            });
             json["message_reference"] =
                 json!({"type": 1, "message_id": original["id"], "channel_id": RANDOM.to_string()});
             json["message_snapshots"] = json!([{"message": original}]);
@@ -138,7 +179,8 @@ impl World {
                    "url": url, "proxy_url": url, "content_type": content_type(name)})
         });
         let pinged = message.pings.iter().filter_map(|id| id.parse::<u64>().ok());
-        let (roles, users): (Vec<_>, Vec<_>) = pinged.partition(|id| message.text.contains(&format!("<@&{id}>")));
+        let (roles, users): (Vec<_>, Vec<_>) =
+            pinged.partition(|id| message.text.contains(&format!("<@&{id}>")));
         json!({
             "id": message.id.to_string(), "channel_id": message.channel.to_string(), "author": user(message.author),
             "content": message.text, "timestamp": time_of(message.id).to_string(), "edited_timestamp": null,

@@ -57,7 +57,13 @@ impl Fault {
             _ => "Injected fault",
         };
         let refusal = Refusal(status, code, message);
-        Self { refusal, method: "POST", path: "/messages".into(), applied: false, times: 1 }
+        Self {
+            refusal,
+            method: "POST",
+            path: "/messages".into(),
+            applied: false,
+            times: 1,
+        }
     }
 
     pub fn dropped_connection() -> Self {
@@ -66,64 +72,123 @@ impl Fault {
 
     /// Strikes calls with this method whose path contains `path`.
     pub fn on(self, method: &'static str, path: &str) -> Self {
-        Self { method, path: path.into(), ..self }
+        Self {
+            method,
+            path: path.into(),
+            ..self
+        }
     }
 
     /// The call takes effect, and only its response is lost.
     pub fn applied(self) -> Self {
-        Self { applied: true, ..self }
+        Self {
+            applied: true,
+            ..self
+        }
     }
 
     pub fn always(self) -> Self {
-        Self { times: usize::MAX, ..self }
+        Self {
+            times: usize::MAX,
+            ..self
+        }
     }
 }
 
-pub async fn download(State(world): State<Shared>, Path((id, index, _)): Path<(u64, usize, String)>) -> Response {
+pub async fn download(
+    State(world): State<Shared>,
+    Path((id, index, _)): Path<(u64, usize, String)>,
+) -> Response {
     let mut world = world.lock().unwrap();
     if let Some((refusal, _)) = world.fault("GET", "/attachments") {
         return StatusCode::from_u16(refusal.0).unwrap().into_response();
     }
-    let message = world.channels.values().find_map(|channel| channel.messages.get(&id));
-    message.map(|message| message.files[index].1.clone()).ok_or(StatusCode::NOT_FOUND).into_response()
+    let message = world
+        .channels
+        .values()
+        .find_map(|channel| channel.messages.get(&id));
+    message
+        .map(|message| message.files[index].1.clone())
+        .ok_or(StatusCode::NOT_FOUND)
+        .into_response()
 }
 
-pub async fn serve(State(world): State<Shared>, query: Query<HashMap<String, String>>, request: Request) -> Response {
+pub async fn serve(
+    State(world): State<Shared>,
+    query: Query<HashMap<String, String>>,
+    request: Request,
+) -> Response {
     let method = request.method().to_string();
-    let path = request.uri().path().trim_start_matches("/api/v10").replace("%40", "@");
-    let authorised = request.headers().get("authorization").is_some_and(|value| *value == format!("Bot {TOKEN}"))
-        || ["/interactions", "/webhooks"].iter().any(|open| path.starts_with(open))
+    let path = request
+        .uri()
+        .path()
+        .trim_start_matches("/api/v10")
+        .replace("%40", "@");
+    let authorised = request
+        .headers()
+        .get("authorization")
+        .is_some_and(|value| *value == format!("Bot {TOKEN}"))
+        || ["/interactions", "/webhooks"]
+            .iter()
+            .any(|open| path.starts_with(open))
         || path == "/gateway";
-    let Some((body, files)) = read(request).await else { hang_up() };
+    let Some((body, files)) = read(request).await else {
+        hang_up()
+    };
 
     let mut world = world.lock().unwrap();
     let result = match world.fault(&method, &path) {
         _ if !authorised => Err(Refusal(401, 0, "401: Unauthorized")),
         Some((refusal, false)) => Err(refusal),
-        Some((refusal, true)) => world.route(&method, &path, &query, &body, files).and(Err(refusal)),
+        Some((refusal, true)) => world
+            .route(&method, &path, &query, &body, files)
+            .and(Err(refusal)),
         None => world.route(&method, &path, &query, &body, files),
     };
-    let status = result.as_ref().map_or_else(|refusal| refusal.0, |json| if json.is_null() { 204 } else { 200 });
-    world.calls.push(Call { route: format!("{method} {path}"), body, status });
+    let status = result.as_ref().map_or_else(
+        |refusal| refusal.0,
+        |json| if json.is_null() { 204 } else { 200 },
+    );
+    world.calls.push(Call {
+        route: format!("{method} {path}"),
+        body,
+        status,
+    });
     drop(world);
 
-    let Ok(status) = StatusCode::from_u16(status) else { hang_up() };
+    let Ok(status) = StatusCode::from_u16(status) else {
+        hang_up()
+    };
     match result {
         Ok(Value::Null) => status.into_response(),
         Ok(json) => Json(json).into_response(),
         Err(Refusal(429, ..)) => {
             let body = json!({"message": "You are being rate limited.", "retry_after": 0.05, "global": false});
-            (status, [("retry-after", "1"), ("x-ratelimit-reset-after", "0.05")], Json(body)).into_response()
+            (
+                status,
+                [("retry-after", "1"), ("x-ratelimit-reset-after", "0.05")],
+                Json(body),
+            )
+                .into_response()
         }
-        Err(Refusal(_, code, message)) => (status, Json(json!({"code": code, "message": message}))).into_response(),
+        Err(Refusal(_, code, message)) => {
+            (status, Json(json!({"code": code, "message": message}))).into_response()
+        }
     }
 }
 
 /// `None` if the client went away in the middle.
 async fn read(request: Request) -> Option<(Value, Files)> {
     let parse = |bytes: &[u8]| serde_json::from_slice(bytes).unwrap_or_default();
-    if !request.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"multipart")) {
-        return Some((parse(&Bytes::from_request(request, &()).await.ok()?), Vec::new()));
+    if !request
+        .headers()
+        .get("content-type")
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"multipart"))
+    {
+        return Some((
+            parse(&Bytes::from_request(request, &()).await.ok()?),
+            Vec::new(),
+        ));
     }
     let (mut body, mut files) = (Value::Null, Vec::new());
     let mut form = Multipart::from_request(request, &()).await.ok()?;
@@ -138,7 +203,9 @@ async fn read(request: Request) -> Option<(Value, Files)> {
 
 impl World {
     fn fault(&mut self, method: &str, path: &str) -> Option<(Refusal, bool)> {
-        let strikes = |fault: &&mut Fault| fault.times > 0 && fault.method == method && path.contains(&fault.path);
+        let strikes = |fault: &&mut Fault| {
+            fault.times > 0 && fault.method == method && path.contains(&fault.path)
+        };
         let fault = self.faults.iter_mut().find(strikes)?;
         fault.times -= 1;
         Some((fault.refusal, fault.applied))
@@ -164,20 +231,30 @@ impl World {
                 "id": GUILD.to_string(), "name": "The Pasture", "owner": false, "features": [],
                 "permissions": payload::PERMISSIONS,
             }]),
-            ("POST", ["users", "@me", "channels"]) => self.channel(dm(id(text(&body["recipient_id"]))))?.json(),
+            ("POST", ["users", "@me", "channels"]) => {
+                self.channel(dm(id(text(&body["recipient_id"]))))?.json()
+            }
             ("GET", ["users", user]) => payload::user(id(user)),
-            ("GET", ["oauth2", "applications", "@me"] | ["applications", "@me"]) => self.application(),
+            ("GET", ["oauth2", "applications", "@me"] | ["applications", "@me"]) => {
+                self.application()
+            }
             ("GET", ["applications", .., "commands"]) => self.commands.clone().into(),
             ("PUT", ["applications", .., "commands"]) => self.register(body)?,
             ("GET", ["guilds", _]) => self.guild(),
             ("GET", ["guilds", _, list @ ("channels" | "roles")]) => self.guild()[list].take(),
-            ("GET", ["guilds", _, "threads", "active"]) => json!({"threads": self.guild()["threads"], "members": []}),
+            ("GET", ["guilds", _, "threads", "active"]) => {
+                json!({"threads": self.guild()["threads"], "members": []})
+            }
             ("GET", ["guilds", _, "members", user]) => self.member(id(user)),
             ("GET", ["channels", channel]) => self.channel(id(channel))?.json(),
-            ("POST", ["channels", channel, "typing"]) => self.channel(id(channel)).map(|_| Value::Null)?,
+            ("POST", ["channels", channel, "typing"]) => {
+                self.channel(id(channel)).map(|_| Value::Null)?
+            }
             ("GET", ["channels", channel, "messages"]) => self.history(id(channel), query)?,
             ("POST", ["channels", channel, "messages"]) => self.create(id(channel), body, files)?,
-            ("GET", ["channels", channel, "messages", message]) => self.message(self.find(id(channel), id(message))?),
+            ("GET", ["channels", channel, "messages", message]) => {
+                self.message(self.find(id(channel), id(message))?)
+            }
             ("PATCH", ["channels", channel, "messages", message]) => {
                 self.edit(id(channel), id(message), body, files)?
             }
@@ -189,9 +266,13 @@ impl World {
             ("POST", ["channels", channel, "messages", message, "threads"]) => {
                 self.start_thread(id(channel), id(message), text(&body["name"]))?
             }
-            ("POST", ["interactions", _, token, "callback"]) => self.acknowledge(id(token), body, files)?,
+            ("POST", ["interactions", _, token, "callback"]) => {
+                self.acknowledge(id(token), body, files)?
+            }
             ("POST", ["webhooks", _, token]) => self.follow_up(id(token), body, files)?,
-            ("PATCH", ["webhooks", _, token, "messages", "@original"]) => self.edit_original(id(token), body, files)?,
+            ("PATCH", ["webhooks", _, token, "messages", "@original"]) => {
+                self.edit_original(id(token), body, files)?
+            }
             _ => return Err(Refusal(404, 0, "The fake has no such route")),
         })
     }
@@ -202,29 +283,59 @@ impl World {
         let Ok(limit @ 1..=100) = usize::try_from(number("limit").unwrap_or(50)) else {
             return Err(Refusal::invalid("limit: must be between 1 and 100"));
         };
-        let public = self.channel(channel)?.messages.values().filter(|message| !message.private);
+        let public = self
+            .channel(channel)?
+            .messages
+            .values()
+            .filter(|message| !message.private);
         let mut page: Vec<_> = match number("after") {
-            Some(after) => public.filter(|message| message.id > after).take(limit).collect(),
-            None => {
-                public.rev().filter(|message| number("before").is_none_or(|id| message.id < id)).take(limit).collect()
-            }
+            Some(after) => public
+                .filter(|message| message.id > after)
+                .take(limit)
+                .collect(),
+            None => public
+                .rev()
+                .filter(|message| number("before").is_none_or(|id| message.id < id))
+                .take(limit)
+                .collect(),
         };
         page.sort_by_key(|message| std::cmp::Reverse(message.id));
-        Ok(page.into_iter().map(|message| self.message(message)).collect())
+        Ok(page
+            .into_iter()
+            .map(|message| self.message(message))
+            .collect())
     }
 
     fn start_thread(&mut self, parent: u64, message: u64, name: &str) -> Result<Value, Refusal> {
         self.find(parent, message)?;
         if !matches!(self.channels[&parent].kind, Kind::Text) {
-            return Err(Refusal(400, 50_024, "Cannot execute action on this channel type"));
+            return Err(Refusal(
+                400,
+                50_024,
+                "Cannot execute action on this channel type",
+            ));
         }
         if self.channels.contains_key(&message) {
-            return Err(Refusal(400, 160_004, "A thread has already been created for this message"));
+            return Err(Refusal(
+                400,
+                160_004,
+                "A thread has already been created for this message",
+            ));
         }
         if !(1..=100).contains(&name.chars().count()) {
-            return Err(Refusal::invalid("name: must be between 1 and 100 in length"));
+            return Err(Refusal::invalid(
+                "name: must be between 1 and 100 in length",
+            ));
         }
-        let thread = self.open(Some(message), Kind::Thread { parent, private: false, owner: BOT }, name);
+        let thread = self.open(
+            Some(message),
+            Kind::Thread {
+                parent,
+                private: false,
+                owner: BOT,
+            },
+            name,
+        );
         Ok(self.channels[&thread].json())
     }
 }

@@ -17,7 +17,11 @@ use crate::support::check::{items, text};
 pub enum Kind {
     Text,
     Dm(u64),
-    Thread { parent: u64, private: bool, owner: u64 },
+    Thread {
+        parent: u64,
+        private: bool,
+        owner: u64,
+    },
 }
 
 pub struct Channel {
@@ -52,17 +56,30 @@ impl World {
         world.open(Some(GENERAL), Kind::Text, "general");
         world.open(Some(RANDOM), Kind::Text, "random");
         for user in [OWNER, MEMBER, STRANGER] {
-            world.open(Some(dm(user)), Kind::Dm(user), &format!("DM with {}", payload::name(user)));
+            world.open(
+                Some(dm(user)),
+                Kind::Dm(user),
+                &format!("DM with {}", payload::name(user)),
+            );
         }
         world
     }
 
     pub fn open(&mut self, id: Option<u64>, kind: Kind, name: &str) -> u64 {
         let id = id.unwrap_or_else(snowflake);
-        let channel = Channel { id, name: name.into(), kind, messages: BTreeMap::new() };
+        let channel = Channel {
+            id,
+            name: name.into(),
+            kind,
+            messages: BTreeMap::new(),
+        };
         match channel.kind {
-            Kind::Text => self.gateway.dispatch("CHANNEL_CREATE", &channel.json(), GUILDS),
-            Kind::Thread { .. } => self.gateway.dispatch("THREAD_CREATE", &channel.json(), GUILDS),
+            Kind::Text => self
+                .gateway
+                .dispatch("CHANNEL_CREATE", &channel.json(), GUILDS),
+            Kind::Thread { .. } => self
+                .gateway
+                .dispatch("THREAD_CREATE", &channel.json(), GUILDS),
             Kind::Dm(_) => {}
         }
         self.channels.insert(id, channel);
@@ -70,17 +87,25 @@ impl World {
     }
 
     pub fn channel(&self, id: u64) -> Result<&Channel, Refusal> {
-        self.channels.get(&id).ok_or(Refusal(404, 10_003, "Unknown Channel"))
+        self.channels
+            .get(&id)
+            .ok_or(Refusal(404, 10_003, "Unknown Channel"))
     }
 
     pub fn find(&self, channel: u64, id: u64) -> Result<&Message, Refusal> {
-        self.channel(channel)?.messages.get(&id).ok_or(Refusal(404, 10_008, "Unknown Message"))
+        self.channel(channel)?
+            .messages
+            .get(&id)
+            .ok_or(Refusal(404, 10_008, "Unknown Message"))
     }
 
     /// Stores a new or changed message and tells the gateway, which also echoes the bot's own.
     pub fn publish(&mut self, message: Message) -> Message {
         let channel = self.channels.get_mut(&message.channel).unwrap();
-        let is_new = channel.messages.insert(message.id, message.clone()).is_none();
+        let is_new = channel
+            .messages
+            .insert(message.id, message.clone())
+            .is_none();
         if !message.private {
             let mut event = self.message(&message);
             let mut intent = DIRECT_MESSAGES;
@@ -89,21 +114,36 @@ impl World {
                 event["member"] = self.member(message.author);
                 intent = GUILD_MESSAGES;
             }
-            self.gateway.dispatch(if is_new { "MESSAGE_CREATE" } else { "MESSAGE_UPDATE" }, &event, intent);
+            self.gateway.dispatch(
+                if is_new {
+                    "MESSAGE_CREATE"
+                } else {
+                    "MESSAGE_UPDATE"
+                },
+                &event,
+                intent,
+            );
         }
         message
     }
 
     pub fn delete(&mut self, channel: u64, id: u64) {
-        self.channels.get_mut(&channel).unwrap().messages.remove(&id);
+        self.channels
+            .get_mut(&channel)
+            .unwrap()
+            .messages
+            .remove(&id);
         let event = json!({"id": id.to_string(), "channel_id": channel.to_string()});
-        self.gateway.dispatch("MESSAGE_DELETE", &event, GUILD_MESSAGES);
+        self.gateway
+            .dispatch("MESSAGE_DELETE", &event, GUILD_MESSAGES);
     }
 
     /// Posts as the bot.
     pub fn create(&mut self, channel: u64, body: &Value, files: Files) -> Result<Value, Refusal> {
         self.channel(channel)?;
-        let nonce = body.get("nonce").map(|nonce| nonce.to_string().replace('"', ""));
+        let nonce = body
+            .get("nonce")
+            .map(|nonce| nonce.to_string().replace('"', ""));
         if nonce.as_ref().is_some_and(|nonce| nonce.len() > 25) {
             return Err(Refusal::invalid("nonce: must be 25 or fewer in length"));
         }
@@ -123,14 +163,25 @@ impl World {
             }
         }
         let response = self.save(message, body, files)?;
-        self.nonces.extend(nonce.map(|nonce| (nonce, response.clone())));
+        self.nonces
+            .extend(nonce.map(|nonce| (nonce, response.clone())));
         Ok(response)
     }
 
-    pub fn edit(&mut self, channel: u64, id: u64, body: &Value, files: Files) -> Result<Value, Refusal> {
+    pub fn edit(
+        &mut self,
+        channel: u64,
+        id: u64,
+        body: &Value,
+        files: Files,
+    ) -> Result<Value, Refusal> {
         let message = self.find(channel, id)?.clone();
         if message.author != BOT {
-            return Err(Refusal(403, 50_005, "Cannot edit a message authored by another user"));
+            return Err(Refusal(
+                403,
+                50_005,
+                "Cannot edit a message authored by another user",
+            ));
         }
         self.save(message, body, files)
     }
@@ -141,21 +192,33 @@ impl World {
                 return Err(Refusal::invalid("content: must be 2000 or fewer in length"));
             }
             message.text = content.trim().into();
-            let parent = message.reply_to.and_then(|id| self.find(message.channel, id).ok());
-            message.pings.extend(pings(content, &body["allowed_mentions"], parent));
+            let parent = message
+                .reply_to
+                .and_then(|id| self.find(message.channel, id).ok());
+            message
+                .pings
+                .extend(pings(content, &body["allowed_mentions"], parent));
             message.pings.dedup();
         }
         if body["components"].is_array() {
             message.components = body["components"].clone();
         }
-        if message.enabled().any(|button| text(&button["custom_id"]).len() > 100) {
-            return Err(Refusal::invalid("custom_id: must be 100 or fewer in length"));
+        if message
+            .enabled()
+            .any(|button| text(&button["custom_id"]).len() > 100)
+        {
+            return Err(Refusal::invalid(
+                "custom_id: must be 100 or fewer in length",
+            ));
         }
         if files.iter().any(|(_, content)| content.len() > 10 << 20) {
             return Err(Refusal(413, 40_005, "Request entity too large"));
         }
         message.files.extend(files);
-        if message.text.is_empty() && message.files.is_empty() && items(&message.components).is_empty() {
+        if message.text.is_empty()
+            && message.files.is_empty()
+            && items(&message.components).is_empty()
+        {
             return Err(Refusal(400, 50_006, "Cannot send an empty message"));
         }
         let message = self.publish(message);
@@ -165,7 +228,8 @@ impl World {
 
 /// Who is notified by `content`. Without `allowed_mentions`, everyone it names is, and the person replied to.
 pub fn pings(content: &str, allowed: &Value, parent: Option<&Message>) -> Vec<String> {
-    static MENTION: LazyLock<Regex> = LazyLock::new(|| Regex::new("<@([!&]?)([0-9]+)>|@everyone|@here").unwrap());
+    static MENTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("<@([!&]?)([0-9]+)>|@everyone|@here").unwrap());
     let permits = |kind: &str, id: &str| {
         allowed.is_null()
             || items(&allowed["parse"]).contains(&kind.into())
@@ -173,11 +237,16 @@ pub fn pings(content: &str, allowed: &Value, parent: Option<&Message>) -> Vec<St
     };
     let named = MENTION.captures_iter(content).filter_map(|found| {
         let (kind, id) = match found.get(2) {
-            Some(id) => (if &found[1] == "&" { "roles" } else { "users" }, id.as_str()),
+            Some(id) => (
+                if &found[1] == "&" { "roles" } else { "users" },
+                id.as_str(),
+            ),
             None => ("everyone", "everyone"),
         };
         permits(kind, id).then(|| id.to_owned())
     });
     let replied = parent.filter(|_| allowed.is_null() || allowed["replied_user"] == true);
-    named.chain(replied.map(|parent| parent.author.to_string())).collect()
+    named
+        .chain(replied.map(|parent| parent.author.to_string()))
+        .collect()
 }

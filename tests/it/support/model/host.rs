@@ -21,12 +21,19 @@ pub(super) fn router(host: Arc<Mutex<Host>>) -> Router {
     Router::new().fallback(serve).with_state(host)
 }
 
-async fn serve(State(host): State<Arc<Mutex<Host>>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn serve(
+    State(host): State<Arc<Mutex<Host>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let arrived = Instant::now();
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     let (request, reply, dialect) = {
         let mut host = host.lock().unwrap();
-        let authorization = headers.get("authorization").map_or("", |value| value.to_str().unwrap());
+        let authorization = headers
+            .get("authorization")
+            .map_or("", |value| value.to_str().unwrap());
         host.hits.push((uri.path().into(), authorization.into()));
         let dialect = match uri.path().trim_start_matches("/proxied") {
             "/api/chat" if !items(&body["messages"]).is_empty() => Dialect::Ollama,
@@ -41,15 +48,21 @@ async fn serve(State(host): State<Arc<Mutex<Host>>>, uri: Uri, headers: HeaderMa
 
 impl Host {
     fn manage(&mut self, path: &str, body: &Value) -> Response {
-        let name = body["model"].as_str().unwrap_or_else(|| text(&body["name"]));
+        let name = body["model"]
+            .as_str()
+            .unwrap_or_else(|| text(&body["name"]));
         let listed = |name: &String| {
             json!({"name": name, "model": name, "id": name, "size": SIZE, "digest": "0".repeat(64),
                    "modified_at": "2025-01-01T00:00:00Z", "details": {"family": "llama"}})
         };
         let answer = match (path, self.installed.get(name)) {
             ("/api/version", _) => json!({"version": "0.24.0"}),
-            ("/api/tags", _) => json!({"models": self.installed.keys().map(listed).collect::<Value>()}),
-            ("/v1/models", _) => json!({"data": self.installed.keys().map(listed).collect::<Value>()}),
+            ("/api/tags", _) => {
+                json!({"models": self.installed.keys().map(listed).collect::<Value>()})
+            }
+            ("/v1/models", _) => {
+                json!({"data": self.installed.keys().map(listed).collect::<Value>()})
+            }
             ("/api/ps", _) => {
                 let in_gpu = if self.spills { SIZE / 2 } else { SIZE };
                 let running = self.loaded.iter().map(|(name, window)| {
@@ -58,13 +71,17 @@ impl Host {
                 json!({"models": running.collect::<Value>()})
             }
             ("/api/pull", _) => {
-                let model = Installed { capabilities: vec!["completion", "tools"], trained_length: 131_072 };
+                let model = Installed {
+                    capabilities: vec!["completion", "tools"],
+                    trained_length: 131_072,
+                };
                 self.installed.insert(name.into(), model);
                 let progress = json!({"status": "pulling 0", "digest": "sha256:0", "total": SIZE, "completed": SIZE});
                 return format!("{progress}\n{}\n", json!({"status": "success"})).into_response();
             }
             ("/api/show" | "/api/chat" | "/api/generate", None) => {
-                return (StatusCode::NOT_FOUND, Json(json!({"error": missing(name)}))).into_response();
+                return (StatusCode::NOT_FOUND, Json(json!({"error": missing(name)})))
+                    .into_response();
             }
             ("/api/show", Some(model)) => json!({
                 "capabilities": model.capabilities,
@@ -107,21 +124,36 @@ impl Host {
 
     fn objection(&self, request: &Request, dialect: Dialect) -> Option<(u16, String)> {
         let (body, name) = (&request.body, request.model());
-        let Some(model) = self.installed.get(name) else { return Some((404, missing(name))) };
+        let Some(model) = self.installed.get(name) else {
+            return Some((404, missing(name)));
+        };
         let lacks = |capability| !model.capabilities.contains(&capability);
-        let mut schemas = items(&body["tools"]).iter().map(|tool| &tool["function"]["parameters"]);
-        let mut calls = request.messages().iter().flat_map(|message| items(&message["tool_calls"]));
-        let error = if calls.any(|call| call["function"]["arguments"].is_string() != (dialect == Dialect::OpenAi)) {
+        let mut schemas = items(&body["tools"])
+            .iter()
+            .map(|tool| &tool["function"]["parameters"]);
+        let mut calls = request
+            .messages()
+            .iter()
+            .flat_map(|message| items(&message["tool_calls"]));
+        let error = if calls
+            .any(|call| call["function"]["arguments"].is_string() != (dialect == Dialect::OpenAi))
+        {
             "json: cannot unmarshal tool call arguments".into()
         } else if schemas.any(|schema| schema["type"].is_array() || !is_acceptable(schema)) {
-            "json: cannot unmarshal into Go struct field ChatRequest.tools.function.parameters".into()
+            "json: cannot unmarshal into Go struct field ChatRequest.tools.function.parameters"
+                .into()
         } else if !request.tools().is_empty() && lacks("tools") {
             format!("{name} does not support tools")
         } else if (body["think"] == true || body["think"].is_string()) && lacks("thinking") {
             format!("{name} does not support thinking")
-        } else if body["keep_alive"].as_str().is_some_and(|text| text != "0" && text.parse::<i64>().is_ok()) {
+        } else if body["keep_alive"]
+            .as_str()
+            .is_some_and(|text| text != "0" && text.parse::<i64>().is_ok())
+        {
             "time: missing unit in duration".into()
-        } else if body["truncate"] == false && request.tokens() > request.window().min(model.trained_length) {
+        } else if body["truncate"] == false
+            && request.tokens() > request.window().min(model.trained_length)
+        {
             "the input length exceeds the context length".into()
         } else {
             return None;
@@ -137,7 +169,10 @@ fn missing(model: &str) -> String {
 /// Whether a schema fits the Go structs that Ollama parses it into.
 fn is_acceptable(schema: &Value) -> bool {
     let fits = |key: &str, kind: fn(&Value) -> bool| schema[key].is_null() || kind(&schema[key]);
-    let properties = schema["properties"].as_object().into_iter().flat_map(serde_json::Map::values);
+    let properties = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(serde_json::Map::values);
     schema.is_object()
         && fits("required", Value::is_array)
         && fits("enum", Value::is_array)

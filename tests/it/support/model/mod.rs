@@ -58,7 +58,10 @@ pub struct Model {
 impl Model {
     pub fn new() -> Self {
         let host = Arc::default();
-        let model = Self { server: Server::new(host::router(Arc::clone(&host))), host };
+        let model = Self {
+            server: Server::new(host::router(Arc::clone(&host))),
+            host,
+        };
         model.install(MODEL, &["tools", "thinking"], 131_072);
         model.install(TINY, &["tools", "thinking"], 131_072);
         model.install(VISION, &["tools", "vision"], 131_072);
@@ -72,7 +75,13 @@ impl Model {
 
     pub fn install(&self, name: &str, capabilities: &[&'static str], trained_length: u64) {
         let capabilities = [&["completion"], capabilities].concat();
-        self.host().installed.insert(name.into(), Installed { capabilities, trained_length });
+        self.host().installed.insert(
+            name.into(),
+            Installed {
+                capabilities,
+                trained_length,
+            },
+        );
     }
 
     /// From now on, reports that half of each loaded model is outside GPU memory.
@@ -90,7 +99,9 @@ impl Model {
 
     /// Replaces the agent's next replies. When they run out it follows its habit, or says "Plain words from NAME."
     pub fn script(&self, agent: &str, replies: impl IntoIterator<Item = Reply>) {
-        self.host().scripts.insert(agent.into(), replies.into_iter().collect());
+        self.host()
+            .scripts
+            .insert(agent.into(), replies.into_iter().collect());
     }
 
     /// Sets how the agent replies when it has no script.
@@ -109,17 +120,24 @@ impl Model {
     }
 
     pub fn of(&self, agent: &str) -> Vec<Request> {
-        self.matching(|request| request.agent == agent && !request.is_warm_up() && !request.is_summary())
+        self.matching(|request| {
+            request.agent == agent && !request.is_warm_up() && !request.is_summary()
+        })
     }
 
     #[track_caller]
     pub fn first(&self, agent: &str) -> Request {
-        self.of(agent).into_iter().next().unwrap_or_else(|| panic!("{agent} made no request"))
+        self.of(agent)
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| panic!("{agent} made no request"))
     }
 
     #[track_caller]
     pub fn last(&self, agent: &str) -> Request {
-        self.of(agent).pop().unwrap_or_else(|| panic!("{agent} made no request"))
+        self.of(agent)
+            .pop()
+            .unwrap_or_else(|| panic!("{agent} made no request"))
     }
 
     pub fn warm_ups(&self) -> Vec<Request> {
@@ -132,7 +150,10 @@ impl Model {
 
     /// Whether any request held this text.
     pub fn heard(&self, text: &str) -> bool {
-        self.host().requests.iter().any(|request| request.text.contains(text))
+        self.host()
+            .requests
+            .iter()
+            .any(|request| request.text.contains(text))
     }
 
     /// Empties the record of requests, which a long benchmark cannot afford to keep.
@@ -169,10 +190,17 @@ impl Model {
     }
 
     fn matching(&self, keep: impl Fn(&Request) -> bool) -> Vec<Request> {
-        self.host().requests.iter().filter(|request| keep(request)).cloned().collect()
+        self.host()
+            .requests
+            .iter()
+            .filter(|request| keep(request))
+            .cloned()
+            .collect()
     }
 
     fn host(&self) -> MutexGuard<'_, Host> {
-        self.host.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        self.host
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }

@@ -56,7 +56,10 @@ pub fn wait(gate: &Gate) -> Reply {
 }
 
 pub fn refuse(status: u16, error: &str) -> Reply {
-    Reply { refusal: Some((status, error.into())), ..Reply::default() }
+    Reply {
+        refusal: Some((status, error.into())),
+        ..Reply::default()
+    }
 }
 
 impl Reply {
@@ -67,7 +70,11 @@ impl Reply {
     /// Streams `text` in tokens of `size` characters, with a pause before each.
     pub fn trickle(self, text: &str, size: usize, pause: Duration) -> Self {
         let characters: Vec<char> = text.chars().collect();
-        characters.chunks(size).fold(self, |reply, token| reply.then(Part::Pause(pause)).say(&String::from_iter(token)))
+        characters.chunks(size).fold(self, |reply, token| {
+            reply
+                .then(Part::Pause(pause))
+                .say(&String::from_iter(token))
+        })
     }
 
     pub fn think(self, text: &str) -> Self {
@@ -79,7 +86,10 @@ impl Reply {
     }
 
     pub fn delegate(self, agent: &str, prompt: &str) -> Self {
-        self.call(&format!("ask_{}", agent.replace('-', "_")), json!({"prompt": prompt}))
+        self.call(
+            &format!("ask_{}", agent.replace('-', "_")),
+            json!({"prompt": prompt}),
+        )
     }
 
     pub fn wait(self, gate: &Gate) -> Self {
@@ -88,26 +98,41 @@ impl Reply {
 
     /// Writes one byte at a time, which splits lines and characters.
     pub fn bytewise(self) -> Self {
-        Self { bytewise: true, ..self }
+        Self {
+            bytewise: true,
+            ..self
+        }
     }
 
     /// Ends because the window is full.
     pub fn cut_by_length(self) -> Self {
-        Self { end: End::Length, ..self }
+        Self {
+            end: End::Length,
+            ..self
+        }
     }
 
     /// Ends cleanly, but without the line that says so.
     pub fn unfinished(self) -> Self {
-        Self { end: End::Missing, ..self }
+        Self {
+            end: End::Missing,
+            ..self
+        }
     }
 
     /// Ends with an error line, after the 200.
     pub fn then_error(self, error: &str) -> Self {
-        Self { end: End::Error(error.into()), ..self }
+        Self {
+            end: End::Error(error.into()),
+            ..self
+        }
     }
 
     pub fn then_hang_up(self) -> Self {
-        Self { end: End::HangUp, ..self }
+        Self {
+            end: End::HangUp,
+            ..self
+        }
     }
 
     fn then(mut self, part: Part) -> Self {

@@ -34,9 +34,12 @@ impl Deref for Request {
 
 impl Request {
     pub(super) fn new(body: Value, arrived: Instant) -> Self {
-        let (system, turns) = items(&body["messages"]).split_at(usize::from(body["messages"][0]["role"] == "system"));
+        let (system, turns) =
+            items(&body["messages"]).split_at(usize::from(body["messages"][0]["role"] == "system"));
         let mut prompt: String = system.iter().map(render).collect();
-        let agent = prompt.split_once("Your name is ").and_then(|(_, rest)| rest.split_once('.'));
+        let agent = prompt
+            .split_once("Your name is ")
+            .and_then(|(_, rest)| rest.split_once('.'));
         let agent = agent.map_or(UNNAMED, |(name, _)| name).to_owned();
         for tool in items(&body["tools"]) {
             writeln!(prompt, "{tool}").unwrap();
@@ -80,20 +83,33 @@ impl Request {
     }
 
     pub fn said_by(&self, role: &str) -> Vec<String> {
-        self.messages().iter().filter(|message| message["role"] == role).map(content).collect()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == role)
+            .map(content)
+            .collect()
     }
 
     /// Everything since the model last spoke.
     pub fn news(&self) -> String {
         let is_news = |message: &&Value| message["role"] == "user" || message["role"] == "tool";
-        let mut news: Vec<_> = self.messages().iter().rev().take_while(is_news).map(content).collect();
+        let mut news: Vec<_> = self
+            .messages()
+            .iter()
+            .rev()
+            .take_while(is_news)
+            .map(content)
+            .collect();
         news.reverse();
         news.join("\n")
     }
 
     /// The names of the tools on offer, sorted.
     pub fn tools(&self) -> Vec<&str> {
-        let mut names: Vec<_> = items(&self.body["tools"]).iter().map(|tool| text(&tool["function"]["name"])).collect();
+        let mut names: Vec<_> = items(&self.body["tools"])
+            .iter()
+            .map(|tool| text(&tool["function"]["name"]))
+            .collect();
         names.sort_unstable();
         names
     }
@@ -105,12 +121,20 @@ impl Request {
     /// A tool's `description` and `parameters`.
     #[track_caller]
     pub fn tool(&self, name: &str) -> &Value {
-        let mut functions = items(&self.body["tools"]).iter().map(|tool| &tool["function"]);
-        functions.find(|function| function["name"] == name).unwrap_or_else(|| panic!("{name} is not on offer"))
+        let mut functions = items(&self.body["tools"])
+            .iter()
+            .map(|tool| &tool["function"]);
+        functions
+            .find(|function| function["name"] == name)
+            .unwrap_or_else(|| panic!("{name} is not on offer"))
     }
 
     pub fn images(&self) -> Vec<&str> {
-        self.messages().iter().flat_map(|message| items(&message["images"])).map(text).collect()
+        self.messages()
+            .iter()
+            .flat_map(|message| items(&message["images"]))
+            .map(text)
+            .collect()
     }
 
     pub fn is_warm_up(&self) -> bool {
@@ -118,7 +142,9 @@ impl Request {
     }
 
     pub fn is_summary(&self) -> bool {
-        self.messages().last().is_some_and(|last| last["role"] == "user" && content(last).contains("Summarise"))
+        self.messages()
+            .last()
+            .is_some_and(|last| last["role"] == "user" && content(last).contains("Summarise"))
     }
 
     pub fn hung_up(&self) -> bool {
@@ -127,7 +153,14 @@ impl Request {
 
     /// What a prefix cache holds once this request has been answered.
     pub fn cached(&self) -> String {
-        format!("{}{}", self.text, self.outcome.get().and_then(Option::as_deref).unwrap_or_default())
+        format!(
+            "{}{}",
+            self.text,
+            self.outcome
+                .get()
+                .and_then(Option::as_deref)
+                .unwrap_or_default()
+        )
     }
 
     /// Whether each call is followed at once by its result, and no result stands alone.
@@ -153,8 +186,18 @@ fn content(message: &Value) -> String {
 pub(super) fn render(message: &Value) -> String {
     let mut turn = format!("<{}>{}", text(&message["role"]), content(message));
     for call in items(&message["tool_calls"]) {
-        let (name, arguments) = (text(&call["function"]["name"]), &call["function"]["arguments"]);
-        write!(turn, "{name}{}", arguments.as_str().map_or_else(|| arguments.to_string(), String::from)).unwrap();
+        let (name, arguments) = (
+            text(&call["function"]["name"]),
+            &call["function"]["arguments"],
+        );
+        write!(
+            turn,
+            "{name}{}",
+            arguments
+                .as_str()
+                .map_or_else(|| arguments.to_string(), String::from)
+        )
+        .unwrap();
     }
     turn + "\n"
 }

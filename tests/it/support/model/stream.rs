@@ -62,13 +62,26 @@ impl Playing {
 pub(super) async fn respond(request: Request, reply: Reply, dialect: Dialect) -> Response {
     if let Some((status, error)) = &reply.refusal {
         let _ = request.outcome.set(Some(String::new()));
-        return (StatusCode::from_u16(*status).unwrap(), Json(dialect.error(error))).into_response();
+        return (
+            StatusCode::from_u16(*status).unwrap(),
+            Json(dialect.error(error)),
+        )
+            .into_response();
     }
-    let mut playing = Playing { steps: steps(&request, reply, dialect).into_iter(), request };
+    let mut playing = Playing {
+        steps: steps(&request, reply, dialect).into_iter(),
+        request,
+    };
     // Ollama sends no headers until it has something to say.
     let first = playing.next().await;
-    let rest = stream::unfold(playing, |mut playing| async { Some((playing.next().await?, playing)) });
-    let kind = if dialect == Dialect::Ollama { "application/x-ndjson" } else { "text/event-stream" };
+    let rest = stream::unfold(playing, |mut playing| async {
+        Some((playing.next().await?, playing))
+    });
+    let kind = if dialect == Dialect::Ollama {
+        "application/x-ndjson"
+    } else {
+        "text/event-stream"
+    };
     let body = Body::from_stream(stream::iter(first).chain(rest).map(Ok::<_, Infallible>));
     ([(header::CONTENT_TYPE, kind)], body).into_response()
 }
@@ -76,7 +89,10 @@ pub(super) async fn respond(request: Request, reply: Reply, dialect: Dialect) ->
 fn steps(request: &Request, reply: Reply, dialect: Dialect) -> Vec<Step> {
     let write = |frames: String| {
         if reply.bytewise {
-            frames.bytes().flat_map(|byte| [Step::Write(vec![byte]), Step::Pause(Duration::ZERO)]).collect()
+            frames
+                .bytes()
+                .flat_map(|byte| [Step::Write(vec![byte]), Step::Pause(Duration::ZERO)])
+                .collect()
         } else {
             vec![Step::Write(frames.into())]
         }
@@ -89,7 +105,11 @@ fn steps(request: &Request, reply: Reply, dialect: Dialect) -> Vec<Step> {
                 content += &text;
             }
             Part::Thinking(text) => {
-                let key = if dialect == Dialect::Ollama { "thinking" } else { "reasoning_content" };
+                let key = if dialect == Dialect::Ollama {
+                    "thinking"
+                } else {
+                    "reasoning_content"
+                };
                 steps.extend(write(dialect.delta(&json!({"content": "", key: text}))));
             }
             Part::Call(name, arguments) => {
@@ -100,7 +120,9 @@ fn steps(request: &Request, reply: Reply, dialect: Dialect) -> Vec<Step> {
             Part::Pause(pause) => steps.push(Step::Pause(pause)),
         }
     }
-    steps.push(Step::Finish(render(&json!({"role": "assistant", "content": content, "tool_calls": calls}))));
+    steps.push(Step::Finish(render(
+        &json!({"role": "assistant", "content": content, "tool_calls": calls}),
+    )));
     let output_tokens = content.len() / 4 + 10 * calls.len() + 1;
     steps.extend(match reply.end {
         End::Stop if dialect == Dialect::OpenAi && !calls.is_empty() => {
@@ -117,11 +139,19 @@ fn steps(request: &Request, reply: Reply, dialect: Dialect) -> Vec<Step> {
 
 impl Dialect {
     fn frame(self, value: &Value) -> String {
-        if self == Self::Ollama { format!("{value}\n") } else { format!("data: {value}\n\n") }
+        if self == Self::Ollama {
+            format!("{value}\n")
+        } else {
+            format!("data: {value}\n\n")
+        }
     }
 
     fn error(self, error: &str) -> Value {
-        if self == Self::Ollama { json!({"error": error}) } else { json!({"error": {"message": error}}) }
+        if self == Self::Ollama {
+            json!({"error": error})
+        } else {
+            json!({"error": {"message": error}})
+        }
     }
 
     fn delta(self, delta: &Value) -> String {
@@ -129,7 +159,9 @@ impl Dialect {
         delta["role"] = "assistant".into();
         self.frame(&match self {
             Self::Ollama => json!({"message": delta, "done": false}),
-            Self::OpenAi => json!({"choices": [{"index": 0, "delta": delta, "finish_reason": null}]}),
+            Self::OpenAi => {
+                json!({"choices": [{"index": 0, "delta": delta, "finish_reason": null}]})
+            }
         })
     }
 
@@ -142,10 +174,11 @@ impl Dialect {
         // These servers send the arguments as text, in fragments.
         let arguments = arguments.to_string();
         let (head, tail) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
-        let first =
-            json!({"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": head}});
+        let first = json!({"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": head}});
         let second = json!({"index": index, "function": {"arguments": tail}});
-        [first, second].map(|call| self.delta(&json!({"content": null, "tool_calls": [call]}))).concat()
+        [first, second]
+            .map(|call| self.delta(&json!({"content": null, "tool_calls": [call]})))
+            .concat()
     }
 
     /// Every Ollama reply reports 10 ms of loading, 20 ms of reading and 30 ms of writing.
@@ -157,9 +190,11 @@ impl Dialect {
                 "load_duration": 10_000_000, "prompt_eval_duration": 20_000_000, "eval_duration": 30_000_000,
             }));
         }
-        let mut frames = self.frame(&json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}));
+        let mut frames =
+            self.frame(&json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}));
         if request.body["stream_options"]["include_usage"] == true {
-            let usage = json!({"prompt_tokens": request.tokens(), "completion_tokens": output_tokens});
+            let usage =
+                json!({"prompt_tokens": request.tokens(), "completion_tokens": output_tokens});
             frames += &self.frame(&json!({"choices": [], "usage": usage}));
         }
         frames + "data: [DONE]\n\n"
