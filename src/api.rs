@@ -5,7 +5,7 @@ use std::{fmt, path::Path, sync::Arc};
 use crate::{
     config::{AgentDefinition, Config, SettingsError},
     event::Event,
-    runtime::{Answer, Core},
+    runtime::{Answer, Engine},
     store::Verdict,
 };
 
@@ -35,7 +35,7 @@ impl Settings {
 /// The agents of one home, ready to be asked with an owner's rights. It needs a Tokio runtime.
 ///
 /// Calls that need approval are denied; `permissions` in the settings can allow them.
-pub struct Runtime(Arc<Core>);
+pub struct Runtime(Arc<Engine>);
 
 /// A request could not be made or stored. A model that fails gives an [`Answer`] that says so.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -48,7 +48,7 @@ impl Runtime {
     /// # Errors
     /// If the database is damaged, too new or cannot be written.
     pub async fn start(settings: Settings) -> Result<Self, Error> {
-        Core::start(settings.0)
+        Engine::start(settings.0)
             .await
             .map(Self)
             .map_err(|error| Error(error.to_string()))

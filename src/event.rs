@@ -3,10 +3,10 @@
 use std::sync::{Arc, RwLock};
 
 use crate::{
+    identity::Address,
     ids::{RunId, TurnId},
     message::Status,
     sync::RwLocked,
-    who::Address,
 };
 
 /// Something that happened in one run.
@@ -60,7 +60,7 @@ pub enum EventKind {
 
 /// Sends one run's events.
 #[derive(Clone)]
-pub struct Reporter {
+pub struct EventReporter {
     pub listeners: Listeners<Event>,
     pub address: Address,
     pub turn: TurnId,
@@ -68,7 +68,7 @@ pub struct Reporter {
     pub parent: Option<RunId>,
 }
 
-impl Reporter {
+impl EventReporter {
     pub fn emit(&self, kind: EventKind) {
         self.listeners.tell(&Event {
             turn: self.turn,

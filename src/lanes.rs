@@ -50,15 +50,15 @@ impl Tasks {
     }
 }
 
-pub struct Lanes<K> {
-    bells: Arc<Mutex<HashMap<K, Arc<Notify>>>>,
+pub struct KeyedWorkers<K> {
+    wake_ups: Arc<Mutex<HashMap<K, Arc<Notify>>>>,
     tasks: Tasks,
 }
 
-impl<K: Copy + Eq + Hash + Send + 'static> Lanes<K> {
+impl<K: Copy + Eq + Hash + Send + 'static> KeyedWorkers<K> {
     pub fn new(tasks: Tasks) -> Self {
         Self {
-            bells: Arc::default(),
+            wake_ups: Arc::default(),
             tasks,
         }
     }
@@ -69,18 +69,18 @@ impl<K: Copy + Eq + Hash + Send + 'static> Lanes<K> {
         key: K,
         work: impl Fn(Arc<Notify>) -> F + Send + 'static,
     ) {
-        let bell = match self.bells.locked().entry(key) {
+        let wake_up = match self.wake_ups.locked().entry(key) {
             Entry::Occupied(running) => return running.get().notify_one(),
             Entry::Vacant(free) => free.insert(Arc::default()).clone(),
         };
-        let bells = self.bells.clone();
+        let wake_ups = self.wake_ups.clone();
         self.tasks.spawn(async move {
             loop {
                 // The panic hook has logged it; the lane must still be freed.
-                let _ = AssertUnwindSafe(work(bell.clone())).catch_unwind().await;
-                let mut bells = bells.locked();
-                if bell.notified().now_or_never().is_none() {
-                    bells.remove(&key);
+                let _ = AssertUnwindSafe(work(wake_up.clone())).catch_unwind().await;
+                let mut wake_ups = wake_ups.locked();
+                if wake_up.notified().now_or_never().is_none() {
+                    wake_ups.remove(&key);
                     return;
                 }
             }
@@ -88,6 +88,6 @@ impl<K: Copy + Eq + Hash + Send + 'static> Lanes<K> {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.bells.locked().is_empty()
+        self.wake_ups.locked().is_empty()
     }
 }

@@ -35,8 +35,10 @@ mod store;
 
 mod config;
 
+mod coerce;
 mod event;
 mod files;
+mod identity;
 mod ids;
 mod lanes;
 mod logging;
@@ -44,11 +46,9 @@ mod message;
 mod names;
 mod process;
 mod secrets;
-mod shape;
 mod sync;
 mod text;
 mod time;
-mod who;
 
 pub use api::{Error, Runtime, Settings};
 #[doc(hidden)]
@@ -64,7 +64,7 @@ pub use runtime::Answer;
 #[doc(hidden)]
 pub mod parsers {
     pub use crate::{
-        agent::slips::{Reading, Sieve},
+        agent::repair::{Reading, ReplyParser},
         config::{Env, front_matter},
         discord::split,
         model::Lines,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{shape, text};
+use crate::{coerce, text};
 use serde_json::Value;
 
 const MASK: &str = "[secret]";
@@ -70,7 +70,7 @@ impl Secrets {
     }
 
     pub fn mask_json(&self, value: &mut Value) {
-        shape::each_text(value, &mut |text| *text = self.mask(text));
+        coerce::each_text(value, &mut |text| *text = self.mask(text));
     }
 
     /// Takes from a stream's `pending` text what is safe to show. An ending that could begin a secret stays.

@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use llamero::parsers::{Reading, Sieve};
+use llamero::parsers::{Reading, ReplyParser};
 
 fn read(reply: &str, chunk: usize) -> String {
-    let mut sieve = Sieve::default();
+    let mut parser = ReplyParser::default();
     for piece in reply.chars().collect::<Vec<_>>().chunks(chunk) {
-        sieve.push(&String::from_iter(piece));
+        parser.push(&String::from_iter(piece));
     }
-    match sieve.finish(|name| name.len() % 2 == 1, |_| false) {
+    match parser.finish(|name| name.len() % 2 == 1, |_| false) {
         Reading::Calls(text, calls) => {
             format!(
                 "{text} {:?}",

@@ -3,47 +3,53 @@
 use serde_json::{Value, json};
 
 use super::{
-    Fault, Frame,
+    AgentRun, RunError,
     compact::{self, Urgency},
+    connection::ModelConnection,
     journal::Journal,
-    link::Link,
-    outfit::Outfit,
     prompt,
-    slips::{self, Reading, Shown, Sieve},
+    repair::{self, Reading, ReplyParser, Shown},
+    toolset::Toolset,
 };
 use crate::{
+    coerce,
     event::EventKind,
     message::{Message, Prompt, ToolCall},
-    model::{Completion, Meter, ModelError},
-    shape,
+    model::{Completion, ModelError, TokenEstimator},
     store::Step,
 };
 
-const MOST_OVERFLOWS: usize = 3;
+const MAX_OVERFLOWS: usize = 3;
 /// More than this in one reply is a model stuck in a loop.
-const MOST_CALLS: usize = 64;
+const MAX_CALLS: usize = 64;
 
 /// Returns the model's reply, or the correction that it earned.
-pub async fn model(frame: &Frame, outfit: &Outfit, journal: &Journal) -> Result<Step, Fault> {
-    let attempt = || frame.with_model(|link| within_window(frame, link, outfit, journal));
+pub async fn model(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    journal: &Journal,
+) -> Result<Step, RunError> {
+    let attempt = || {
+        agent_run.with_model(|connection| within_window(agent_run, connection, toolset, journal))
+    };
     match attempt().await {
         // Some servers say so only when offered tools, and the host has now noted it.
-        Err(Fault::Model(ModelError::NoTools(_))) => attempt().await,
+        Err(RunError::Model(ModelError::NoTools(_))) => attempt().await,
         result => result,
     }
 }
 
 async fn within_window(
-    frame: &Frame,
-    link: Link,
-    outfit: &Outfit,
+    agent_run: &AgentRun,
+    connection: ModelConnection,
+    toolset: &Toolset,
     journal: &Journal,
-) -> Result<Step, Fault> {
-    for overflows in 0..MOST_OVERFLOWS {
-        compact::make_room(
-            frame,
-            &link,
-            outfit,
+) -> Result<Step, RunError> {
+    for overflows in 0..MAX_OVERFLOWS {
+        compact::compact_if_needed(
+            agent_run,
+            &connection,
+            toolset,
             journal,
             if overflows == 0 {
                 Urgency::Due
@@ -54,87 +60,96 @@ async fn within_window(
         .await?;
         let entries = journal.entries();
         let (summary, steps) = prompt::visible(&entries);
-        let mut prompt = prompt::build(outfit.fixed(link.abilities.tools), summary, steps);
-        if !link.abilities.vision {
+        let mut prompt = prompt::build(toolset.fixed(connection.abilities.tools), summary, steps);
+        if !connection.abilities.vision {
             prompt.messages.iter_mut().for_each(|message| {
                 if let Message::User { images, .. } = message {
                     images.clear();
                 }
             });
         }
-        match exchange(frame, &link, outfit, &prompt).await {
-            Err(Fault::Model(ModelError::Overflow)) => {}
-            Err(Fault::Model(ModelError::Garbled(why))) => {
-                return Ok(correction(frame, outfit, &why, "Your reply broke off."));
+        match exchange(agent_run, &connection, toolset, &prompt).await {
+            Err(RunError::Model(ModelError::Overflow)) => {}
+            Err(RunError::Model(ModelError::Garbled(why))) => {
+                return Ok(correction(
+                    agent_run,
+                    toolset,
+                    &why,
+                    "Your reply broke off.",
+                ));
             }
             result => return result,
         }
     }
-    let (window, name) = (link.window().tokens, &frame.agent().name);
-    let (tokens, parts) = outfit.cost(Meter::default());
-    Err(Fault::Other(format!(
+    let (window, name) = (connection.window().tokens, &agent_run.agent().name);
+    let (tokens, parts) = toolset.cost(TokenEstimator::default());
+    Err(RunError::Other(format!(
         "The request does not fit the context window of {name}, which is {window} tokens. Its fixed prompt takes \
          about {tokens} ({parts}). Send less, or raise `context_window`."
     )))
 }
 
 async fn exchange(
-    frame: &Frame,
-    link: &Link,
-    outfit: &Outfit,
+    agent_run: &AgentRun,
+    connection: &ModelConnection,
+    toolset: &Toolset,
     prompt: &Prompt,
-) -> Result<Step, Fault> {
-    let secrets = &frame.team.config.secrets;
-    let (mut sieve, mut pending, mut fresh) = (Sieve::default(), String::new(), true);
+) -> Result<Step, RunError> {
+    let secrets = &agent_run.registry.config.secrets;
+    let (mut parser, mut pending, mut fresh) = (ReplyParser::default(), String::new(), true);
     let mut on_text = |chunk: &str| {
-        let Shown { text, start_over } = sieve.push(chunk);
+        let Shown { text, start_over } = parser.push(chunk);
         if start_over {
             (pending, fresh) = (String::new(), true);
         }
         pending.push_str(&text);
         let text = secrets.release(&mut pending);
-        if frame.streams && !text.is_empty() {
+        if agent_run.streams && !text.is_empty() {
             // What an earlier reply showed stays up until there is something to replace it.
             if std::mem::take(&mut fresh) {
-                frame.emit(EventKind::TextDiscarded);
+                agent_run.emit(EventKind::TextDiscarded);
             }
-            frame.emit(EventKind::Text(text));
+            agent_run.emit(EventKind::Text(text));
         }
     };
-    let Completion { calls, cut_off, .. } = frame.send(link, prompt, None, &mut on_text).await?;
+    let Completion { calls, cut_off, .. } = agent_run
+        .send(connection, prompt, None, &mut on_text)
+        .await?;
     let was_sent = |markup: &str| {
-        let markup = slips::defuse(markup);
+        let markup = repair::defuse(markup);
         prompt.messages.iter().any(|message| match message {
             Message::User { text, .. } | Message::Tool { text, .. } => text.contains(&markup),
             Message::System(_) | Message::Assistant { .. } => false,
         })
     };
-    let (text, mut calls) =
-        match sieve.finish(|name| link.abilities.tools && outfit.knows(name), was_sent) {
-            Reading::Calls(text, written) if calls.is_empty() => {
-                frame.emit(EventKind::Repaired);
-                (text, written)
-            }
-            Reading::Broken(_) if calls.is_empty() => {
-                return Ok(correction(
-                    frame,
-                    outfit,
-                    "a malformed call",
-                    "That was not a valid tool call, so nothing ran.",
-                ));
-            }
-            Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),
-        };
+    let (text, mut calls) = match parser.finish(
+        |name| connection.abilities.tools && toolset.knows(name),
+        was_sent,
+    ) {
+        Reading::Calls(text, written) if calls.is_empty() => {
+            agent_run.emit(EventKind::Repaired);
+            (text, written)
+        }
+        Reading::Broken(_) if calls.is_empty() => {
+            return Ok(correction(
+                agent_run,
+                toolset,
+                "a malformed call",
+                "That was not a valid tool call, so nothing ran.",
+            ));
+        }
+        Reading::Text(text) | Reading::Calls(text, _) | Reading::Broken(text) => (text, calls),
+    };
     if text.is_empty() && calls.is_empty() {
         // Ollama swallows a call to a tool that is not on offer, which looks just like this.
         return Ok(correction(
-            frame,
-            outfit,
+            agent_run,
+            toolset,
             "an empty reply",
             "Your reply was empty.",
         ));
     }
-    calls.truncate(MOST_CALLS);
+    calls.truncate(MAX_CALLS);
     for ToolCall {
         name, arguments, ..
     } in &mut calls
@@ -147,23 +162,23 @@ async fn exchange(
         *arguments = Some(parsed.unwrap_or_else(|| arguments.take()))
             .filter(Value::is_object)
             .unwrap_or_else(|| json!({}));
-        shape::each_text(arguments, &mut |text| *text = slips::restore(text));
+        coerce::each_text(arguments, &mut |text| *text = repair::restore(text));
         secrets.mask_json(arguments);
     }
     Ok(Step::Reply {
-        text: secrets.mask(&slips::restore(&text)),
+        text: secrets.mask(&repair::restore(&text)),
         calls,
         cut_off,
     })
 }
 
-fn correction(frame: &Frame, outfit: &Outfit, cause: &str, told: &str) -> Step {
-    tracing::info!("The model of {} slipped: {cause}", frame.agent().name);
-    frame.emit(EventKind::Repaired);
+fn correction(agent_run: &AgentRun, toolset: &Toolset, cause: &str, told: &str) -> Step {
+    tracing::info!("The model of {} slipped: {cause}", agent_run.agent().name);
+    agent_run.emit(EventKind::Repaired);
     // Told to "call one or answer", a small model always calls.
     let text = format!(
         "{told} {} If you have enough, now give me the answer in your own words.",
-        outfit.valid_tools()
+        toolset.valid_tools()
     );
     Step::Correction { text }
 }

@@ -2,13 +2,14 @@
 //! every summary costs a full reading of the prompt.
 
 use super::{
-    Fault, Frame, journal::Journal, link::Link, opening, outfit::Outfit, prompt, slips::Sieve,
+    AgentRun, RunError, connection::ModelConnection, journal::Journal, opening, prompt,
+    repair::ReplyParser, toolset::Toolset,
 };
 use crate::{
     event::EventKind,
     ids::RunId,
     message::{Message, Prompt},
-    model::{ModelError, Room},
+    model::{ModelError, TokenBudget},
     store::{Entry, Step},
 };
 
@@ -25,29 +26,33 @@ pub enum Urgency {
     Overflowed,
 }
 
-pub async fn when_idle(frame: &Frame, outfit: &Outfit, journal: &Journal) -> Result<(), Fault> {
-    frame
-        .with_model(
-            |link| async move { make_room(frame, &link, outfit, journal, Urgency::Idle).await },
-        )
+pub async fn when_idle(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    journal: &Journal,
+) -> Result<(), RunError> {
+    agent_run
+        .with_model(|connection| async move {
+            compact_if_needed(agent_run, &connection, toolset, journal, Urgency::Idle).await
+        })
         .await
 }
 
-pub async fn make_room(
-    frame: &Frame,
-    link: &Link,
-    outfit: &Outfit,
+pub async fn compact_if_needed(
+    agent_run: &AgentRun,
+    connection: &ModelConnection,
+    toolset: &Toolset,
     journal: &Journal,
     urgency: Urgency,
-) -> Result<(), Fault> {
+) -> Result<(), RunError> {
     let (window, entries, fixed) = (
-        link.window(),
+        connection.window(),
         journal.entries(),
-        outfit.fixed(link.abilities.tools),
+        toolset.fixed(connection.abilities.tools),
     );
     let (summary, steps) = prompt::visible(&entries);
     let steps: Vec<&Entry> = steps.collect();
-    let size = window.meter.prompt(&prompt::build(
+    let size = window.estimator.prompt(&prompt::build(
         fixed.clone(),
         summary,
         steps.iter().copied(),
@@ -66,8 +71,8 @@ pub async fn make_room(
     let pressing = urgency == Urgency::Overflowed || size > window.tokens;
     let Some(cut) = cut(
         &steps,
-        frame.run.id,
-        Room {
+        agent_run.run.id,
+        TokenBudget {
             tokens: keep,
             ..window
         },
@@ -78,11 +83,15 @@ pub async fn make_room(
         };
         // There is only the request itself, so that is what must shrink.
         let request = transcript(summary, &steps);
-        let half = Room {
-            tokens: (window.meter.text(&request) / 2).max(100),
+        let half = TokenBudget {
+            tokens: (window.estimator.text(&request) / 2).max(100),
             ..window
         };
-        let text = frame.context.shelf.fit("message.txt", request, half).await;
+        let text = agent_run
+            .context
+            .conversation_files
+            .fit("message.txt", request, half)
+            .await;
         return Ok(journal
             .append(Step::Summary {
                 text,
@@ -90,28 +99,30 @@ pub async fn make_room(
             })
             .await?);
     };
-    let (old, room) = (
+    let (old, budget) = (
         &steps[..cut],
-        Room {
+        TokenBudget {
             tokens: (window.tokens / 8).min(2048),
             ..window
         },
     );
     // With a huge fixed prompt there may be little to gain, at every step.
-    if !pressing && tokens(old, window) < 2 * room.tokens {
+    if !pressing && tokens(old, window) < 2 * budget.tokens {
         return Ok(());
     }
-    frame.emit(EventKind::Waiting("summarising".to_owned()));
+    agent_run.emit(EventKind::Waiting("summarising".to_owned()));
     let gist = summarise(
-        frame,
-        link,
+        agent_run,
+        connection,
         prompt::build(fixed, summary, old.iter().copied()),
         &transcript(summary, old),
-        room,
+        budget,
     )
     .await?;
     let task = entries.iter().find_map(|entry| match &entry.step {
-        Step::Input { text, .. } if entry.run == frame.run.id && entry.id <= old[cut - 1].id => {
+        Step::Input { text, .. }
+            if entry.run == agent_run.run.id && entry.id <= old[cut - 1].id =>
+        {
             Some(format!("\n\n[The latest request]\n{text}"))
         }
         _ => None,
@@ -126,13 +137,13 @@ pub async fn make_room(
         })
         .await?;
     if urgency != Urgency::Idle {
-        opening::tell_notes(frame, journal).await?;
+        opening::tell_notes(agent_run, journal).await?;
     }
     Ok(())
 }
 
 /// How many steps to summarise. A cut falls before a turn, or before a reply of this run, and so never inside a call.
-fn cut(steps: &[&Entry], run: RunId, keep: Room, pressing: bool) -> Option<usize> {
+fn cut(steps: &[&Entry], run: RunId, keep: TokenBudget, pressing: bool) -> Option<usize> {
     let is_reply = |entry: &&Entry| matches!(entry.step, Step::Reply { .. });
     // Before the first reply there is only a request, which this run still needs and an earlier one left unanswered.
     let first = steps
@@ -159,8 +170,8 @@ fn cut(steps: &[&Entry], run: RunId, keep: Room, pressing: bool) -> Option<usize
     .then_some(steps.len()))
 }
 
-fn tokens(steps: &[&Entry], room: Room) -> usize {
-    room.meter.prompt(&prompt::build(
+fn tokens(steps: &[&Entry], budget: TokenBudget) -> usize {
+    budget.estimator.prompt(&prompt::build(
         Prompt::default(),
         None,
         steps.iter().copied(),
@@ -170,13 +181,13 @@ fn tokens(steps: &[&Entry], room: Room) -> usize {
 /// Asks at the end of the prompt that the host has cached. Failing that, asks about a shortened
 /// transcript without tools. Failing that too, the ends of the transcript must do.
 async fn summarise(
-    frame: &Frame,
-    link: &Link,
+    agent_run: &AgentRun,
+    connection: &ModelConnection,
     mut cached: Prompt,
     transcript: &str,
-    room: Room,
-) -> Result<String, Fault> {
-    let window = link.window();
+    budget: TokenBudget,
+) -> Result<String, RunError> {
+    let window = connection.window();
     let plain = format!(
         "{}\n\n{SUMMARISE}",
         window.part(2).ends_of(transcript, "[…]")
@@ -188,25 +199,27 @@ async fn summarise(
     cached.messages.push(Message::user(SUMMARISE));
     for prompt in [cached, plain]
         .iter()
-        .filter(|prompt| window.meter.prompt(prompt) + room.tokens <= window.tokens)
+        .filter(|prompt| window.estimator.prompt(prompt) + budget.tokens <= window.tokens)
     {
-        let mut sieve = Sieve::default();
-        match frame
-            .send(link, prompt, Some(room.tokens), &mut |chunk| {
-                drop(sieve.push(chunk))
+        let mut parser = ReplyParser::default();
+        match agent_run
+            .send(connection, prompt, Some(budget.tokens), &mut |chunk| {
+                drop(parser.push(chunk))
             })
             .await
         {
             Ok(done) if done.calls.is_empty() => {
-                if let Some(text) = sieve.into_text() {
-                    return Ok(room.ends_of(&frame.team.config.secrets.mask(&text), "[…]"));
+                if let Some(text) = parser.into_text() {
+                    return Ok(
+                        budget.ends_of(&agent_run.registry.config.secrets.mask(&text), "[…]")
+                    );
                 }
             }
-            Ok(_) | Err(Fault::Model(ModelError::Overflow | ModelError::Garbled(_))) => {}
-            Err(fault) => return Err(fault),
+            Ok(_) | Err(RunError::Model(ModelError::Overflow | ModelError::Garbled(_))) => {}
+            Err(error) => return Err(error),
         }
     }
-    Ok(room.ends_of(transcript, "[…]"))
+    Ok(budget.ends_of(transcript, "[…]"))
 }
 
 fn transcript(summary: Option<&str>, steps: &[&Entry]) -> String {

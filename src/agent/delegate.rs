@@ -5,21 +5,21 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Frame, run::Task};
+use super::{AgentRun, run::Task};
 use crate::{
     config::Agent,
     message::{Outcome, Status, ToolSpec},
     names::{self, AGENT},
-    store::{End, Mode, NewRun, Request, Run},
+    store::{CallOutcome, Mode, NewRun, Request, Run},
     text,
     tools::{self, Call, Effect, Intent, Output, Tool, ToolError, ToolResult},
 };
 
 /// A tool each routes best, until the list gets too long to read.
-const MOST_TOOLS: usize = 12;
+const MAX_TOOLS: usize = 12;
 
 pub fn specs(agents: &[Arc<Agent>]) -> Vec<ToolSpec> {
-    if agents.len() <= MOST_TOOLS {
+    if agents.len() <= MAX_TOOLS {
         agents.iter().map(|agent| own_spec(agent)).collect()
     } else {
         vec![shared_spec(agents)]
@@ -51,7 +51,7 @@ fn shared_spec(agents: &[Arc<Agent>]) -> ToolSpec {
 
 /// The name and the first arguments of a call to this agent, in the form that is on offer.
 pub fn call_form(agent: &Agent, all: &[Arc<Agent>]) -> (String, Value) {
-    if all.len() <= MOST_TOOLS {
+    if all.len() <= MAX_TOOLS {
         (names::ask_tool(&agent.name), json!({}))
     } else {
         (AGENT.to_owned(), json!({"subagent_type": agent.name}))
@@ -70,7 +70,7 @@ fn named<'a>(tool: &str, agents: &'a [Arc<Agent>]) -> Option<&'a Arc<Agent>> {
 }
 
 pub struct Delegate<'a> {
-    parent: &'a Frame,
+    parent: &'a AgentRun,
     agents: &'a [Arc<Agent>],
     /// Set if the tool's name says which agent.
     named: Option<&'a Arc<Agent>>,
@@ -94,7 +94,7 @@ impl Tool for Delegate<'_> {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let (parent, agent) = (self.parent, self.agent(call)?);
-        let most = parent.team.config.max_depth;
+        let most = parent.registry.config.max_depth;
         if parent.run.depth >= most {
             let chain = parent.chain.join(" > ");
             return Err(format!(
@@ -125,14 +125,14 @@ impl Tool for Delegate<'_> {
                 ..
             } if direct => Ok(Output {
                 text: "(Its answer follows.)".to_owned(),
-                end: End::Direct,
+                end: CallOutcome::Direct,
             }),
             Outcome {
                 status: Status::Done,
                 text,
             } => Ok(Output {
                 text,
-                end: End::Answered,
+                end: CallOutcome::Answered,
             }),
             Outcome {
                 status: Status::Partial,
@@ -147,7 +147,7 @@ impl Tool for Delegate<'_> {
 
 impl<'a> Delegate<'a> {
     pub fn for_call(
-        parent: &'a Frame,
+        parent: &'a AgentRun,
         agents: &'a [Arc<Agent>],
         tool: &str,
         alone: bool,
@@ -201,16 +201,16 @@ impl<'a> Delegate<'a> {
 
     /// The child's run, which after a restart already exists. A background run gets a turn of its own.
     async fn begin(&self, agent: &Arc<Agent>, call: &Call, task: &Task) -> Result<Run, ToolError> {
-        let (frame, turn, most) = (
+        let (agent_run, turn, most) = (
             self.parent,
             call.context.turn.clone(),
-            self.parent.team.config.max_runs,
+            self.parent.registry.config.max_runs,
         );
-        let (parent, id, name) = (frame.run.clone(), call.id.clone(), agent.name.clone());
-        let model = frame
-            .team
+        let (parent, id, name) = (agent_run.run.clone(), call.id.clone(), agent.name.clone());
+        let model = agent_run
+            .registry
             .config
-            .model_of(agent, frame.chosen_model.as_deref())
+            .model_of(agent, agent_run.chosen_model.as_deref())
             .name;
         let background = agent.background.then(|| Request {
             mode: Mode::Background,
@@ -218,7 +218,7 @@ impl<'a> Delegate<'a> {
             text: task.text.clone(),
             at: jiff::Timestamp::now(),
             limits: call.limits,
-            chain: frame.chain.clone(),
+            chain: agent_run.chain.clone(),
             ..turn.request.clone()
         });
         let begun = call.context.store.write(move |db| {

@@ -6,20 +6,21 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Frame, delegate::Delegate, journal::Journal, moves, outfit::Outfit};
+use super::{AgentRun, delegate::Delegate, journal::Journal, moves, toolset::Toolset};
 use crate::{
+    coerce,
     config::PermissionMode,
     event::EventKind,
+    identity::Limits,
     message::{ToolCall, ToolSpec},
-    model::Room,
-    names, shape,
-    store::{End, Mail, Question, Step, StoreError, Verdict},
+    model::TokenBudget,
+    names,
+    store::{CallOutcome, OutboxItem, Question, Step, StoreError, Verdict},
     text, time,
     tools::{
         Call, Effect, Intent, Output, Tool, ToolError, ToolResult,
         policy::{self, Decision, Facts},
     },
-    who::Limits,
 };
 
 const APPROVAL_TIME: Duration = Duration::from_mins(5);
@@ -35,18 +36,18 @@ const IN_ORDER: [&str; 7] = [
 ];
 
 pub async fn run_all(
-    frame: &Frame,
-    outfit: &Outfit,
+    agent_run: &AgentRun,
+    toolset: &Toolset,
     journal: &Journal,
     calls: &[ToolCall],
     in_reply: usize,
 ) -> Result<(), StoreError> {
     // A quarter of the window each, and half for all together.
     let gate = Gate {
-        frame,
-        outfit,
+        agent_run,
+        toolset,
         journal,
-        room: frame.window().part((2 * in_reply).max(4)),
+        budget: agent_run.window().part((2 * in_reply).max(4)),
         alone: in_reply == 1,
     };
     let in_order = |call: &ToolCall| IN_ORDER.contains(&call.name.as_str());
@@ -57,10 +58,10 @@ pub async fn run_all(
 }
 
 struct Gate<'a> {
-    frame: &'a Frame,
-    outfit: &'a Outfit,
+    agent_run: &'a AgentRun,
+    toolset: &'a Toolset,
     journal: &'a Journal,
-    room: Room,
+    budget: TokenBudget,
     alone: bool,
 }
 
@@ -70,18 +71,18 @@ impl Gate<'_> {
             Ok(output) => output,
             Err(ToolError::Tell(text)) => Output {
                 text: format!("Error: {text}"),
-                end: End::Failed,
+                end: CallOutcome::Failed,
             },
             Err(ToolError::Fatal(error)) => return Err(error),
         };
         let text = self
-            .frame
+            .agent_run
             .context
-            .shelf
+            .conversation_files
             .fit(
                 "result.txt",
-                self.frame.team.config.secrets.mask(&text),
-                self.room,
+                self.agent_run.registry.config.secrets.mask(&text),
+                self.budget,
             )
             .await;
         self.journal
@@ -94,11 +95,16 @@ impl Gate<'_> {
     }
 
     async fn pass(&self, request: &ToolCall) -> ToolResult {
-        let (frame, steps) = (self.frame, self.journal.own_steps());
+        let (agent_run, steps) = (self.agent_run, self.journal.own_steps());
         let started = Step::Started {
             call: request.id.clone(),
         };
-        let delegate = Delegate::for_call(frame, &self.outfit.delegates, &request.name, self.alone);
+        let delegate = Delegate::for_call(
+            agent_run,
+            &self.toolset.delegates,
+            &request.name,
+            self.alone,
+        );
         // A subagent has a journal of its own to carry on from. Any other tool may have done its work.
         if steps.contains(&started) && delegate.is_none() {
             return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before \
@@ -107,33 +113,33 @@ impl Gate<'_> {
         } else if let Some(why) = moves::futile(&steps, request) {
             return Ok(Output {
                 text: why.to_owned(),
-                end: End::Repeated,
+                end: CallOutcome::Repeated,
             });
         }
-        let tool: &dyn Tool = match (&delegate, self.outfit.tool(&request.name)) {
+        let tool: &dyn Tool = match (&delegate, self.toolset.tool(&request.name)) {
             (Some(delegate), _) => delegate,
             (None, Some((_, tool))) => &**tool,
             (None, None) => {
                 return Err(self.invalid(format!(
                     "There is no tool {}. {}",
                     text::clip(&request.name, 80),
-                    self.outfit.valid_tools()
+                    self.toolset.valid_tools()
                 )));
             }
         };
         let planning =
-            frame.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
+            agent_run.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
         let limits = Limits {
-            read_only: frame.limits().read_only || planning,
-            ..frame.limits()
+            read_only: agent_run.limits().read_only || planning,
+            ..agent_run.limits()
         };
         let arguments = well_formed(request.arguments.clone(), &tool.spec())
             .map_err(|why| self.invalid(why))?;
         let call = Call {
             id: request.id.clone(),
             arguments,
-            context: frame.context.clone(),
-            room: self.room,
+            context: agent_run.context.clone(),
+            budget: self.budget,
             limits,
         };
         let intent = tool.intent(&call)?;
@@ -155,15 +161,15 @@ impl Gate<'_> {
         if intent.effect == Effect::Delegate {
             return tool.run(&call).await;
         }
-        let _working = frame.clock.working();
-        frame.emit(EventKind::ToolStarted(request.name.clone()));
+        let _working = agent_run.clock.working();
+        agent_run.emit(EventKind::ToolStarted(request.name.clone()));
         let result = tool.run(&call).await;
-        frame.emit(EventKind::ToolEnded(request.name.clone()));
+        agent_run.emit(EventKind::ToolEnded(request.name.clone()));
         result
     }
 
     fn invalid(&self, why: String) -> ToolError {
-        self.frame.emit(EventKind::InvalidCall);
+        self.agent_run.emit(EventKind::InvalidCall);
         why.into()
     }
 
@@ -173,17 +179,17 @@ impl Gate<'_> {
         intent: &Intent,
         planning: bool,
     ) -> Result<(), ToolError> {
-        let (frame, turn) = (self.frame, self.frame.context.turn.clone());
+        let (agent_run, turn) = (self.agent_run, self.agent_run.context.turn.clone());
         let tool = if intent.effect == Effect::Delegate {
             names::AGENT
         } else {
             &call.name
         };
-        if !frame.agent().tools.admits(tool, &intent.subject) {
+        if !agent_run.agent().tools.admits(tool, &intent.subject) {
             return Err("Your list of tools does not allow this call.".into());
         }
         let (rank, name) = (turn.request.person.rank, call.name.clone());
-        let (shared, granted) = frame
+        let (shared, granted) = agent_run
             .services
             .store
             .read(move |db| {
@@ -197,13 +203,13 @@ impl Gate<'_> {
             tool,
             intent,
             rank,
-            limits: frame.limits(),
-            mode: frame.agent().mode,
+            limits: agent_run.limits(),
+            mode: agent_run.agent().mode,
             planning,
             shared,
             granted,
         };
-        let why = match policy::decide(&facts, &frame.team.config.permissions) {
+        let why = match policy::decide(&facts, &agent_run.registry.config.permissions) {
             Decision::Run => return Ok(()),
             Decision::Deny(why) => why,
             Decision::Ask { always } => match self.verdict(&call, always).await? {
@@ -223,9 +229,9 @@ impl Gate<'_> {
     /// Asks once, however often the run is resumed, and waits.
     async fn verdict(&self, call: &ToolCall, offer_always: bool) -> Result<Verdict, StoreError> {
         let (store, request, run) = (
-            &self.frame.services.store,
-            &self.frame.context.turn.request,
-            self.frame.run.id,
+            &self.agent_run.services.store,
+            &self.agent_run.context.turn.request,
+            self.agent_run.run.id,
         );
         let (requester, origin, reply_to) = (
             request.person.clone(),
@@ -236,7 +242,7 @@ impl Gate<'_> {
             .checked_add(APPROVAL_TIME)
             .unwrap_or(Timestamp::MAX);
         let question = Question {
-            agent: self.frame.agent().name.clone(),
+            agent: self.agent_run.agent().name.clone(),
             requester,
             origin,
             call: call.clone(),
@@ -250,7 +256,7 @@ impl Gate<'_> {
             if question.address() != origin {
                 db.post(
                     origin,
-                    &Mail::Notice {
+                    &OutboxItem::Notice {
                         text: format!(
                             "`{}` needs an owner's approval. I have asked.",
                             question.call.name
@@ -262,14 +268,14 @@ impl Gate<'_> {
             Ok((db.ask(run, &question)?, expires))
         });
         let (id, expires) = asked.await?;
-        self.frame
+        self.agent_run
             .emit(EventKind::Waiting("waiting for approval".to_owned()));
         let answered = tokio::time::timeout(
             time::between(Timestamp::now(), expires),
             store.until(move |db| db.verdict(id)),
         )
         .await;
-        self.frame.emit(EventKind::Thinking);
+        self.agent_run.emit(EventKind::Thinking);
         match answered {
             Ok(verdict) => verdict,
             Err(_) => store
@@ -282,13 +288,13 @@ impl Gate<'_> {
 
 /// The arguments coerced to the schema, or what is still wrong, by field.
 fn well_formed(arguments: Value, spec: &ToolSpec) -> Result<Value, String> {
-    match shape::conform(arguments, &spec.parameters) {
-        (Some(arguments), misfits) if misfits.is_empty() => Ok(arguments),
-        (_, misfits) => {
-            let wrong: Vec<_> = misfits
+    match coerce::conform(arguments, &spec.parameters) {
+        (Some(arguments), mismatches) if mismatches.is_empty() => Ok(arguments),
+        (_, mismatches) => {
+            let wrong: Vec<_> = mismatches
                 .iter()
                 .take(8)
-                .map(|misfit| format!("`{}` {}", misfit.path.join("."), misfit.message))
+                .map(|mismatch| format!("`{}` {}", mismatch.path.join("."), mismatch.message))
                 .collect();
             Err(format!(
                 "{} Correct that and call {} again.",

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::Frame;
+use super::AgentRun;
 use crate::{
     ids::{ConversationId, RunId},
     store::{Db, Entry, Step, Store, StoreError},
@@ -17,11 +17,11 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub async fn load(frame: &Frame) -> Result<Self, StoreError> {
+    pub async fn load(agent_run: &AgentRun) -> Result<Self, StoreError> {
         let journal = Self {
-            store: frame.services.store.clone(),
-            run: frame.run.id,
-            conversation: frame.conversation(),
+            store: agent_run.services.store.clone(),
+            run: agent_run.run.id,
+            conversation: agent_run.conversation(),
             entries: Mutex::default(),
         };
         journal.reload().await?;

@@ -1,28 +1,28 @@
 //! The one loop that runs the orchestrator and every subagent. It knows nothing of Discord or the terminal.
 
+mod agent_run;
 mod ask;
 mod clock;
 mod compact;
+mod connection;
 mod delegate;
 mod examples;
-mod frame;
 mod gate;
 mod journal;
-mod link;
 mod moves;
 mod opening;
-mod outfit;
 mod prompt;
+mod registry;
+pub mod repair;
 mod run;
-pub mod slips;
-mod team;
+mod toolset;
 
 use std::sync::{Arc, OnceLock};
 
 pub use self::{
-    frame::Frame,
-    outfit::{Outfit, Venue},
-    team::Team,
+    agent_run::AgentRun,
+    registry::AgentRegistry,
+    toolset::{ToolAvailability, Toolset},
 };
 use crate::{
     event::{Event, Listeners},
@@ -42,7 +42,7 @@ pub struct Services {
 
 /// What ends a run early. The text is for the person or the parent.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum RunError {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]

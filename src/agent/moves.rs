@@ -3,11 +3,11 @@
 use crate::{
     message::{Outcome, Status, ToolCall},
     names,
-    store::{End, Step},
+    store::{CallOutcome, Step},
     text,
 };
 
-const MOST_RETRIES: usize = 2;
+const MAX_RETRIES: usize = 2;
 /// Small models delegate again after a good result. A user turn stops that; words inside the result do not.
 const AFTER_ANSWER: &str = "If that is enough, now give me the answer in your own words.";
 const AFTER_REPEAT: &str =
@@ -55,28 +55,31 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
             .filter(|call| result(since, &call.id).is_none())
             .cloned()
             .collect();
-        let ended = |steps: &[Step], how: End| last_ended(steps, how).is_some();
+        let ended = |steps: &[Step], how: CallOutcome| last_ended(steps, how).is_some();
         if !open.is_empty() {
             return Move::Call(open, calls.len());
-        } else if let Some(call) = last_ended(since, End::Direct) {
+        } else if let Some(call) = last_ended(since, CallOutcome::Direct) {
             return Move::Relay(call.to_owned());
-        } else if ended(earlier, End::Repeated)
-            && calls
-                .iter()
-                .all(|call| result(since, &call.id).is_some_and(|(_, end)| end == End::Repeated))
+        } else if ended(earlier, CallOutcome::Repeated)
+            && calls.iter().all(|call| {
+                result(since, &call.id).is_some_and(|(_, end)| end == CallOutcome::Repeated)
+            })
         {
             return give_up(steps, Status::Partial, "kept repeating a call");
         }
-        nudge = [(End::Repeated, AFTER_REPEAT), (End::Answered, AFTER_ANSWER)]
-            .into_iter()
-            .find(|(how, _)| ended(since, *how))
-            .map(|(_, text)| text);
+        nudge = [
+            (CallOutcome::Repeated, AFTER_REPEAT),
+            (CallOutcome::Answered, AFTER_ANSWER),
+        ]
+        .into_iter()
+        .find(|(how, _)| ended(since, *how))
+        .map(|(_, text)| text);
     }
     if since
         .iter()
         .filter(|step| matches!(step, Step::Correction { .. }))
         .count()
-        > MOST_RETRIES
+        > MAX_RETRIES
     {
         return give_up(
             steps,
@@ -99,7 +102,7 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
 
 /// The model will not answer. A subagent's answer is the next best thing.
 fn give_up(steps: &[Step], status: Status, why: &str) -> Move {
-    match last_ended(steps, End::Answered) {
+    match last_ended(steps, CallOutcome::Answered) {
         Some(call) => Move::Relay(call.to_owned()),
         None if status == Status::Partial => Move::End(out_of(steps, why)),
         None => Move::End(Outcome::new(status, format!("The model {why}."))),
@@ -114,7 +117,8 @@ pub fn out_of(steps: &[Step], why: &str) -> Outcome {
             findings.push(found);
         }
     }
-    let last_call = last_ended(steps, End::Worked).or_else(|| last_ended(steps, End::Failed));
+    let last_call =
+        last_ended(steps, CallOutcome::Worked).or_else(|| last_ended(steps, CallOutcome::Failed));
     let findings = match last_call.and_then(|call| result(steps, call)) {
         Some((text, _)) if findings.is_empty() && !text.starts_with(PARTIAL) => {
             format!("Its last result: {}", text::clip(text, 500))
@@ -132,7 +136,7 @@ fn finding(step: &Step) -> Option<&str> {
         Step::Reply { text, .. }
         | Step::Finished {
             text,
-            end: End::Answered,
+            end: CallOutcome::Answered,
             ..
         } => Some(text),
         // A subagent that stopped early too passes on its findings without a second mark.
@@ -141,14 +145,14 @@ fn finding(step: &Step) -> Option<&str> {
     }
 }
 
-pub fn result<'a>(steps: &'a [Step], id: &str) -> Option<(&'a str, End)> {
+pub fn result<'a>(steps: &'a [Step], id: &str) -> Option<(&'a str, CallOutcome)> {
     steps.iter().rev().find_map(|step| match step {
         Step::Finished { call, text, end } if call == id => Some((text.as_str(), *end)),
         _ => None,
     })
 }
 
-fn last_ended(steps: &[Step], how: End) -> Option<&str> {
+fn last_ended(steps: &[Step], how: CallOutcome) -> Option<&str> {
     steps.iter().rev().find_map(|step| match step {
         Step::Finished { call, end, .. } if *end == how => Some(call.as_str()),
         _ => None,
@@ -182,13 +186,13 @@ fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
         .rev()
         .filter_map(|other| Some((other, result(steps, &other.id)?)));
     let finished: Vec<_> = with_results
-        .filter(|(_, (_, end))| *end != End::Repeated)
+        .filter(|(_, (_, end))| *end != CallOutcome::Repeated)
         .collect();
     let answers = finished
         .iter()
-        .take_while(|(other, (_, end))| other.same_as(call) && *end == End::Answered);
-    let edits = |other: &ToolCall, end: End| {
-        [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == End::Worked
+        .take_while(|(other, (_, end))| other.same_as(call) && *end == CallOutcome::Answered);
+    let edits = |other: &ToolCall, end: CallOutcome| {
+        [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == CallOutcome::Worked
     };
     let recent = finished
         .iter()
@@ -225,7 +229,7 @@ mod tests {
         }
     }
 
-    fn round(id: &str, name: &str, text: &str, end: End) -> Vec<Step> {
+    fn round(id: &str, name: &str, text: &str, end: CallOutcome) -> Vec<Step> {
         vec![
             Step::Reply {
                 text: String::new(),
@@ -253,7 +257,7 @@ mod tests {
 
     #[test]
     fn only_unfinished_calls_are_taken_up_again() {
-        let mut steps = after(&[round("a", "Read", "x", End::Worked)]);
+        let mut steps = after(&[round("a", "Read", "x", CallOutcome::Worked)]);
         steps[1] = Step::Reply {
             text: String::new(),
             calls: vec![call("a", "Read"), call("b", "Read")],
@@ -265,16 +269,22 @@ mod tests {
     #[test]
     fn a_repeat_is_stale_until_a_file_changes() {
         let twice = [
-            round("a", "Bash", "same", End::Failed),
-            round("b", "Bash", "same", End::Failed),
+            round("a", "Bash", "same", CallOutcome::Failed),
+            round("b", "Bash", "same", CallOutcome::Failed),
         ];
         assert!(is_stale(&after(&twice), &call("c", "Bash")));
         assert!(!is_stale(
-            &after(&[twice.concat(), round("e", "Edit", "ok", End::Worked)]),
+            &after(&[
+                twice.concat(),
+                round("e", "Edit", "ok", CallOutcome::Worked)
+            ]),
             &call("c", "Bash")
         ));
         assert!(!is_stale(
-            &after(&[twice[0].clone(), round("b", "Bash", "other", End::Worked)]),
+            &after(&[
+                twice[0].clone(),
+                round("b", "Bash", "other", CallOutcome::Worked)
+            ]),
             &call("c", "Bash")
         ));
     }
@@ -282,15 +292,19 @@ mod tests {
     #[test]
     fn two_answers_in_a_row_are_the_same_however_they_are_worded() {
         let (first, second) = (
-            round("a", "ask_x", "four", End::Answered),
-            round("b", "ask_x", "4", End::Answered),
+            round("a", "ask_x", "four", CallOutcome::Answered),
+            round("b", "ask_x", "4", CallOutcome::Answered),
         );
         assert!(is_stale(
             &after(&[first.clone(), second.clone()]),
             &call("c", "ask_x")
         ));
         assert!(!is_stale(
-            &after(&[first, round("f", "ask_y", "mended", End::Answered), second]),
+            &after(&[
+                first,
+                round("f", "ask_y", "mended", CallOutcome::Answered),
+                second
+            ]),
             &call("c", "ask_x")
         ));
     }
@@ -298,15 +312,15 @@ mod tests {
     #[test]
     fn a_model_that_will_not_answer_is_nudged_and_then_bypassed() {
         let mut rounds = vec![
-            round("a", "ask_x", "four", End::Answered),
-            round("b", "ask_x", "", End::Repeated),
+            round("a", "ask_x", "four", CallOutcome::Answered),
+            round("b", "ask_x", "", CallOutcome::Repeated),
         ];
         assert_eq!(next(&after(&rounds), 9), Move::Nudge(AFTER_REPEAT));
         rounds.push(vec![Step::Nudge {
             text: String::new(),
         }]);
         assert_eq!(next(&after(&rounds), 9), Move::Ask);
-        rounds.push(round("c", "ask_x", "", End::Repeated));
+        rounds.push(round("c", "ask_x", "", CallOutcome::Repeated));
         assert_eq!(next(&after(&rounds), 9), Move::Relay("a".into()));
     }
 }

@@ -4,28 +4,30 @@ use std::{collections::HashSet, path::PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Fault, Frame, journal::Journal, outfit::Outfit, prompt, run::Task};
+use super::{AgentRun, RunError, journal::Journal, prompt, run::Task, toolset::Toolset};
 use crate::{
     config::ORCHESTRATOR,
-    store::{Mail, Step, StoreError},
+    store::{OutboxItem, Step, StoreError},
     time,
     tools::notes,
 };
 
 pub async fn begin(
-    frame: &Frame,
-    outfit: &Outfit,
+    agent_run: &AgentRun,
+    toolset: &Toolset,
     task: &Task,
     journal: &Journal,
-) -> Result<(), Fault> {
+) -> Result<(), RunError> {
     // The window, and so what must be shortened, is known only once a host has answered.
-    let sees = frame
-        .with_model(|link| async move { Ok(link.abilities.vision) })
+    let sees = agent_run
+        .with_model(|connection| async move { Ok(connection.abilities.vision) })
         .await?;
-    let (context, quarter) = (&frame.context, frame.window().part(4));
-    frame.team.review(frame.agent(), outfit, frame.window());
-    tell_notes(frame, journal).await?;
-    let conversation = frame.conversation();
+    let (context, quarter) = (&agent_run.context, agent_run.window().part(4));
+    agent_run
+        .registry
+        .review(agent_run.agent(), toolset, agent_run.window());
+    tell_notes(agent_run, journal).await?;
+    let conversation = agent_run.conversation();
     let news = context
         .store
         .read(move |db| conversation.map_or(Ok(Vec::new()), |id| db.news(id)))
@@ -36,19 +38,22 @@ pub async fn begin(
         .collect::<Vec<_>>()
         .join("\n\n");
     let parts = [
-        context.shelf.fit("news.txt", heard, quarter).await,
+        context
+            .conversation_files
+            .fit("news.txt", heard, quarter)
+            .await,
         format!(
             "{}\n{}",
-            header(frame),
+            header(agent_run),
             context
-                .shelf
+                .conversation_files
                 .fit("message.txt", task.text.clone(), quarter)
                 .await
         ),
         if sees || task.images.is_empty() {
             String::new()
         } else {
-            unseen_images(frame, outfit).await?
+            unseen_images(agent_run, toolset).await?
         },
     ];
     let text = parts
@@ -58,7 +63,7 @@ pub async fn begin(
         .collect::<Vec<_>>()
         .join("\n\n");
     let (run, turn, images) = (
-        frame.run.id,
+        agent_run.run.id,
         context.turn.id,
         if sees {
             task.images.clone()
@@ -76,13 +81,13 @@ pub async fn begin(
 }
 
 /// Ollama ignores an image that the model cannot see, so the model is told who can, or the person that nobody can.
-async fn unseen_images(frame: &Frame, outfit: &Outfit) -> Result<String, StoreError> {
-    for helper in &outfit.delegates {
-        let model = frame
-            .team
+async fn unseen_images(agent_run: &AgentRun, toolset: &Toolset) -> Result<String, StoreError> {
+    for helper in &toolset.delegates {
+        let model = agent_run
+            .registry
             .config
-            .model_of(helper, frame.chosen_model.as_deref());
-        if frame
+            .model_of(helper, agent_run.chosen_model.as_deref());
+        if agent_run
             .services
             .hosts
             .of(&model)
@@ -96,19 +101,19 @@ async fn unseen_images(frame: &Frame, outfit: &Outfit) -> Result<String, StoreEr
             ));
         }
     }
-    if frame.is_top() {
+    if agent_run.is_top() {
         let (request, text) = (
-            &frame.context.turn.request,
+            &agent_run.context.turn.request,
             "I skipped the image: no model here has vision.".to_owned(),
         );
         let (address, notice) = (
             request.place.address,
-            Mail::Notice {
+            OutboxItem::Notice {
                 text,
                 reply_to: request.message,
             },
         );
-        frame
+        agent_run
             .services
             .store
             .write(move |db| db.post(address, &notice))
@@ -117,13 +122,13 @@ async fn unseen_images(frame: &Frame, outfit: &Outfit) -> Result<String, StoreEr
     Ok("[You cannot see images, so they were skipped.]".to_owned())
 }
 
-fn header(frame: &Frame) -> String {
-    let (request, now) = (&frame.context.turn.request, Timestamp::now());
-    let clock = time::local(now, &frame.team.config.zone);
+fn header(agent_run: &AgentRun) -> String {
+    let (request, now) = (&agent_run.context.turn.request, Timestamp::now());
+    let clock = time::local(now, &agent_run.registry.config.zone);
     match &request.person.name {
-        _ if !frame.is_top() || !request.chain.is_empty() => format!("[{clock}]"),
+        _ if !agent_run.is_top() || !request.chain.is_empty() => format!("[{clock}]"),
         _ if request.limits.scheduled => format!("[{clock}, a scheduled job]"),
-        name if frame.limits().late => {
+        name if agent_run.limits().late => {
             format!(
                 "[{clock}, {name}; late: sent {} ago]",
                 time::short(time::between(request.at, now))
@@ -134,8 +139,8 @@ fn header(frame: &Frame) -> String {
 }
 
 /// Adds the notes that the model cannot see yet: all at first and after a summary, and otherwise the new ones.
-pub async fn tell_notes(frame: &Frame, journal: &Journal) -> Result<(), StoreError> {
-    let files = note_files(frame);
+pub async fn tell_notes(agent_run: &AgentRun, journal: &Journal) -> Result<(), StoreError> {
+    let files = note_files(agent_run);
     if files.is_empty() {
         return Ok(());
     }
@@ -161,35 +166,35 @@ pub async fn tell_notes(frame: &Frame, journal: &Journal) -> Result<(), StoreErr
     let told: HashSet<&String> = told.flatten().collect();
     let lines: Vec<String> = all
         .iter()
-        .map(|line| frame.team.config.secrets.mask(line))
+        .map(|line| agent_run.registry.config.secrets.mask(line))
         .filter(|line| !told.contains(line))
         .collect();
     if lines.is_empty() {
         return Ok(());
     }
     if lines.iter().any(|line| notes::is_from_member(line)) {
-        frame.context.mark_shared().await?;
+        agent_run.context.mark_shared().await?;
     }
-    let text = frame
+    let text = agent_run
         .context
-        .shelf
+        .conversation_files
         .fit(
             "notes.md",
             format!("[Your saved notes]\n{}", lines.join("\n")),
-            frame.window().part(4),
+            agent_run.window().part(4),
         )
         .await;
     journal.append(Step::Notes { lines, text }).await
 }
 
-fn note_files(frame: &Frame) -> Vec<PathBuf> {
+fn note_files(agent_run: &AgentRun) -> Vec<PathBuf> {
     let (config, agent, scope) = (
-        &frame.team.config,
-        frame.agent(),
-        frame.context.turn.request.place.scope(),
+        &agent_run.registry.config,
+        agent_run.agent(),
+        agent_run.context.turn.request.place.scope(),
     );
     let mut files = Vec::new();
-    if agent.name == ORCHESTRATOR || frame.conversation().is_some() {
+    if agent.name == ORCHESTRATOR || agent_run.conversation().is_some() {
         files.extend([config.owner_notes(), notes::of_scope(config, scope)]);
     }
     files.extend(agent.memory.then(|| notes::of_agent(config, agent, scope)));

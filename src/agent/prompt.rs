@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 
-use super::slips::defuse;
+use super::repair::defuse;
 use crate::{
+    coerce,
     message::{Message, Prompt},
-    shape,
     store::{Entry, Step},
 };
 
@@ -56,7 +56,7 @@ pub fn build<'a>(
             Step::Reply { text, calls, .. } => {
                 let mut shown = calls.clone();
                 for call in &mut shown {
-                    shape::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
+                    coerce::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
                 }
                 messages.push(Message::Assistant {
                     text: defuse(text),
@@ -86,7 +86,7 @@ mod tests {
         agent::moves::{self, Move},
         ids::{RunId, StepId},
         message::ToolCall,
-        store::End,
+        store::CallOutcome,
     };
 
     /// Plays the loop with a model and a person who act by dice, and returns every request.
@@ -129,7 +129,11 @@ mod tests {
                     Step::Finished {
                         call,
                         text,
-                        end: [End::Worked, End::Answered, End::Repeated][usize::from(die % 3)],
+                        end: [
+                            CallOutcome::Worked,
+                            CallOutcome::Answered,
+                            CallOutcome::Repeated,
+                        ][usize::from(die % 3)],
                     }
                 }
                 Move::Nudge(text) => Step::Nudge { text: text.into() },

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::{
-    Fault, Frame, ask, compact, gate,
+    AgentRun, RunError, ask, compact, gate,
     journal::Journal,
     moves::{self, Move},
     opening,
-    outfit::Outfit,
+    toolset::Toolset,
 };
 use crate::{
     event::EventKind,
@@ -22,7 +22,7 @@ pub struct Task {
     pub images: Vec<PathBuf>,
 }
 
-impl Frame {
+impl AgentRun {
     /// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it resumable.
     pub async fn answer(&self) -> Result<Outcome, StoreError> {
         let request = &self.context.turn.request;
@@ -46,8 +46,8 @@ impl Frame {
         let outcome = tokio::select! {
             result = self.steps(task, &journal) => match result {
                 Ok(outcome) => outcome,
-                Err(Fault::Store(error)) => return Err(error),
-                Err(fault) => Outcome::new(Status::Failed, self.team.config.secrets.mask(&fault.to_string())),
+                Err(RunError::Store(error)) => return Err(error),
+                Err(error) => Outcome::new(Status::Failed, self.registry.config.secrets.mask(&error.to_string())),
             },
             () = self.clock.runs_out(limit) => {
                 moves::out_of(&journal.own_steps(), &format!("ran out of its time of {}", time::short(limit.unwrap_or_default())))
@@ -58,21 +58,21 @@ impl Frame {
         Ok(outcome)
     }
 
-    async fn steps(&self, task: &Task, journal: &Journal) -> Result<Outcome, Fault> {
-        let outfit = Outfit::gather(&self.team, self.agent(), self.venue()).await;
+    async fn steps(&self, task: &Task, journal: &Journal) -> Result<Outcome, RunError> {
+        let toolset = Toolset::gather(&self.registry, self.agent(), self.availability()).await;
         loop {
             match moves::next(&journal.own_steps(), self.agent().max_turns) {
-                Move::Begin => opening::begin(self, &outfit, task, journal).await?,
+                Move::Begin => opening::begin(self, &toolset, task, journal).await?,
                 Move::Ask => {
                     journal
-                        .append(ask::model(self, &outfit, journal).await?)
+                        .append(ask::model(self, &toolset, journal).await?)
                         .await?
                 }
                 Move::Call(..) if self.limits().route_only => {
                     return Ok(Outcome::new(Status::Partial, ""));
                 }
                 Move::Call(calls, in_reply) => {
-                    gate::run_all(self, &outfit, journal, &calls, in_reply).await?
+                    gate::run_all(self, &toolset, journal, &calls, in_reply).await?
                 }
                 Move::Nudge(text) => {
                     journal
@@ -87,7 +87,7 @@ impl Frame {
         }
     }
 
-    async fn outcome_of(&self, call: String) -> Result<Outcome, Fault> {
+    async fn outcome_of(&self, call: String) -> Result<Outcome, RunError> {
         let parent = self.run.id;
         let child = self
             .services
@@ -96,7 +96,7 @@ impl Frame {
             .await?;
         child
             .and_then(|run| run.outcome)
-            .ok_or_else(|| Fault::Other("The subagent's answer is no longer stored.".to_owned()))
+            .ok_or_else(|| RunError::Other("The subagent's answer is no longer stored.".to_owned()))
     }
 
     /// Records the end, and leaves the conversation fit for its next turn.
@@ -112,7 +112,7 @@ impl Frame {
         if conversation.is_some() && !spoke_last && !failed && !outcome.text.is_empty() {
             let text = self
                 .context
-                .shelf
+                .conversation_files
                 .fit("answer.txt", outcome.text.clone(), self.window().part(4))
                 .await;
             closing = Some(Step::Reply {
@@ -133,12 +133,12 @@ impl Frame {
     }
 
     /// Summarises the conversation's older part if it is nearing the window, so that the next person need not wait.
-    pub async fn tidy(mut self) -> Result<(), Fault> {
+    pub async fn tidy(mut self) -> Result<(), RunError> {
         self.idle = true;
-        let (outfit, journal) = (
-            Outfit::gather(&self.team, self.agent(), self.venue()).await,
+        let (toolset, journal) = (
+            Toolset::gather(&self.registry, self.agent(), self.availability()).await,
             Journal::load(&self).await?,
         );
-        compact::when_idle(&self, &outfit, &journal).await
+        compact::when_idle(&self, &toolset, &journal).await
     }
 }

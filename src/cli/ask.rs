@@ -9,8 +9,8 @@ use super::screen::{self, Live};
 use crate::{
     config::Config,
     message::Status,
-    runtime::{Answer, Core, LONGEST_PROMPT, local_owner},
-    store::{Mail, Verdict},
+    runtime::{Answer, Engine, MAX_PROMPT_BYTES, local_owner},
+    store::{OutboxItem, Verdict},
     text,
 };
 
@@ -36,8 +36,8 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     } else {
         args.prompt.join(" ")
     };
-    let core = Core::start(config).await?;
-    let answer = converse(&core, &args, &prompt).await;
+    let engine = Engine::start(config).await?;
+    let answer = converse(&engine, &args, &prompt).await;
     if let Ok(Answer { text, status, run }) = &answer {
         match status {
             _ if args.json => {
@@ -48,22 +48,22 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
             _ => screen::print(text),
         }
     }
-    core.stop().await;
+    engine.stop().await;
     Ok(super::exit_code(answer?.status == Status::Done))
 }
 
-async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
-    let request = core
+async fn converse(engine: &Engine, args: &Args, prompt: &str) -> Result<Answer> {
+    let request = engine
         .local_request(args.agent.as_deref(), prompt)
         .map_err(|why| anyhow!(why))?;
     let (address, live, stop) = (
         request.place.address,
-        Live::follow(core, false),
+        Live::follow(engine, false),
         super::stop_signal()?,
     );
-    screen::show_downloads(core);
-    let tell = |mail: &Mail| match mail {
-        Mail::Approval {
+    screen::show_downloads(engine);
+    let tell = |item: &OutboxItem| match item {
+        OutboxItem::Approval {
             question,
             verdict: None,
             ..
@@ -73,11 +73,11 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
                 question.call.name
             ));
         }
-        Mail::File { path, .. } => screen::complain(&format!("File: {}", path.display())),
-        Mail::Notice { text, .. } => screen::complain(text),
+        OutboxItem::File { path, .. } => screen::complain(&format!("File: {}", path.display())),
+        OutboxItem::Notice { text, .. } => screen::complain(text),
         _ => {}
     };
-    let mut answer = std::pin::pin!(core.converse(
+    let mut answer = std::pin::pin!(engine.converse(
         request,
         if args.yes {
             Verdict::Approve
@@ -88,7 +88,7 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
     ));
     let answer = tokio::select! {
         answer = &mut answer => answer,
-        () = stop => if core.cancel(&local_owner(), address, None) > 0 { answer.await } else { Err("Stopped.".to_owned()) },
+        () = stop => if engine.cancel(&local_owner(), address, None) > 0 { answer.await } else { Err("Stopped.".to_owned()) },
     };
     live.mute(true);
     answer.map_err(|why| anyhow!(why))
@@ -97,7 +97,7 @@ async fn converse(core: &Core, args: &Args, prompt: &str) -> Result<Answer> {
 fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin()
-        .take(LONGEST_PROMPT + 1)
+        .take(MAX_PROMPT_BYTES + 1)
         .read_to_end(&mut bytes)
         .context("stdin cannot be read")?;
     text::decode(&bytes).context("stdin is not text. Pipe in a text file.")

@@ -12,27 +12,27 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::screen::{self, Live};
 use crate::{
     config::Config,
+    identity::Place,
     ids::ApprovalId,
     message::Status,
-    runtime::{Core, LONGEST_PROMPT, commands::Invocation, local_owner},
-    store::{Mail, Mode, Question, Request, Verdict},
+    runtime::{Engine, MAX_PROMPT_BYTES, commands::Invocation, local_owner},
+    store::{Mode, OutboxItem, Question, Request, Verdict},
     text,
-    who::Place,
 };
 
 pub async fn run(config: Config) -> Result<()> {
-    let core = Core::start(config).await?;
-    screen::show_downloads(&core);
+    let engine = Engine::start(config).await?;
+    screen::show_downloads(&engine);
     let interactive = io::stdin().is_terminal();
     if interactive {
         screen::complain(&format!(
             "Talking to {}. /help lists the commands, Ctrl-C stops an answer, and Ctrl-D leaves.",
-            core.config().main.model.name
+            engine.config().main.model.name
         ));
     }
-    let live = Live::follow(&core, io::stdout().is_terminal());
+    let live = Live::follow(&engine, io::stdout().is_terminal());
     let result = Chat {
-        core: &core,
+        engine: &engine,
         place: Place::terminal(),
         live,
         interactive,
@@ -40,12 +40,12 @@ pub async fn run(config: Config) -> Result<()> {
     }
     .talk()
     .await;
-    core.stop().await;
+    engine.stop().await;
     result
 }
 
 struct Chat<'a> {
-    core: &'a Arc<Core>,
+    engine: &'a Arc<Engine>,
     place: Place,
     live: Live,
     interactive: bool,
@@ -62,8 +62,8 @@ impl Chat<'_> {
         );
         let (mut reading, mut ended) = (false, false);
         loop {
-            let busy = self.core.store.read(move |db| {
-                Ok(db.next_mail(address)?.is_some()
+            let busy = self.engine.store.read(move |db| {
+                Ok(db.next_outbox_item(address)?.is_some()
                     || db
                         .open_turns(address)?
                         .iter()
@@ -74,8 +74,8 @@ impl Chat<'_> {
                 reading = prompts.send(self.prompt()).is_ok();
             }
             tokio::select! {
-                mail = self.core.collect_mail(address, ended) => match mail? {
-                    Some(mail) => self.show(mail, ended).await?,
+                item = self.engine.take_outbox_item(address, ended) => match item? {
+                    Some(item) => self.show(item, ended).await?,
                     None => return Ok(()),
                 },
                 line = lines.recv(), if reading => {
@@ -83,7 +83,7 @@ impl Chat<'_> {
                     (reading, ended) = (false, line.is_none());
                     self.take(line.as_deref().unwrap_or_default().trim()).await?;
                 }
-                _ = interrupt.recv() => if self.core.cancel(&local_owner(), address, None) == 0 || !self.interactive { return Ok(()) },
+                _ = interrupt.recv() => if self.engine.cancel(&local_owner(), address, None) == 0 || !self.interactive { return Ok(()) },
                 _ = terminate.recv() => return Ok(()),
             }
         }
@@ -115,7 +115,7 @@ impl Chat<'_> {
                 "a" | "always" => Verdict::Always,
                 _ => Verdict::Deny,
             };
-            self.core
+            self.engine
                 .decide(&local_owner(), self.approvals.remove(0).0, verdict)
                 .await?
                 .map(str::to_owned)
@@ -126,7 +126,7 @@ impl Chat<'_> {
             .filter(|rest| !rest.split(' ').next().unwrap_or_default().contains('/'))
         {
             let reply = async {
-                self.core
+                self.engine
                     .command(&Invocation::parse(command, local_owner(), self.place)?)
                     .await
             }
@@ -136,9 +136,9 @@ impl Chat<'_> {
                 .err()
                 .map(|refusal| refusal.to_string())
         } else {
-            match self.core.local_request(None, line) {
+            match self.engine.local_request(None, line) {
                 Ok(request) => self
-                    .core
+                    .engine
                     .submit(
                         Request {
                             place: self.place,
@@ -157,9 +157,9 @@ impl Chat<'_> {
         Ok(())
     }
 
-    async fn show(&mut self, mail: Mail, input_ended: bool) -> Result<()> {
-        match mail {
-            Mail::Answer {
+    async fn show(&mut self, item: OutboxItem, input_ended: bool) -> Result<()> {
+        match item {
+            OutboxItem::Answer {
                 status: Status::Failed,
                 text,
                 ..
@@ -167,7 +167,7 @@ impl Chat<'_> {
                 self.live.mute(false);
                 screen::complain(&format!("error: {text}"));
             }
-            Mail::Answer {
+            OutboxItem::Answer {
                 status,
                 text,
                 footer,
@@ -181,7 +181,7 @@ impl Chat<'_> {
                     .iter()
                     .for_each(|line| screen::complain(&format!("({line})")));
             }
-            Mail::Approval {
+            OutboxItem::Approval {
                 id,
                 question,
                 verdict: None,
@@ -189,7 +189,7 @@ impl Chat<'_> {
                 self.approvals.push((id, question));
             }
             // On a pipe every line is a turn, so none can be an answer.
-            Mail::Approval {
+            OutboxItem::Approval {
                 id,
                 question,
                 verdict: None,
@@ -198,11 +198,15 @@ impl Chat<'_> {
                     "{} needs approval, which takes a terminal, so it was denied.",
                     question.call.name
                 ));
-                self.core.decide(&local_owner(), id, Verdict::Deny).await?;
+                self.engine
+                    .decide(&local_owner(), id, Verdict::Deny)
+                    .await?;
             }
-            Mail::Approval { id, .. } => self.approvals.retain(|(open, _)| *open != id),
-            Mail::File { path, .. } => screen::print(&format!("File: {}", path.display())),
-            Mail::Notice { text, .. } | Mail::Reminder { text, .. } => screen::complain(&text),
+            OutboxItem::Approval { id, .. } => self.approvals.retain(|(open, _)| *open != id),
+            OutboxItem::File { path, .. } => screen::print(&format!("File: {}", path.display())),
+            OutboxItem::Notice { text, .. } | OutboxItem::Reminder { text, .. } => {
+                screen::complain(&text)
+            }
         }
         Ok(())
     }
@@ -246,7 +250,7 @@ fn reader(
 fn piped_line() -> Option<String> {
     let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
     (&mut input)
-        .take(LONGEST_PROMPT + 1)
+        .take(MAX_PROMPT_BYTES + 1)
         .read_until(b'\n', &mut bytes)
         .ok()
         .filter(|read| *read > 0)?;

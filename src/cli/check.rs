@@ -6,28 +6,28 @@ use anyhow::Result;
 
 use super::screen;
 use crate::{
-    agent::{Outfit, Team, Venue},
+    agent::{AgentRegistry, ToolAvailability, Toolset},
     config::{Config, SettingsError},
     mcp::Servers,
-    model::{Meter, Room},
+    model::{TokenBudget, TokenEstimator},
     runtime::reports,
 };
 
 pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
-    let team = Team::new(Config::draft(file, Vec::new())?, &Servers::default());
-    if team.warnings.iter().any(|problem| problem.is_error) {
-        return Err(SettingsError(team.warnings).into());
+    let registry = AgentRegistry::new(Config::draft(file, Vec::new())?, &Servers::default());
+    if registry.warnings.iter().any(|problem| problem.is_error) {
+        return Err(SettingsError(registry.warnings).into());
     }
-    let oversize = team.config.agents().filter_map(|agent| {
-        Outfit::without_servers(&team, agent, Venue::DISCORD).oversize(
+    let oversize = registry.config.agents().filter_map(|agent| {
+        Toolset::without_servers(&registry, agent, ToolAvailability::DISCORD).oversize(
             agent,
-            Room {
-                meter: Meter::default(),
+            TokenBudget {
+                estimator: TokenEstimator::default(),
                 tokens: agent.model.window,
             },
         )
     });
-    let warnings: Vec<String> = team
+    let warnings: Vec<String> = registry
         .warnings
         .iter()
         .map(ToString::to_string)
@@ -36,7 +36,7 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
     for warning in &warnings {
         screen::complain(&format!("warning: {warning}"));
     }
-    screen::print(&reports::agents(&team));
+    screen::print(&reports::agents(&registry));
     Ok(if strict && !warnings.is_empty() {
         super::BAD_SETUP.into()
     } else {

@@ -6,11 +6,11 @@ use futures_util::future::join_all;
 
 use super::screen;
 use crate::{
-    agent::{Outfit, Team, Venue},
+    agent::{AgentRegistry, ToolAvailability, Toolset},
     config::{Agent, Config, Model, Provider},
     discord, files,
     mcp::Servers,
-    model::{Hosts, Meter, ModelError, Room},
+    model::{Hosts, ModelError, TokenBudget, TokenEstimator},
     names,
     store::Store,
     text,
@@ -32,8 +32,8 @@ fn graded(result: Result<String, String>) -> Finding {
 
 pub async fn run(config: Config) -> ExitCode {
     let (servers, hosts) = (Servers::default(), Hosts::default());
-    let team = Team::new(config, &servers);
-    let config = &team.config;
+    let registry = AgentRegistry::new(config, &servers);
+    let config = &registry.config;
     let (discord, storage, models, agents, search) = tokio::join!(
         discord(config),
         storage(config),
@@ -46,11 +46,11 @@ pub async fn run(config: Config) -> ExitCode {
         join_all(
             config
                 .agents()
-                .map(|agent| self::agent(&team, &hosts, agent))
+                .map(|agent| self::agent(&registry, &hosts, agent))
         ),
         search(config),
     );
-    let settings = team.warnings.iter().map(|warning| {
+    let settings = registry.warnings.iter().map(|warning| {
         (
             if warning.message.contains("skipped") {
                 Grade::Fail
@@ -60,7 +60,7 @@ pub async fn run(config: Config) -> ExitCode {
             warning.to_string(),
         )
     });
-    let mcp = join_all(team.servers().into_iter().map(async |server| {
+    let mcp = join_all(registry.servers().into_iter().map(async |server| {
         let (name, tools) = (
             format!(
                 "The MCP server {} of {}",
@@ -68,7 +68,7 @@ pub async fn run(config: Config) -> ExitCode {
             ),
             server.tools().await.len(),
         );
-        graded(server.trouble().map_or(
+        graded(server.failure().map_or(
             Ok(format!("{name} has {}.", text::plural(tools, "tool"))),
             |why| Err(format!("{name} failed: {why}")),
         ))
@@ -192,26 +192,26 @@ async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
     findings
 }
 
-async fn agent(team: &Team, hosts: &Hosts, agent: &Arc<Agent>) -> Vec<Finding> {
-    let (model, outfit, meter) = (
+async fn agent(registry: &AgentRegistry, hosts: &Hosts, agent: &Arc<Agent>) -> Vec<Finding> {
+    let (model, toolset, estimator) = (
         &agent.model,
-        Outfit::gather(team, agent, Venue::DISCORD).await,
-        Meter::default(),
+        Toolset::gather(registry, agent, ToolAvailability::DISCORD).await,
+        TokenEstimator::default(),
     );
     let abilities = hosts.of(model).abilities(model).await.ok();
     let (window, (tokens, parts)) = (
         abilities.map_or(model.window, |abilities| abilities.window(model)),
-        outfit.cost(meter),
+        toolset.cost(estimator),
     );
     let size = format!(
         "{} on {}: its prompt takes about {tokens} of {window} tokens ({parts}).",
         agent.name, model.name
     );
-    let concerns = outfit
+    let concerns = toolset
         .concerns(
             agent,
-            Room {
-                meter,
+            TokenBudget {
+                estimator,
                 tokens: window,
             },
         )

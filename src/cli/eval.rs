@@ -9,7 +9,7 @@ use super::screen;
 use crate::{
     config::{Case, Config},
     message::Usage,
-    runtime::eval::{Bench, Trial},
+    runtime::eval::{Evaluator, Trial},
     store::{self, Store},
     text, time,
 };
@@ -46,13 +46,13 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     {
         bail!("llamero is paused. Run `llamero resume` to go on.");
     }
-    let bench = Bench::new(config, tempfile::tempdir()?).await?;
-    screen::show_downloads(&bench.core);
+    let bench = Evaluator::new(config, tempfile::tempdir()?).await?;
+    screen::show_downloads(&bench.engine);
     let scores = tokio::select! {
         scores = try_all(&bench, &cases, &args) => scores,
         () = super::stop_signal()? => Err(anyhow!("Stopped.")),
     };
-    bench.core.stop().await;
+    bench.engine.stop().await;
     let scores = scores?;
     screen::print(&if args.json {
         format!(
@@ -74,7 +74,7 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
 }
 
 /// A model at a time, so that each is loaded once.
-async fn try_all(bench: &Bench, cases: &[Case], args: &Args) -> Result<Vec<Score>> {
+async fn try_all(bench: &Evaluator, cases: &[Case], args: &Args) -> Result<Vec<Score>> {
     let models: Vec<_> = if args.models.is_empty() {
         vec![None]
     } else {
@@ -85,7 +85,7 @@ async fn try_all(bench: &Bench, cases: &[Case], args: &Args) -> Result<Vec<Score
         let mut score = Score {
             model: model
                 .clone()
-                .unwrap_or_else(|| bench.core.config().main.model.name.clone()),
+                .unwrap_or_else(|| bench.engine.config().main.model.name.clone()),
             trials: Vec::new(),
         };
         for (n, case) in (1..).zip(cases) {

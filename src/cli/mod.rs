@@ -6,11 +6,11 @@ mod check;
 mod doctor;
 mod eval;
 mod init;
+mod operations;
 mod records;
 mod run;
 mod screen;
 mod starter;
-mod upkeep;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
@@ -149,10 +149,10 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
         Command::Trace { run_id, json } => records::trace(&load()?, run_id, json).await?,
         Command::Usage { since, json } => records::usage(&load()?, since, json).await?,
         Command::Schedules => records::schedules(&load()?).await?,
-        Command::Pause { duration } => upkeep::pause(&load()?, duration).await?,
-        Command::Resume => upkeep::resume(&load()?).await?,
-        Command::Backup { path } => upkeep::backup(&load()?, path).await?,
-        Command::Health => upkeep::health(&load()?)?,
+        Command::Pause { duration } => operations::pause(&load()?, duration).await?,
+        Command::Resume => operations::resume(&load()?).await?,
+        Command::Backup { path } => operations::backup(&load()?, path).await?,
+        Command::Health => operations::health(&load()?)?,
         Command::Schema => screen::print(&format!("{:#}", config::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -8,27 +8,27 @@ use super::screen;
 use crate::{
     config::Config,
     discord::{self, LoginError},
-    runtime::{Core, presence::Presence},
+    runtime::{Engine, instance_lock::InstanceLock},
 };
 
 pub async fn run(config: Config) -> Result<()> {
     let (stop, mut hang_up) = (super::stop_signal()?, signal(SignalKind::hangup())?);
     config.gateway.token.clone().map_err(LoginError::Setup)?;
-    let presence = Presence::claim(&config.data_dir)
+    let instance_lock = InstanceLock::claim(&config.data_dir)
         .await
         .map_err(|why| anyhow!(why))?;
-    let core = Core::start(config).await?;
-    screen::show_downloads(&core);
+    let engine = Engine::start(config).await?;
+    screen::show_downloads(&engine);
     let reloads = async {
         while hang_up.recv().await.is_some() {
             // It logs its own outcome.
-            let _ = core.reload().await;
+            let _ = engine.reload().await;
         }
     };
     let ended = tokio::select! {
-        ended = discord::serve(&core, &presence, stop) => ended,
+        ended = discord::serve(&engine, &instance_lock, stop) => ended,
         () = reloads => Ok(()),
     };
-    core.stop().await;
+    engine.stop().await;
     Ok(ended.inspect(|()| info!("Stopped."))?)
 }

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::{
     event::EventKind,
     logging,
-    runtime::{Core, Progress},
+    runtime::{Engine, Progress},
     sync::Locked,
 };
 
@@ -41,9 +41,9 @@ fn harmless(text: &str, on_terminal: bool) -> String {
 }
 
 /// Shows model downloads: as a bar on a terminal, and otherwise as a line for each tenth.
-pub fn show_downloads(core: &Core) {
+pub fn show_downloads(engine: &Engine) {
     let current = Mutex::new(None::<ProgressBar>);
-    core.services.hosts.downloads.add(move |download| {
+    engine.services.hosts.downloads.add(move |download| {
         let mut current = current.locked();
         if download.ended {
             return current.take().iter().for_each(ProgressBar::finish_and_clear);
@@ -76,13 +76,13 @@ struct State {
 }
 
 impl Live {
-    pub fn follow(core: &Core, stream: bool) -> Self {
-        let (live, board) = (Self::default(), core.board.clone());
+    pub fn follow(engine: &Engine, stream: bool) -> Self {
+        let (live, progress_board) = (Self::default(), engine.progress_board.clone());
         if !io::stderr().is_terminal() {
             return live;
         }
         let shared = live.clone();
-        core.services.events.add(move |event| {
+        engine.services.events.add(move |event| {
             let mut state = shared.0.locked();
             match &event.kind {
                 _ if state.muted => {}
@@ -104,7 +104,7 @@ impl Live {
                     write("\n");
                 }
                 _ if state.streamed.is_empty() => {
-                    let lines: Vec<_> = board
+                    let lines: Vec<_> = progress_board
                         .at(event.address)
                         .iter()
                         .flat_map(Progress::lines)

@@ -7,16 +7,16 @@ use super::{
     env::Env,
     file::{PermissionMode, Reply, SettingsFile},
     models::{Catalog, Model, Tuning},
-    problem::At,
+    problem::KeyLocation,
     read::{List, Scalar},
     servers::{self, Servers},
-    tool_lists::{Known, Permissions, ToolList},
+    tool_lists::{KnownTools, Permissions, ToolList},
     values,
 };
 use crate::{
-    files,
+    coerce, files,
     names::{self, Pattern},
-    shape, text,
+    text,
 };
 
 const PERSONA: &str =
@@ -52,7 +52,7 @@ pub struct Resolved {
 
 pub struct Resolver<'a> {
     pub settings: &'a SettingsFile,
-    pub root: &'a At<'a>,
+    pub root: &'a KeyLocation<'a>,
     pub env: &'a Env,
     pub catalog: &'a Catalog,
 }
@@ -77,7 +77,7 @@ impl Resolver<'_> {
             .filter(|(_, server)| !server.as_ref().is_some_and(claimed))
             .cloned()
             .collect();
-        let anywhere = Known::new(&names, own.iter().chain([top_level]));
+        let anywhere = KnownTools::new(&names, own.iter().chain([top_level]));
         let denied = anywhere.patterns(
             &self.settings.disallowed_tools,
             &self.root.key("disallowed_tools"),
@@ -91,7 +91,7 @@ impl Resolver<'_> {
                         definition,
                         Self::tools(
                             definition,
-                            &Known::new(&names, [own, &shared]),
+                            &KnownTools::new(&names, [own, &shared]),
                             own,
                             &shared,
                             &denied,
@@ -106,7 +106,11 @@ impl Resolver<'_> {
             });
         Resolved {
             subagents: subagents.map(Arc::new).collect(),
-            main: Arc::new(self.orchestrator(&Known::new(&names, [&shared]), &shared, &denied)),
+            main: Arc::new(self.orchestrator(
+                &KnownTools::new(&names, [&shared]),
+                &shared,
+                &denied,
+            )),
             permissions: Permissions::resolve(
                 &self.settings.permissions,
                 &anywhere,
@@ -139,7 +143,7 @@ impl Resolver<'_> {
         own
     }
 
-    fn orchestrator(&self, known: &Known, servers: &Servers, denied: &[Pattern]) -> Agent {
+    fn orchestrator(&self, known: &KnownTools, servers: &Servers, denied: &[Pattern]) -> Agent {
         let SettingsFile {
             system_prompt,
             prompt_file,
@@ -192,7 +196,7 @@ impl Resolver<'_> {
 
     fn tools(
         Definition { file, at, .. }: &Definition,
-        known: &Known,
+        known: &KnownTools,
         own: &Servers,
         shared: &Servers,
         denied: &[Pattern],
@@ -289,7 +293,7 @@ impl Resolver<'_> {
         self.settings.runtime.max_turns.unwrap_or(20)
     }
 
-    fn own_model(&self, name: Option<&str>, at: &At) -> Option<Model> {
+    fn own_model(&self, name: Option<&str>, at: &KeyLocation) -> Option<Model> {
         match at.ok(self.env.expand(name?))?.trim() {
             alias if self.catalog.aliases.contains_key(alias) => Some(self.catalog.named(alias)),
             "" | "inherit" => None,
@@ -308,7 +312,7 @@ impl Resolver<'_> {
         &self,
         inline: Option<&String>,
         file: Option<&String>,
-        at: &At,
+        at: &KeyLocation,
     ) -> (Option<String>, Option<PathBuf>) {
         let (inline, at) = (
             inline
@@ -333,7 +337,7 @@ impl Resolver<'_> {
         (at.ok(read), Some(path))
     }
 
-    pub fn skills_paths(&self, paths: &List, at: &At) -> Vec<PathBuf> {
+    pub fn skills_paths(&self, paths: &List, at: &KeyLocation) -> Vec<PathBuf> {
         let at = at.key("skills_paths");
         let paths: Vec<_> = paths
             .0
@@ -350,9 +354,9 @@ impl Resolver<'_> {
     }
 }
 
-fn memory(word: Option<&Scalar>, at: &At) -> bool {
+fn memory(word: Option<&Scalar>, at: &KeyLocation) -> bool {
     word.is_some_and(|Scalar(word)| {
-        let on = shape::truth(word).or(["user", "project", "local"]
+        let on = coerce::truth(word).or(["user", "project", "local"]
             .contains(&word.as_str())
             .then_some(true));
         at.key("memory")

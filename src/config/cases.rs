@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     Config,
-    problem::{At, SettingsError, Source},
+    problem::{KeyLocation, SettingsError, Source},
     read::{self, List, UnknownKeys},
     yaml,
 };
@@ -62,7 +62,7 @@ impl Case {
         }
     }
 
-    fn read(value: &Value, at: &At, config: &Config) -> Option<Self> {
+    fn read(value: &Value, at: &KeyLocation, config: &Config) -> Option<Self> {
         let case: Self = read::typed(value.clone(), at, UnknownKeys::Refuse)?;
         let agents = || {
             config

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     file::{AgentFile, PermissionMode, Reply},
-    problem::{At, Problem, Source},
+    problem::{KeyLocation, Problem, Source},
     read::{self, Entries, List, Scalar, UnknownKeys},
     yaml,
 };
@@ -119,7 +119,7 @@ fn list(items: impl IntoIterator<Item = impl Into<String>>) -> List {
 pub struct Definition<'a> {
     pub name: String,
     pub file: AgentFile,
-    pub at: At<'a>,
+    pub at: KeyLocation<'a>,
     /// A mistake in a Markdown file costs only that agent.
     pub in_markdown: bool,
 }
@@ -161,7 +161,10 @@ pub fn from_rust<'a>(definitions: &[AgentDefinition], source: &'a Source) -> Vec
     distinct(each.filter_map(|(at, file)| named(file.clone(), at, false)))
 }
 
-pub fn from_settings<'a>(entries: &Entries<AgentFile>, at: &At<'a>) -> Vec<Definition<'a>> {
+pub fn from_settings<'a>(
+    entries: &Entries<AgentFile>,
+    at: &KeyLocation<'a>,
+) -> Vec<Definition<'a>> {
     if ["enabled", "max_parallel"]
         .iter()
         .any(|key| entries.0.get(key).is_some_and(|value| !value.is_object()))
@@ -197,7 +200,7 @@ pub fn from_markdown((source, body): &(Source, String)) -> Option<Definition<'_>
 }
 
 /// Where others have examples it needs one too, or a small model would never choose it.
-pub fn general_purpose<'a>(at: At<'a>, others: &[Definition]) -> Definition<'a> {
+pub fn general_purpose<'a>(at: KeyLocation<'a>, others: &[Definition]) -> Definition<'a> {
     let example = others
         .iter()
         .any(|other| !other.file.examples.0.is_empty())
@@ -215,7 +218,7 @@ pub fn general_purpose<'a>(at: At<'a>, others: &[Definition]) -> Definition<'a> 
     }
 }
 
-fn named(file: AgentFile, at: At<'_>, in_markdown: bool) -> Option<Definition<'_>> {
+fn named(file: AgentFile, at: KeyLocation<'_>, in_markdown: bool) -> Option<Definition<'_>> {
     let name = file.name.as_deref().unwrap_or_default().trim().to_owned();
     let checked = match name.as_str() {
         "" => Err("is missing. Give the agent a name, such as `researcher`.".to_owned()),

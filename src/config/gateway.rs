@@ -9,14 +9,14 @@ use super::{
     definitions::{FOLDERS, ORCHESTRATOR},
     env::Env,
     file::GatewayFile,
-    problem::At,
+    problem::KeyLocation,
     values,
 };
 use crate::{
+    identity::Place,
     ids::{ChannelId, GuildId, RoleId, UserId},
     secrets::Secret,
     text,
-    who::Place,
 };
 
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ impl Gateway {
     pub(super) fn resolve(
         file: &GatewayFile,
         subagents: &[Arc<Agent>],
-        at: &At,
+        at: &KeyLocation,
         env: &Env,
     ) -> Self {
         let rules = file.channels.iter().filter_map(|(id, rules)| {

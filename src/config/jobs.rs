@@ -13,7 +13,7 @@ use super::{
     agents::Agent,
     definitions::{self, ORCHESTRATOR},
     env::Env,
-    problem::{At, Problem},
+    problem::{KeyLocation, Problem},
     read::{self, Scalar, UnknownKeys},
     values, yaml,
 };
@@ -85,7 +85,7 @@ fn resolve(
     prompt: String,
     zone: &TimeZone,
     subagents: &[Arc<Agent>],
-    at: &At,
+    at: &KeyLocation,
     env: &Env,
 ) -> Option<Job> {
     let zone = file

@@ -18,7 +18,7 @@ use super::{
     gateway::Gateway,
     jobs,
     models::{Catalog, Model},
-    problem::{At, Problem, SettingsError, Source},
+    problem::{KeyLocation, Problem, SettingsError, Source},
     read::{self, UnknownKeys},
     servers::{self, Servers},
     values, yaml,
@@ -97,7 +97,7 @@ fn settings(source: &Source) -> Option<SettingsFile> {
 fn resolve(
     settings: &SettingsFile,
     from_rust: Vec<AgentDefinition>,
-    root: &At,
+    root: &KeyLocation,
     env: &Env,
     problems: &mut Vec<Problem>,
 ) -> Config {
@@ -200,7 +200,7 @@ fn resolve(
     }
 }
 
-fn folders(settings: &SettingsFile, at: &At, env: &Env) -> (PathBuf, PathBuf) {
+fn folders(settings: &SettingsFile, at: &KeyLocation, env: &Env) -> (PathBuf, PathBuf) {
     let folder = |key: &str, written: &Option<String>, default: &str| {
         at.key(key)
             .ok(env.path(written.as_deref().unwrap_or(default)))

@@ -8,11 +8,11 @@ use url::Url;
 use super::{
     env::Env,
     file::{Effort, ModelFile, Provider},
-    problem::At,
+    problem::KeyLocation,
     read::Scalar,
     values,
 };
-use crate::{secrets::Secret, shape, text, time};
+use crate::{coerce, secrets::Secret, text, time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
@@ -87,7 +87,7 @@ impl Catalog {
     pub(super) fn resolve(
         main: &ModelFile,
         others: &BTreeMap<String, ModelFile>,
-        root: &At,
+        root: &KeyLocation,
         env: &Env,
     ) -> Self {
         let at = root.key("model");
@@ -114,7 +114,7 @@ impl Catalog {
             let on_host = limits.iter().filter(|(url, _)| *url == model.base_url);
             model.parallel = on_host.map(|(_, parallel)| *parallel).min().unwrap_or(1);
         }
-        let with_fallback = |model: &Model, file: &ModelFile, at: &At| {
+        let with_fallback = |model: &Model, file: &ModelFile, at: &KeyLocation| {
             let at = if file.fallback.is_some() {
                 at.key("fallback")
             } else {
@@ -157,7 +157,7 @@ impl Catalog {
     }
 }
 
-fn defaults(use_ollama_host: bool, at: &At, env: &Env) -> Model {
+fn defaults(use_ollama_host: bool, at: &KeyLocation, env: &Env) -> Model {
     let host = env
         .get("OLLAMA_HOST")
         .ok()
@@ -183,7 +183,7 @@ fn defaults(use_ollama_host: bool, at: &At, env: &Env) -> Model {
     }
 }
 
-fn overlay(base: &Model, file: &ModelFile, at: &At, env: &Env) -> Model {
+fn overlay(base: &Model, file: &ModelFile, at: &KeyLocation, env: &Env) -> Model {
     let expanded = |key: &str, text: &Option<String>| at.key(key).ok(env.expand(text.as_ref()?));
     let base_url = expanded("base_url", &file.base_url)
         .and_then(|text| at.key("base_url").ok(host_url(&text)));
@@ -252,7 +252,7 @@ fn host_url(text: &str) -> Result<Url, String> {
 
 fn think(Scalar(word): &Scalar) -> Result<Think, String> {
     match (
-        shape::truth(word),
+        coerce::truth(word),
         serde_json::from_value(word.to_lowercase().into()),
     ) {
         (Some(true), _) => Ok(Think::On),

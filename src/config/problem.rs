@@ -77,8 +77,8 @@ impl Source {
         }
     }
 
-    pub fn root(&self) -> At<'_> {
-        At {
+    pub fn root(&self) -> KeyLocation<'_> {
+        KeyLocation {
             source: self,
             path: Vec::new(),
         }
@@ -115,12 +115,12 @@ impl Source {
 
 /// A key within a source.
 #[derive(Clone)]
-pub struct At<'a> {
+pub struct KeyLocation<'a> {
     pub source: &'a Source,
     path: Vec<String>,
 }
 
-impl At<'_> {
+impl KeyLocation<'_> {
     pub fn key(&self, key: impl fmt::Display) -> Self {
         self.keys(&[key.to_string()])
     }

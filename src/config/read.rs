@@ -8,10 +8,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::{
-    problem::{At, Source},
+    problem::{KeyLocation, Source},
     yaml,
 };
-use crate::{files, shape};
+use crate::{coerce, files};
 
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
@@ -31,7 +31,7 @@ pub enum UnknownKeys {
 /// Reads what fits `T` and reports the rest. Top-level keys that start with `x-` only hold anchors.
 pub fn typed<T: DeserializeOwned + JsonSchema>(
     mut value: Value,
-    at: &At,
+    at: &KeyLocation,
     unknown: UnknownKeys,
 ) -> Option<T> {
     match &mut value {
@@ -39,14 +39,14 @@ pub fn typed<T: DeserializeOwned + JsonSchema>(
         Value::Object(fields) => fields.retain(|key, _| !key.starts_with("x-")),
         _ => {}
     }
-    let (value, misfits) = shape::conform(value, &schema_of::<T>());
-    for misfit in &misfits {
-        match (misfit.unknown_key, unknown) {
-            (true, UnknownKeys::Warn) => at.keys(&misfit.path).warn(&misfit.message),
-            _ => at.keys(&misfit.path).error(&misfit.message),
+    let (value, mismatches) = coerce::conform(value, &schema_of::<T>());
+    for mismatch in &mismatches {
+        match (mismatch.unknown_key, unknown) {
+            (true, UnknownKeys::Warn) => at.keys(&mismatch.path).warn(&mismatch.message),
+            _ => at.keys(&mismatch.path).error(&mismatch.message),
         }
     }
-    let explained = misfits.iter().any(|misfit| !misfit.unknown_key);
+    let explained = mismatches.iter().any(|mismatch| !mismatch.unknown_key);
     serde_json::from_value(value?)
         .inspect_err(|error| {
             if !explained {
@@ -200,7 +200,7 @@ impl<T> Entries<T> {
     }
 
     /// Each entry with its place. In a map, the key becomes the entry's `name`.
-    pub fn each<'a>(&self, at: &At<'a>) -> Vec<(At<'a>, Value)> {
+    pub fn each<'a>(&self, at: &KeyLocation<'a>) -> Vec<(KeyLocation<'a>, Value)> {
         let named = |(name, entry): (&String, &Value)| {
             let mut entry = if entry.is_null() {
                 name.as_str().into()
@@ -238,7 +238,7 @@ impl<T: JsonSchema> JsonSchema for Entries<T> {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let entry = generator.subschema_for::<T>();
-        json_schema!({shape::PER_ENTRY: true, "anyOf": [
+        json_schema!({coerce::PER_ENTRY: true, "anyOf": [
             {"type": "array", "items": {"anyOf": [entry, {"type": "string"}]}},
             {"type": "object", "additionalProperties": entry},
             {"type": "null"},

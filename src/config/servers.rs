@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     env::Env,
     file::ServerFile,
-    problem::{At, Problem, Source},
+    problem::{KeyLocation, Problem, Source},
     read::{self, Entries, Scalar, UnknownKeys},
     values, yaml,
 };
@@ -44,10 +44,10 @@ pub type Servers = Vec<(String, Option<Arc<Server>>)>;
 pub fn read<'a>(
     entries: &Entries<ServerFile>,
     owner: &str,
-    at: &At<'a>,
+    at: &KeyLocation<'a>,
     env: &Env,
     servers: &mut Servers,
-) -> Vec<(At<'a>, String)> {
+) -> Vec<(KeyLocation<'a>, String)> {
     let mut claims = Vec::new();
     for (at, entry) in entries.each(at) {
         if let Value::String(names) = &entry {
@@ -124,7 +124,7 @@ pub fn read_mcp_json(owner: &str, env: &Env, servers: &mut Servers) -> Vec<Probl
     source.take_problems()
 }
 
-fn resolve(file: &ServerFile, owner: &str, at: &At, env: &Env) -> Option<Server> {
+fn resolve(file: &ServerFile, owner: &str, at: &KeyLocation, env: &Env) -> Option<Server> {
     if file.disabled {
         return None;
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     file::PermissionsFile,
-    problem::At,
+    problem::KeyLocation,
     read::List,
     servers::{Server, Servers},
 };
@@ -90,12 +90,12 @@ fn could_match(pattern: &Pattern, server: &str) -> bool {
 }
 
 /// The names that a list may use.
-pub struct Known<'a> {
+pub struct KnownTools<'a> {
     pub agents: &'a [String],
     pub servers: Vec<&'a str>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> KnownTools<'a> {
     pub fn new(agents: &'a [String], servers: impl IntoIterator<Item = &'a Servers>) -> Self {
         Self {
             agents,
@@ -108,7 +108,7 @@ impl<'a> Known<'a> {
     }
 
     /// The list's patterns, with a warning for each that can match nothing.
-    pub fn patterns(&self, list: &List, at: &At) -> Vec<Pattern> {
+    pub fn patterns(&self, list: &List, at: &KeyLocation) -> Vec<Pattern> {
         let mut patterns = Vec::new();
         for entry in list.names() {
             for pattern in Pattern::parse(entry) {
@@ -170,7 +170,7 @@ pub struct Permissions {
 }
 
 impl Permissions {
-    pub(super) fn resolve(file: &PermissionsFile, known: &Known, at: &At) -> Self {
+    pub(super) fn resolve(file: &PermissionsFile, known: &KnownTools, at: &KeyLocation) -> Self {
         Self {
             deny: known.patterns(&file.deny, &at.key("deny")),
             ask: known.patterns(&file.ask, &at.key("ask")),

@@ -6,12 +6,12 @@ use url::Url;
 
 use super::{
     env::Env,
-    problem::At,
+    problem::KeyLocation,
     read::{List, Scalar},
 };
 use crate::time;
 
-pub fn window(text: Option<&Scalar>, at: &At) -> Option<usize> {
+pub fn window(text: Option<&Scalar>, at: &KeyLocation) -> Option<usize> {
     let text = text?.0.trim().to_lowercase();
     let (digits, unit) = text
         .strip_suffix('k')
@@ -31,12 +31,12 @@ pub fn window(text: Option<&Scalar>, at: &At) -> Option<usize> {
         .ok_or_else(wrong))
 }
 
-pub fn duration(text: Option<&Scalar>, at: &At) -> Option<Duration> {
+pub fn duration(text: Option<&Scalar>, at: &KeyLocation) -> Option<Duration> {
     at.ok(time::duration(&text?.0))
 }
 
 /// A duration for which zero would mean that nothing ever works.
-pub fn limit(text: Option<&Scalar>, at: &At) -> Option<Duration> {
+pub fn limit(text: Option<&Scalar>, at: &KeyLocation) -> Option<Duration> {
     let length = duration(text, at)?;
     at.ok(if length.is_zero() {
         Err("must be longer than zero, such as 10m.".to_owned())
@@ -58,7 +58,7 @@ pub fn url(text: &str) -> Result<Url, String> {
     web.ok_or_else(|| format!("`{text}` is not an address. Write it like http://localhost:11434."))
 }
 
-pub fn id(text: &str, at: &At, env: &Env) -> Option<u64> {
+pub fn id(text: &str, at: &KeyLocation, env: &Env) -> Option<u64> {
     let text = at.ok(env.expand(text))?;
     let id = text
         .trim()
@@ -75,7 +75,7 @@ pub fn id(text: &str, at: &At, env: &Env) -> Option<u64> {
 }
 
 /// A variable may hold several ids, or with `${VAR:-}` none.
-pub fn ids<T>(list: &List, at: &At, env: &Env, typed: fn(u64) -> T) -> Vec<T> {
+pub fn ids<T>(list: &List, at: &KeyLocation, env: &Env, typed: fn(u64) -> T) -> Vec<T> {
     let expanded: Vec<String> = list
         .0
         .iter()

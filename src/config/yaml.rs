@@ -5,13 +5,13 @@ use std::{cell::Cell, fmt};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::problem::{At, Problem, Source};
+use super::problem::{KeyLocation, Problem, Source};
 use crate::text::folded;
 
 /// Aliases can multiply a small file into a huge value.
-const MOST_BYTES: usize = 8 << 20;
+const MAX_BYTES: usize = 8 << 20;
 /// The parser's time grows with the square of the nesting.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 /// The source's value with merge keys applied, or None after a syntax error, which is reported.
 pub fn parse(source: &Source) -> Option<Value> {
@@ -70,11 +70,11 @@ fn is_too_deep(text: &str) -> bool {
         };
         Some(*depth)
     });
-    depths.any(|depth| depth > DEEPEST)
+    depths.any(|depth| depth > MAX_DEPTH)
 }
 
 struct Node<'a> {
-    at: At<'a>,
+    at: KeyLocation<'a>,
     bytes: &'a Cell<usize>,
 }
 
@@ -94,7 +94,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
         let bytes = self.bytes;
         let value = yaml.deserialize_any(self)?;
         bytes.set(bytes.get() + 16 + value.as_str().map_or(0, str::len));
-        if bytes.get() > MOST_BYTES {
+        if bytes.get() > MAX_BYTES {
             Err(de::Error::custom("its aliases expand to over 8 MiB"))
         } else {
             Ok(value)

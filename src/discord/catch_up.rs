@@ -15,17 +15,17 @@ use tracing::{debug, warn};
 
 use super::{Bot, rest};
 use crate::{
+    identity::Place,
     ids::{ChannelId, GuildId, MessageId},
     store::{Store, StoreError},
     sync::Locked,
     time,
-    tools::Trouble,
-    who::Place,
+    tools::PlatformError,
 };
 
-const MOST_PAGES: usize = 50;
+const MAX_PAGES: usize = 50;
 /// Discord does not list archived threads, so this many of those that we know are looked into.
-const MOST_UNLISTED: usize = 50;
+const MAX_UNLISTED: usize = 50;
 
 #[derive(Default)]
 struct State {
@@ -58,8 +58,9 @@ impl CatchUp {
     pub async fn record(&self, bot: &Bot) {
         let heard = {
             let mut state = self.0.locked();
-            let settled =
-                state.awaited_guilds.is_empty() && state.fetches == 0 && bot.inbox.lanes.is_idle();
+            let settled = state.awaited_guilds.is_empty()
+                && state.fetches == 0
+                && bot.inbox.workers.is_idle();
             state.heard.take_if(|_| settled)
         };
         let Some(mark) =
@@ -71,7 +72,7 @@ impl CatchUp {
             rest::first_id_at(mark.checked_sub(Duration::from_hours(1)).unwrap_or(mark)).get(),
         );
         if let Err(error) = bot
-            .core
+            .engine
             .store
             .write(move |db| {
                 db.set_caught_up_to(mark)
@@ -124,8 +125,8 @@ impl CatchUp {
         self.0.locked().fetches += 1;
         let (tasks, bot) = (&bot.tasks, bot.clone());
         tasks.spawn(async move {
-            while let Err(trouble) = fetch_all(&bot, guild, &listed).await {
-                warn!("Missed messages could not be fetched yet: {trouble}.");
+            while let Err(failure) = fetch_all(&bot, guild, &listed).await {
+                warn!("Missed messages could not be fetched yet: {failure}.");
                 tokio::time::sleep(Duration::from_secs(30)).await;
             }
             bot.catch_up.0.locked().fetches -= 1;
@@ -137,10 +138,10 @@ async fn fetch_all(
     bot: &Arc<Bot>,
     guild: Option<(GuildId, Timestamp)>,
     listed: &[(ChannelId, Option<api::MessageId>)],
-) -> Result<(), Trouble> {
-    let ((guild, joined), reach) = (guild.unzip(), bot.core.config().gateway.catch_up);
+) -> Result<(), PlatformError> {
+    let ((guild, joined), reach) = (guild.unzip(), bot.engine.config().gateway.catch_up);
     let (mark, known) = bot
-        .core
+        .engine
         .store
         .read(|db| Ok((db.caught_up_to()?, db.known_places()?)))
         .await?;
@@ -152,7 +153,7 @@ async fn fetch_all(
     let unlisted = unlisted
         .filter(|id| !listed.iter().any(|(other, _)| other == id))
         .take(if guild.is_some() {
-            MOST_UNLISTED
+            MAX_UNLISTED
         } else {
             usize::MAX
         });
@@ -170,17 +171,17 @@ async fn fetch_all(
             message.guild_id = guild.map(|guild| guild.0.into());
             bot.receive(message);
         };
-        match rest::each_message(&bot.http, channel, first, MOST_PAGES, receive).await {
+        match rest::each_message(&bot.http, channel, first, MAX_PAGES, receive).await {
             Ok(true) => {}
             Ok(false) => {
                 warn!(
-                    "Channel {channel} has over {MOST_PAGES}00 missed messages. The newer ones are skipped."
+                    "Channel {channel} has over {MAX_PAGES}00 missed messages. The newer ones are skipped."
                 );
             }
-            Err(refusal @ Trouble::Refused(..)) => {
+            Err(refusal @ PlatformError::Refused(..)) => {
                 debug!("No catching up in channel {channel}: {refusal}.")
             }
-            Err(trouble) => return Err(trouble),
+            Err(failure) => return Err(failure),
         }
     }
     Ok(())

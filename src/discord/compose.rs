@@ -9,14 +9,14 @@ use serenity::all as api;
 use super::Bot;
 use crate::{
     files::MIB,
+    identity::Place,
     ids::{ChannelId, RoleId, UserId},
-    runtime::{Attachment, LARGEST_ATTACHMENT},
+    runtime::{Attachment, MAX_ATTACHMENT_BYTES},
     store::StoreError,
     text,
-    who::Place,
 };
 
-const MOST_ATTACHMENTS: usize = 10;
+const MAX_ATTACHMENTS: usize = 10;
 
 /// The account name, which is unique, so that nobody can pass for another by a nickname.
 pub fn name(user: &api::User) -> String {
@@ -56,7 +56,7 @@ impl Bot {
             let words = parent.content.clone();
             // An answer that the model still has needs only pointing to. Any other may repeat a member's words.
             let recent = self
-                .core
+                .engine
                 .store
                 .read(move |db| db.said_recently(place.address, &words))
                 .await?;
@@ -70,7 +70,7 @@ impl Bot {
         } else {
             (
                 quote(&format!("Replying to {}", name(&parent.author)), &said),
-                !self.core.owners().contains(&author),
+                !self.engine.owners().contains(&author),
             )
         };
         Ok((
@@ -156,10 +156,10 @@ pub async fn download(message: &api::Message) -> Vec<Attachment> {
         );
     }
     let one = async |(n, file): (usize, &api::Attachment)| {
-        let content = if n < MOST_ATTACHMENTS {
+        let content = if n < MAX_ATTACHMENTS {
             fetch(file).await
         } else {
-            Err(format!("I take {MOST_ATTACHMENTS} files at a time"))
+            Err(format!("I take {MAX_ATTACHMENTS} files at a time"))
         };
         Attachment {
             name: file.filename.clone(),
@@ -184,14 +184,14 @@ async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, String> {
         )
     };
     let mut bytes = Vec::new();
-    if u64::from(file.size) <= LARGEST_ATTACHMENT {
+    if u64::from(file.size) <= MAX_ATTACHMENT_BYTES {
         let mut response = CLIENT
             .get(&file.url)
             .send()
             .await
             .and_then(reqwest::Response::error_for_status)
             .map_err(failed)?;
-        while bytes.len() as u64 <= LARGEST_ATTACHMENT {
+        while bytes.len() as u64 <= MAX_ATTACHMENT_BYTES {
             let Some(chunk) = response.chunk().await.map_err(failed)? else {
                 return Ok(bytes);
             };
@@ -200,6 +200,6 @@ async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, String> {
     }
     Err(format!(
         "it is too large; the limit is {} MiB",
-        LARGEST_ATTACHMENT / MIB
+        MAX_ATTACHMENT_BYTES / MIB
     ))
 }

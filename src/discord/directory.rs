@@ -9,14 +9,14 @@ use serenity::{all as api, http::Http};
 
 use super::rest;
 use crate::{
+    identity::{Address, Place},
     ids::{ChannelId, GuildId, RoleId, UserId},
     sync::Locked,
-    tools::Trouble,
-    who::{Address, Place},
+    tools::PlatformError,
 };
 
 /// Threads come without end. Whatever is forgotten is fetched again when needed.
-const MOST_CHANNELS: usize = 20_000;
+const MAX_CHANNELS: usize = 20_000;
 
 #[derive(Clone)]
 pub struct Channel {
@@ -89,7 +89,7 @@ impl Directory {
             takes_threads: matches!(channel.kind, Text | News),
         };
         let mut channels = self.channels.locked();
-        if channels.len() >= MOST_CHANNELS {
+        if channels.len() >= MAX_CHANNELS {
             channels.clear();
         }
         channels.insert(id, known.clone());
@@ -97,7 +97,7 @@ impl Directory {
     }
 
     /// `in_guild` is false where an event has shown that this is a DM.
-    pub async fn channel(&self, id: ChannelId, in_guild: bool) -> Result<Channel, Trouble> {
+    pub async fn channel(&self, id: ChannelId, in_guild: bool) -> Result<Channel, PlatformError> {
         let known = self.channels.locked().get(&id).cloned();
         let dm = || Channel {
             place: Place::at(Address::Channel(id)),
@@ -115,7 +115,7 @@ impl Directory {
         }
     }
 
-    pub async fn dm(&self, user: UserId) -> Result<ChannelId, Trouble> {
+    pub async fn dm(&self, user: UserId) -> Result<ChannelId, PlatformError> {
         let recipient = serde_json::json!({"recipient_id": user.to_string()});
         Ok(ChannelId(
             rest::retrying(|| self.http.create_private_channel(&recipient))

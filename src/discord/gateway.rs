@@ -7,25 +7,25 @@ use tracing::{debug, info, warn};
 
 use super::{
     Bot, LoginError, interactions, login,
-    socket::{Ending, Heard, Session, Socket},
+    socket::{Ending, Session, Socket, SocketEvent},
 };
-use crate::{runtime::presence::Presence, secrets::Secret, store::Logins, text, time};
+use crate::{runtime::instance_lock::InstanceLock, secrets::Secret, store::Logins, text, time};
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const AFTER_EXPIRY: Duration = Duration::from_secs(2);
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 pub async fn run(
     bot: &Arc<Bot>,
-    presence: &Presence,
+    instance_lock: &InstanceLock,
     stop: impl Future<Output = ()>,
 ) -> Result<(), LoginError> {
-    let config = bot.core.config();
+    let config = bot.engine.config();
     let token = config.gateway.token.clone().map_err(LoginError::Setup)?;
     let pinned = config.gateway.api_url.is_some();
     let mut line = Line {
         bot,
-        presence,
+        instance_lock,
         token,
         pinned,
         session: None,
@@ -36,7 +36,7 @@ pub async fn run(
         refusal = line.keep() => Err(refusal),
         () = stop => Ok(()),
     };
-    presence.report(false);
+    instance_lock.report(false);
     if let Some(socket) = line.socket {
         socket.close().await;
     }
@@ -45,7 +45,7 @@ pub async fn run(
 
 struct Line<'a> {
     bot: &'a Arc<Bot>,
-    presence: &'a Presence,
+    instance_lock: &'a InstanceLock,
     token: Secret,
     /// Behind `api_url`, a session's own address might be the real Discord's.
     pinned: bool,
@@ -59,12 +59,12 @@ impl Line<'_> {
         let mut wait = FIRST_WAIT;
         loop {
             let Err(ending) = self.connect().await;
-            self.presence.report(false);
+            self.instance_lock.report(false);
             let was_live = self.socket.take().is_some_and(|socket| socket.is_live);
             wait = if was_live {
                 FIRST_WAIT
             } else {
-                (wait * 2).min(LONGEST_WAIT)
+                (wait * 2).min(MAX_BACKOFF)
             };
             match ending {
                 Ending::Refused(error) => return error,
@@ -88,7 +88,7 @@ impl Line<'_> {
     }
 
     async fn connect(&mut self) -> Result<std::convert::Infallible, Ending> {
-        let (bot, store) = (self.bot, &self.bot.core.store);
+        let (bot, store) = (self.bot, &self.bot.engine.store);
         if self.session.is_none() {
             login::wait_out_failures(store).await;
         }
@@ -106,9 +106,9 @@ impl Line<'_> {
         socket.enter(&self.token, self.session.as_ref()).await?;
         loop {
             match socket.next(&mut self.session).await? {
-                Heard::Event(event) => bot.route(*event),
-                Heard::Pulse => {
-                    self.presence.report(true);
+                SocketEvent::Event(event) => bot.route(*event),
+                SocketEvent::Pulse => {
+                    self.instance_lock.report(true);
                     bot.catch_up.record(bot).await;
                 }
             }
@@ -126,7 +126,7 @@ impl Bot {
                     self.me.name,
                     text::plural(event.ready.guilds.len(), "server")
                 );
-                self.core
+                self.engine
                     .store
                     .write_behind(|db| db.set_logins(Logins::default()));
                 self.catch_up

@@ -12,28 +12,28 @@ use tracing::{info, warn};
 use super::{Bot, compose, directory::Channel, rest};
 use crate::{
     ids::{ChannelId, MessageId, RoleId},
-    lanes::{Lanes, Tasks},
+    lanes::{KeyedWorkers, Tasks},
     store::{Mode, Request},
     sync::Locked,
     text,
-    tools::Trouble,
+    tools::PlatformError,
 };
 
 /// Messages wait here only for a lookup or a download. The runtime's own limit, with its notice, is far lower.
-const MOST_PENDING: usize = 2000;
-const MOST_TRIES: usize = 20;
+const MAX_PENDING: usize = 2000;
+const MAX_TRIES: usize = 20;
 
 /// Each channel's messages, taken one at a time in the order of their ids.
 pub struct Inbox {
     pending: Mutex<HashMap<ChannelId, BTreeMap<api::MessageId, api::Message>>>,
-    pub lanes: Lanes<ChannelId>,
+    pub workers: KeyedWorkers<ChannelId>,
 }
 
 impl Inbox {
     pub fn new(tasks: Tasks) -> Self {
         Self {
             pending: Mutex::default(),
-            lanes: Lanes::new(tasks),
+            workers: KeyedWorkers::new(tasks),
         }
     }
 
@@ -58,24 +58,24 @@ impl Bot {
         }
         let (bot, channel) = (self.clone(), ChannelId(message.channel_id.get()));
         match self.inbox.pending.locked().entry(channel).or_default() {
-            pending if pending.len() < MOST_PENDING => drop(pending.insert(message.id, message)),
+            pending if pending.len() < MAX_PENDING => drop(pending.insert(message.id, message)),
             _ => warn!(
                 "Channel {channel} is flooded, so message {} is skipped.",
                 message.id
             ),
         }
         self.inbox
-            .lanes
+            .workers
             .wake(channel, move |_| bot.clone().drain(channel));
     }
 
     async fn drain(self: Arc<Self>, channel: ChannelId) {
         while let Some(message) = self.inbox.take(channel) {
-            let mut tries = 1..MOST_TRIES;
-            while let Err(trouble) = self.consider(channel, &message).await {
-                if matches!(trouble, Trouble::Refused(..)) || tries.next().is_none() {
+            let mut tries = 1..MAX_TRIES;
+            while let Err(failure) = self.consider(channel, &message).await {
+                if matches!(failure, PlatformError::Refused(..)) || tries.next().is_none() {
                     warn!(
-                        "Message {} in channel {channel} is skipped: {trouble}.",
+                        "Message {} in channel {channel} is skipped: {failure}.",
                         message.id
                     );
                     break;
@@ -85,18 +85,18 @@ impl Bot {
         }
     }
 
-    async fn consider(&self, id: ChannelId, message: &api::Message) -> Result<(), Trouble> {
+    async fn consider(&self, id: ChannelId, message: &api::Message) -> Result<(), PlatformError> {
         let (channel, message_id) = (
             self.directory
                 .channel(id, message.guild_id.is_some())
                 .await?,
             MessageId(message.id.get()),
         );
-        let rules = self.core.config().gateway.rules(&channel.place);
+        let rules = self.engine.config().gateway.rules(&channel.place);
         let summoned = channel.place.is_dm() || self.is_addressed(message);
         if !(summoned || channel.ours || !rules.require_mention)
             || self
-                .core
+                .engine
                 .store
                 .read(move |db| db.was_seen(message_id))
                 .await?
@@ -116,7 +116,7 @@ impl Bot {
                 );
             }
             return Ok(self
-                .core
+                .engine
                 .store
                 .write(move |db| db.mark_seen(message_id).map(drop))
                 .await?);
@@ -131,7 +131,7 @@ impl Bot {
             ..request
         };
         // Asked before anything is downloaded or opened, so that a flood costs neither. `submit` reports a failure.
-        if matches!(self.core.admit(request.clone()).await, Ok(None)) {
+        if matches!(self.engine.admit(request.clone()).await, Ok(None)) {
             return Ok(());
         }
         let attachments = compose::download(message).await;
@@ -149,10 +149,10 @@ impl Bot {
                 .unwrap_or(channel)
                 .place;
         }
-        if let Err(error) = self.core.submit(request, attachments).await {
+        if let Err(error) = self.engine.submit(request, attachments).await {
             tracing::error!("{error}");
             let sorry = "I could not store your message, so I will not answer it. The owner will find the reason in the log.";
-            self.door.say_unrecorded(id, sorry).await;
+            self.sender.say_unrecorded(id, sorry).await;
         }
         Ok(())
     }
@@ -178,8 +178,11 @@ impl Bot {
         &self,
         message: &api::Message,
         text: &str,
-    ) -> Result<Option<Channel>, Trouble> {
-        let title = text::clip(&text::one_line(&self.core.config().secrets.mask(text)), 48);
+    ) -> Result<Option<Channel>, PlatformError> {
+        let title = text::clip(
+            &text::one_line(&self.engine.config().secrets.mask(text)),
+            48,
+        );
         let body =
             serde_json::json!({"name": if title.is_empty() { "Conversation" } else { &title }});
         match rest::retrying(|| {
@@ -190,19 +193,19 @@ impl Bot {
         {
             Ok(thread) => Ok(Some(self.directory.learn_channel(&thread))),
             // A thread has the id of the message that it starts from.
-            Err(Trouble::Refused(rest::THREAD_EXISTS, _)) => self
+            Err(PlatformError::Refused(rest::THREAD_EXISTS, _)) => self
                 .directory
                 .channel(ChannelId(message.id.get()), true)
                 .await
                 .map(Some),
-            Err(refusal @ Trouble::Refused(..)) => {
+            Err(refusal @ PlatformError::Refused(..)) => {
                 warn!(
                     "No thread could be opened in channel {}: {refusal}. Give the bot Create Public Threads.",
                     message.channel_id
                 );
                 Ok(None)
             }
-            Err(trouble) => Err(trouble),
+            Err(failure) => Err(failure),
         }
     }
 }

@@ -8,13 +8,13 @@ use serenity::all::{
 };
 use tracing::warn;
 
-use super::{Bot, door::Button, markup, menu, rest};
+use super::{Bot, markup, menu, rest, sender::Button};
 use crate::{
+    identity::{Person, Place},
     ids::{ApprovalId, ChannelId, TurnId},
     runtime::commands::Invocation,
     store::Verdict,
-    tools::Trouble,
-    who::{Person, Place},
+    tools::PlatformError,
 };
 
 const EPHEMERAL: u64 = 1 << 6;
@@ -26,12 +26,12 @@ const STRANGER: &str =
     "You do not have access to this bot. Its owner can let you in with /access add.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Press {
+pub enum ButtonPress {
     Stop(TurnId),
     Decide(ApprovalId, Verdict),
 }
 
-impl Press {
+impl ButtonPress {
     pub fn button(self) -> Button {
         let (label, style, id) = match self {
             Self::Stop(turn) => ("Stop", ButtonStyle::Secondary, turn.0),
@@ -61,9 +61,9 @@ impl Press {
 
 pub async fn register(bot: Arc<Bot>) {
     let menu = menu::entries();
-    if let Err(trouble) = rest::retrying(|| bot.http.create_global_commands(&menu)).await {
+    if let Err(failure) = rest::retrying(|| bot.http.create_global_commands(&menu)).await {
         warn!(
-            "The slash commands could not be registered: {trouble}. The next start will try again."
+            "The slash commands could not be registered: {failure}. The next start will try again."
         );
     }
 }
@@ -80,8 +80,8 @@ pub async fn handle(bot: Arc<Bot>, interaction: Interaction) {
         Interaction::Component(component) => press(&answer, component).await,
         _ => Ok(()),
     };
-    if let Err(trouble) = handled {
-        warn!("A command or button went unanswered: {trouble}.");
+    if let Err(failure) = handled {
+        warn!("A command or button went unanswered: {failure}.");
     }
 }
 
@@ -97,7 +97,7 @@ impl Answer<'_> {
         user: &api::User,
         member: Option<&api::Member>,
         channel: api::ChannelId,
-    ) -> Result<Option<(Person, Place)>, Trouble> {
+    ) -> Result<Option<(Person, Place)>, PlatformError> {
         let place = self
             .bot
             .directory
@@ -115,7 +115,7 @@ impl Answer<'_> {
             .map(|person| (person, place)))
     }
 
-    async fn acknowledge(&self, kind: u8, data: Value) -> Result<(), Trouble> {
+    async fn acknowledge(&self, kind: u8, data: Value) -> Result<(), PlatformError> {
         let body = json!({"type": kind, "data": data});
         self.bot
             .http
@@ -124,7 +124,7 @@ impl Answer<'_> {
             .map_err(|error| rest::sort(&error))
     }
 
-    async fn say(&self, text: &str, private: bool, mut stage: Stage) -> Result<(), Trouble> {
+    async fn say(&self, text: &str, private: bool, mut stage: Stage) -> Result<(), PlatformError> {
         let (http, failed) = (&self.bot.http, |error| rest::sort(&error));
         for piece in markup::whole(text, "reply.md") {
             let mut body = piece.body();
@@ -157,7 +157,7 @@ enum Stage {
     Answered,
 }
 
-async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
+async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), PlatformError> {
     let caller = answer
         .caller(&used.user, used.member.as_deref(), used.channel_id)
         .await;
@@ -170,8 +170,8 @@ async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Troub
         }),
         (Ok(Some(_)), None) => Err("That command no longer exists. See /help.".to_owned()),
         (Ok(None), _) => Err(STRANGER.to_owned()),
-        (Err(trouble), _) => Err(format!(
-            "I cannot see this channel: {trouble}. Give me View Channel here."
+        (Err(failure), _) => Err(format!(
+            "I cannot see this channel: {failure}. Give me View Channel here."
         )),
     };
     let call = match call {
@@ -179,7 +179,7 @@ async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Troub
         Err(refusal) => return answer.say(&refusal, true, Stage::Fresh).await,
     };
     let (mut work, public) = (
-        std::pin::pin!(answer.bot.core.command(&call)),
+        std::pin::pin!(answer.bot.engine.command(&call)),
         call.command.public,
     );
     let (reply, stage) =
@@ -205,7 +205,7 @@ async fn run(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Troub
     }
 }
 
-async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), Trouble> {
+async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), PlatformError> {
     let caller = answer
         .caller(&used.user, used.member.as_deref(), used.channel_id)
         .await?;
@@ -220,7 +220,7 @@ async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), 
     {
         names = answer
             .bot
-            .core
+            .engine
             .completions(parameter.kind, focused.value)
             .await;
     }
@@ -234,20 +234,20 @@ async fn complete(answer: &Answer<'_>, used: &CommandInteraction) -> Result<(), 
         .await
 }
 
-async fn press(answer: &Answer<'_>, used: &ComponentInteraction) -> Result<(), Trouble> {
-    let core = &answer.bot.core;
+async fn press(answer: &Answer<'_>, used: &ComponentInteraction) -> Result<(), PlatformError> {
+    let engine = &answer.bot.engine;
     let refusal = match (
         answer
             .caller(&used.user, used.member.as_ref(), used.channel_id)
             .await?,
-        Press::parse(&used.data.custom_id),
+        ButtonPress::parse(&used.data.custom_id),
     ) {
         (None, _) => Some(STRANGER),
-        (Some((person, _)), Some(Press::Decide(id, verdict))) => {
-            core.decide(&person, id, verdict).await?
+        (Some((person, _)), Some(ButtonPress::Decide(id, verdict))) => {
+            engine.decide(&person, id, verdict).await?
         }
-        (Some((person, place)), Some(Press::Stop(turn)))
-            if core.cancel(&person, place.address, Some(turn)) > 0 =>
+        (Some((person, place)), Some(ButtonPress::Stop(turn)))
+            if engine.cancel(&person, place.address, Some(turn)) > 0 =>
         {
             None
         }

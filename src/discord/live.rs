@@ -11,15 +11,15 @@ use tracing::{debug, warn};
 
 use super::{
     Bot,
-    door::{Piece, Post},
-    interactions::Press,
-    mail, markup,
+    interactions::ButtonPress,
+    markup, outbox,
+    sender::{Piece, Post},
 };
 use crate::{
+    identity::Address,
     ids::{ChannelId, TurnId},
     runtime::Progress,
     text,
-    who::Address,
 };
 
 /// Discord allows about five edits in five seconds in a channel.
@@ -30,7 +30,7 @@ const TYPING_EVERY: Duration = Duration::from_secs(8);
 const WORTH_TELLING: Duration = Duration::from_secs(2);
 /// While a turn runs, its timers are looked at this often.
 const TICK: Duration = Duration::from_millis(250);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
 
 /// Lets a value through when it has changed, but not too often.
 #[derive(Default)]
@@ -56,12 +56,12 @@ struct Shown {
     text: Throttle,
 }
 
-pub async fn send(bot: Arc<Bot>, address: Address, bell: Arc<Notify>) {
+pub async fn send(bot: Arc<Bot>, address: Address, wake_up: Arc<Notify>) {
     let (mut shown, mut wait) = (HashMap::<TurnId, Shown>::new(), Duration::from_secs(1));
     loop {
         // Taken first: whatever ended before these turns began is in the outbox by now, and goes out before them.
-        let running = bot.core.board.at(address);
-        match mail::deliver_next(&bot, address).await {
+        let running = bot.engine.progress_board.at(address);
+        match outbox::deliver_next(&bot, address).await {
             Ok(true) => wait = Duration::from_secs(1),
             Ok(false) if running.is_empty() => return,
             Ok(false) => {
@@ -77,12 +77,12 @@ pub async fn send(bot: Arc<Bot>, address: Address, bell: Arc<Notify>) {
                         .await;
                     }
                 }
-                let _ = tokio::time::timeout(TICK, bell.notified()).await;
+                let _ = tokio::time::timeout(TICK, wake_up.notified()).await;
             }
-            Err(trouble) => {
-                warn!("A message is waiting to be sent: {trouble}.");
+            Err(failure) => {
+                warn!("A message is waiting to be sent: {failure}.");
                 tokio::time::sleep(wait).await;
-                wait = (wait * 2).min(LONGEST_RETRY);
+                wait = (wait * 2).min(MAX_RETRY_DELAY);
             }
         }
     }
@@ -90,8 +90,8 @@ pub async fn send(bot: Arc<Bot>, address: Address, bell: Arc<Notify>) {
 
 async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown: &mut Shown) {
     let show = async |name: String, reply_to, pieces: &[Piece]| {
-        if let Err(trouble) = bot
-            .door
+        if let Err(failure) = bot
+            .sender
             .show(
                 Post {
                     name: &name,
@@ -102,7 +102,7 @@ async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown:
             )
             .await
         {
-            debug!("Progress could not be shown: {trouble}.");
+            debug!("Progress could not be shown: {failure}.");
         }
     };
     if !progress.background
@@ -113,7 +113,7 @@ async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown:
         shown.typing = Some(Instant::now());
         let typist = bot.clone();
         bot.tasks
-            .spawn(async move { typist.door.typing(channel).await });
+            .spawn(async move { typist.sender.typing(channel).await });
     }
     let kept_waiting =
         !progress.background && progress.is_waiting() && progress.began.elapsed() >= WORTH_TELLING;
@@ -121,10 +121,10 @@ async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown:
         let status = text::fenced("", &text::clip(&progress.lines().join("\n"), 900));
         if shown.status.passes(&status, STATUS_EVERY) {
             show(
-                mail::status_post(progress.turn),
+                outbox::status_post(progress.turn),
                 None,
                 &[Piece {
-                    buttons: vec![Press::Stop(progress.turn).button()],
+                    buttons: vec![ButtonPress::Stop(progress.turn).button()],
                     ..Piece::text(status)
                 }],
             )
@@ -135,7 +135,12 @@ async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown:
     }
     if !progress.text.trim().is_empty() && shown.text.passes(&progress.text, TEXT_EVERY) {
         let mut pieces = markup::pieces(&progress.text);
-        pieces.truncate(markup::MOST_PIECES);
-        show(mail::answer_post(progress.turn), progress.reply_to, &pieces).await;
+        pieces.truncate(markup::MAX_PIECES);
+        show(
+            outbox::answer_post(progress.turn),
+            progress.reply_to,
+            &pieces,
+        )
+        .await;
     }
 }

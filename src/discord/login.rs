@@ -16,10 +16,10 @@ use super::rest;
 use crate::{
     config::Gateway,
     ids::UserId,
-    runtime::Core,
+    runtime::Engine,
     store::{Logins, Store, StoreError},
     time,
-    tools::Trouble,
+    tools::PlatformError,
 };
 
 const FREE_LOGINS: u32 = 3;
@@ -110,9 +110,9 @@ pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError>
     ));
     let asked = tokio::try_join!(application, http.get_current_user(), http.get_gateway());
     let (application, user, address) = asked.map_err(|error| match rest::sort(&error) {
-        Trouble::Refused(rest::UNAUTHORIZED, _) => LoginError::bad_token(),
-        trouble => LoginError::Other(format!(
-            "{trouble} at {}. Check the network.",
+        PlatformError::Refused(rest::UNAUTHORIZED, _) => LoginError::bad_token(),
+        failure => LoginError::Other(format!(
+            "{failure} at {}. Check the network.",
             gateway
                 .api_url
                 .as_ref()
@@ -157,18 +157,18 @@ pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError>
 }
 
 /// Waits out earlier failures, and then for the network.
-pub async fn log_in(core: &Core) -> Result<(Http, Identity), LoginError> {
-    wait_out_failures(&core.store).await;
+pub async fn log_in(engine: &Engine) -> Result<(Http, Identity), LoginError> {
+    wait_out_failures(&engine.store).await;
     let mut wait = Duration::from_secs(1);
     loop {
-        match identify(&core.config().gateway).await {
+        match identify(&engine.config().gateway).await {
             Ok((http, me)) => {
                 info!("To add the bot to a server, open {}", me.invite);
                 return Ok((http, me));
             }
             Err(LoginError::Other(why)) => warn!("{why} Trying again in {}.", time::short(wait)),
             Err(refusal) => {
-                count_attempt(&core.store).await;
+                count_attempt(&engine.store).await;
                 return Err(refusal);
             }
         }

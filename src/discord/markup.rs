@@ -1,10 +1,10 @@
 //! A model's Markdown, as Discord can show it.
 
-use super::{door::Piece, split::split};
+use super::{sender::Piece, split::split};
 use crate::text;
 
 /// A longer answer comes as a file.
-pub const MOST_PIECES: usize = 5;
+pub const MAX_PIECES: usize = 5;
 
 pub fn pieces(markdown: &str) -> Vec<Piece> {
     split(&adapt(markdown))
@@ -16,7 +16,7 @@ pub fn pieces(markdown: &str) -> Vec<Piece> {
 /// The messages, or if those would be too many, the first with all of the text in a file.
 pub fn whole(markdown: &str, file_name: &str) -> Vec<Piece> {
     let mut pieces = pieces(markdown);
-    if pieces.len() > MOST_PIECES {
+    if pieces.len() > MAX_PIECES {
         pieces.truncate(1);
         pieces.push(Piece {
             file: Some((file_name.to_owned(), markdown.as_bytes().into())),

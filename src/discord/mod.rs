@@ -3,17 +3,17 @@
 mod catch_up;
 mod compose;
 mod directory;
-mod door;
 mod gateway;
 mod intake;
 mod interactions;
 mod live;
 mod login;
-mod mail;
 mod markup;
 mod menu;
+mod outbox;
 mod platform;
 mod rest;
+mod sender;
 mod socket;
 mod split;
 
@@ -24,54 +24,54 @@ use serenity::http::Http;
 pub use self::login::{Identity, LoginError, identify};
 #[cfg(fuzzing)]
 pub use self::split::split;
-use self::{catch_up::CatchUp, directory::Directory, door::Door, intake::Inbox};
+use self::{catch_up::CatchUp, directory::Directory, intake::Inbox, sender::MessageSender};
 use crate::{
-    lanes::{Lanes, Tasks},
-    runtime::{Core, presence::Presence},
+    identity::Address,
+    lanes::{KeyedWorkers, Tasks},
+    runtime::{Engine, instance_lock::InstanceLock},
     store::Change,
-    who::Address,
 };
 
 struct Bot {
-    core: Arc<Core>,
+    engine: Arc<Engine>,
     http: Arc<Http>,
     me: Identity,
     directory: Directory,
-    door: Door,
+    sender: MessageSender,
     inbox: Inbox,
     catch_up: CatchUp,
     /// One sender for each channel, so that what it shows stays in order.
-    senders: Lanes<Address>,
+    senders: KeyedWorkers<Address>,
     tasks: Tasks,
 }
 
 /// Runs the bot until `stop` resolves, or Discord refuses it for good.
 pub async fn serve(
-    core: &Arc<Core>,
-    presence: &Presence,
+    engine: &Arc<Engine>,
+    instance_lock: &InstanceLock,
     stop: impl Future<Output = ()>,
 ) -> Result<(), LoginError> {
     let mut stop = std::pin::pin!(stop);
     let (http, me) = tokio::select! {
-        login = login::log_in(core) => login?,
+        login = login::log_in(engine) => login?,
         () = &mut stop => return Ok(()),
     };
     let (http, tasks) = (Arc::new(http), Tasks::new());
-    let _ = core.application_owners.set(me.owners.clone());
+    let _ = engine.application_owners.set(me.owners.clone());
     let bot = Arc::new(Bot {
-        core: core.clone(),
+        engine: engine.clone(),
         directory: Directory::new(http.clone(), me.id),
-        door: Door::new(http.clone(), core.store.clone(), me.id),
+        sender: MessageSender::new(http.clone(), engine.store.clone(), me.id),
         inbox: Inbox::new(tasks.clone()),
-        catch_up: CatchUp::begin(&core.store).await?,
-        senders: Lanes::new(tasks.clone()),
+        catch_up: CatchUp::begin(&engine.store).await?,
+        senders: KeyedWorkers::new(tasks.clone()),
         http,
         me,
         tasks,
     });
     bot.listen().await?;
-    core.serve(bot.clone()).await?;
-    let ended = gateway::run(&bot, presence, stop).await;
+    engine.serve(bot.clone()).await?;
+    let ended = gateway::run(&bot, instance_lock, stop).await;
     bot.catch_up.record(&bot).await;
     bot.tasks.stop().await;
     ended
@@ -80,17 +80,22 @@ pub async fn serve(
 impl Bot {
     async fn listen(self: &Arc<Self>) -> Result<(), LoginError> {
         let bot = self.clone();
-        self.core
+        self.engine
             .services
             .events
             .add(move |event| bot.wake_sender(event.address));
         let bot = self.clone();
-        self.core.store.changes.add(move |change| {
-            if let Change::Mail(address) = change {
+        self.engine.store.changes.add(move |change| {
+            if let Change::Outbox(address) = change {
                 bot.wake_sender(*address);
             }
         });
-        for address in self.core.store.read(|db| db.addresses_with_mail()).await? {
+        for address in self
+            .engine
+            .store
+            .read(|db| db.addresses_with_outbox_items())
+            .await?
+        {
             self.wake_sender(address);
         }
         Ok(())
@@ -99,8 +104,9 @@ impl Bot {
     fn wake_sender(self: &Arc<Self>, address: Address) {
         if !matches!(address, Address::Terminal(_)) {
             let bot = self.clone();
-            self.senders
-                .wake(address, move |bell| live::send(bot.clone(), address, bell));
+            self.senders.wake(address, move |wake_up| {
+                live::send(bot.clone(), address, wake_up)
+            });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the rooms below ask of Discord.
+//! What the layers below ask of Discord.
 
 use std::collections::HashMap;
 
@@ -9,9 +9,9 @@ use serenity::{all as api, http::MessagePagination};
 use super::{Bot, compose, rest};
 use crate::{
     config::Target,
+    identity::{Address, Person, Place, Rank},
     ids::{RoleId, UserId},
-    tools::{Platform, Said, Trouble},
-    who::{Address, Person, Place, Rank},
+    tools::{ChannelMessage, Platform, PlatformError},
 };
 
 impl Bot {
@@ -21,12 +21,12 @@ impl Bot {
         user: &api::User,
         roles: Option<&[api::RoleId]>,
         place: &Place,
-    ) -> Result<Option<Person>, Trouble> {
+    ) -> Result<Option<Person>, PlatformError> {
         let id = UserId(user.id.get());
         let rank = match roles {
             Some(roles) => {
-                self.core
-                    .rank(id, place, async { Ok::<_, Trouble>(role_ids(roles)) })
+                self.engine
+                    .rank(id, place, async { Ok::<_, PlatformError>(role_ids(roles)) })
                     .await?
             }
             None => self.rank(id, place).await?,
@@ -50,7 +50,7 @@ impl Platform for Bot {
         place: &Place,
         since: Timestamp,
         limit: usize,
-    ) -> Result<Vec<Said>, Trouble> {
+    ) -> Result<Vec<ChannelMessage>, PlatformError> {
         let Some(channel) = place.channel() else {
             return Ok(Vec::new());
         };
@@ -91,7 +91,7 @@ impl Platform for Bot {
                 } else {
                     rank.min(Some(Rank::Member))
                 };
-                said.push(Said {
+                said.push(ChannelMessage {
                     at,
                     speaker: compose::name(&message.author),
                     rank,
@@ -107,21 +107,21 @@ impl Platform for Bot {
         Ok(said)
     }
 
-    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, Trouble> {
+    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError> {
         let roles = async {
             let Some(guild) = place.guild else {
                 return Ok(Vec::new());
             };
             match rest::retrying(|| self.http.get_member(guild.0.into(), user.0.into())).await {
                 // They have left.
-                Err(Trouble::Refused(..)) => Ok(Vec::new()),
+                Err(PlatformError::Refused(..)) => Ok(Vec::new()),
                 member => member.map(|member| role_ids(&member.roles)),
             }
         };
-        self.core.rank(user, place, roles).await
+        self.engine.rank(user, place, roles).await
     }
 
-    async fn place(&self, target: Target) -> Result<Place, Trouble> {
+    async fn place(&self, target: Target) -> Result<Place, PlatformError> {
         match target {
             Target::Channel(channel) => Ok(self.directory.channel(channel, true).await?.place),
             Target::User(user) => Ok(Place::at(Address::Channel(self.directory.dm(user).await?))),

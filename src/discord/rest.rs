@@ -9,7 +9,8 @@ use serenity::{
 };
 
 use crate::{
-    config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, time, tools::Trouble,
+    config::Gateway, ids::ChannelId, secrets::Secret, store::StoreError, text, time,
+    tools::PlatformError,
 };
 
 pub const UNKNOWN_MESSAGE: isize = 10008;
@@ -59,11 +60,11 @@ fn with_warnings(mut http: Http) -> Http {
 /// Makes a request that is safe to repeat.
 pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(
     request: impl Fn() -> F,
-) -> Result<T, Trouble> {
+) -> Result<T, PlatformError> {
     let mut waits = RETRY_WAITS_MS.into_iter();
     loop {
         match (request().await.map_err(|error| sort(&error)), waits.next()) {
-            (Err(Trouble::Passing(_)), Some(wait)) => {
+            (Err(PlatformError::Temporary(_)), Some(wait)) => {
                 tokio::time::sleep(Duration::from_millis(wait)).await
             }
             (result, _) => return result,
@@ -72,36 +73,40 @@ pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(
 }
 
 /// The error's own text is left out: it has the URL, and an interaction's token is in that.
-pub fn sort(error: &serenity::Error) -> Trouble {
+pub fn sort(error: &serenity::Error) -> PlatformError {
     match error {
         serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => {
             match response.status_code.as_u16() {
-                status @ (408 | 429 | 500..) => Trouble::Passing(format!("status {status}")),
-                401 => Trouble::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
+                status @ (408 | 429 | 500..) => {
+                    PlatformError::Temporary(format!("status {status}"))
+                }
+                401 => PlatformError::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
                 _ => {
                     let with_detail = |all, detail: &DiscordJsonSingleError| {
                         format!("{all}; {}: {}", detail.path, detail.message)
                     };
                     let error = &response.error;
-                    Trouble::Refused(
+                    PlatformError::Refused(
                         error.code,
                         error.errors.iter().fold(error.message.clone(), with_detail),
                     )
                 }
             }
         }
-        serenity::Error::Http(HttpError::Request(error)) if !error.is_decode() => Trouble::Passing(
-            std::error::Error::source(error)
-                .map_or_else(|| "no connection".to_owned(), text::root_cause),
-        ),
-        other => Trouble::Refused(-1, text::root_cause(other)),
+        serenity::Error::Http(HttpError::Request(error)) if !error.is_decode() => {
+            PlatformError::Temporary(
+                std::error::Error::source(error)
+                    .map_or_else(|| "no connection".to_owned(), text::root_cause),
+            )
+        }
+        other => PlatformError::Refused(-1, text::root_cause(other)),
     }
 }
 
-impl From<StoreError> for Trouble {
+impl From<StoreError> for PlatformError {
     fn from(error: StoreError) -> Self {
         tracing::error!("{error}");
-        Self::Passing("the database failed".to_owned())
+        Self::Temporary("the database failed".to_owned())
     }
 }
 
@@ -131,7 +136,7 @@ pub async fn each_message(
     first: api::MessageId,
     pages: usize,
     mut visit: impl FnMut(api::Message),
-) -> Result<bool, Trouble> {
+) -> Result<bool, PlatformError> {
     let mut after = api::MessageId::new(first.get().max(2) - 1);
     for _ in 0..pages {
         let mut page = retrying(|| {

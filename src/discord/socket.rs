@@ -44,7 +44,7 @@ pub struct Session {
     sequence: Value,
 }
 
-pub enum Heard {
+pub enum SocketEvent {
     Event(Box<api::Event>),
     /// A heartbeat of a working session was acknowledged.
     Pulse,
@@ -125,7 +125,7 @@ impl Socket {
     }
 
     /// Keeps the connection alive and the session current until there is something to act on.
-    pub async fn next(&mut self, session: &mut Option<Session>) -> Result<Heard, Ending> {
+    pub async fn next(&mut self, session: &mut Option<Session>) -> Result<SocketEvent, Ending> {
         loop {
             let frame = tokio::select! {
                 // An acknowledgement that has already arrived must count.
@@ -137,7 +137,7 @@ impl Socket {
                 Some(DISPATCH) => {
                     self.follow(&frame, session);
                     match serde_json::from_value(frame) {
-                        Ok(event) => return Ok(Heard::Event(event)),
+                        Ok(event) => return Ok(SocketEvent::Event(event)),
                         Err(error) => tracing::debug!("An event made no sense: {error}"),
                     }
                 }
@@ -153,7 +153,7 @@ impl Socket {
                 Some(ACKNOWLEDGED) => {
                     self.acknowledged = true;
                     if self.is_live {
-                        return Ok(Heard::Pulse);
+                        return Ok(SocketEvent::Pulse);
                     }
                 }
                 Some(INVALID_SESSION) if frame["d"] != true => return Err(Ending::Expired),

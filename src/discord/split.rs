@@ -24,15 +24,15 @@ pub fn split(text: &str) -> Vec<String> {
             None if rest.starts_with(char::is_whitespace) => KEEP_INDENT.to_owned(),
             None => String::new(),
         };
-        let (room, ends_open) = (LIMIT - units(&head), |body| {
+        let (budget, ends_open) = (LIMIT - units(&head), |body| {
             fence_after(open, body).is_some()
         });
-        let fits_whole = prefix(rest, room).len() == rest.len()
-            && !(ends_open(rest) && units(rest) + FENCE.len() + 1 > room);
+        let fits_whole = prefix(rest, budget).len() == rest.len()
+            && !(ends_open(rest) && units(rest) + FENCE.len() + 1 > budget);
         let (body, after) = if fits_whole {
             (rest, "")
         } else {
-            cut(rest, room - FENCE.len() - 1, open)
+            cut(rest, budget - FENCE.len() - 1, open)
         };
         (open, rest) = (fence_after(open, body), after);
         if !body.trim().is_empty() {
@@ -69,10 +69,11 @@ fn units(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-fn prefix(text: &str, mut room: usize) -> &str {
+fn prefix(text: &str, mut budget: usize) -> &str {
     let end = text.char_indices().find(|(_, c)| {
-        room.checked_sub(c.len_utf16())
-            .map(|left| room = left)
+        budget
+            .checked_sub(c.len_utf16())
+            .map(|left| budget = left)
             .is_none()
     });
     &text[..end.map_or(text.len(), |(at, _)| at)]
@@ -94,9 +95,9 @@ fn fence_after<'a>(open: Option<&'a str>, text: &'a str) -> Option<&'a str> {
     })
 }
 
-/// The best place to cut within `room`: a paragraph, a line, a sentence, a word, or else between characters.
-fn cut<'a>(text: &'a str, room: usize, open: Option<&str>) -> (&'a str, &'a str) {
-    let most = prefix(text, room);
+/// The best place to cut within `budget`: a paragraph, a line, a sentence, a word, or else between characters.
+fn cut<'a>(text: &'a str, budget: usize, open: Option<&str>) -> (&'a str, &'a str) {
+    let most = prefix(text, budget);
     let last = |separator: &str, keep: usize, earliest: usize| {
         most.rfind(separator)
             .filter(|at| *at > earliest)

@@ -14,12 +14,12 @@ use rustix::process::Signal;
 use tokio::{sync::Notify, time::timeout};
 
 use super::{
-    stderr::Tail,
+    stderr::StderrTail,
     wire::{self, RemoteTool},
 };
 use crate::{
     config::{Server, Transport},
-    process::{self, Group},
+    process::{self, ProcessGroup},
     secrets::Secret,
     text, time,
 };
@@ -31,8 +31,8 @@ const PING: Duration = Duration::from_secs(5);
 type Client = RunningService<RoleClient, ClientConfig>;
 
 struct Process {
-    group: Group,
-    stderr: Tail,
+    group: ProcessGroup,
+    stderr: StderrTail,
 }
 
 pub struct Connection {
@@ -150,7 +150,7 @@ fn spawn(
         .args(args)
         .envs(env.iter().map(|(name, value)| (name, &value.0)))
         .current_dir(cwd);
-    let mut group = Group::spawn(
+    let mut group = ProcessGroup::spawn(
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -172,7 +172,7 @@ fn spawn(
         }
     })?;
     Ok(Process {
-        stderr: Tail::follow(group.child.stderr.take()),
+        stderr: StderrTail::follow(group.child.stderr.take()),
         group,
     })
 }

@@ -5,9 +5,9 @@
 
 use serde_json::{Map, Value, json};
 
-const DEEPEST: usize = 12;
+const MAX_DEPTH: usize = 12;
 /// References can multiply a small schema into a huge one.
-const MOST_NODES: usize = 2000;
+const MAX_NODES: usize = 2000;
 const HINTS: [&str; 5] = ["default", "minimum", "maximum", "format", "pattern"];
 const TYPES: [&str; 7] = [
     "string", "integer", "number", "boolean", "array", "object", "null",
@@ -25,7 +25,7 @@ pub fn rewrite(schema: &Value) -> Result<Value, &'static str> {
         following: Vec::new(),
     };
     let mut root = rewriter.node(schema, 0);
-    if rewriter.nodes > MOST_NODES {
+    if rewriter.nodes > MAX_NODES {
         return Err("its schema is too large");
     }
     let is_object = |kind: &Value| {
@@ -71,7 +71,7 @@ struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     fn node(&mut self, schema: &'a Value, depth: usize) -> Node {
         self.nodes += 1;
-        if !schema.is_object() || depth > DEEPEST || self.nodes > MOST_NODES {
+        if !schema.is_object() || depth > MAX_DEPTH || self.nodes > MAX_NODES {
             return Node::new();
         }
         let mut node = leaf(schema);

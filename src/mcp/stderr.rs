@@ -13,12 +13,12 @@ use crate::sync::Locked;
 const KEPT_BYTES: usize = 2048;
 const KEPT_LINES: usize = 5;
 
-pub struct Tail {
+pub struct StderrTail {
     bytes: Arc<Mutex<Vec<u8>>>,
     reader: AbortOnDropHandle<()>,
 }
 
-impl Tail {
+impl StderrTail {
     pub fn follow(pipe: Option<ChildStderr>) -> Self {
         let bytes = Arc::<Mutex<Vec<u8>>>::default();
         let kept = bytes.clone();

@@ -18,7 +18,7 @@ use super::{
 use crate::{config, text, time};
 
 const FIRST_WAIT: Duration = Duration::from_secs(1);
-const LONGEST_WAIT: Duration = Duration::from_mins(5);
+const MAX_BACKOFF: Duration = Duration::from_mins(5);
 
 #[derive(Clone)]
 enum Health {
@@ -82,7 +82,7 @@ impl Server {
     }
 
     /// Why it is not running, if it has failed.
-    pub fn trouble(&self) -> Option<String> {
+    pub fn failure(&self) -> Option<String> {
         match &self.shared.state.borrow().0 {
             Health::Down(why) => Some(why.clone()),
             Health::Starting | Health::Up(_) => None,
@@ -163,7 +163,7 @@ async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: Can
             .state
             .send_modify(|state| state.0 = Health::Down(why.clone()));
         stop.run_until_cancelled(tokio::time::sleep(wait)).await;
-        (wait, last_complaint) = ((wait * 2).min(LONGEST_WAIT), why);
+        (wait, last_complaint) = ((wait * 2).min(MAX_BACKOFF), why);
     }
     shared
         .state

@@ -14,7 +14,7 @@ use tracing::warn;
 use super::schema;
 use crate::{message::ToolSpec, names, text};
 
-const MOST_PAGES: usize = 1000;
+const MAX_PAGES: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub struct RemoteTool {
@@ -48,7 +48,7 @@ pub async fn answers_ping(peer: &Peer<RoleClient>) -> bool {
 /// In name order, so that the prompt is the same after a restart.
 pub async fn list_tools(peer: &Peer<RoleClient>, server: &str) -> Result<Vec<RemoteTool>, String> {
     let (mut tools, mut cursor) = (Vec::<RemoteTool>::new(), None);
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let ask =
             ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
         let page = request(peer, ClientRequest::ListToolsRequest(ask))

@@ -9,7 +9,8 @@ use std::{
 use tracing::{info, warn};
 
 use super::{
-    Abilities, Chat, Claim, Completion, Download, Loaded, Meter, ModelError, OnText, provider,
+    Abilities, Chat, Completion, Download, Loaded, ModelError, OnText, QueueRequest,
+    TokenEstimator, provider,
     queue::{Queue, Slot},
 };
 use crate::{config::Model, event::Listeners, message::Prompt, sync::Locked};
@@ -20,7 +21,7 @@ const REST: Duration = Duration::from_mins(1);
 #[derive(Clone, Copy, Default)]
 struct Learned {
     abilities: Option<Abilities>,
-    meter: Meter,
+    estimator: TokenEstimator,
     /// The size at which we last had it loaded.
     num_ctx: Option<usize>,
 }
@@ -91,7 +92,12 @@ impl Host {
         provider(model).unload(model).await
     }
 
-    pub async fn enter(&self, model: &Model, claim: Claim, on_place: impl Fn(usize)) -> Slot {
+    pub async fn enter(
+        &self,
+        model: &Model,
+        claim: QueueRequest,
+        on_place: impl Fn(usize),
+    ) -> Slot {
         self.queue
             .enter(claim, &model.name, model.parallel, on_place)
             .await
@@ -117,11 +123,11 @@ impl Host {
         let result = self.watch(provider(model).chat(&chat, on_text)).await;
         self.learn(model, |learned| match &result {
             Ok(done) => {
-                learned.meter = learned
-                    .meter
+                learned.estimator = learned
+                    .estimator
                     .corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0));
             }
-            Err(ModelError::Overflow) => learned.meter = learned.meter.after_overflow(),
+            Err(ModelError::Overflow) => learned.estimator = learned.estimator.after_overflow(),
             Err(ModelError::Missing(_)) => learned.abilities = None,
             Err(ModelError::NoTools(why)) => {
                 warn!("{why}");
@@ -135,8 +141,8 @@ impl Host {
         result
     }
 
-    pub fn meter(&self, model: &Model) -> Meter {
-        self.learn(model, |learned| learned.meter)
+    pub fn estimator(&self, model: &Model) -> TokenEstimator {
+        self.learn(model, |learned| learned.estimator)
     }
 
     pub fn has_served(&self, model: &Model) -> bool {

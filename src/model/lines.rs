@@ -1,7 +1,7 @@
 //! Cuts a byte stream into lines, wherever its chunks happen to end.
 
 /// A line holds one token or one tool call.
-const LONGEST: usize = 8 << 20;
+const MAX_LINE_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct Lines {
@@ -18,7 +18,7 @@ impl Lines {
                 lines.extend(self.finish());
             }
         }
-        (self.unfinished.len() <= LONGEST).then_some(lines)
+        (self.unfinished.len() <= MAX_LINE_BYTES).then_some(lines)
     }
 
     /// A last line that had no line end.

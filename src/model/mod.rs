@@ -22,8 +22,8 @@ pub use self::lines::Lines;
 pub use self::{
     error::ModelError,
     host::Host,
-    queue::Claim,
-    tokens::{Meter, Room},
+    queue::QueueRequest,
+    tokens::{TokenBudget, TokenEstimator},
 };
 use crate::{
     config::{self, Model},

@@ -10,18 +10,18 @@ use tokio::sync::watch;
 use crate::{ids::ConversationId, sync::Locked};
 
 /// How often a request can be overtaken.
-const MOST_PASSES: u8 = 3;
+const MAX_PASSES: u8 = 3;
 
 /// Who wants the host.
 #[derive(Clone, Copy, Debug)]
-pub struct Claim {
+pub struct QueueRequest {
     pub conversation: ConversationId,
     pub background: bool,
 }
 
 struct Waiter {
     ticket: u64,
-    claim: Claim,
+    claim: QueueRequest,
     model: String,
     passes: u8,
 }
@@ -38,7 +38,7 @@ struct State {
 }
 
 impl State {
-    fn join(&mut self, claim: Claim, model: &str) -> u64 {
+    fn join(&mut self, claim: QueueRequest, model: &str) -> u64 {
         self.clock += 1;
         self.waiting.push(Waiter {
             ticket: self.clock,
@@ -52,7 +52,7 @@ impl State {
     /// Lower goes first.
     fn rank(&self, waiter: &Waiter) -> impl Ord + use<> {
         let served = self.served.get(&waiter.claim.conversation).copied();
-        let merit = (waiter.passes < MOST_PASSES).then_some((
+        let merit = (waiter.passes < MAX_PASSES).then_some((
             waiter.claim.background,
             waiter.model != self.last_model,
             served,
@@ -106,7 +106,7 @@ pub struct Slot {
 impl Queue {
     pub async fn enter(
         self: &Arc<Self>,
-        claim: Claim,
+        claim: QueueRequest,
         model: &str,
         slots: usize,
         on_place: impl Fn(usize),
@@ -171,7 +171,7 @@ mod tests {
         };
         for &(conversation, background, model) in requests {
             state.join(
-                Claim {
+                QueueRequest {
                     conversation: ConversationId(conversation),
                     background,
                 },
@@ -212,13 +212,13 @@ mod tests {
         );
         let mut ask = |state: &mut State, conversation| {
             let ticket = state.join(
-                Claim {
+                QueueRequest {
                     conversation,
                     background: false,
                 },
                 ["a", "b", "c"][random.usize(..3)],
             );
-            state.waiting.last_mut().unwrap().passes = if first_come { MOST_PASSES } else { 0 };
+            state.waiting.last_mut().unwrap().passes = if first_come { MAX_PASSES } else { 0 };
             (ticket, conversation)
         };
         let mut owners: HashMap<_, _> = (0..10)

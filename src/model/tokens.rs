@@ -8,18 +8,18 @@ const PER_MESSAGE: usize = 4;
 const PER_IMAGE: usize = 800;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Meter {
+pub struct TokenEstimator {
     /// Real tokens per hundred guessed.
     percent: usize,
 }
 
-impl Default for Meter {
+impl Default for TokenEstimator {
     fn default() -> Self {
         Self { percent: 100 }
     }
 }
 
-impl Meter {
+impl TokenEstimator {
     pub fn text(self, text: &str) -> usize {
         (text
             .chars()
@@ -98,12 +98,12 @@ impl Meter {
 
 /// A number of tokens, and the meter to count them with.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
-    pub meter: Meter,
+pub struct TokenBudget {
+    pub estimator: TokenEstimator,
     pub tokens: usize,
 }
 
-impl Room {
+impl TokenBudget {
     pub fn part(self, divisor: usize) -> Self {
         Self {
             tokens: self.tokens / divisor.max(1),
@@ -116,7 +116,7 @@ impl Room {
     }
 
     pub fn start_of(self, text: &str) -> &str {
-        &text[..self.meter.fit(text.chars(), self.tokens)]
+        &text[..self.estimator.fit(text.chars(), self.tokens)]
     }
 
     /// The text, or its start and its end around `gap`.
@@ -124,10 +124,10 @@ impl Room {
         if self.holds(text) {
             return text.to_owned();
         }
-        let third = self.tokens.saturating_sub(self.meter.text(gap) + 2) / 3;
+        let third = self.tokens.saturating_sub(self.estimator.text(gap) + 2) / 3;
         let (start, end) = (
-            self.meter.fit(text.chars(), 2 * third),
-            self.meter.fit(text.chars().rev(), third),
+            self.estimator.fit(text.chars(), 2 * third),
+            self.estimator.fit(text.chars().rev(), third),
         );
         format!("{}\n{gap}\n{}", &text[..start], &text[text.len() - end..])
     }
@@ -153,14 +153,16 @@ mod tests {
             messages: vec![Message::user("word ".repeat(1000))],
             tools: vec![],
         };
-        let corrected = Meter::default().corrected(&prompt, 2000).prompt(&prompt);
+        let corrected = TokenEstimator::default()
+            .corrected(&prompt, 2000)
+            .prompt(&prompt);
         assert!((1960..=2000).contains(&corrected), "{corrected}");
     }
 
     #[test]
     fn what_fits_is_within_the_budget_and_whole() {
         let text = "日本語 and 🦙 ".repeat(50);
-        let fits = &text[..Meter::default().fit(text.chars(), 100)];
-        assert!((97..=100).contains(&Meter::default().text(fits)));
+        let fits = &text[..TokenEstimator::default().fit(text.chars(), 100)];
+        assert!((97..=100).contains(&TokenEstimator::default().text(fits)));
     }
 }

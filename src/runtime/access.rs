@@ -1,13 +1,13 @@
 //! Who is an owner, a member or a stranger.
 
-use super::Core;
+use super::Engine;
 use crate::{
+    identity::{Person, Place, Rank},
     ids::{ApprovalId, RoleId, UserId},
     store::{Admitted, StoreError, Verdict},
-    who::{Person, Place, Rank},
 };
 
-impl Core {
+impl Engine {
     pub fn owners(&self) -> Vec<UserId> {
         let listed = self.config().gateway.owners.clone();
         if listed.is_empty() {

@@ -7,17 +7,17 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Answer, Core};
+use super::{Answer, Engine};
 use crate::{
     config::{Case, Config},
     event::EventKind,
     files,
+    identity::Limits,
     message::{Status, ToolCall, Usage},
     names::{self, Pattern},
     store::{Request, Step, StoreError, Verdict},
     sync::Locked,
     text, time,
-    who::Limits,
 };
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -38,25 +38,28 @@ pub struct Trial {
 }
 
 /// A runtime with a data folder of its own, so that nothing reaches the stored history.
-pub struct Bench {
-    pub core: Arc<Core>,
+pub struct Evaluator {
+    pub engine: Arc<Engine>,
     slips: Arc<Mutex<Vec<EventKind>>>,
     _data: tempfile::TempDir,
 }
 
-impl Bench {
+impl Evaluator {
     pub async fn new(mut config: Config, data: tempfile::TempDir) -> Result<Self, StoreError> {
         config.data_dir = files::real_path(data.path());
-        let (core, slips) = (Core::start(config).await?, Arc::<Mutex<Vec<_>>>::default());
+        let (engine, slips) = (
+            Engine::start(config).await?,
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
         let seen = slips.clone();
-        core.services.events.add(move |event| {
+        engine.services.events.add(move |event| {
             seen.locked().extend(
                 matches!(event.kind, EventKind::Repaired | EventKind::InvalidCall)
                     .then(|| event.kind.clone()),
             );
         });
         Ok(Self {
-            core,
+            engine,
             slips,
             _data: data,
         })
@@ -68,7 +71,7 @@ impl Bench {
         model: Option<String>,
         route_only: bool,
     ) -> Result<Trial, String> {
-        let (core, began) = (&self.core, Instant::now());
+        let (engine, began) = (&self.engine, Instant::now());
         let limits = Limits {
             read_only: true,
             dont_ask: true,
@@ -77,13 +80,14 @@ impl Bench {
         };
         let request = Request {
             limits,
-            ..core.local_request(None, &case.prompt)?
+            ..engine.local_request(None, &case.prompt)?
         };
         let place = request.place;
-        core.store
+        engine
+            .store
             .write(move |db| db.choose_model(&place, model.as_deref()))
             .await?;
-        let Answer { text, status, run } = core.converse(request, Verdict::Deny, |_| ()).await?;
+        let Answer { text, status, run } = engine.converse(request, Verdict::Deny, |_| ()).await?;
         let unfinished = status == Status::Failed || status != Status::Done && !route_only;
         let faults = Vec::from_iter(unfinished.then(|| {
             format!(
@@ -98,7 +102,7 @@ impl Bench {
             faults,
             ..Trial::default()
         };
-        let record = core.store.read(move |db| {
+        let record = engine.store.read(move |db| {
             let runs = db.tree(run)?;
             let steps: Vec<_> = runs
                 .iter()

@@ -2,23 +2,23 @@
 
 use std::{fmt::Write, time::Duration};
 
-use super::Core;
+use super::Engine;
 use crate::{
     config::Config,
     files::MIB,
     ids::{ConversationId, TurnId},
-    model::{Meter, Room},
+    model::{TokenBudget, TokenEstimator},
     store,
-    store::{Db, Mail, Request, StoreError, Topic},
+    store::{Db, OutboxItem, Request, StoreError, Topic},
     text, time,
-    tools::Shelf,
+    tools::ConversationFiles,
 };
 
-pub const LARGEST_ATTACHMENT: u64 = 10 * MIB;
+pub const MAX_ATTACHMENT_BYTES: u64 = 10 * MIB;
 const MEMBER_TURNS_A_MINUTE: usize = 20;
-const MOST_WAITING_HERE: usize = 100;
-const MOST_WAITING: usize = 2000;
-const MOST_PASTES: usize = 5;
+const MAX_WAITING_HERE: usize = 100;
+const MAX_WAITING: usize = 2000;
+const MAX_PASTES: usize = 5;
 
 pub struct Attachment {
     pub name: String,
@@ -26,7 +26,7 @@ pub struct Attachment {
     pub content: Result<Vec<u8>, String>,
 }
 
-impl Core {
+impl Engine {
     /// None if there is too much already, which the person is told once.
     pub async fn admit(&self, request: Request) -> Result<Option<ConversationId>, StoreError> {
         self.store.write(move |db| admit(db, &request)).await
@@ -43,7 +43,7 @@ impl Core {
         let Some(conversation) = self.admit(request.clone()).await? else {
             return Ok(None);
         };
-        let own_files = Shelf::of(&config.data_dir, conversation);
+        let own_files = ConversationFiles::of(&config.data_dir, conversation);
         for paste in pastes(&request.text) {
             request
                 .files
@@ -61,7 +61,7 @@ impl Core {
             } else if !skipped.is_empty() {
                 db.post(
                     request.place.address,
-                    &Mail::Notice {
+                    &OutboxItem::Notice {
                         text: skipped.join("\n"),
                         reply_to: request.message,
                     },
@@ -79,8 +79,8 @@ pub fn admit(db: &Db, request: &Request) -> store::Result<Option<ConversationId>
     let refusal = if !request.person.is_owner() && recent()? >= MEMBER_TURNS_A_MINUTE {
         "That is more than I can take in a minute, so I am skipping your messages for a moment. Please ask again \
          shortly."
-    } else if db.count_open(request.place.address)? >= MOST_WAITING_HERE
-        || !request.person.is_owner() && db.count_all_open()? >= MOST_WAITING
+    } else if db.count_open(request.place.address)? >= MAX_WAITING_HERE
+        || !request.person.is_owner() && db.count_all_open()? >= MAX_WAITING
     {
         "Too many messages are waiting, so I am skipping new ones until I have caught up. Please ask again then."
     } else {
@@ -116,7 +116,7 @@ fn pastes(text: &str) -> Vec<String> {
         .collect::<Vec<_>>()
     {
         blocks
-            if blocks.len() > MOST_PASTES
+            if blocks.len() > MAX_PASTES
                 || blocks.is_empty() && (text.lines().count() >= 10 || text.len() > 2000) =>
         {
             vec![text.to_owned()]
@@ -129,7 +129,7 @@ fn pastes(text: &str) -> Vec<String> {
 async fn attach(
     request: &mut Request,
     attachments: Vec<Attachment>,
-    shelf: &Shelf,
+    conversation_files: &ConversationFiles,
     config: &Config,
 ) -> Vec<String> {
     let agent = request
@@ -137,17 +137,17 @@ async fn attach(
         .as_deref()
         .and_then(|name| config.agent(name).ok())
         .unwrap_or(&config.main);
-    let meter = Meter::default();
-    let room = Room {
-        meter,
-        tokens: (agent.model.window / 4).saturating_sub(meter.text(&request.text)),
+    let estimator = TokenEstimator::default();
+    let budget = TokenBudget {
+        estimator,
+        tokens: (agent.model.window / 4).saturating_sub(estimator.text(&request.text)),
     }
     .part(attachments.len());
     let mut skipped = Vec::new();
     for Attachment { name, content } in attachments {
         let name = config.secrets.mask(&text::label(&name));
         let save = async |name: &str, bytes| {
-            shelf
+            conversation_files
                 .save(name, bytes)
                 .await
                 .map_err(|error| format!("it could not be saved ({error})"))
@@ -167,13 +167,13 @@ async fn attach(
             let path = save(&name, text.clone().into_bytes()).await?;
             let title = format!("[File {name}, saved as {}]", path.display());
             request.files.push(path);
-            let room = Room {
-                tokens: room.tokens.saturating_sub(meter.text(&title) + 5),
-                meter,
+            let budget = TokenBudget {
+                tokens: budget.tokens.saturating_sub(estimator.text(&title) + 5),
+                estimator,
             };
             Ok::<_, String>(format!(
                 "{title}\n{}",
-                room.ends_of(&text, "[… Shortened. Read the file for the rest. …]")
+                budget.ends_of(&text, "[… Shortened. Read the file for the rest. …]")
             ))
         };
         let described = described.await.unwrap_or_else(|why| {

@@ -1,15 +1,15 @@
 //! Requests from this process itself: the terminal, `eval` and the Rust API. Whoever makes them is an owner.
 
-use super::Core;
+use super::Engine;
 use crate::{
     files::MIB,
+    identity::{Address, Person, Place},
     ids::RunId,
     message::Status,
-    store::{Mail, Mode, Request, StoreError, Verdict},
-    who::{Address, Person, Place},
+    store::{Mode, OutboxItem, Request, StoreError, Verdict},
 };
 
-pub const LONGEST_PROMPT: u64 = 10 * MIB;
+pub const MAX_PROMPT_BYTES: u64 = 10 * MIB;
 
 /// How a request ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub fn local_owner() -> Person {
 }
 
 /// Stops a conversation's work when nobody waits for it any more.
-struct Attending<'a>(&'a Core, Address);
+struct Attending<'a>(&'a Engine, Address);
 
 impl Drop for Attending<'_> {
     fn drop(&mut self) {
@@ -36,12 +36,12 @@ impl Drop for Attending<'_> {
     }
 }
 
-impl Core {
+impl Engine {
     /// A request in a fresh conversation, or what is wrong with it.
     pub fn local_request(&self, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
         if prompt.trim().is_empty() {
             return Err("The prompt is empty. Say what you want.".to_owned());
-        } else if prompt.len() as u64 > LONGEST_PROMPT {
+        } else if prompt.len() as u64 > MAX_PROMPT_BYTES {
             return Err(
                 "The prompt is over the limit of 10 MiB. Put the text in the workspace and name the file.".to_owned()
             );
@@ -70,17 +70,17 @@ impl Core {
         &self,
         request: Request,
         verdict: Verdict,
-        on_mail: impl Fn(&Mail),
+        on_item: impl Fn(&OutboxItem),
     ) -> Result<Answer, String> {
         let Attending(_, address) = &Attending(self, request.place.address);
         let (asked, mut answers) = (self.submit(request, Vec::new()).await?, Vec::new());
-        while let Some(mail) = self.collect_mail(*address, true).await? {
-            on_mail(&mail);
-            match mail {
-                Mail::Approval {
+        while let Some(item) = self.take_outbox_item(*address, true).await? {
+            on_item(&item);
+            match item {
+                OutboxItem::Approval {
                     id, verdict: None, ..
                 } => drop(self.decide(&local_owner(), id, verdict).await?),
-                Mail::Answer {
+                OutboxItem::Answer {
                     turn,
                     run,
                     status,
@@ -89,7 +89,7 @@ impl Core {
                 } if Some(turn) == asked => {
                     answers.insert(0, Answer { text, status, run });
                 }
-                Mail::Answer {
+                OutboxItem::Answer {
                     run, status, text, ..
                 } => answers.push(Answer { text, status, run }),
                 _ => {}
@@ -111,27 +111,30 @@ impl Core {
     }
 
     /// The next mail for a terminal. With `until_idle`, None once it has no turn left; otherwise this waits.
-    pub async fn collect_mail(
+    pub async fn take_outbox_item(
         &self,
         address: Address,
         until_idle: bool,
-    ) -> Result<Option<Mail>, StoreError> {
+    ) -> Result<Option<OutboxItem>, StoreError> {
         let mut failure = self.store_failure.subscribe();
         let next = self.store.until(move |db| {
             // In this order, because a turn's answer is posted as it ends.
             let idle = until_idle && db.count_open(address)? == 0;
-            Ok(db.next_mail(address)?.map(Some).or(idle.then_some(None)))
+            Ok(db
+                .next_outbox_item(address)?
+                .map(Some)
+                .or(idle.then_some(None)))
         });
         let failed = async { failure.wait_for(Option::is_some).await.ok()?.clone() };
         let found = tokio::select! {
             found = next => found?,
             Some(error) = failed => return Err(error),
         };
-        let Some((id, mail)) = found else {
+        let Some((id, item)) = found else {
             return Ok(None);
         };
         // Not awaited, so that a cancelled caller cannot lose what it has taken.
         self.store.write_behind(move |db| db.delivered(id, &[]));
-        Ok(Some(mail))
+        Ok(Some(item))
     }
 }

@@ -2,17 +2,18 @@
 
 mod access;
 pub mod commands;
+mod conversation_worker;
 pub mod eval;
+pub mod instance_lock;
 mod intake;
-mod lane;
 mod local;
 pub mod pause;
-pub mod presence;
 mod progress;
 pub mod reports;
+mod retention;
 pub mod scheduler;
 mod turn;
-mod upkeep;
+mod warm_up;
 
 use std::{
     collections::HashMap,
@@ -24,34 +25,34 @@ use tokio::sync::watch;
 use tracing::{error, info, warn};
 
 pub use self::{
-    intake::{Attachment, LARGEST_ATTACHMENT},
-    local::{Answer, LONGEST_PROMPT, local_owner},
-    progress::{Board, Progress},
+    intake::{Attachment, MAX_ATTACHMENT_BYTES},
+    local::{Answer, MAX_PROMPT_BYTES, local_owner},
+    progress::{Progress, ProgressBoard},
 };
 use crate::{
-    agent::{Services, Team},
+    agent::{AgentRegistry, Services},
     config::{Config, SettingsError},
     event::Listeners,
     files,
+    identity::Address,
     ids::{TurnId, UserId},
-    lanes::{Lanes, Tasks},
+    lanes::{KeyedWorkers, Tasks},
     logging,
     mcp::Servers,
     model::Hosts,
     store::{Change, Store, StoreError},
     sync::{Locked, RwLocked},
     tools::{Platform, notes},
-    who::Address,
 };
 
-pub struct Core {
+pub struct Engine {
     pub services: Arc<Services>,
     pub store: Store,
-    pub board: Arc<Board>,
-    team: RwLock<Arc<Team>>,
+    pub progress_board: Arc<ProgressBoard>,
+    registry: RwLock<Arc<AgentRegistry>>,
     servers: Servers,
     tasks: Tasks,
-    lanes: Lanes<Address>,
+    workers: KeyedWorkers<Address>,
     active: Mutex<HashMap<TurnId, turn::Active>>,
     /// The owners where the settings name none.
     pub application_owners: OnceLock<Vec<UserId>>,
@@ -60,39 +61,45 @@ pub struct Core {
     started: Instant,
 }
 
-impl Core {
+impl Engine {
     /// Works only on what is submitted to it, until `serve` is called.
     pub async fn start(config: Config) -> Result<Arc<Self>, StoreError> {
         let store = Store::open(&config.data_dir).await?;
-        let (servers, tasks, board) =
-            (Servers::default(), Tasks::new(), Arc::new(Board::default()));
+        let (servers, tasks, progress_board) = (
+            Servers::default(),
+            Tasks::new(),
+            Arc::new(ProgressBoard::default()),
+        );
         let services = Services {
             store: store.clone(),
             hosts: Hosts::default(),
             events: Listeners::default(),
             platform: OnceLock::new(),
         };
-        let core = Arc::new(Self {
-            team: RwLock::new(assemble(config, &servers)),
+        let engine = Arc::new(Self {
+            registry: RwLock::new(assemble(config, &servers)),
             services: Arc::new(services),
             store,
-            board: board.clone(),
+            progress_board: progress_board.clone(),
             servers,
-            lanes: Lanes::new(tasks.clone()),
+            workers: KeyedWorkers::new(tasks.clone()),
             tasks,
             active: Mutex::default(),
             application_owners: OnceLock::new(),
             store_failure: watch::Sender::default(),
             started: Instant::now(),
         });
-        core.services.events.add(move |event| board.apply(event));
-        let weak = Arc::downgrade(&core);
-        core.store.changes.add(move |change| {
-            if let (Change::Work(address), Some(core)) = (change, weak.upgrade()) {
-                core.wake(*address);
+        engine
+            .services
+            .events
+            .add(move |event| progress_board.apply(event));
+        let weak = Arc::downgrade(&engine);
+        engine.store.changes.add(move |change| {
+            if let (Change::Work(address), Some(engine)) = (change, weak.upgrade()) {
+                engine.wake(*address);
             }
         });
-        Ok(core)
+        Ok(engine)
     }
 
     /// Becomes the bot: resumes its unfinished turns, starts every server, and keeps the schedules.
@@ -105,21 +112,21 @@ impl Core {
             .for_each(|address| self.wake(address));
         self.prepare_team(true).await?;
         self.tasks.spawn(scheduler::keep(self.clone()));
-        self.tasks.spawn(upkeep::forget_old(self.clone()));
+        self.tasks.spawn(retention::forget_old(self.clone()));
         Ok(())
     }
 
-    pub fn team(&self) -> Arc<Team> {
-        self.team.reading().clone()
+    pub fn registry(&self) -> Arc<AgentRegistry> {
+        self.registry.reading().clone()
     }
 
     pub fn config(&self) -> Arc<Config> {
-        self.team().config.clone()
+        self.registry().config.clone()
     }
 
     /// Turns that are under way keep the settings that they began with, and so does everything after an error.
-    pub async fn reload(self: &Arc<Self>) -> Result<Arc<Team>, SettingsError> {
-        let (core, old) = (self.clone(), self.config());
+    pub async fn reload(self: &Arc<Self>) -> Result<Arc<AgentRegistry>, SettingsError> {
+        let (engine, old) = (self.clone(), self.config());
         let read = tokio::task::spawn_blocking(move || {
             let mut config = Config::load(&old.file, old.from_rust.clone())?;
             if (
@@ -135,18 +142,18 @@ impl Core {
             config.sealed.push(old.data_dir.clone());
             config.data_dir.clone_from(&old.data_dir);
             config.secrets.extend(&old.secrets);
-            Ok(assemble(config, &core.servers))
+            Ok(assemble(config, &engine.servers))
         });
-        let team = read
+        let registry = read
             .await
-            .unwrap_or_else(|_| Ok(self.team()))
+            .unwrap_or_else(|_| Ok(self.registry()))
             .inspect_err(|problems| {
                 error!("The reload failed, so the old settings stay.\n{problems}")
             })?;
-        *self.team.writing() = team.clone();
+        *self.registry.writing() = registry.clone();
         self.services.hosts.forget();
         let settled = async {
-            let config = team.config.clone();
+            let config = registry.config.clone();
             let current = tokio::task::spawn_blocking(move || notes::everywhere(&config))
                 .await
                 .unwrap_or_default();
@@ -163,7 +170,7 @@ impl Core {
             Ok(()) => info!("The settings were reloaded."),
             Err(error) => error!("{error}"),
         }
-        Ok(team)
+        Ok(registry)
     }
 
     /// Drops all work where it stands, to be resumed at the next start, and ends every server.
@@ -186,32 +193,33 @@ impl Core {
     }
 
     async fn prepare_team(self: &Arc<Self>, at_start: bool) -> Result<(), StoreError> {
-        self.team()
+        self.registry()
             .servers()
             .iter()
             .for_each(|server| server.start());
         scheduler::sync_files(&self.store, self.config(), jiff::Timestamp::now()).await?;
         self.tasks.spawn(scheduler::check_targets(self.clone()));
         self.tasks
-            .spawn(upkeep::prepare_models(self.clone(), at_start));
+            .spawn(warm_up::prepare_models(self.clone(), at_start));
         Ok(())
     }
 
     fn wake(self: &Arc<Self>, address: Address) {
-        let core = self.clone();
-        self.lanes
-            .wake(address, move |bell| lane::work(core.clone(), address, bell));
+        let engine = self.clone();
+        self.workers.wake(address, move |wake_up| {
+            conversation_worker::work(engine.clone(), address, wake_up)
+        });
     }
 }
 
-fn assemble(config: Config, servers: &Servers) -> Arc<Team> {
+fn assemble(config: Config, servers: &Servers) -> Arc<AgentRegistry> {
     logging::hide(&config.secrets);
     if let Err(error) = std::fs::create_dir_all(&config.workspace) {
         warn!("{}", files::unwritable(&config.workspace, &error));
     }
-    let team = Team::new(config, servers);
-    for warning in &team.warnings {
+    let registry = AgentRegistry::new(config, servers);
+    for warning in &registry.warnings {
         warn!("{warning}");
     }
-    Arc::new(team)
+    Arc::new(registry)
 }

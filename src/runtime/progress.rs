@@ -4,15 +4,15 @@ use std::{collections::BTreeMap, sync::Mutex, time::Instant};
 
 use crate::{
     event::{Event, EventKind},
+    identity::Address,
     ids::{MessageId, RunId, TurnId},
     message::Status,
     store::{Mode, Turn},
     sync::Locked,
     text,
-    who::Address,
 };
 
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 #[derive(Clone, Debug)]
 struct Node {
@@ -53,8 +53,8 @@ impl Progress {
             .into_iter()
             .map(|(branch, node)| format!("{branch}{}", self.describe(node)))
             .collect();
-        lines.truncate(MOST_LINES);
-        lines.extend(self.plan.iter().take(MOST_LINES / 2).cloned());
+        lines.truncate(MAX_LINES);
+        lines.extend(self.plan.iter().take(MAX_LINES / 2).cloned());
         lines
     }
 
@@ -118,9 +118,9 @@ impl Progress {
 }
 
 #[derive(Default)]
-pub struct Board(Mutex<BTreeMap<TurnId, Progress>>);
+pub struct ProgressBoard(Mutex<BTreeMap<TurnId, Progress>>);
 
-impl Board {
+impl ProgressBoard {
     /// A turn is gone from here before its answer is posted, so progress never overwrites an answer.
     pub fn at(&self, address: Address) -> Vec<Progress> {
         self.0

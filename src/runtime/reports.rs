@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::{
-    agent::{Outfit, Team, Venue},
+    agent::{AgentRegistry, ToolAvailability, Toolset},
     message::Usage,
     names,
     store::{Run, UsageRow},
@@ -157,7 +157,7 @@ pub fn usage(all: &[UsageRow]) -> String {
 }
 
 /// Each agent's model, window, tools, servers and skills.
-pub fn agents(team: &Team) -> String {
+pub fn agents(registry: &AgentRegistry) -> String {
     let list = |names: Vec<&str>| {
         if names.is_empty() {
             "-".to_owned()
@@ -167,27 +167,29 @@ pub fn agents(team: &Team) -> String {
     };
     let mut rows =
         vec![["agent", "model", "window", "servers", "skills", "tools"].map(str::to_owned)];
-    for agent in team.config.agents() {
-        let (kit, outfit) = (
-            team.kit(agent),
-            Outfit::without_servers(team, agent, Venue::DISCORD),
+    for agent in registry.config.agents() {
+        let (resources, toolset) = (
+            registry.resources(agent),
+            Toolset::without_servers(registry, agent, ToolAvailability::DISCORD),
         );
-        let tools = outfit
+        let tools = toolset
             .tools
             .iter()
             .map(|(spec, _)| spec.name.as_str())
-            .chain((!outfit.delegates.is_empty()).then_some("Agent"));
-        let skills = kit.skills.iter().chain(
-            kit.preloaded
+            .chain((!toolset.delegates.is_empty()).then_some("Agent"));
+        let skills = resources.skills.iter().chain(
+            resources
+                .preloaded
                 .iter()
-                .filter(|skill| !kit.skills.contains(skill)),
+                .filter(|skill| !resources.skills.contains(skill)),
         );
         rows.push([
             agent.name.clone(),
             agent.model.name.clone(),
             agent.model.window.to_string(),
             list(
-                kit.servers
+                resources
+                    .servers
                     .iter()
                     .map(|server| server.settings.name.as_str())
                     .collect(),

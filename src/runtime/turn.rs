@@ -7,23 +7,23 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
-use super::{Core, reports};
+use super::{Engine, reports};
 use crate::{
-    agent::Frame,
+    agent::AgentRun,
     config::{Agent, Config},
+    identity::{Address, Person, Rank},
     ids::{RunId, TurnId, UserId},
     message::{Outcome, Status},
-    store::{self, Db, Mail, Mode, Request, Run, StoreError, Turn},
+    store::{self, Db, Mode, OutboxItem, Request, Run, StoreError, Turn},
     sync::Locked,
     text, time,
-    who::{Address, Person, Rank},
 };
 
-const MOST_CRASHES: u32 = 3;
+const MAX_CRASHES: u32 = 3;
 /// A request that has waited this long has its rights looked up again.
 const STALE_RIGHTS: Duration = Duration::from_secs(2);
 /// Recall is for what was said, not for whole files.
-const MOST_INDEXED: usize = 20_000;
+const MAX_INDEXED: usize = 20_000;
 
 pub struct Active {
     stop: CancellationToken,
@@ -39,36 +39,40 @@ pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, Stri
         .map_or(Ok(&config.main), |name| config.agent(name))
 }
 
-pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
-    let team = core.team();
-    let rank = rank_now(core, &turn.request).await;
+pub async fn perform(
+    engine: &Engine,
+    mut turn: Turn,
+    merged: Vec<TurnId>,
+) -> Result<(), StoreError> {
+    let registry = engine.registry();
+    let rank = rank_now(engine, &turn.request).await;
     turn.request.person.rank = rank.unwrap_or(Rank::Member);
     let (agent, id, stop) = (
-        agent(&team.config, &turn),
+        agent(&registry.config, &turn),
         turn.id,
         CancellationToken::new(),
     );
-    let frame = Frame::of_turn(
-        &core.services,
-        &team,
+    let agent_run = AgentRun::of_turn(
+        &engine.services,
+        &registry,
         &turn,
-        agent.as_deref().unwrap_or(&team.config.main),
+        agent.as_deref().unwrap_or(&registry.config.main),
     )
     .await?;
     let (requester, address) = (turn.request.person.id, turn.request.place.address);
-    core.active.locked().insert(
+    engine.active.locked().insert(
         id,
         Active {
             stop: stop.clone(),
             requester,
             address,
-            root: frame.run.root,
+            root: agent_run.run.root,
         },
     );
     let result = async {
         let taken = turn.clone();
-        core.store.write(move |db| db.take_up(&taken, &merged)).await?;
-        let poisoned = turn.attempts >= MOST_CRASHES && frame.run.outcome.is_none();
+        engine.store.write(move |db| db.take_up(&taken, &merged)).await?;
+        let poisoned = turn.attempts >= MAX_CRASHES && agent_run.run.outcome.is_none();
         let outcome = match agent {
             _ if poisoned => Outcome::new(
                 Status::Failed,
@@ -76,29 +80,29 @@ pub async fn perform(core: &Core, mut turn: Turn, merged: Vec<TurnId>) -> Result
             ),
             _ if rank.is_none() => Outcome::new(Status::Failed, "You no longer have access, so I have dropped this."),
             Err(gone) => Outcome::new(Status::Failed, gone),
-            Ok(_) => watch_over(core, &turn, &frame, &stop).await?,
+            Ok(_) => watch_over(engine, &turn, &agent_run, &stop).await?,
         };
-        let run = frame.run.clone();
-        core.store
+        let run = agent_run.run.clone();
+        engine.store
             .write(move |db| {
                 finish(db, &turn, &run, outcome).and_then(|()| if poisoned { db.undo(&turn) } else { Ok(()) })
             })
             .await
     }
     .await;
-    core.active.locked().remove(&id);
-    result.inspect_err(|_| core.store.write_behind(move |db| db.put_down(id)))
+    engine.active.locked().remove(&id);
+    result.inspect_err(|_| engine.store.write_behind(move |db| db.put_down(id)))
 }
 
 /// The requester's rank, lowered if they have lost rights while the request waited.
 async fn rank_now(
-    core: &Core,
+    engine: &Engine,
     Request {
         person, place, at, ..
     }: &Request,
 ) -> Option<Rank> {
     let waited = time::between(*at, Timestamp::now()) > STALE_RIGHTS;
-    match core
+    match engine
         .services
         .platform
         .get()
@@ -115,16 +119,16 @@ async fn rank_now(
 }
 
 async fn watch_over(
-    core: &Core,
+    engine: &Engine,
     turn: &Turn,
-    frame: &Frame,
+    agent_run: &AgentRun,
     stop: &CancellationToken,
 ) -> Result<Outcome, StoreError> {
-    core.board.open(turn);
+    engine.progress_board.open(turn);
     let ended = stop
-        .run_until_cancelled(AssertUnwindSafe(Box::pin(frame.answer())).catch_unwind())
+        .run_until_cancelled(AssertUnwindSafe(Box::pin(agent_run.answer())).catch_unwind())
         .await;
-    let streamed = core.board.close(turn.id);
+    let streamed = engine.progress_board.close(turn.id);
     match ended {
         Some(Ok(outcome)) => outcome,
         Some(Err(_panic)) => Ok(Outcome::new(
@@ -164,11 +168,11 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
         db.index(
             turn,
             &request.person.name,
-            &text::clip(&request.text, MOST_INDEXED),
+            &text::clip(&request.text, MAX_INDEXED),
         )?;
     }
     if answered {
-        db.index(turn, "you", &text::clip(&text, MOST_INDEXED))?;
+        db.index(turn, "you", &text::clip(&text, MAX_INDEXED))?;
     }
     if status == Status::Failed {
         warn!("Run {} for {} failed: {text}", run.id, request.person.name);
@@ -190,7 +194,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
         );
         db.post(
             Address::Owners,
-            &Mail::Notice {
+            &OutboxItem::Notice {
                 text,
                 reply_to: None,
             },
@@ -200,7 +204,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
     db.reset_notices(request.place.address)?;
     db.post(
         request.place.address,
-        &Mail::Answer {
+        &OutboxItem::Answer {
             turn: turn.id,
             run: run.id,
             status,
@@ -211,7 +215,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
     )
 }
 
-impl Core {
+impl Engine {
     /// Cancels what is running at an address, or one turn there with its background runs. Returns how many turns.
     ///
     /// A member stops only their own.

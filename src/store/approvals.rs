@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Db, Mail, Result,
+    Db, OutboxItem, Result,
     sql::{Json, json},
 };
 use crate::{
+    identity::{Address, Person},
     ids::{ApprovalId, RunId},
     message::ToolCall,
-    who::{Address, Person},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Db<'_> {
         let id = self.value(sql, (run, &question.call.id, Json(question)))?;
         self.post(
             question.address(),
-            &Mail::Approval {
+            &OutboxItem::Approval {
                 id,
                 question: question.clone(),
                 verdict: None,
@@ -110,7 +110,7 @@ impl Db<'_> {
         }
         self.post(
             question.address(),
-            &Mail::Approval {
+            &OutboxItem::Approval {
                 id,
                 question: question.clone(),
                 verdict: Some(verdict),

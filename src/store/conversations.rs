@@ -5,8 +5,8 @@ use super::{
     sql::{Json, json},
 };
 use crate::{
+    identity::{Address, Place},
     ids::ConversationId,
-    who::{Address, Place},
 };
 
 impl Db<'_> {

@@ -4,13 +4,13 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Admitted, Db, Logins, Mail, Mode, Pause, Question, Request, Result, Schedule, SentPiece, Step,
-    Store, Topic, Verdict,
+    Admitted, Db, Logins, Mode, OutboxItem, Pause, Question, Request, Result, Schedule, SentPiece,
+    Step, Store, Topic, Verdict,
 };
 use crate::{
+    identity::{Address, Limits, Person, Place},
     ids::{ApprovalId, ChannelId, RunId, TurnId},
     message::{Status, ToolCall},
-    who::{Address, Limits, Person, Place},
 };
 
 const FORMAT_1: &str = include_str!("../../tests/fixtures/format-1.values");
@@ -35,7 +35,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "Limits" => rewrite::<Limits>(json),
         "Logins" => rewrite::<Logins>(json),
         "Mode" => rewrite::<Mode>(json),
-        "OutboxItem" => rewrite::<Mail>(json),
+        "OutboxItem" => rewrite::<OutboxItem>(json),
         "Pause" => rewrite::<Pause>(json),
         "Person" => rewrite::<Person>(json),
         "Place" => rewrite::<Place>(json),
@@ -108,7 +108,7 @@ fn check_outbox(db: &Db) -> Result<()> {
         Address::Owners,
         Address::Terminal(u64::MAX),
     ] {
-        while let Some((id, item)) = db.next_mail(address)? {
+        while let Some((id, item)) = db.next_outbox_item(address)? {
             items.push(item);
             db.delivered(id, &[])?;
         }

@@ -9,9 +9,9 @@ use super::{
     sql::{Json, json},
 };
 use crate::{
+    identity::Scope,
     ids::{ConversationId, RunId, StepId},
     message::ToolCall,
-    who::Scope,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub enum Step {
     Finished {
         call: String,
         text: String,
-        end: End,
+        end: CallOutcome,
     },
     /// Stands in for every step up to and including `through`.
     Summary {
@@ -62,7 +62,7 @@ pub enum Step {
 /// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum End {
+pub enum CallOutcome {
     Worked,
     Failed,
     /// A subagent answered.
@@ -136,8 +136,8 @@ impl Db<'_> {
 mod tests {
     use super::*;
     use crate::{
+        identity::{Person, Place},
         store::{Mode, NewRun, Request, Store},
-        who::{Person, Place},
     };
 
     #[tokio::test]

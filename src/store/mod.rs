@@ -6,6 +6,7 @@ mod conversations;
 #[cfg(test)]
 mod format_tests;
 mod journal;
+mod maintenance;
 mod meta;
 mod open;
 mod outbox;
@@ -14,7 +15,6 @@ mod runs;
 mod schedules;
 mod sql;
 mod turns;
-mod upkeep;
 
 use std::{
     cell::RefCell,
@@ -29,14 +29,14 @@ use tokio::sync::{oneshot, watch};
 pub use self::{
     access::Admitted,
     approvals::{Question, Verdict},
-    journal::{End, Entry, Step},
+    journal::{CallOutcome, Entry, Step},
     meta::{Logins, Pause},
-    outbox::{Mail, SentPiece, Topic},
+    outbox::{OutboxItem, SentPiece, Topic},
     runs::{NewRun, Run, UsageRow},
-    schedules::{Due, Schedule},
+    schedules::{Schedule, StoredSchedule},
     turns::{Mode, Request, Turn},
 };
-use crate::{event::Listeners, files, who::Address};
+use crate::{event::Listeners, files, identity::Address};
 
 pub const FILE: &str = "llamero.db";
 
@@ -70,7 +70,7 @@ impl<'a> Db<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Work(Address),
-    Mail(Address),
+    Outbox(Address),
     Schedules,
 }
 

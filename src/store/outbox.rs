@@ -10,15 +10,15 @@ use super::{
     sql::{Json, Time, json, now},
 };
 use crate::{
+    identity::Address,
     ids::{ApprovalId, ChannelId, MessageId, RunId, TurnId, UserId},
     message::Status,
     time,
-    who::Address,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Mail {
+pub enum OutboxItem {
     /// Every turn ends with exactly one.
     Answer {
         turn: TurnId,
@@ -80,11 +80,11 @@ pub struct SentPiece {
 }
 
 impl Db<'_> {
-    pub fn post(&self, address: Address, mail: &Mail) -> Result<()> {
-        self.announce(Change::Mail(address));
+    pub fn post(&self, address: Address, item: &OutboxItem) -> Result<()> {
+        self.announce(Change::Outbox(address));
         self.run(
             "INSERT INTO outbox (address, mail) VALUES (?, ?)",
-            (Json(address), Json(mail)),
+            (Json(address), Json(item)),
         )
         .map(drop)
     }
@@ -93,7 +93,7 @@ impl Db<'_> {
     pub fn tell_once(&self, request: &Request, topic: Topic, text: &str) -> Result<()> {
         let (address, notice) = (
             request.place.address,
-            Mail::Notice {
+            OutboxItem::Notice {
                 text: text.to_owned(),
                 reply_to: request.message,
             },
@@ -107,7 +107,7 @@ impl Db<'_> {
 
     /// Tells the owners that nothing can be posted at an address.
     pub fn tell_owners_once(&self, about: Address, text: &str) -> Result<()> {
-        let notice = Mail::Notice {
+        let notice = OutboxItem::Notice {
             text: text.to_owned(),
             reply_to: None,
         };
@@ -153,22 +153,22 @@ impl Db<'_> {
         .map(drop)
     }
 
-    pub fn next_mail(&self, address: Address) -> Result<Option<(i64, Mail)>> {
+    pub fn next_outbox_item(&self, address: Address) -> Result<Option<(i64, OutboxItem)>> {
         let sql = "SELECT id, mail FROM outbox WHERE address = ? ORDER BY id LIMIT 1";
         Ok(self
             .rows(sql, [Json(address)], |row| Ok((row.get(0)?, json(row, 1)?)))?
             .pop())
     }
 
-    pub fn addresses_with_mail(&self) -> Result<Vec<Address>> {
+    pub fn addresses_with_outbox_items(&self) -> Result<Vec<Address>> {
         self.rows("SELECT DISTINCT address FROM outbox", [], |row| {
             json(row, 0)
         })
     }
 
     /// Also forgets the pieces of the posts that will not change again.
-    pub fn delivered(&self, mail: i64, settled_posts: &[String]) -> Result<()> {
-        self.run("DELETE FROM outbox WHERE id = ?", [mail])?;
+    pub fn delivered(&self, item: i64, settled_posts: &[String]) -> Result<()> {
+        self.run("DELETE FROM outbox WHERE id = ?", [item])?;
         settled_posts.iter().try_for_each(|post| {
             self.run("DELETE FROM pieces WHERE post = ?", [post])
                 .map(drop)

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::{Db, Result, Turn};
-use crate::{ids::TurnId, who::Scope};
+use crate::{identity::Scope, ids::TurnId};
 
 /// Only the newest matches of each word are weighed, so that time does not grow with the history.
 const NEWEST: u32 = 200;
-const MOST_WORDS: usize = 12;
+const MAX_WORDS: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -45,7 +45,7 @@ impl Db<'_> {
         let words = query
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())
-            .take(MOST_WORDS);
+            .take(MAX_WORDS);
         // Scripts without spaces are indexed a phrase at a time, so their words match as prefixes.
         let words: Vec<String> = words
             .map(|word| format!("\"{word}\"{}", if word.is_ascii() { "" } else { "*" }))

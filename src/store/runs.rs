@@ -9,9 +9,9 @@ use super::{
     sql::{Json, Time, json, now},
 };
 use crate::{
+    identity::Address,
     ids::{RunId, TurnId},
     message::{Outcome, Status, Usage},
-    who::Address,
 };
 
 #[derive(Clone, Debug)]

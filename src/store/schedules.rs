@@ -7,7 +7,7 @@ use super::{
     Change, Db, Result,
     sql::{Json, Time, json},
 };
-use crate::who::{Person, Place};
+use crate::identity::{Person, Place};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -31,7 +31,7 @@ pub enum Schedule {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Due {
+pub struct StoredSchedule {
     pub id: i64,
     pub next: Timestamp,
     pub schedule: Schedule,
@@ -39,14 +39,14 @@ pub struct Due {
 
 impl Db<'_> {
     /// Soonest first.
-    pub fn schedules(&self) -> Result<Vec<Due>> {
+    pub fn schedules(&self) -> Result<Vec<StoredSchedule>> {
         self.schedules_due_by(Timestamp::MAX)
     }
 
-    pub fn schedules_due_by(&self, time: Timestamp) -> Result<Vec<Due>> {
+    pub fn schedules_due_by(&self, time: Timestamp) -> Result<Vec<StoredSchedule>> {
         let sql = "SELECT id, next, entry FROM schedules WHERE next <= ? ORDER BY next, id";
         self.rows(sql, [Time(time)], |row| {
-            Ok(Due {
+            Ok(StoredSchedule {
                 id: row.get(0)?,
                 next: row.get::<_, Time>(1)?.0,
                 schedule: json(row, 2)?,

@@ -11,8 +11,8 @@ use super::{
     sql::{Json, Time, json},
 };
 use crate::{
+    identity::{Address, Limits, Person, Place},
     ids::{ConversationId, MessageId, TurnId, UserId},
-    who::{Address, Limits, Person, Place},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

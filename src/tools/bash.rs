@@ -20,13 +20,13 @@ use crate::{
     files::{self, MIB},
     message::ToolSpec,
     names,
-    process::{self, Group},
+    process::{self, ProcessGroup},
     sync::Locked,
     time,
 };
 
-const LONGEST: Duration = Duration::from_mins(2);
-const MOST_OUTPUT: u64 = MIB;
+const TIME_LIMIT: Duration = Duration::from_mins(2);
+const MAX_OUTPUT_BYTES: u64 = MIB;
 /// The command arrives as an argument, so nothing in it can change this wrapper.
 const WRAPPER: &str = r#"exec 2>&1; trap 'pwd -P >"$0"' EXIT; eval "set --; $1""#;
 
@@ -54,12 +54,12 @@ impl Tool for Bash {
         let group = self
             .start(call)
             .map_err(|error| format!("The command could not be started: {error}."))?;
-        Ok(collect(group, LONGEST).await?.into())
+        Ok(collect(group, TIME_LIMIT).await?.into())
     }
 }
 
 impl Bash {
-    fn start(&self, call: &Call) -> std::io::Result<Group> {
+    fn start(&self, call: &Call) -> std::io::Result<ProcessGroup> {
         let (context, config, temp) = (&call.context, &call.context.config, self.temp()?);
         let note = temp.join(".directory");
         let last = files::read_text(&note)
@@ -94,13 +94,13 @@ impl Bash {
                 &mut command,
                 &Confinement {
                     writable,
-                    readable: context.shelf.0.clone(),
+                    readable: context.conversation_files.0.clone(),
                     private,
                     network: config.shell_network,
                 },
             )?;
         }
-        Group::spawn(&mut command)
+        ProcessGroup::spawn(&mut command)
     }
 
     fn temp(&self) -> std::io::Result<PathBuf> {
@@ -112,13 +112,13 @@ impl Bash {
     }
 }
 
-async fn collect(mut group: Group, longest: Duration) -> Result<String, String> {
+async fn collect(mut group: ProcessGroup, longest: Duration) -> Result<String, String> {
     let mut pipe = group
         .child
         .stdout
         .take()
         .ok_or("The command has no output pipe.")?
-        .take(MOST_OUTPUT);
+        .take(MAX_OUTPUT_BYTES);
     let mut bytes = Vec::new();
     let flooded = async {
         if pipe.read_to_end(&mut bytes).await.is_err() || pipe.limit() > 0 {
@@ -162,8 +162,8 @@ async fn collect(mut group: Group, longest: Duration) -> Result<String, String> 
 mod tests {
     use super::*;
 
-    fn spawn(line: &str) -> Group {
-        Group::spawn(
+    fn spawn(line: &str) -> ProcessGroup {
+        ProcessGroup::spawn(
             process::command("sh")
                 .args(["-c", line])
                 .stdout(Stdio::piped()),
@@ -179,14 +179,14 @@ mod tests {
                 .unwrap_err()
                 .contains("time limit")
         );
-        let flood = collect(spawn("yes"), LONGEST).await.unwrap_err();
+        let flood = collect(spawn("yes"), TIME_LIMIT).await.unwrap_err();
         assert!(flood.contains("1 MiB") && flood.len() < 300, "{flood}");
     }
 
     #[tokio::test]
     async fn a_background_child_does_not_hold_the_call() {
         assert_eq!(
-            collect(spawn("sleep 600 & echo left"), LONGEST)
+            collect(spawn("sleep 600 & echo left"), TIME_LIMIT)
                 .await
                 .unwrap(),
             "left"

@@ -1,22 +1,22 @@
-//! `ReadChannel` and `SendFile`, and what the rooms below Discord need from it.
+//! `ReadChannel` and `SendFile`, and what the layers below Discord need from it.
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, paths::Spot, spec};
+use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, spec};
 use crate::{
     config::Target,
     files::MIB,
+    identity::{Place, Rank},
     ids::UserId,
     message::ToolSpec,
     names,
-    store::Mail,
+    store::OutboxItem,
     text, time,
-    who::{Place, Rank},
 };
 
 /// Discord's limit.
-const LARGEST_UPLOAD: u64 = 10 * MIB;
+const MAX_UPLOAD_BYTES: u64 = 10 * MIB;
 
 #[async_trait]
 pub trait Platform: Send + Sync {
@@ -26,25 +26,25 @@ pub trait Platform: Send + Sync {
         place: &Place,
         since: Timestamp,
         limit: usize,
-    ) -> Result<Vec<Said>, Trouble>;
+    ) -> Result<Vec<ChannelMessage>, PlatformError>;
 
     /// The person's standing there now. None is a stranger.
-    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, Trouble>;
+    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError>;
 
-    async fn place(&self, target: Target) -> Result<Place, Trouble>;
+    async fn place(&self, target: Target) -> Result<Place, PlatformError>;
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Trouble {
+pub enum PlatformError {
     /// Trying again later may work.
     #[error("Discord is not answering ({0})")]
-    Passing(String),
+    Temporary(String),
     /// With Discord's error code.
     #[error("Discord refused ({1})")]
     Refused(isize, String),
 }
 
-pub struct Said {
+pub struct ChannelMessage {
     pub at: Timestamp,
     pub speaker: String,
     /// None is a stranger. The bot's own words count as a member's, since they may repeat one's.
@@ -88,15 +88,15 @@ impl Tool for ReadChannel {
             .ok_or("There is no channel here.")?
             .history(&context.turn.request.place, since, limit)
             .await;
-        let said = said.map_err(|trouble| {
-            format!("{trouble}. The bot needs the Read Message History permission.")
+        let said = said.map_err(|failure| {
+            format!("{failure}. The bot needs the Read Message History permission.")
         })?;
         let (known, strangers): (Vec<_>, Vec<_>) =
             said.into_iter().partition(|said| said.rank.is_some());
         if known.iter().any(|said| said.rank != Some(Rank::Owner)) {
             context.mark_shared().await?;
         }
-        let line = |said: &Said| {
+        let line = |said: &ChannelMessage| {
             format!(
                 "[{}, {}] {}",
                 time::local(said.at, &context.config.zone),
@@ -129,7 +129,7 @@ impl Tool for SendFile {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        let intent = Spot::find(&call.context, call.text("path"))?.reading();
+        let intent = ResolvedPath::find(&call.context, call.text("path"))?.reading();
         Ok(Intent {
             effect: if intent.effect == Effect::Read {
                 Effect::Converse
@@ -142,14 +142,15 @@ impl Tool for SendFile {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let read = |call: &Call| {
-            let spot = Spot::find(&call.context, call.text("path"))?;
+            let resolved = ResolvedPath::find(&call.context, call.text("path"))?;
             let bytes = call
                 .context
                 .config
                 .secrets
-                .mask_bytes(spot.read(LARGEST_UPLOAD)?);
+                .mask_bytes(resolved.read(MAX_UPLOAD_BYTES)?);
             Ok((
-                spot.real
+                resolved
+                    .real
                     .file_name()
                     .unwrap_or_default()
                     .to_string_lossy()
@@ -161,7 +162,7 @@ impl Tool for SendFile {
         // A copy is sent, so that what arrives is what was checked.
         let path = call
             .context
-            .shelf
+            .conversation_files
             .save(&name, bytes)
             .await
             .map_err(|error| format!("The file could not be copied: {error}."))?;
@@ -171,7 +172,7 @@ impl Tool for SendFile {
         );
         call.context
             .store
-            .write(move |db| db.post(address, &Mail::File { path, name }))
+            .write(move |db| db.post(address, &OutboxItem::File { path, name }))
             .await?;
         Ok(told.into())
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{
     Call, Intent, Tool, ToolError, ToolResult,
-    paths::{LARGEST_FILE, Spot},
+    paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
 use crate::{message::ToolSpec, names, text};
@@ -22,20 +22,20 @@ impl Tool for Write {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::find(&call.context, call.text("path"))?.writing())
+        Ok(ResolvedPath::find(&call.context, call.text("path"))?.writing())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let (spot, content) = (
-                Spot::find(&call.context, call.text("path"))?,
+            let (resolved, content) = (
+                ResolvedPath::find(&call.context, call.text("path"))?,
                 call.text("content"),
             );
-            spot.write(content.as_bytes())?;
+            resolved.write(content.as_bytes())?;
             Ok(format!(
                 "Wrote {} to {}.",
                 text::plural(content.lines().count(), "line"),
-                spot.name()
+                resolved.name()
             )
             .into())
         })
@@ -61,18 +61,18 @@ impl Tool for Edit {
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let spot = Spot::find(&call.context, call.text("path"))?;
-            let text = String::from_utf8(spot.read(LARGEST_FILE)?)
+            let resolved = ResolvedPath::find(&call.context, call.text("path"))?;
+            let text = String::from_utf8(resolved.read(MAX_FILE_BYTES)?)
                 .ok()
                 .filter(|text| !text.contains('\0'));
             let text = text.ok_or_else(|| {
                 format!(
                     "{} is binary or not UTF-8, so it cannot be edited.",
-                    spot.name()
+                    resolved.name()
                 )
             })?;
-            spot.write(replace(&text, call.text("old"), call.text("new"))?.as_bytes())?;
-            Ok(format!("Edited {}.", spot.name()).into())
+            resolved.write(replace(&text, call.text("old"), call.text("new"))?.as_bytes())?;
+            Ok(format!("Edited {}.", resolved.name()).into())
         })
         .await
     }

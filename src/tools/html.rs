@@ -7,7 +7,7 @@ use htmd::HtmlToMarkdown;
 use url::Url;
 
 /// The converters recurse, and a stack overflow would end the whole process.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 const LEFT_OUT: [&str; 9] = [
     "script", "style", "noscript", "svg", "img", "iframe", "nav", "head", "template",
 ];
@@ -22,7 +22,7 @@ pub fn to_markdown(html: &str, url: &Url) -> Option<String> {
         .select("*")
         .nodes()
         .iter()
-        .any(|node| node.ancestors_it(Some(DEEPEST)).count() == DEEPEST)
+        .any(|node| node.ancestors_it(Some(MAX_DEPTH)).count() == MAX_DEPTH)
     {
         return None;
     }
@@ -85,7 +85,7 @@ mod tests {
             "# Tides\n\nHigh at **noon**."
         );
         assert_eq!(
-            to_markdown(&format!("{}deep", "<div>".repeat(DEEPEST - 10)), &url).unwrap(),
+            to_markdown(&format!("{}deep", "<div>".repeat(MAX_DEPTH - 10)), &url).unwrap(),
             "deep"
         );
         assert!(

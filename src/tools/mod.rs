@@ -2,6 +2,7 @@
 
 mod bash;
 mod channel;
+mod conversation_files;
 mod edit;
 mod html;
 mod memory;
@@ -13,7 +14,6 @@ mod remote;
 pub mod sandbox;
 pub mod schedule;
 mod search;
-mod shelf;
 mod skill;
 mod todo;
 mod web;
@@ -25,19 +25,19 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 pub use self::{
-    channel::{Platform, Said, Trouble},
+    channel::{ChannelMessage, Platform, PlatformError},
+    conversation_files::ConversationFiles,
     remote::Remote,
-    shelf::Shelf,
     web::search_web,
 };
 use crate::{
     config::{Agent, Config},
-    event::Reporter,
+    event::EventReporter,
+    identity::Limits,
     message::ToolSpec,
-    model::Room,
+    model::TokenBudget,
     skills::Skill,
-    store::{End, Store, StoreError, Turn},
-    who::Limits,
+    store::{CallOutcome, Store, StoreError, Turn},
 };
 
 #[async_trait]
@@ -90,14 +90,14 @@ impl Intent {
 
 pub struct Output {
     pub text: String,
-    pub end: End,
+    pub end: CallOutcome,
 }
 
 impl<T: Into<String>> From<T> for Output {
     fn from(text: T) -> Self {
         Self {
             text: text.into(),
-            end: End::Worked,
+            end: CallOutcome::Worked,
         }
     }
 }
@@ -132,9 +132,9 @@ pub struct Context {
     pub store: Store,
     pub turn: Turn,
     pub agent: Arc<Agent>,
-    pub shelf: Shelf,
+    pub conversation_files: ConversationFiles,
     pub platform: Option<Arc<dyn Platform>>,
-    pub events: Reporter,
+    pub events: EventReporter,
 }
 
 impl Context {
@@ -156,7 +156,7 @@ pub struct Call {
     pub arguments: Value,
     pub context: Arc<Context>,
     /// A longer result is saved and shortened.
-    pub room: Room,
+    pub budget: TokenBudget,
     pub limits: Limits,
 }
 

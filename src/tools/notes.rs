@@ -9,14 +9,14 @@ use std::{
 use crate::{
     config::{Agent, Config},
     files,
+    identity::{Person, Scope},
     sync::Locked,
     text,
-    who::{Person, Scope},
 };
 
 /// Every conversation in the scope pays for these characters.
-const MOST_CHARACTERS: usize = 4000;
-const LONGEST_NOTE: usize = 500;
+const MAX_CHARACTERS: usize = 4000;
+const MAX_NOTE_CHARACTERS: usize = 500;
 const FROM_MEMBER: &str = " (from member ";
 
 /// The notes that everyone in the scope shares.
@@ -76,9 +76,9 @@ pub fn keep(path: &Path, note: &str, replaces: &str, author: &Person) -> Result<
     let old = files::read_optional(path)
         .map_err(|error| format!("The notes cannot be read: {error}."))?;
     let note = text::one_line(note);
-    if note.chars().count() > LONGEST_NOTE {
+    if note.chars().count() > MAX_NOTE_CHARACTERS {
         return Err(format!(
-            "A note may have {LONGEST_NOTE} characters. Shorten it."
+            "A note may have {MAX_NOTE_CHARACTERS} characters. Shorten it."
         ));
     }
     let signature = if author.is_owner() {
@@ -119,7 +119,7 @@ fn edited(old: &str, line: Option<&str>, replaces: &str) -> Result<String, Strin
         }
     }
     let new: String = lines.iter().flat_map(|line| [*line, "\n"]).collect();
-    if new.chars().count() > MOST_CHARACTERS.max(old.chars().count()) {
+    if new.chars().count() > MAX_CHARACTERS.max(old.chars().count()) {
         return Err(format!(
             "The notes are full, so this was not saved. Set `replaces` to a piece of one that can go:\n{old}"
         ));
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn full_notes_drop_nothing_but_can_be_replaced() {
-        let full = format!("- first note\n- {}\n", "x".repeat(MOST_CHARACTERS));
+        let full = format!("- first note\n- {}\n", "x".repeat(MAX_CHARACTERS));
         assert!(
             edited(&full, Some("- more"), "")
                 .unwrap_err()

@@ -17,17 +17,17 @@ use cap_std::{
 use super::{Context, Effect, Intent, ToolError};
 use crate::files::{self, MIB};
 
-pub const LARGEST_FILE: u64 = 16 * MIB;
-const DEEPEST_GUESS: usize = 8;
+pub const MAX_FILE_BYTES: u64 = 16 * MIB;
+const MAX_GUESS_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Area {
     Workspace,
-    Shelf,
+    ConversationFiles,
     Outside,
 }
 
-pub struct Spot<'a> {
+pub struct ResolvedPath<'a> {
     context: &'a Context,
     pub real: PathBuf,
     root: &'a Path,
@@ -36,7 +36,7 @@ pub struct Spot<'a> {
     pub guessed: bool,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> ResolvedPath<'a> {
     pub fn find(context: &'a Context, path: impl AsRef<Path>) -> Result<Self, ToolError> {
         let (path, config) = (path.as_ref(), &context.config);
         if path.as_os_str().len() > 4096 {
@@ -49,8 +49,11 @@ impl<'a> Spot<'a> {
             .map(|(rest, home)| home.join(rest));
         let real = files::real_path(&home.unwrap_or_else(|| config.workspace.join(path)));
         let within = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
-        let (root, area) = if real.starts_with(&context.shelf.0) {
-            (context.shelf.0.as_path(), Area::Shelf)
+        let (root, area) = if real.starts_with(&context.conversation_files.0) {
+            (
+                context.conversation_files.0.as_path(),
+                Area::ConversationFiles,
+            )
         } else if real.starts_with(&config.workspace) {
             (config.workspace.as_path(), Area::Workspace)
         } else if context.may_leave_workspace() {
@@ -101,14 +104,14 @@ impl<'a> Spot<'a> {
             .components()
             .rev()
             .take_while(|part| matches!(part, Component::Normal(_)));
-        let mut names: Vec<_> = names.take(DEEPEST_GUESS).collect();
+        let mut names: Vec<_> = names.take(MAX_GUESS_DEPTH).collect();
         names.reverse();
         let mut ends = (0..names.len())
             .filter_map(|from| Self::find(context, PathBuf::from_iter(&names[from..])).ok());
-        ends.find(|spot| spot.area == Area::Workspace && spot.real.exists())
-            .map(|spot| Self {
+        ends.find(|resolved| resolved.area == Area::Workspace && resolved.real.exists())
+            .map(|resolved| Self {
                 guessed: true,
-                ..spot
+                ..resolved
             })
     }
 
@@ -238,8 +241,8 @@ impl<'a> Spot<'a> {
         match error.kind() {
             io::ErrorKind::NotFound => {
                 let guess = Self::guess(self.context, self.relative());
-                let advice = guess.map_or("Check the path.".to_owned(), |spot| {
-                    format!("Did you mean {}?", spot.name())
+                let advice = guess.map_or("Check the path.".to_owned(), |resolved| {
+                    format!("Did you mean {}?", resolved.name())
                 });
                 format!("{} does not exist. {advice}", self.name()).into()
             }

@@ -3,8 +3,8 @@
 use super::{Effect, Intent};
 use crate::{
     config::{PermissionMode, Permissions},
+    identity::{Limits, Rank},
     names::Pattern,
-    who::{Limits, Rank},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,10 +4,10 @@ use async_trait::async_trait;
 
 use super::{
     Call, Intent, Tool, ToolError, ToolResult,
-    paths::{LARGEST_FILE, Spot},
+    paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
-use crate::{message::ToolSpec, model::Room, names, text};
+use crate::{message::ToolSpec, model::TokenBudget, names, text};
 
 pub struct Read;
 
@@ -22,16 +22,16 @@ impl Tool for Read {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::seek(&call.context, call.text("path"))?.reading())
+        Ok(ResolvedPath::seek(&call.context, call.text("path"))?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
-            let spot = Spot::seek(&call.context, call.text("path"))?;
-            let text = text::decode(&spot.read(LARGEST_FILE)?).ok_or_else(|| {
+            let resolved = ResolvedPath::seek(&call.context, call.text("path"))?;
+            let text = text::decode(&resolved.read(MAX_FILE_BYTES)?).ok_or_else(|| {
                 format!(
                     "{} is a binary file, and only text can be read.",
-                    spot.name()
+                    resolved.name()
                 )
             })?;
             // Masked before it is cut, so that a page cannot end with half a secret.
@@ -44,10 +44,10 @@ impl Tool for Read {
                 &text,
                 from,
                 call.count("limit").unwrap_or(usize::MAX),
-                call.room,
+                call.budget,
             )?;
-            Ok(if spot.guessed {
-                format!("[Found in the workspace, as {}]\n{page}", spot.name())
+            Ok(if resolved.guessed {
+                format!("[Found in the workspace, as {}]\n{page}", resolved.name())
             } else {
                 page
             }
@@ -62,7 +62,7 @@ fn page(
     text: &str,
     (offset, column): (usize, usize),
     limit: usize,
-    room: Room,
+    budget: TokenBudget,
 ) -> Result<String, String> {
     let total = text.lines().count();
     if text.is_empty() {
@@ -84,9 +84,9 @@ fn page(
         .nth(column - 1)
         .map_or(rest.len(), |(at, _)| at)..];
     let wanted = &rest[..bytes(rest, limit)];
-    let fits = Room {
-        tokens: room.tokens.saturating_sub(40).max(1),
-        ..room
+    let fits = TokenBudget {
+        tokens: budget.tokens.saturating_sub(40).max(1),
+        ..budget
     }
     .start_of(wanted);
     let shown = if fits.len() == wanted.len() {
@@ -110,23 +110,23 @@ fn page(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Meter;
+    use crate::model::TokenEstimator;
 
     #[test]
     fn pages_say_how_to_go_on() {
-        let room = Room {
-            meter: Meter::default(),
+        let budget = TokenBudget {
+            estimator: TokenEstimator::default(),
             tokens: 45,
         };
         assert_eq!(
-            page("a\r\nb\r\nc\r\n", (2, 1), 1, room).unwrap(),
+            page("a\r\nb\r\nc\r\n", (2, 1), 1, budget).unwrap(),
             "b\n[3 lines in all. For more, Read with offset 3.]"
         );
-        assert_eq!(page("a\nb", (2, 1), 9, room).unwrap(), "b");
+        assert_eq!(page("a\nb", (2, 1), 9, budget).unwrap(), "b");
         assert_eq!(
-            page("日本語のテキスト", (1, 2), 9, room).unwrap(),
+            page("日本語のテキスト", (1, 2), 9, budget).unwrap(),
             "本語\n[The line goes on. Read with offset 1 and column 4.]"
         );
-        assert!(page("a\n", (2, 1), 9, room).is_err());
+        assert!(page("a\n", (2, 1), 9, budget).is_err());
     }
 }

@@ -42,7 +42,7 @@ impl Tool for Remote {
         for (extension, bytes) in files {
             let _ = match call
                 .context
-                .shelf
+                .conversation_files
                 .save(&format!("result.{extension}"), bytes)
                 .await
             {

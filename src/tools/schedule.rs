@@ -5,15 +5,15 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, spec, when};
 use crate::{
+    identity::{Address, Person, Place},
     message::ToolSpec,
     names,
-    store::{Due, Schedule, Store, StoreError},
+    store::{Schedule, Store, StoreError, StoredSchedule},
     text, time,
-    who::{Address, Person, Place},
 };
 
-const MOST_PER_MEMBER: usize = 20;
-const MOST_PER_OWNER: usize = 500;
+const MAX_PER_MEMBER: usize = 20;
+const MAX_PER_OWNER: usize = 500;
 
 pub struct Scheduler;
 
@@ -91,19 +91,19 @@ async fn add(call: &Call, job: bool) -> ToolResult {
         time::zone_name(zone).to_owned(),
     );
     let most = if person.is_owner() {
-        MOST_PER_OWNER
+        MAX_PER_OWNER
     } else {
-        MOST_PER_MEMBER
+        MAX_PER_MEMBER
     };
     let added = context.store.write(move |db| {
         let is_theirs =
-            |due: &&Due| matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id);
+            |due: &&StoredSchedule| matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id);
         if db.schedules()?.iter().filter(is_theirs).count() >= most {
             return Ok(None);
         }
         let schedule =
             Schedule::Chat { person, place, text, job, cron: when.cron, zone: zone_name, shared: db.is_shared(&turn)? };
-        Ok(Some(Due { id: db.add_schedule(when.first, &schedule)?, next: when.first, schedule }))
+        Ok(Some(StoredSchedule { id: db.add_schedule(when.first, &schedule)?, next: when.first, schedule }))
     });
     let due = added.await?.ok_or_else(|| {
         format!("This person already has {most} reminders, which is the limit. Cancel one first.")
@@ -125,8 +125,8 @@ fn lasting(place: &Place) -> Place {
     }
 }
 
-pub async fn made_in(store: &Store, here: &Place) -> Result<Vec<Due>, StoreError> {
-    let is_here = |due: &Due| matches!(&due.schedule, Schedule::Chat { place, .. } if place.address == lasting(here).address);
+pub async fn made_in(store: &Store, here: &Place) -> Result<Vec<StoredSchedule>, StoreError> {
+    let is_here = |due: &StoredSchedule| matches!(&due.schedule, Schedule::Chat { place, .. } if place.address == lasting(here).address);
     Ok(store
         .read(|db| db.schedules())
         .await?
@@ -141,7 +141,7 @@ pub async fn own(
     person: &Person,
     here: &Place,
     id: i64,
-) -> Result<Result<Due, String>, StoreError> {
+) -> Result<Result<StoredSchedule, String>, StoreError> {
     Ok(
         match made_in(store, here)
             .await?
@@ -165,7 +165,7 @@ pub fn zone_of(schedule: &Schedule) -> TimeZone {
     time::zone(zone).unwrap_or_else(|_| TimeZone::system())
 }
 
-pub fn describe(due: &Due) -> String {
+pub fn describe(due: &StoredSchedule) -> String {
     let zone = zone_of(&due.schedule);
     let next = format!(
         "{} ({})",

@@ -11,13 +11,13 @@ use regex::RegexBuilder;
 
 use super::{
     Call, Intent, Output, Tool, ToolError, ToolResult,
-    paths::{LARGEST_FILE, Spot},
+    paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
 use crate::{message::ToolSpec, names, text};
 
-const MOST_RESULTS: usize = 200;
-const LONGEST: Duration = Duration::from_secs(10);
+const MAX_RESULTS: usize = 200;
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Glob;
 
@@ -38,7 +38,7 @@ impl Tool for Glob {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::seek(&call.context, split(call.text("pattern")).0)?.reading())
+        Ok(ResolvedPath::seek(&call.context, split(call.text("pattern")).0)?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
@@ -54,14 +54,18 @@ impl Tool for Glob {
                 .literal_separator(true)
                 .build()
                 .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
-            let (glob, root) = (glob.compile_matcher(), Spot::seek(&call.context, folder)?);
-            let matches = |spot: &Spot| {
-                spot.real
+            let (glob, root) = (
+                glob.compile_matcher(),
+                ResolvedPath::seek(&call.context, folder)?,
+            );
+            let matches = |resolved: &ResolvedPath| {
+                resolved
+                    .real
                     .strip_prefix(&root.real)
                     .is_ok_and(|path| glob.is_match(path))
             };
-            Ok(search(call, &root, |spot| {
-                Vec::from_iter(matches(spot).then(|| spot.name()))
+            Ok(search(call, &root, |resolved| {
+                Vec::from_iter(matches(resolved).then(|| resolved.name()))
             }))
         })
         .await
@@ -81,14 +85,14 @@ impl Tool for Grep {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Spot::seek(&call.context, call.text("path"))?.reading())
+        Ok(ResolvedPath::seek(&call.context, call.text("path"))?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
         call.blocking(|call| {
             let (pattern, root) = (
                 call.text("pattern"),
-                Spot::seek(&call.context, call.text("path"))?,
+                ResolvedPath::seek(&call.context, call.text("path"))?,
             );
             let build = |source: &str| {
                 RegexBuilder::new(source)
@@ -99,17 +103,17 @@ impl Tool for Grep {
             let regex = build(pattern)
                 .or_else(|_| build(&regex::escape(pattern)))
                 .map_err(|_| "That pattern is too long.")?;
-            let read = |spot: &Spot| -> Result<String, ToolError> {
-                let text = text::decode(&spot.read(LARGEST_FILE)?)
-                    .ok_or_else(|| format!("{} is a binary file.", spot.name()))?;
+            let read = |resolved: &ResolvedPath| -> Result<String, ToolError> {
+                let text = text::decode(&resolved.read(MAX_FILE_BYTES)?)
+                    .ok_or_else(|| format!("{} is a binary file.", resolved.name()))?;
                 // Masked first, or matches would spell a secret out letter by letter.
                 Ok(call.context.config.secrets.mask(&text))
             };
             if !root.real.is_dir() {
                 read(&root)?;
             }
-            Ok(search(call, &root, |spot| {
-                let text = read(spot).unwrap_or_default();
+            Ok(search(call, &root, |resolved| {
+                let text = read(resolved).unwrap_or_default();
                 let found = (1..)
                     .zip(text.lines())
                     .filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
@@ -120,8 +124,8 @@ impl Tool for Grep {
                     )
                 };
                 found
-                    .take(MOST_RESULTS + 1)
-                    .map(|(n, line, at)| format!("{}:{n}: {}", spot.name(), excerpt(line, at)))
+                    .take(MAX_RESULTS + 1)
+                    .map(|(n, line, at)| format!("{}:{n}: {}", resolved.name(), excerpt(line, at)))
                     .collect()
             }))
         })
@@ -130,7 +134,7 @@ impl Tool for Grep {
 }
 
 /// Collects what `look` finds in each file under `root`, skipping what Git ignores and what `Read` is denied.
-fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Output {
+fn search(call: &Call, root: &ResolvedPath, look: impl Fn(&ResolvedPath) -> Vec<String>) -> Output {
     let (config, began, mut found) = (&call.context.config, Instant::now(), Vec::new());
     let sealed: Vec<PathBuf> = config.sealed.clone();
     let member = if call.context.turn.request.person.is_owner() {
@@ -155,19 +159,19 @@ fn search(call: &Call, root: &Spot, look: impl Fn(&Spot) -> Vec<String>) -> Outp
         entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path())
     });
     for entry in walk.build().flatten() {
-        let spot = entry
+        let resolved = entry
             .file_type()
             .filter(std::fs::FileType::is_file)
-            .and_then(|_| Spot::find(&call.context, entry.path()).ok());
-        if let Some(spot) = spot.filter(|spot| {
+            .and_then(|_| ResolvedPath::find(&call.context, entry.path()).ok());
+        if let Some(resolved) = resolved.filter(|resolved| {
             !closed
                 .iter()
-                .any(|pattern| pattern.catches(names::READ, &spot.name()))
+                .any(|pattern| pattern.catches(names::READ, &resolved.name()))
         }) {
-            found.extend(look(&spot));
+            found.extend(look(&resolved));
         }
-        if found.len() > MOST_RESULTS || began.elapsed() > LONGEST {
-            found.truncate(MOST_RESULTS);
+        if found.len() > MAX_RESULTS || began.elapsed() > TIME_LIMIT {
+            found.truncate(MAX_RESULTS);
             found.push("[Stopped early. Search for something narrower.]".to_owned());
             break;
         }

@@ -13,9 +13,9 @@ use url::{Host, Url};
 use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, html, spec};
 use crate::{message::ToolSpec, names, text};
 
-const LARGEST_PAGE: usize = 4 << 20;
-const MOST_REDIRECTS: usize = 5;
-const LONGEST: Duration = Duration::from_secs(30);
+const MAX_PAGE_BYTES: usize = 4 << 20;
+const MAX_REDIRECTS: usize = 5;
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const USER_AGENT: &str = concat!("llamero/", env!("CARGO_PKG_VERSION"));
 
 pub struct WebFetch;
@@ -42,7 +42,7 @@ impl Tool for WebFetch {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let fetched = tokio::time::timeout(
-            LONGEST,
+            TIME_LIMIT,
             fetch(address(call)?, &call.context.config.allow_hosts),
         )
         .await;
@@ -77,7 +77,7 @@ impl Tool for WebFetch {
 
 /// Follows redirects by hand, so that every hop is checked and then reached at the address that was checked.
 async fn fetch(mut url: Url, allowed: &[String]) -> Result<(Url, String, Vec<u8>), String> {
-    for _ in 0..=MOST_REDIRECTS {
+    for _ in 0..=MAX_REDIRECTS {
         let addresses = checked_addresses(&url, allowed).await?;
         let client = Client::builder()
             .no_proxy()
@@ -181,7 +181,7 @@ async fn body(mut response: Response) -> Result<Vec<u8>, String> {
         return Err(format!("The server answered {}.", response.status()));
     }
     let (mut bytes, announced) = (Vec::new(), response.content_length().unwrap_or(0));
-    while announced <= LARGEST_PAGE as u64 && bytes.len() <= LARGEST_PAGE {
+    while announced <= MAX_PAGE_BYTES as u64 && bytes.len() <= MAX_PAGE_BYTES {
         match response
             .chunk()
             .await
@@ -234,7 +234,7 @@ pub async fn search_web(searxng: &Url, query: &str) -> Result<String, String> {
         .append_pair("q", query)
         .append_pair("format", "json");
     let client = Client::builder()
-        .timeout(LONGEST)
+        .timeout(TIME_LIMIT)
         .user_agent(USER_AGENT)
         .build()
         .map_err(|error| unreachable(&error))?;

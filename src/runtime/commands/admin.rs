@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Core, Invocation, Reply};
+use super::{Engine, Invocation, Reply};
 use crate::{
     ids::{RoleId, UserId},
     runtime::scheduler,
-    store::{Admitted, Due, Schedule},
+    store::{Admitted, Schedule, StoredSchedule},
     text::fenced,
     tools::schedule,
 };
 
-pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
+pub async fn schedules(engine: &Engine, call: &Invocation) -> Reply {
     let files = if call.person.is_owner() {
-        scheduler::of_files(&core.config(), Timestamp::now())
+        scheduler::of_files(&engine.config(), Timestamp::now())
     } else {
         Vec::new()
     };
     let Some(which) = call.get("cancel").or(call.get("run")) else {
-        let all: Vec<_> = schedule::made_in(&core.store, &call.place)
+        let all: Vec<_> = schedule::made_in(&engine.store, &call.place)
             .await?
             .iter()
             .chain(&files)
@@ -32,8 +32,7 @@ pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
             all.join("\n")
         });
     };
-    let is_named =
-        |due: &Due| matches!(&due.schedule, Schedule::File { name, .. } if name == which);
+    let is_named = |due: &StoredSchedule| matches!(&due.schedule, Schedule::File { name, .. } if name == which);
     let due = match (
         files.into_iter().find(is_named),
         which.trim_start_matches('#').parse(),
@@ -42,27 +41,28 @@ pub async fn schedules(core: &Core, call: &Invocation) -> Reply {
             return Err("That one is a file. Set `enabled: false` in it, and use /reload.".into());
         }
         (Some(due), _) => due,
-        (None, Ok(id)) => schedule::own(&core.store, &call.person, &call.place, id).await??,
+        (None, Ok(id)) => schedule::own(&engine.store, &call.person, &call.place, id).await??,
         (None, Err(_)) => return Err("Give a number or a name from /schedules.".into()),
     };
     if call.get("cancel").is_some() {
-        core.store
+        engine
+            .store
             .write(move |db| db.reschedule(due.id, None))
             .await?;
         return Ok("Cancelled.".to_owned());
     }
-    scheduler::run_now(core, &due).await??;
+    scheduler::run_now(engine, &due).await??;
     Ok("Running it now.".to_owned())
 }
 
-pub async fn reload(core: &Arc<Core>) -> Reply {
-    let team = core.reload().await.map_err(|problems| {
+pub async fn reload(engine: &Arc<Engine>) -> Reply {
+    let registry = engine.reload().await.map_err(|problems| {
         format!(
             "The old settings stay, because of this:\n{}",
             fenced("", &problems.to_string())
         )
     })?;
-    let warnings: Vec<_> = team.warnings.iter().map(ToString::to_string).collect();
+    let warnings: Vec<_> = registry.warnings.iter().map(ToString::to_string).collect();
     Ok(if warnings.is_empty() {
         "Reloaded.".to_owned()
     } else {
@@ -80,8 +80,8 @@ fn mention(who: Admitted) -> String {
     }
 }
 
-fn in_settings(core: &Core) -> Vec<Admitted> {
-    let allow = &core.config().gateway;
+fn in_settings(engine: &Engine) -> Vec<Admitted> {
+    let allow = &engine.config().gateway;
     allow
         .users
         .iter()
@@ -91,7 +91,7 @@ fn in_settings(core: &Core) -> Vec<Admitted> {
         .collect()
 }
 
-pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply {
+pub async fn change_access(engine: &Engine, call: &Invocation, admit: bool) -> Reply {
     let id = |name| {
         call.get(name)
             .map(|text| {
@@ -107,12 +107,13 @@ pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply
     );
     let mut lines = Vec::new();
     for who in user.into_iter().chain(role) {
-        core.store
+        engine
+            .store
             .write_durably(move |db| if admit { db.admit(who) } else { db.revoke(who) })
             .await?;
         lines.push(match mention(who) {
             name if admit => format!("{name} is now a member."),
-            name if in_settings(core).contains(&who) => {
+            name if in_settings(engine).contains(&who) => {
                 format!("{name} has no lasting approvals now, but stays a member until removed from `gateway.allow`.")
             }
             name => format!("{name} has no access or lasting approvals of their own now."),
@@ -125,10 +126,11 @@ pub async fn change_access(core: &Core, call: &Invocation, admit: bool) -> Reply
     }
 }
 
-pub async fn list_access(core: &Core) -> Reply {
+pub async fn list_access(engine: &Engine) -> Reply {
     let (config, (added, grants)) = (
-        core.config(),
-        core.store
+        engine.config(),
+        engine
+            .store
             .read(|db| Ok((db.admitted()?, db.grants()?)))
             .await?,
     );
@@ -147,14 +149,15 @@ pub async fn list_access(core: &Core) -> Reply {
     let sections: [(&str, Vec<String>); 4] = [
         (
             "Owners",
-            core.owners()
+            engine
+                .owners()
                 .into_iter()
                 .map(|user| mention(Admitted::User(user)))
                 .collect(),
         ),
         (
             "Members in the settings",
-            in_settings(core)
+            in_settings(engine)
                 .into_iter()
                 .map(mention)
                 .chain(places)

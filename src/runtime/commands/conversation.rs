@@ -4,22 +4,23 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Core, Invocation, Reply};
+use super::{Engine, Invocation, Reply};
 use crate::{
     files,
+    identity::Limits,
     model::ModelError,
     runtime::intake,
     store::{Mode, Request},
     text,
     tools::notes,
-    who::Limits,
 };
 
 const BUSY: &str = "Too much is waiting just now. Try again in a minute.";
 
-pub async fn ask(core: &Core, call: &Invocation) -> Reply {
+pub async fn ask(engine: &Engine, call: &Invocation) -> Reply {
     let (agent, prompt) = (
-        core.config()
+        engine
+            .config()
             .agent(call.get("agent").unwrap_or_default())?
             .name
             .clone(),
@@ -34,26 +35,27 @@ pub async fn ask(core: &Core, call: &Invocation) -> Reply {
             prompt.to_owned(),
         )
     };
-    core.submit(request, Vec::new()).await?.ok_or(BUSY)?;
+    engine.submit(request, Vec::new()).await?.ok_or(BUSY)?;
     Ok(format!(
         "Asking {agent}: {}",
         text::clip(&text::one_line(prompt), 300)
     ))
 }
 
-pub async fn new(core: &Core, call: &Invocation) -> Reply {
+pub async fn new(engine: &Engine, call: &Invocation) -> Reply {
     let place = call.place;
-    core.store
+    engine
+        .store
         .write(move |db| db.begin_conversation(&place))
         .await?;
     Ok("A new conversation starts here.".to_owned())
 }
 
-pub async fn stop(core: &Core, call: &Invocation) -> Reply {
+pub async fn stop(engine: &Engine, call: &Invocation) -> Reply {
     let (address, user) = (call.place.address, call.person.id);
-    if core.cancel(&call.person, address, None) > 0 {
+    if engine.cancel(&call.person, address, None) > 0 {
         Ok("Stopping.".to_owned())
-    } else if core
+    } else if engine
         .store
         .write(move |db| db.withdraw(address, user))
         .await?
@@ -69,9 +71,9 @@ pub async fn stop(core: &Core, call: &Invocation) -> Reply {
     }
 }
 
-pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
+pub async fn undo(engine: &Engine, call: &Invocation, again: bool) -> Reply {
     let (person, place) = (call.person.clone(), call.place);
-    let undone = core.store.write(move |db| {
+    let undone = engine.store.write(move |db| {
         if db
             .open_turns(place.address)?
             .iter()
@@ -111,30 +113,31 @@ pub async fn undo(core: &Core, call: &Invocation, again: bool) -> Reply {
     .to_owned())
 }
 
-pub async fn model(core: &Core, call: &Invocation) -> Reply {
-    let (config, place) = (core.config(), call.place);
+pub async fn model(engine: &Engine, call: &Invocation) -> Reply {
+    let (config, place) = (engine.config(), call.place);
     if let Some(name) = call.get("name") {
         let chosen = (!["default", "inherit"].contains(&name)).then(|| name.to_owned());
         let model = config.model_of(&config.main, chosen.as_deref());
         if let Err(missing @ ModelError::Missing(_)) =
-            core.services.hosts.of(&model).abilities(&model).await
+            engine.services.hosts.of(&model).abilities(&model).await
             && !model.auto_pull
         {
             return Err(missing.to_string().into());
         }
-        core.store
+        engine
+            .store
             .write(move |db| db.choose_model(&place, chosen.as_deref()))
             .await?;
     }
     Ok(format!(
         "This conversation uses `{}`.",
-        text::label(&super::info::model_here(core, call).await?.name)
+        text::label(&super::info::model_here(engine, call).await?.name)
     ))
 }
 
 /// The scope's own file, then its subagents'.
-fn note_files(core: &Core, call: &Invocation) -> Vec<PathBuf> {
-    let (config, scope) = (core.config(), call.place.scope());
+fn note_files(engine: &Engine, call: &Invocation) -> Vec<PathBuf> {
+    let (config, scope) = (engine.config(), call.place.scope());
     [
         vec![notes::of_scope(&config, scope)],
         files::entries(&notes::folder(&config, scope)),
@@ -142,9 +145,9 @@ fn note_files(core: &Core, call: &Invocation) -> Vec<PathBuf> {
     .concat()
 }
 
-pub async fn view_notes(core: &Core, call: &Invocation) -> Reply {
+pub async fn view_notes(engine: &Engine, call: &Invocation) -> Reply {
     let mut sections = Vec::new();
-    for (n, file) in note_files(core, call).into_iter().enumerate() {
+    for (n, file) in note_files(engine, call).into_iter().enumerate() {
         let title = if n == 0 {
             "Notes".to_owned()
         } else {
@@ -166,19 +169,19 @@ pub async fn view_notes(core: &Core, call: &Invocation) -> Reply {
     })
 }
 
-pub async fn clear_notes(core: &Core, call: &Invocation) -> Reply {
+pub async fn clear_notes(engine: &Engine, call: &Invocation) -> Reply {
     if !call.person.is_owner() && !call.place.is_dm() {
         return Err(
             "Only an owner can clear a channel's notes. You can clear your own in a DM.".into(),
         );
     }
     let (scope, mut kept) = (call.place.scope(), "");
-    for file in note_files(core, call)
+    for file in note_files(engine, call)
         .into_iter()
         .filter(|file| file.exists())
     {
         // MEMORY.md is also written by hand.
-        let cleared = if file == core.config().owner_notes() {
+        let cleared = if file == engine.config().owner_notes() {
             kept = " MEMORY.md was renamed to MEMORY.md.bak.";
             tokio::fs::rename(&file, file.with_extension("md.bak")).await
         } else {
@@ -186,7 +189,8 @@ pub async fn clear_notes(core: &Core, call: &Invocation) -> Reply {
         };
         cleared.map_err(|error| format!("The notes could not be cleared: {error}."))?;
     }
-    core.store
+    engine
+        .store
         .write(move |db| db.drop_notes(scope.0.map(|_| scope), &[]))
         .await?;
     Ok(format!("The notes here are cleared.{kept}"))

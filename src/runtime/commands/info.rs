@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{COMMANDS, Core, Invocation, Refusal, Reply};
+use super::{COMMANDS, Engine, Invocation, Refusal, Reply};
 use crate::{
     config::Model,
     runtime::reports,
@@ -32,8 +32,8 @@ pub fn help(call: &Invocation) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn agents(core: &Core) -> String {
-    let config = core.config();
+pub fn agents(engine: &Engine) -> String {
+    let config = engine.config();
     let lines = config.subagents.iter().map(|agent| {
         format!(
             "- `{}` on `{}`: {}",
@@ -49,9 +49,9 @@ pub fn agents(core: &Core) -> String {
     }
 }
 
-pub async fn model_here(core: &Core, call: &Invocation) -> Result<Model, Refusal> {
-    let (config, place) = (core.config(), call.place);
-    let chosen = core
+pub async fn model_here(engine: &Engine, call: &Invocation) -> Result<Model, Refusal> {
+    let (config, place) = (engine.config(), call.place);
+    let chosen = engine
         .store
         .write(move |db| db.chosen_model(db.conversation(&place)?))
         .await?;
@@ -64,13 +64,13 @@ pub async fn model_here(core: &Core, call: &Invocation) -> Result<Model, Refusal
     Ok(config.model_of(agent, chosen.as_deref()))
 }
 
-pub async fn status(core: &Core, call: &Invocation) -> Reply {
-    let (team, model, address) = (
-        core.team(),
-        model_here(core, call).await?,
+pub async fn status(engine: &Engine, call: &Invocation) -> Reply {
+    let (registry, model, address) = (
+        engine.registry(),
+        model_here(engine, call).await?,
         call.place.address,
     );
-    let (pause, open) = core
+    let (pause, open) = engine
         .store
         .read(move |db| Ok((db.pause()?, db.count_open(address)?)))
         .await?;
@@ -88,19 +88,20 @@ pub async fn status(core: &Core, call: &Invocation) -> Reply {
                 .until
                 .map_or("an owner resumes".to_owned(), |end| time::local(
                     end,
-                    &team.config.zone
+                    &registry.config.zone
                 ))
         )
     }));
     if call.person.is_owner() {
-        let (running, waiting) = core.services.hosts.of(&model).load();
+        let (running, waiting) = engine.services.hosts.of(&model).load();
         lines.push(format!(
             "Model host: {running} running, {waiting} in the queue"
         ));
         lines.extend(
-            team.servers()
+            registry
+                .servers()
                 .iter()
-                .filter(|server| server.trouble().is_some())
+                .filter(|server| server.failure().is_some())
                 .map(|server| {
                     format!(
                         "The MCP server `{}` is down; see the log",
@@ -111,11 +112,12 @@ pub async fn status(core: &Core, call: &Invocation) -> Reply {
         lines.push(format!(
             "llamero {}, up for {}",
             env!("CARGO_PKG_VERSION"),
-            time::short(core.started.elapsed())
+            time::short(engine.started.elapsed())
         ));
     }
     lines.extend(
-        core.board
+        engine
+            .progress_board
             .at(address)
             .iter()
             .map(|progress| fenced("", &progress.lines().join("\n"))),
@@ -123,9 +125,9 @@ pub async fn status(core: &Core, call: &Invocation) -> Reply {
     Ok(lines.join("\n"))
 }
 
-pub async fn trace(core: &Core, call: &Invocation) -> Reply {
+pub async fn trace(engine: &Engine, call: &Invocation) -> Reply {
     let address = call.place.address;
-    let runs = core
+    let runs = engine
         .store
         .read(move |db| {
             db.latest_root(Some(address))?
@@ -135,12 +137,12 @@ pub async fn trace(core: &Core, call: &Invocation) -> Reply {
     Ok(fenced("", &reports::trace(&runs)))
 }
 
-pub async fn usage(core: &Core, call: &Invocation) -> Reply {
+pub async fn usage(engine: &Engine, call: &Invocation) -> Reply {
     let only_here = (!call.person.is_owner()).then_some(call.place.address);
     Ok(fenced(
         "",
         &reports::usage(
-            &core
+            &engine
                 .store
                 .read(move |db| db.usage(time::ago(Duration::from_hours(7 * 24)), only_here))
                 .await?,

@@ -9,10 +9,10 @@ use std::{collections::HashMap, sync::Arc};
 
 use self::table::Action;
 pub use self::table::{COMMANDS, Command, Kind, Parameter};
-use super::{Core, pause};
+use super::{Engine, pause};
 use crate::{
+    identity::{Person, Place},
     text, time,
-    who::{Person, Place},
 };
 
 pub struct Invocation {
@@ -91,7 +91,7 @@ impl Invocation {
     }
 }
 
-impl Core {
+impl Engine {
     pub async fn command(self: &Arc<Self>, call: &Invocation) -> Reply {
         let Command {
             action,

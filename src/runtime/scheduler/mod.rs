@@ -9,34 +9,41 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 use tracing::{error, warn};
 
-use super::Core;
+use super::Engine;
 use crate::{
     config::{Config, Job},
-    store::{self, Change, Db, Due, Mail, Mode, Request, Schedule, Store, StoreError},
+    identity::{Address, Limits, Person},
+    store::{
+        self, Change, Db, Mode, OutboxItem, Request, Schedule, Store, StoreError, StoredSchedule,
+    },
     text, time,
-    tools::{Platform, Trouble, schedule},
-    who::{Address, Limits, Person},
+    tools::{Platform, PlatformError, schedule},
 };
 
 /// A job that is later than this is no longer wanted.
 const JOB_GRACE: Duration = Duration::from_hours(2);
 /// Timers stand still while the machine sleeps, and other processes add schedules, so the clock is read this often.
-const LONGEST_NAP: Duration = Duration::from_mins(1);
+const MAX_SLEEP: Duration = Duration::from_mins(1);
 
-pub async fn keep(core: Arc<Core>) {
+pub async fn keep(engine: Arc<Engine>) {
     let changed = Arc::new(Notify::new());
-    let bell = changed.clone();
-    core.store.changes.add(move |change| {
+    let wake_up = changed.clone();
+    engine.store.changes.add(move |change| {
         if matches!(change, Change::Schedules) {
-            bell.notify_one();
+            wake_up.notify_one();
         }
     });
-    while let Some(platform) = core.services.platform.get() {
-        let next = fire_due(&core.store, &core.config(), &**platform, Timestamp::now())
-            .await
-            .inspect_err(|failure| error!("{failure}"));
-        let nap = next.ok().flatten().map_or(LONGEST_NAP, |next| {
-            time::between(Timestamp::now(), next).min(LONGEST_NAP)
+    while let Some(platform) = engine.services.platform.get() {
+        let next = fire_due(
+            &engine.store,
+            &engine.config(),
+            &**platform,
+            Timestamp::now(),
+        )
+        .await
+        .inspect_err(|failure| error!("{failure}"));
+        let nap = next.ok().flatten().map_or(MAX_SLEEP, |next| {
+            time::between(Timestamp::now(), next).min(MAX_SLEEP)
         });
         let _ = tokio::time::timeout(nap, changed.notified()).await;
     }
@@ -53,7 +60,7 @@ async fn fire_due(
     for due in store.read(move |db| db.schedules_due_by(now)).await? {
         let (firing, recurs) = match prepare(&due, config, platform, now).await {
             Ok(firing) => (firing, true),
-            Err(Trouble::Passing(_)) => {
+            Err(PlatformError::Temporary(_)) => {
                 postponed = true;
                 continue;
             }
@@ -81,29 +88,32 @@ async fn fire_due(
 }
 
 /// Fires it once now, and leaves its times alone.
-pub async fn run_now(core: &Core, due: &Due) -> Result<Result<(), String>, StoreError> {
-    let Some(platform) = core.services.platform.get() else {
+pub async fn run_now(
+    engine: &Engine,
+    due: &StoredSchedule,
+) -> Result<Result<(), String>, StoreError> {
+    let Some(platform) = engine.services.platform.get() else {
         return Ok(Err("Only the running bot can fire a schedule.".to_owned()));
     };
     let now = Timestamp::now();
     match prepare(
-        &Due {
+        &StoredSchedule {
             next: now,
             ..due.clone()
         },
-        &core.config(),
+        &engine.config(),
         &**platform,
         now,
     )
     .await
     {
-        Ok(firing) => core.store.write(move |db| firing.store(db)).await.map(Ok),
-        Err(trouble) => Ok(Err(format!("{trouble}."))),
+        Ok(firing) => engine.store.write(move |db| firing.store(db)).await.map(Ok),
+        Err(failure) => Ok(Err(format!("{failure}."))),
     }
 }
 
 enum Firing {
-    Post(Address, Mail),
+    Post(Address, OutboxItem),
     Job(Request),
     Nothing,
 }
@@ -111,7 +121,7 @@ enum Firing {
 impl Firing {
     fn store(self, db: &Db) -> store::Result<()> {
         match self {
-            Self::Post(address, mail) => db.post(address, &mail),
+            Self::Post(address, item) => db.post(address, &item),
             Self::Job(job) => {
                 // Without this, a job that outlasts its interval or a pause would pile up.
                 let is_same = |open: &Request| {
@@ -134,11 +144,11 @@ impl Firing {
 }
 
 async fn prepare(
-    due: &Due,
+    due: &StoredSchedule,
     config: &Config,
     platform: &dyn Platform,
     now: Timestamp,
-) -> Result<Firing, Trouble> {
+) -> Result<Firing, PlatformError> {
     let was_due = time::local(due.next, &schedule::zone_of(&due.schedule));
     let job = |person, place, text: &str| {
         let limits = Limits {
@@ -170,7 +180,7 @@ async fn prepare(
             };
             Firing::Post(
                 place.address,
-                Mail::Reminder {
+                OutboxItem::Reminder {
                     user: person.on_discord(),
                     text: format!("Reminder{late}: {text}"),
                 },
@@ -188,7 +198,7 @@ async fn prepare(
             );
             Firing::Post(
                 place.address,
-                Mail::Notice {
+                OutboxItem::Notice {
                     text,
                     reply_to: None,
                 },
@@ -205,7 +215,7 @@ async fn prepare(
             // A job has the rights that its creator had, and no more than they have now.
             let rank = match person.on_discord() {
                 Some(user) => platform.rank(user, place).await?.ok_or_else(|| {
-                    Trouble::Refused(0, "its creator no longer has access".to_owned())
+                    PlatformError::Refused(0, "its creator no longer has access".to_owned())
                 })?,
                 None => person.rank,
             };
@@ -240,7 +250,7 @@ fn file_job<'a>(config: &'a Config, name: &str) -> Option<&'a Job> {
     config.jobs.iter().find(|job| job.name == name)
 }
 
-fn cannot_post(due: &Due, config: &Config, refusal: &Trouble) -> Firing {
+fn cannot_post(due: &StoredSchedule, config: &Config, refusal: &PlatformError) -> Firing {
     let text = match &due.schedule {
         Schedule::File { name, .. } => file_job(config, name)
             .map(|job| wrong_target(job, refusal))
@@ -252,14 +262,14 @@ fn cannot_post(due: &Due, config: &Config, refusal: &Trouble) -> Firing {
     warn!("{text}");
     Firing::Post(
         Address::Owners,
-        Mail::Notice {
+        OutboxItem::Notice {
             text,
             reply_to: None,
         },
     )
 }
 
-fn wrong_target(job: &Job, refusal: &Trouble) -> String {
+fn wrong_target(job: &Job, refusal: &PlatformError) -> String {
     format!(
         "{}: this schedule has nowhere to post. {refusal}. Correct its `channel_id` or `user_id`, or let the bot see \
          that channel.",
@@ -268,10 +278,10 @@ fn wrong_target(job: &Job, refusal: &Trouble) -> String {
 }
 
 /// Warns now, and not first at seven in the morning.
-pub async fn check_targets(core: Arc<Core>) {
-    for job in &core.config().jobs {
-        if let Some(platform) = core.services.platform.get()
-            && let Err(refusal @ Trouble::Refused(..)) = platform.place(job.target).await
+pub async fn check_targets(engine: Arc<Engine>) {
+    for job in &engine.config().jobs {
+        if let Some(platform) = engine.services.platform.get()
+            && let Err(refusal @ PlatformError::Refused(..)) = platform.place(job.target).await
         {
             warn!("{}", wrong_target(job, &refusal));
         }
@@ -287,7 +297,7 @@ fn next_time(schedule: &Schedule, after: Timestamp) -> Option<Timestamp> {
 }
 
 /// The files' schedules as they would be stored if they were new.
-pub fn of_files(config: &Config, now: Timestamp) -> Vec<Due> {
+pub fn of_files(config: &Config, now: Timestamp) -> Vec<StoredSchedule> {
     let stored = |job: &Job| Schedule::File {
         name: job.name.clone(),
         cron: job.cron.clone(),
@@ -298,7 +308,7 @@ pub fn of_files(config: &Config, now: Timestamp) -> Vec<Due> {
         .iter()
         .map(stored)
         .filter_map(|schedule| {
-            Some(Due {
+            Some(StoredSchedule {
                 id: 0,
                 next: next_time(&schedule, now)?,
                 schedule,
@@ -315,7 +325,9 @@ pub async fn sync_files(
 ) -> Result<(), StoreError> {
     let sync = store.write(move |db| {
         let (stored, wanted) = (db.schedules()?, of_files(&config, now));
-        let has = |all: &[Due], due: &Due| all.iter().any(|other| other.schedule == due.schedule);
+        let has = |all: &[StoredSchedule], due: &StoredSchedule| {
+            all.iter().any(|other| other.schedule == due.schedule)
+        };
         for gone in stored
             .iter()
             .filter(|due| matches!(due.schedule, Schedule::File { .. }) && !has(&wanted, due))

@@ -5,9 +5,9 @@ use async_trait::async_trait;
 use super::*;
 use crate::{
     config::Target,
+    identity::{Place, Rank},
     ids::{ChannelId, UserId},
-    tools::Said,
-    who::{Place, Rank},
+    tools::ChannelMessage,
 };
 
 const HERE: Address = Address::Channel(ChannelId(7));
@@ -17,15 +17,20 @@ struct Everyone(Option<Rank>);
 
 #[async_trait]
 impl Platform for Everyone {
-    async fn history(&self, _: &Place, _: Timestamp, _: usize) -> Result<Vec<Said>, Trouble> {
+    async fn history(
+        &self,
+        _: &Place,
+        _: Timestamp,
+        _: usize,
+    ) -> Result<Vec<ChannelMessage>, PlatformError> {
         Ok(Vec::new())
     }
 
-    async fn rank(&self, _: UserId, _: &Place) -> Result<Option<Rank>, Trouble> {
+    async fn rank(&self, _: UserId, _: &Place) -> Result<Option<Rank>, PlatformError> {
         Ok(self.0)
     }
 
-    async fn place(&self, _: Target) -> Result<Place, Trouble> {
+    async fn place(&self, _: Target) -> Result<Place, PlatformError> {
         Ok(Place::at(HERE))
     }
 }
@@ -159,16 +164,16 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
             "Reminder (late: it was due Fri 2027-01-01 09:00): tea",
         ),
     ] {
-        let mail = fire_chat_schedule(false, None, now)
+        let item = fire_chat_schedule(false, None, now)
             .await
-            .read(|db| db.next_mail(HERE))
+            .read(|db| db.next_outbox_item(HERE))
             .await
             .unwrap()
             .unwrap()
             .1;
         assert_eq!(
-            mail,
-            Mail::Reminder {
+            item,
+            OutboxItem::Reminder {
                 user: Some(UserId(1)),
                 text: text.into()
             }

@@ -5,12 +5,12 @@ use super::*;
 
 /// What was shown while streaming, and the final reading in words.
 fn sift(reply: &str, chunk: usize) -> (String, String) {
-    let (mut sieve, mut shown) = (Sieve::default(), String::new());
+    let (mut parser, mut shown) = (ReplyParser::default(), String::new());
     for piece in reply.chars().collect::<Vec<_>>().chunks(chunk) {
-        let Shown { text, start_over } = sieve.push(&piece.iter().collect::<String>());
+        let Shown { text, start_over } = parser.push(&piece.iter().collect::<String>());
         shown = if start_over { text } else { shown + &text };
     }
-    let reading = match sieve.finish(
+    let reading = match parser.finish(
         |name| ["add", "now"].contains(&name),
         |markup| markup.contains("echoed"),
     ) {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use super::{Team, delegate, examples, team::Kit};
+use super::{AgentRegistry, delegate, examples, registry::AgentResources};
 use crate::{
     config::{Agent, ORCHESTRATOR},
     message::{Message, Prompt, ToolSpec},
-    model::{Meter, Room},
+    model::{TokenBudget, TokenEstimator},
     names, text,
     tools::{self, Remote, Tool},
 };
@@ -19,44 +19,48 @@ const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a br
 
 /// What about a run decides which tools could work.
 #[derive(Clone, Copy, Debug)]
-pub struct Venue {
+pub struct ToolAvailability {
     pub in_discord: bool,
     pub scheduled: bool,
 }
 
-impl Venue {
+impl ToolAvailability {
     pub const DISCORD: Self = Self {
         in_discord: true,
         scheduled: false,
     };
 }
 
-pub struct Outfit {
+pub struct Toolset {
     pub tools: Vec<(ToolSpec, Arc<dyn Tool>)>,
     pub delegates: Vec<Arc<Agent>>,
     /// The system message's parts, each with a name for reports on size.
     sections: Vec<(&'static str, String)>,
 }
 
-impl Outfit {
+impl Toolset {
     /// Starts the agent's servers if need be, and waits for them.
-    pub async fn gather(team: &Team, agent: &Agent, venue: Venue) -> Self {
-        let servers = &team.kit(agent).servers;
+    pub async fn gather(
+        registry: &AgentRegistry,
+        agent: &Agent,
+        availability: ToolAvailability,
+    ) -> Self {
+        let servers = &registry.resources(agent).servers;
         let listings = join_all(servers.iter().map(|server| server.tools())).await;
-        let mut outfit = Self::without_servers(team, agent, venue);
+        let mut toolset = Self::without_servers(registry, agent, availability);
         for (server, listing) in servers.iter().zip(listings) {
             for tool in listing
                 .iter()
                 .filter(|tool| agent.tools.offers(&tool.spec.name))
             {
-                if outfit.tool(&tool.spec.name).is_some() {
+                if toolset.tool(&tool.spec.name).is_some() {
                     tracing::warn!(
                         "A second tool called {} is dropped. Rename the server {}.",
                         tool.spec.name,
                         server.settings.name
                     );
                 } else {
-                    outfit.tools.push((
+                    toolset.tools.push((
                         tool.spec.clone(),
                         Arc::new(Remote {
                             server: server.clone(),
@@ -66,16 +70,22 @@ impl Outfit {
                 }
             }
         }
-        outfit
+        toolset
     }
 
-    pub fn without_servers(team: &Team, agent: &Agent, venue: Venue) -> Self {
-        let (kit, delegates) = (team.kit(agent), team.delegates(agent));
-        let built_ins = tools::built_ins(&team.config, &kit.skills, venue.in_discord)
-            .into_iter()
-            .map(|tool| (tool.spec(), tool));
-        let offered =
-            |name: &str| agent.tools.offers(name) && !(venue.scheduled && name == names::SCHEDULE);
+    pub fn without_servers(
+        registry: &AgentRegistry,
+        agent: &Agent,
+        availability: ToolAvailability,
+    ) -> Self {
+        let (resources, delegates) = (registry.resources(agent), registry.delegates(agent));
+        let built_ins =
+            tools::built_ins(&registry.config, &resources.skills, availability.in_discord)
+                .into_iter()
+                .map(|tool| (tool.spec(), tool));
+        let offered = |name: &str| {
+            agent.tools.offers(name) && !(availability.scheduled && name == names::SCHEDULE)
+        };
         let sections = [
             ("the prompt", agent.prompt.clone()),
             (
@@ -91,11 +101,12 @@ impl Outfit {
                 }
                 .to_owned(),
             ),
-            ("project instructions", team.config.instructions.clone()),
-            ("the list of skills", skill_index(kit)),
+            ("project instructions", registry.config.instructions.clone()),
+            ("the list of skills", skill_index(resources)),
             (
                 "preloaded skills",
-                kit.preloaded
+                resources
+                    .preloaded
                     .iter()
                     .map(|skill| format!("# Skill: {}\n{}", skill.name, skill.body))
                     .collect::<Vec<_>>()
@@ -105,7 +116,7 @@ impl Outfit {
         let sections = sections
             .into_iter()
             .filter(|(_, text)| !text.is_empty())
-            .map(|(name, text)| (name, team.config.secrets.mask(&text)));
+            .map(|(name, text)| (name, registry.config.secrets.mask(&text)));
         Self {
             tools: built_ins.filter(|(spec, _)| offered(&spec.name)).collect(),
             delegates,
@@ -147,7 +158,7 @@ impl Outfit {
             .sections
             .iter()
             .filter(|(_, text)| with_tools || text != DELEGATING);
-        let system = Message::System(super::slips::defuse(
+        let system = Message::System(super::repair::defuse(
             &sections
                 .map(|(_, text)| text.as_str())
                 .collect::<Vec<_>>()
@@ -167,7 +178,7 @@ impl Outfit {
     }
 
     /// The fixed prompt's tokens, and its largest parts in words.
-    pub fn cost(&self, meter: Meter) -> (usize, String) {
+    pub fn cost(&self, estimator: TokenEstimator) -> (usize, String) {
         let tool_part = |spec: &ToolSpec| match spec
             .name
             .strip_prefix("mcp__")
@@ -180,15 +191,15 @@ impl Outfit {
         let sections = self
             .sections
             .iter()
-            .map(|(name, text)| ((*name).to_owned(), meter.text(text)));
+            .map(|(name, text)| ((*name).to_owned(), estimator.text(text)));
         let examples = examples::turns(&self.delegates)
             .into_iter()
-            .map(|message| ("examples".to_owned(), meter.message(&message)));
+            .map(|message| ("examples".to_owned(), estimator.message(&message)));
         let mut parts: Vec<(String, usize)> = Vec::new();
         for (name, tokens) in sections.chain(examples).chain(
             self.specs()
                 .iter()
-                .map(|spec| (tool_part(spec), meter.tool(spec))),
+                .map(|spec| (tool_part(spec), estimator.tool(spec))),
         ) {
             match parts.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, sum)) => *sum += tokens,
@@ -208,8 +219,9 @@ impl Outfit {
     }
 
     /// A warning, if the fixed prompt leaves too little of the window.
-    pub fn oversize(&self, agent: &Agent, window: Room) -> Option<String> {
-        let ((tokens, parts), name, window) = (self.cost(window.meter), &agent.name, window.tokens);
+    pub fn oversize(&self, agent: &Agent, window: TokenBudget) -> Option<String> {
+        let ((tokens, parts), name, window) =
+            (self.cost(window.estimator), &agent.name, window.tokens);
         let verdict = if tokens >= window {
             "does not fit"
         } else {
@@ -224,7 +236,7 @@ impl Outfit {
     }
 
     /// Warnings that must wait until the agent's servers have started.
-    pub fn concerns(&self, agent: &Agent, window: Room) -> Vec<String> {
+    pub fn concerns(&self, agent: &Agent, window: TokenBudget) -> Vec<String> {
         let remote = || {
             self.tools
                 .iter()
@@ -252,11 +264,11 @@ impl Outfit {
     }
 }
 
-fn skill_index(kit: &Kit) -> String {
-    let listed = kit
+fn skill_index(resources: &AgentResources) -> String {
+    let listed = resources
         .skills
         .iter()
-        .filter(|skill| !kit.preloaded.contains(skill));
+        .filter(|skill| !resources.preloaded.contains(skill));
     match listed
         .map(|skill| format!("- {}: {}", skill.name, skill.description))
         .collect::<Vec<_>>()

@@ -5,11 +5,11 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::Outfit;
+use super::Toolset;
 use crate::{
     config::{Agent, Config, Problem},
     mcp::{Server, Servers},
-    model::Room,
+    model::TokenBudget,
     names,
     skills::{self, Skill},
     sync::Locked,
@@ -18,23 +18,23 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Kit {
+pub struct AgentResources {
     /// Listed in the prompt and loaded on demand.
     pub skills: Vec<Skill>,
     pub preloaded: Vec<Skill>,
     pub servers: Vec<Arc<Server>>,
 }
 
-pub struct Team {
+pub struct AgentRegistry {
     pub config: Arc<Config>,
-    kits: HashMap<String, Kit>,
+    resources: HashMap<String, AgentResources>,
     /// The settings' own, and those about skills and the sandbox.
     pub warnings: Vec<Problem>,
     /// The agents whose outfit has been looked over.
     reviewed: Mutex<HashSet<String>>,
 }
 
-impl Team {
+impl AgentRegistry {
     /// Reads files, but starts nothing.
     pub fn new(config: Config, servers: &Servers) -> Self {
         let mut warnings = config.warnings.clone();
@@ -53,17 +53,17 @@ impl Team {
                 .flatten()
                 .any(|claimed| claimed.folder == skill.folder)
         });
-        let mut kits = HashMap::new();
+        let mut by_agent = HashMap::new();
         for (agent, own) in config.agents().zip(&private) {
             let within_reach = || own.iter().flatten().chain(&shared);
-            let mut kit = Kit {
+            let mut resources = AgentResources {
                 servers: agent
                     .tools
                     .servers
                     .iter()
                     .map(|server| servers.get(server))
                     .collect(),
-                ..Kit::default()
+                ..AgentResources::default()
             };
             for name in &agent.preloaded_skills {
                 let missing = || {
@@ -74,18 +74,18 @@ impl Team {
                     )
                 };
                 match within_reach().find(|skill| skill.name == *name) {
-                    Some(skill) => kit.preloaded.push(skill.clone()),
+                    Some(skill) => resources.preloaded.push(skill.clone()),
                     None => warnings.push(Problem::warning(&config.file, missing())),
                 }
             }
-            kit.skills = own
+            resources.skills = own
                 .as_ref()
                 .unwrap_or(&shared)
                 .iter()
                 .filter(|skill| agent.tools.admits(names::SKILL, &skill.name))
                 .cloned()
                 .collect();
-            kits.insert(agent.name.clone(), kit);
+            by_agent.insert(agent.name.clone(), resources);
         }
         if config.sandboxed
             && config.agents().any(|agent| agent.tools.offers(names::BASH))
@@ -102,24 +102,24 @@ impl Team {
         warnings.retain(|warning| seen.insert(warning.to_string()));
         Self {
             config: Arc::new(config),
-            kits,
+            resources: by_agent,
             warnings,
             reviewed: Mutex::default(),
         }
     }
 
     /// Logs what is wrong with the agent's outfit, the first time that it is seen.
-    pub fn review(&self, agent: &Agent, outfit: &Outfit, window: Room) {
+    pub fn review(&self, agent: &Agent, toolset: &Toolset, window: TokenBudget) {
         if self.reviewed.locked().insert(agent.name.clone()) {
-            for concern in outfit.concerns(agent, window) {
+            for concern in toolset.concerns(agent, window) {
                 tracing::warn!("{concern}");
             }
         }
     }
 
     /// For an agent of this team.
-    pub fn kit(&self, agent: &Agent) -> &Kit {
-        &self.kits[&agent.name]
+    pub fn resources(&self, agent: &Agent) -> &AgentResources {
+        &self.resources[&agent.name]
     }
 
     /// Each server once.
@@ -128,7 +128,7 @@ impl Team {
         for server in self
             .config
             .agents()
-            .flat_map(|agent| &self.kit(agent).servers)
+            .flat_map(|agent| &self.resources(agent).servers)
         {
             if !all.iter().any(|known| Arc::ptr_eq(known, server)) {
                 all.push(server);

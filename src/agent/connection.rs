@@ -7,42 +7,42 @@ use std::{
 
 use tracing::warn;
 
-use super::{Fault, Frame};
+use super::{AgentRun, RunError};
 use crate::{
     config::{Model, Provider},
     event::EventKind,
     message::{Prompt, Usage},
-    model::{Abilities, Claim, Completion, Host, ModelError, OnText, Room},
+    model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, TokenBudget},
     store::{Mode, Pause, Topic},
     sync::Locked,
     time,
 };
 
 const POLL: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
 
 /// A model whose host has answered.
-pub struct Link {
+pub struct ModelConnection {
     model: Model,
     host: Arc<Host>,
     pub abilities: Abilities,
 }
 
-impl Link {
-    pub fn window(&self) -> Room {
-        Room {
-            meter: self.host.meter(&self.model),
+impl ModelConnection {
+    pub fn window(&self) -> TokenBudget {
+        TokenBudget {
+            estimator: self.host.estimator(&self.model),
             tokens: self.abilities.window(&self.model),
         }
     }
 }
 
-impl Frame {
+impl AgentRun {
     /// Makes the attempt with the agent's model, or else with each fallback. The bot waits for a host to return.
-    pub(super) async fn with_model<T, F: Future<Output = Result<T, Fault>>>(
+    pub(super) async fn with_model<T, F: Future<Output = Result<T, RunError>>>(
         &self,
-        attempt: impl Fn(Link) -> F,
-    ) -> Result<T, Fault> {
+        attempt: impl Fn(ModelConnection) -> F,
+    ) -> Result<T, RunError> {
         let (mut down_since, mut wait) = (None, POLL);
         loop {
             self.sit_out_pause().await?;
@@ -54,12 +54,12 @@ impl Frame {
             chain.sort_by_key(|(_, host)| host.is_resting());
             let mut failures = Vec::new();
             for (model, host) in chain {
-                match async { attempt(self.link(model, host).await?).await }.await {
-                    Err(Fault::Model(ModelError::Down(why))) => failures.push(why),
+                match async { attempt(self.connection(model, host).await?).await }.await {
+                    Err(RunError::Model(ModelError::Down(why))) => failures.push(why),
                     result => return result,
                 }
             }
-            let (why, patience) = (failures.join(" "), self.team.config.outage_timeout);
+            let (why, patience) = (failures.join(" "), self.registry.config.outage_timeout);
             if !self.is_patient() {
                 return Err(ModelError::Down(why).into());
             } else if down_since.is_none() {
@@ -69,49 +69,53 @@ impl Frame {
                 patience.saturating_sub(down_since.get_or_insert_with(Instant::now).elapsed());
             if left.is_zero() {
                 let waited = time::short(patience);
-                return Err(Fault::Other(format!(
+                return Err(RunError::Other(format!(
                     "I gave up after waiting {waited} for the model host. Ask again when the owner has it running."
                 )));
             }
             let notice = "The model host is not answering. I have your message, and will reply when it is back.";
             self.hold(Topic::Outage, notice.to_owned(), wait.min(left))
                 .await?;
-            wait = (wait * 2).min(LONGEST_RETRY);
+            wait = (wait * 2).min(MAX_RETRY_DELAY);
         }
     }
 
-    async fn link(&self, model: &Model, host: Arc<Host>) -> Result<Link, Fault> {
+    async fn connection(
+        &self,
+        model: &Model,
+        host: Arc<Host>,
+    ) -> Result<ModelConnection, RunError> {
         let abilities = host
             .prepare(model, || {
                 self.emit(EventKind::Waiting(format!("fetching {}", model.name)))
             })
             .await?;
-        let link = Link {
+        let connection = ModelConnection {
             model: model.clone(),
             host,
             abilities,
         };
-        *self.window.locked() = link.window();
-        Ok(link)
+        *self.window.locked() = connection.window();
+        Ok(connection)
     }
 
     /// One request. The slot is held only this long, so a parent that waits for a child holds none.
     pub(super) async fn send(
         &self,
-        link: &Link,
+        connection: &ModelConnection,
         prompt: &Prompt,
         max_tokens: Option<usize>,
         on_text: OnText<'_>,
-    ) -> Result<Completion, Fault> {
+    ) -> Result<Completion, RunError> {
         let (
-            Link {
+            ModelConnection {
                 model,
                 host,
                 abilities,
             },
             turn,
-        ) = (link, &self.context.turn);
-        let claim = Claim {
+        ) = (connection, &self.context.turn);
+        let claim = QueueRequest {
             conversation: turn.conversation,
             background: self.idle || turn.request.mode == Mode::Background,
         };
@@ -132,10 +136,10 @@ impl Frame {
         let working = self.clock.working();
         let completion = tokio::select! {
             completion = host.chat(model, *abilities, prompt, max_tokens, on_text) => completion?,
-            never = self.report_loading(link) => match never {},
+            never = self.report_loading(connection) => match never {},
         };
         drop((working, slot));
-        *self.window.locked() = link.window();
+        *self.window.locked() = connection.window();
         let (run, name, usage) = (
             self.run.id,
             model.name.clone(),
@@ -152,7 +156,10 @@ impl Frame {
     }
 
     /// Ollama sends nothing while it loads a model, so a slow start is looked into.
-    async fn report_loading(&self, Link { model, host, .. }: &Link) -> std::convert::Infallible {
+    async fn report_loading(
+        &self,
+        ModelConnection { model, host, .. }: &ModelConnection,
+    ) -> std::convert::Infallible {
         let is_loading = async || {
             tokio::time::sleep(2 * POLL).await;
             model.provider == Provider::Ollama && matches!(host.loaded(model).await, Ok(None))
@@ -166,14 +173,14 @@ impl Frame {
     }
 
     /// Another process may end the pause, so it is polled, but only while someone waits.
-    async fn sit_out_pause(&self) -> Result<(), Fault> {
+    async fn sit_out_pause(&self) -> Result<(), RunError> {
         while let Some(Pause { until }) = self.pause().await? {
             let until = until.map_or_else(
                 || "an owner resumes it".to_owned(),
-                |end| time::local(end, &self.team.config.zone),
+                |end| time::local(end, &self.registry.config.zone),
             );
             if !self.is_patient() {
-                return Err(Fault::Other(format!(
+                return Err(RunError::Other(format!(
                     "llamero is paused until {until}. Run `llamero resume` to go on."
                 )));
             }
@@ -185,11 +192,11 @@ impl Frame {
         Ok(())
     }
 
-    async fn pause(&self) -> Result<Option<Pause>, Fault> {
+    async fn pause(&self) -> Result<Option<Pause>, RunError> {
         Ok(self.services.store.read(|db| db.pause()).await?)
     }
 
-    async fn hold(&self, topic: Topic, notice: String, length: Duration) -> Result<(), Fault> {
+    async fn hold(&self, topic: Topic, notice: String, length: Duration) -> Result<(), RunError> {
         self.emit(EventKind::Held);
         let address = self.context.turn.request.place.address;
         self.services

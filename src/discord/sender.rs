@@ -18,7 +18,7 @@ use crate::{
     ids::{ChannelId, MessageId, UserId},
     store::{Db, SentPiece, Store},
     sync::Locked,
-    tools::Trouble,
+    tools::PlatformError,
 };
 
 const SUPPRESS_EMBEDS: u64 = 1 << 2;
@@ -89,7 +89,7 @@ pub struct Post<'a> {
     pub reply_to: Option<MessageId>,
 }
 
-pub struct Door {
+pub struct MessageSender {
     http: Arc<Http>,
     store: Store,
     me: UserId,
@@ -97,7 +97,7 @@ pub struct Door {
     showing: Mutex<HashMap<String, HashMap<MessageId, Piece>>>,
 }
 
-impl Door {
+impl MessageSender {
     pub fn new(http: Arc<Http>, store: Store, me: UserId) -> Self {
         Self {
             http,
@@ -107,7 +107,7 @@ impl Door {
         }
     }
 
-    pub async fn show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), Trouble> {
+    pub async fn show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), PlatformError> {
         let (name, channel) = (post.name.to_owned(), post.channel);
         let mut sent = self.store.read(move |db| db.pieces(&name, channel)).await?;
         // A thread that starts from the request has its id, and cannot reply to it.
@@ -165,13 +165,13 @@ impl Door {
                 .iter()
                 .filter_map(|sent| sent.message)
             {
-                if let Err(trouble @ Trouble::Passing(_)) = rest::retrying(|| {
+                if let Err(failure @ PlatformError::Temporary(_)) = rest::retrying(|| {
                     self.http
                         .delete_message(rest::channel(channel), surplus.0.into(), None)
                 })
                 .await
                 {
-                    return Err(trouble);
+                    return Err(failure);
                 }
             }
             self.record(post, &sent, false).await?;
@@ -201,7 +201,7 @@ impl Door {
         piece: &Piece,
         nonce: &str,
         mut reply_to: Option<MessageId>,
-    ) -> Result<api::Message, Trouble> {
+    ) -> Result<api::Message, PlatformError> {
         loop {
             let mut body = piece.body();
             (body["nonce"], body["enforce_nonce"], body["flags"]) =
@@ -216,7 +216,7 @@ impl Door {
             })
             .await
             {
-                Err(Trouble::Refused(rest::REPLY_NEEDS_HISTORY, _))
+                Err(PlatformError::Refused(rest::REPLY_NEEDS_HISTORY, _))
                     if reply_to.take().is_some() => {}
                 result => return result,
             }
@@ -229,7 +229,7 @@ impl Door {
         post: Post<'_>,
         message: MessageId,
         piece: &Piece,
-    ) -> Result<bool, Trouble> {
+    ) -> Result<bool, PlatformError> {
         if self
             .showing
             .locked()
@@ -256,10 +256,10 @@ impl Door {
         .await
         {
             Ok(_) => self.remember(post, message, piece),
-            Err(Trouble::Refused(rest::UNKNOWN_MESSAGE | rest::ARCHIVED_THREAD, _)) => {
+            Err(PlatformError::Refused(rest::UNKNOWN_MESSAGE | rest::ARCHIVED_THREAD, _)) => {
                 return Ok(false);
             }
-            Err(trouble) => return Err(trouble),
+            Err(failure) => return Err(failure),
         }
         Ok(true)
     }
@@ -271,7 +271,7 @@ impl Door {
         sent: &[SentPiece],
         position: usize,
         reply_to: Option<MessageId>,
-    ) -> Result<Option<MessageId>, Trouble> {
+    ) -> Result<Option<MessageId>, PlatformError> {
         let SentPiece { text, at, .. } = &sent[position];
         let (first, mut found) = (rest::first_id_at(at.checked_sub(SKEW).unwrap_or(*at)), None);
         let newest_known = sent[..position]
@@ -294,7 +294,7 @@ impl Door {
             }
         };
         match rest::each_message(&self.http, channel, first, SEARCHED_PAGES, look).await {
-            Err(trouble @ Trouble::Passing(_)) => Err(trouble),
+            Err(failure @ PlatformError::Temporary(_)) => Err(failure),
             _ => Ok(found),
         }
     }
@@ -312,7 +312,7 @@ impl Door {
         post: Post<'_>,
         sent: &[SentPiece],
         before_sending: bool,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), PlatformError> {
         let (name, channel, sent) = (post.name.to_owned(), post.channel, sent.to_vec());
         let change = move |db: &Db| db.set_pieces(&name, channel, &sent);
         Ok(if before_sending {

@@ -12,7 +12,7 @@ use crate::{
     config::Config,
     files,
     model::Hosts,
-    runtime::{pause, presence},
+    runtime::{instance_lock, pause},
     store::{self, Store},
 };
 
@@ -75,7 +75,7 @@ pub async fn backup(config: &Config, path: PathBuf) -> Result<()> {
 }
 
 pub fn health(config: &Config) -> Result<()> {
-    presence::health(&config.data_dir).map_err(|why| anyhow!(why))?;
+    instance_lock::health(&config.data_dir).map_err(|why| anyhow!(why))?;
     screen::print("The bot is running, and connected to Discord.");
     Ok(())
 }

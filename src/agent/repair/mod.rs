@@ -1,7 +1,7 @@
 //! What small models get wrong on the way out, and what others' text could do to them on the way in.
 
 mod forms;
-mod sieve;
+mod parser;
 #[cfg(test)]
 mod tests;
 
@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use self::sieve::{Reading, Shown, Sieve};
+pub use self::parser::{Reading, ReplyParser, Shown};
 
 /// Invisible, and enough to stop a tokenizer from seeing a control token.
 const JOINER: char = '\u{2060}';

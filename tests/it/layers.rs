@@ -1,4 +1,4 @@
-//! The shape of the source: modules import downwards only, and each big dependency stays in its room.
+//! The shape of the source: modules import downwards only, and each big dependency stays in its layer.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -87,8 +87,8 @@ fn a_module_imports_only_from_the_rows_below_it() {
 }
 
 #[test]
-fn each_big_dependency_stays_in_its_room() {
-    let rooms = [
+fn each_big_dependency_stays_in_its_layer() {
+    let homes = [
         ("clap", "cli"),
         ("serenity", "discord"),
         ("landlock", "tools"),
@@ -98,13 +98,13 @@ fn each_big_dependency_stays_in_its_room() {
         ("serde_yaml", "config"),
         ("shellexpand", "config"),
     ];
-    for (dependency, room) in rooms {
+    for (dependency, home) in homes {
         let used = Regex::new(&format!(r"\b{dependency}::")).unwrap();
         let users: Vec<_> = rows()
             .concat()
             .into_iter()
             .filter(|module| used.is_match(&code(module)))
             .collect();
-        assert_eq!(users, [room], "{dependency}");
+        assert_eq!(users, [home], "{dependency}");
     }
 }

@@ -14,12 +14,12 @@ const PULSE: &str = "health";
 const PULSE_LASTS: Duration = Duration::from_secs(90);
 
 /// The right to be the only bot. The system takes it back however the process ends.
-pub struct Presence {
+pub struct InstanceLock {
     _lock: File,
     pulse: PathBuf,
 }
 
-impl Presence {
+impl InstanceLock {
     pub async fn claim(data_dir: &Path) -> Result<Self, String> {
         let path = data_dir.join(LOCK);
         let lock = files::private_folder(data_dir)
@@ -29,12 +29,12 @@ impl Presence {
         for _ in 0..10 {
             match lock.try_lock() {
                 Ok(()) => {
-                    let presence = Self {
+                    let instance_lock = Self {
                         _lock: lock,
                         pulse: data_dir.join(PULSE),
                     };
-                    presence.report(false);
-                    return Ok(presence);
+                    instance_lock.report(false);
+                    return Ok(instance_lock);
                 }
                 Err(TryLockError::WouldBlock) => {
                     tokio::time::sleep(Duration::from_millis(50)).await

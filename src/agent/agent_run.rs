@@ -10,24 +10,24 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Services, Team, clock::Clock, outfit::Venue};
+use super::{AgentRegistry, Services, clock::Clock, toolset::ToolAvailability};
 use crate::{
     config::{Agent, Model, PermissionMode},
-    event::{EventKind, Reporter},
+    event::{EventKind, EventReporter},
+    identity::Limits,
     ids::ConversationId,
-    model::Room,
+    model::TokenBudget,
     store::{Mode, NewRun, Run, StoreError, Turn},
     sync::Locked,
     time,
-    tools::{Context, Shelf},
-    who::Limits,
+    tools::{Context, ConversationFiles},
 };
 
 const LATE: Duration = Duration::from_mins(10);
 
-pub struct Frame {
+pub struct AgentRun {
     pub(super) services: Arc<Services>,
-    pub(super) team: Arc<Team>,
+    pub(super) registry: Arc<AgentRegistry>,
     pub(super) context: Arc<Context>,
     pub run: Run,
     pub(super) model: Model,
@@ -44,19 +44,19 @@ pub struct Frame {
     /// The turn is over, and nobody is waiting.
     pub(super) idle: bool,
     /// The window of the model that answered last, which may be a fallback.
-    pub(super) window: Mutex<Room>,
+    pub(super) window: Mutex<TokenBudget>,
 }
 
-impl Frame {
+impl AgentRun {
     /// The frame of a turn's own run, which is begun now unless the turn is being resumed.
     pub async fn of_turn(
         services: &Arc<Services>,
-        team: &Arc<Team>,
+        registry: &Arc<AgentRegistry>,
         turn: &Turn,
         agent: &Arc<Agent>,
     ) -> Result<Self, StoreError> {
         let (config, id, conversation, wanted) = (
-            team.config.clone(),
+            registry.config.clone(),
             turn.id,
             turn.conversation,
             agent.clone(),
@@ -78,7 +78,7 @@ impl Frame {
             ))
         });
         let (run, chosen_model) = open.await?;
-        let events = Reporter {
+        let events = EventReporter {
             listeners: services.events.clone(),
             address: turn.request.place.address,
             turn: turn.id,
@@ -86,18 +86,18 @@ impl Frame {
             parent: None,
         };
         let context = Context {
-            config: team.config.clone(),
+            config: registry.config.clone(),
             store: services.store.clone(),
             turn: turn.clone(),
             agent: agent.clone(),
-            shelf: Shelf::of(&team.config.data_dir, turn.conversation),
+            conversation_files: ConversationFiles::of(&registry.config.data_dir, turn.conversation),
             platform: services.platform.get().cloned(),
             events,
         };
-        let model = team.config.model_of(agent, chosen_model.as_deref());
+        let model = registry.config.model_of(agent, chosen_model.as_deref());
         Ok(Self {
             services: services.clone(),
-            team: team.clone(),
+            registry: registry.clone(),
             context: Arc::new(context),
             chain: [&turn.request.chain[..], std::slice::from_ref(&agent.name)].concat(),
             limits: narrowed(turn.request.limits, agent),
@@ -105,8 +105,8 @@ impl Frame {
             clock: Clock::new(None, &run),
             streams: turn.request.mode != Mode::Background,
             idle: false,
-            window: Mutex::new(Room {
-                meter: services.hosts.of(&model).meter(&model),
+            window: Mutex::new(TokenBudget {
+                estimator: services.hosts.of(&model).estimator(&model),
                 tokens: model.window,
             }),
             run,
@@ -123,18 +123,18 @@ impl Frame {
         limits: Limits,
         streams: bool,
     ) -> Self {
-        let events = Reporter {
+        let events = EventReporter {
             run: run.id,
             parent: Some(self.run.id),
             ..self.context.events.clone()
         };
         let model = self
-            .team
+            .registry
             .config
             .model_of(agent, self.chosen_model.as_deref());
         Self {
             services: self.services.clone(),
-            team: self.team.clone(),
+            registry: self.registry.clone(),
             context: Arc::new(Context {
                 agent: agent.clone(),
                 events,
@@ -147,8 +147,8 @@ impl Frame {
             clock: Clock::new(Some(self.clock.clone()), &run),
             streams,
             idle: false,
-            window: Mutex::new(Room {
-                meter: self.services.hosts.of(&model).meter(&model),
+            window: Mutex::new(TokenBudget {
+                estimator: self.services.hosts.of(&model).estimator(&model),
                 tokens: model.window,
             }),
             run,
@@ -186,14 +186,14 @@ impl Frame {
         (self.is_top() && turn.request.mode == Mode::Talk).then_some(turn.conversation)
     }
 
-    pub(super) fn venue(&self) -> Venue {
-        Venue {
+    pub(super) fn availability(&self) -> ToolAvailability {
+        ToolAvailability {
             in_discord: self.context.turn.request.place.channel().is_some(),
             scheduled: self.limits.scheduled,
         }
     }
 
-    pub(super) fn window(&self) -> Room {
+    pub(super) fn window(&self) -> TokenBudget {
         *self.window.locked()
     }
 

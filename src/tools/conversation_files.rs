@@ -6,12 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{files, ids::ConversationId, model::Room};
+use crate::{files, ids::ConversationId, model::TokenBudget};
 
 #[derive(Clone, Debug)]
-pub struct Shelf(pub PathBuf);
+pub struct ConversationFiles(pub PathBuf);
 
-impl Shelf {
+impl ConversationFiles {
     pub fn root(data_dir: &Path) -> PathBuf {
         data_dir.join("files")
     }
@@ -41,8 +41,8 @@ impl Shelf {
     }
 
     /// The text if it fits, and otherwise its start, its end and the path of the whole.
-    pub async fn fit(&self, name: &str, text: String, room: Room) -> String {
-        if room.holds(&text) {
+    pub async fn fit(&self, name: &str, text: String, budget: TokenBudget) -> String {
+        if budget.holds(&text) {
             return text;
         }
         let gap = match self.save(name, text.clone().into_bytes()).await {
@@ -53,6 +53,6 @@ impl Shelf {
             ),
             Err(error) => format!("[… Shortened, and the whole could not be saved: {error} …]"),
         };
-        room.ends_of(&text, &gap)
+        budget.ends_of(&text, &gap)
     }
 }

@@ -10,16 +10,16 @@ use crate::text::{clip, folded, suggest};
 pub const PER_ENTRY: &str = "x-per-entry";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Misfit {
+pub struct Mismatch {
     pub path: Vec<String>,
     pub message: String,
     pub unknown_key: bool,
 }
 
 /// Coerces what can be coerced and removes the rest. None means that the value itself did not fit.
-pub fn conform(value: Value, schema: &Value) -> (Option<Value>, Vec<Misfit>) {
+pub fn conform(value: Value, schema: &Value) -> (Option<Value>, Vec<Mismatch>) {
     let mut walk = Walk::default();
-    (walk.value(value, schema), walk.misfits)
+    (walk.value(value, schema), walk.mismatches)
 }
 
 pub fn each_text(value: &mut Value, change: &mut impl FnMut(&mut String)) {
@@ -36,7 +36,7 @@ pub fn each_text(value: &mut Value, change: &mut impl FnMut(&mut String)) {
 #[derive(Default)]
 struct Walk {
     path: Vec<String>,
-    misfits: Vec<Misfit>,
+    mismatches: Vec<Mismatch>,
 }
 
 impl Walk {
@@ -60,16 +60,16 @@ impl Walk {
         for (value, schema) in if exact.is_empty() { coerced() } else { exact } {
             let mut attempt = Self {
                 path: self.path.clone(),
-                misfits: Vec::new(),
+                mismatches: Vec::new(),
             };
             let value = attempt.inside(value, schema);
-            if attempt.misfits.is_empty() {
+            if attempt.mismatches.is_empty() {
                 return value;
             }
-            first_failure.get_or_insert((value, attempt.misfits));
+            first_failure.get_or_insert((value, attempt.mismatches));
         }
-        if let Some((value, misfits)) = first_failure {
-            self.misfits.extend(misfits);
+        if let Some((value, mismatches)) = first_failure {
+            self.mismatches.extend(mismatches);
             return value;
         }
         let wanted = choices
@@ -156,7 +156,7 @@ impl Walk {
             let (name, inner) = property.unwrap_or((&key, &schema["additionalProperties"]));
             if closed && property.is_none() {
                 let message = format!("unknown key. {}", suggest(&key, known.keys()));
-                self.misfits.push(Misfit {
+                self.mismatches.push(Mismatch {
                     path: [&self.path[..], &[key]].concat(),
                     message,
                     unknown_key: true,
@@ -194,7 +194,7 @@ impl Walk {
     }
 
     fn refuse(&mut self, message: String) -> Option<Value> {
-        self.misfits.push(Misfit {
+        self.mismatches.push(Mismatch {
             path: self.path.clone(),
             message,
             unknown_key: false,
@@ -291,12 +291,12 @@ mod tests {
 
     #[test]
     fn every_misfit_is_named_and_the_rest_kept() {
-        let (kept, misfits) = conform(
+        let (kept, mismatches) = conform(
             json!({"max_days": 2.5, "nmae": 1, "tags": ["a", {}], "on": null}),
             &schema(),
         );
         assert_eq!(kept, Some(json!({"tags": ["a"]})));
-        let told: Vec<_> = misfits
+        let told: Vec<_> = mismatches
             .iter()
             .map(|m| format!("{}: {}", m.path.join("."), m.message))
             .collect();

@@ -4,17 +4,17 @@ use tracing::warn;
 
 use super::{
     Bot,
-    door::{Piece, Post},
-    interactions::Press,
+    interactions::ButtonPress,
     markup,
+    sender::{Piece, Post},
 };
 use crate::{
+    identity::Address,
     ids::{ApprovalId, ChannelId, TurnId},
     message::Status,
-    store::{Mail, Question, Verdict},
+    store::{OutboxItem, Question, Verdict},
     text,
-    tools::Trouble,
-    who::Address,
+    tools::PlatformError,
 };
 
 pub fn answer_post(turn: TurnId) -> String {
@@ -26,27 +26,32 @@ pub fn status_post(turn: TurnId) -> String {
 }
 
 /// Returns whether there was mail. After an error it is still there.
-pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> {
-    let Some((id, mail)) = bot.core.store.read(move |db| db.next_mail(address)).await? else {
+pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformError> {
+    let Some((id, item)) = bot
+        .engine
+        .store
+        .read(move |db| db.next_outbox_item(address))
+        .await?
+    else {
         return Ok(false);
     };
-    let posts = match &mail {
-        Mail::Answer { turn, .. } => vec![answer_post(*turn), status_post(*turn)],
-        Mail::Approval { id, .. } => vec![format!("approval {id}")],
+    let posts = match &item {
+        OutboxItem::Answer { turn, .. } => vec![answer_post(*turn), status_post(*turn)],
+        OutboxItem::Approval { id, .. } => vec![format!("approval {id}")],
         _ => vec![format!("mail {id}")],
     };
     let mut complaint = None;
     if let Address::Channel(channel) = address {
-        complaint = refusal(deliver(bot, channel, &posts[0], &mail).await)?.map(|why| {
+        complaint = refusal(deliver(bot, channel, &posts[0], &item).await)?.map(|why| {
             format!(
                 "I could not post in <#{channel}>. {why}. If it still exists, give me View Channel, Send \
                 Messages, Send Messages in Threads and Attach Files there."
             )
         });
     } else {
-        for owner in bot.core.owners() {
+        for owner in bot.engine.owners() {
             if let Some(why) = refusal(
-                async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &mail).await }
+                async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &item).await }
                     .await,
             )? {
                 warn!(
@@ -56,43 +61,49 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, Trouble> 
             }
         }
     }
-    let settled = if matches!(mail, Mail::Approval { verdict: None, .. }) {
+    let settled = if matches!(item, OutboxItem::Approval { verdict: None, .. }) {
         Vec::new()
     } else {
         posts
     };
     for post in &settled {
-        bot.door.settle(post);
+        bot.sender.settle(post);
     }
     if let Some(text) = &complaint {
         warn!("{text}");
     }
-    let done = bot.core.store.write(move |db| {
+    let done = bot.engine.store.write(move |db| {
         db.delivered(id, &settled)?;
         complaint.map_or(Ok(()), |text| db.tell_owners_once(address, &text))
     });
-    done.await.map(|()| true).map_err(Trouble::from)
+    done.await.map(|()| true).map_err(PlatformError::from)
 }
 
 /// Keeps trouble that will pass as an error, and turns a refusal into its reason.
-fn refusal(result: Result<(), Trouble>) -> Result<Option<Trouble>, Trouble> {
+fn refusal(result: Result<(), PlatformError>) -> Result<Option<PlatformError>, PlatformError> {
     match result {
         // With a dead token the bot is about to stop, and the mail must outlast that.
-        Err(trouble @ (Trouble::Passing(_) | Trouble::Refused(super::rest::UNAUTHORIZED, _))) => {
-            Err(trouble)
-        }
+        Err(
+            failure @ (PlatformError::Temporary(_)
+            | PlatformError::Refused(super::rest::UNAUTHORIZED, _)),
+        ) => Err(failure),
         other => Ok(other.err()),
     }
 }
 
-async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Result<(), Trouble> {
+async fn deliver(
+    bot: &Bot,
+    channel: ChannelId,
+    name: &str,
+    item: &OutboxItem,
+) -> Result<(), PlatformError> {
     let post = Post {
         name,
         channel,
         reply_to: None,
     };
-    match mail {
-        Mail::Answer {
+    match item {
+        OutboxItem::Answer {
             turn,
             status,
             text,
@@ -105,7 +116,7 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
                 .map(|line| Piece::text(format!("-# {}", markup::escape(line))))
                 .collect();
             refusal(
-                bot.door
+                bot.sender
                     .show(
                         Post {
                             name: &status_post(*turn),
@@ -125,17 +136,17 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
                 text.clone()
             };
             match refusal(
-                bot.door
+                bot.sender
                     .show(post, &markup::whole(&text, "answer.md"))
                     .await,
             )? {
                 // It may be the file that is not allowed.
-                Some(_) => bot.door.show(post, &markup::pieces(&text)).await,
+                Some(_) => bot.sender.show(post, &markup::pieces(&text)).await,
                 None => Ok(()),
             }
         }
-        Mail::Notice { text, reply_to } => {
-            bot.door
+        OutboxItem::Notice { text, reply_to } => {
+            bot.sender
                 .show(
                     Post {
                         reply_to: *reply_to,
@@ -145,16 +156,16 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
                 )
                 .await
         }
-        Mail::Reminder { user, text } => {
+        OutboxItem::Reminder { user, text } => {
             let text = user.map_or_else(|| text.clone(), |user| format!("<@{user}> {text}"));
             let mut pieces = markup::pieces(&text);
             pieces
                 .iter_mut()
                 .take(1)
                 .for_each(|first| first.ping = *user);
-            bot.door.show(post, &pieces).await
+            bot.sender.show(post, &pieces).await
         }
-        Mail::File { path, name } => {
+        OutboxItem::File { path, name } => {
             let piece = match tokio::fs::read(path).await {
                 Ok(bytes) => Piece {
                     file: Some((name.clone(), bytes.into())),
@@ -165,14 +176,14 @@ async fn deliver(bot: &Bot, channel: ChannelId, name: &str, mail: &Mail) -> Resu
                     text::label(name)
                 )),
             };
-            bot.door.show(post, &[piece]).await
+            bot.sender.show(post, &[piece]).await
         }
-        Mail::Approval {
+        OutboxItem::Approval {
             id,
             question,
             verdict,
         } => {
-            bot.door
+            bot.sender
                 .show(post, &[approval(*id, question, *verdict)])
                 .await
         }
@@ -223,7 +234,7 @@ fn approval(id: ApprovalId, question: &Question, verdict: Option<Verdict>) -> Pi
             .into_iter()
             .filter(|choice| *choice != Verdict::Always || question.offer_always);
         piece.buttons = choices
-            .map(|choice| Press::Decide(id, choice).button())
+            .map(|choice| ButtonPress::Decide(id, choice).button())
             .collect();
         piece.ping = requester.on_discord().filter(|_| requester.is_owner());
     }

@@ -53,7 +53,7 @@ enum State {
 }
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct ReplyParser {
     raw: String,
     /// How much of `raw` is sorted.
     at: usize,
@@ -64,7 +64,7 @@ pub struct Sieve {
     start_over: bool,
 }
 
-impl Sieve {
+impl ReplyParser {
     pub fn push(&mut self, chunk: &str) -> Shown {
         self.raw.push_str(chunk);
         while self.advance(false) {}
@@ -274,19 +274,23 @@ fn opens_with_json(text: &str, ended: bool) -> Option<bool> {
 /// The length of the line of time and speaker that a model has copied from a request. None if it is too early to say.
 fn header(text: &str, ended: bool) -> Option<usize> {
     const SHAPE: &str = "[aaa 0000-00-00 00:00";
-    const LONGEST: usize = 160;
+    const MAX_HEADER_BYTES: usize = 160;
     let fits = |(found, wanted): (char, char)| match wanted {
         'a' => found.is_ascii_alphabetic(),
         '0' => found.is_ascii_digit(),
         _ => found == wanted,
     };
-    match text.bytes().take(LONGEST).position(|byte| byte == b'\n') {
+    match text
+        .bytes()
+        .take(MAX_HEADER_BYTES)
+        .position(|byte| byte == b'\n')
+    {
         _ if !text.chars().zip(SHAPE.chars()).all(fits) => Some(0),
         Some(end) => Some(if text[..end].find(']') == Some(end - 1) {
             end
         } else {
             0
         }),
-        None => (ended || text.len() >= LONGEST).then_some(0),
+        None => (ended || text.len() >= MAX_HEADER_BYTES).then_some(0),
     }
 }

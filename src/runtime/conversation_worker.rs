@@ -6,34 +6,34 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
-use super::{Core, turn};
+use super::{Engine, turn};
 use crate::{
-    agent::Frame,
+    agent::AgentRun,
+    identity::Address,
     ids::TurnId,
     store::{Mode, StoreError, Turn},
-    who::Address,
 };
 
 const AFTER_STORE_FAILURE: Duration = Duration::from_secs(10);
 /// Long enough for a message that is already on its way to come first.
 const QUIET: Duration = Duration::from_millis(300);
 
-pub async fn work(core: Arc<Core>, address: Address, bell: Arc<Notify>) {
+pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
     let (mut running, mut modes, mut last_talk) = (FuturesUnordered::new(), HashMap::new(), None);
     loop {
-        let open = match core.store.read(move |db| db.open_turns(address)).await {
+        let open = match engine.store.read(move |db| db.open_turns(address)).await {
             Ok(open) => open,
             Err(error) => {
-                wait_out(&core, error).await;
+                wait_out(&engine, error).await;
                 continue;
             }
         };
         for (turn, merged) in startable(open, &modes) {
             modes.insert(turn.id, turn.request.mode);
-            let core = &core;
+            let engine = &engine;
             running.push(async move {
-                if let Err(error) = turn::perform(core, turn.clone(), merged).await {
-                    wait_out(core, error).await;
+                if let Err(error) = turn::perform(engine, turn.clone(), merged).await {
+                    wait_out(engine, error).await;
                 }
                 turn
             });
@@ -44,23 +44,23 @@ pub async fn work(core: Arc<Core>, address: Address, bell: Arc<Notify>) {
                 Some(_) => {}
                 None => break,
             },
-            () = bell.notified() => {}
+            () = wake_up.notified() => {}
         }
     }
     if let Some(turn) = last_talk {
         tokio::select! {
-            () = tidy(&core, &turn) => {}
-            () = bell.notified() => bell.notify_one(),
+            () = tidy(&engine, &turn) => {}
+            () = wake_up.notified() => wake_up.notify_one(),
         }
     }
 }
 
 /// The turn stays open, and is taken up again.
-async fn wait_out(core: &Core, failure: StoreError) {
+async fn wait_out(engine: &Engine, failure: StoreError) {
     error!("{failure}");
-    core.store_failure.send_replace(Some(failure));
+    engine.store_failure.send_replace(Some(failure));
     tokio::time::sleep(AFTER_STORE_FAILURE).await;
-    core.store_failure.send_replace(None);
+    engine.store_failure.send_replace(None);
 }
 
 /// All background turns, and the next in line if none is running, with the messages that merge into it.
@@ -103,18 +103,18 @@ fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<(Turn, Vec
         .collect()
 }
 
-async fn tidy(core: &Core, turn: &Turn) {
+async fn tidy(engine: &Engine, turn: &Turn) {
     tokio::time::sleep(QUIET).await;
-    let (team, conversation) = (core.team(), turn.conversation);
+    let (registry, conversation) = (engine.registry(), turn.conversation);
     let tidied = async {
-        let stands = core
+        let stands = engine
             .store
             .read(move |db| db.last_turn(conversation))
             .await?
             .is_some_and(|last| last.id == turn.id);
-        match turn::agent(&team.config, turn) {
+        match turn::agent(&registry.config, turn) {
             Ok(agent) if stands => {
-                Frame::of_turn(&core.services, &team, turn, agent)
+                AgentRun::of_turn(&engine.services, &registry, turn, agent)
                     .await?
                     .tidy()
                     .await
@@ -122,7 +122,7 @@ async fn tidy(core: &Core, turn: &Turn) {
             _ => Ok(()),
         }
     };
-    if let Err(fault) = tidied.await {
-        debug!("Summarising is left for the next turn: {fault}");
+    if let Err(error) = tidied.await {
+        debug!("Summarising is left for the next turn: {error}");
     }
 }
