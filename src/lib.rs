@@ -16,13 +16,10 @@
 //! # }
 //! ```
 
-// The modules, in rows. Each imports only from rows below its own, and a test holds them to it.
-mod api;
-mod cli;
+// The layers, from the top down. Each imports only from those below it, and a test checks that.
+mod frontends;
 
-mod discord;
-
-mod runtime;
+mod engine;
 
 mod agent;
 
@@ -35,29 +32,20 @@ mod store;
 
 mod config;
 
-mod coerce;
-mod event;
-mod files;
-mod identity;
-mod ids;
-mod lanes;
-mod logging;
-mod message;
-mod names;
-mod process;
-mod secrets;
-mod sync;
-mod text;
-mod time;
+mod domain;
 
-pub use api::{Error, Runtime, Settings};
-#[doc(hidden)]
-pub use cli::main;
+mod util;
+
 pub use config::{AgentDefinition, SettingsError};
-pub use event::{Event, EventKind};
-pub use ids::{RunId, TurnId};
-pub use message::Status;
-pub use runtime::Answer;
+pub use domain::{
+    event::{Event, EventKind},
+    ids::{RunId, TurnId},
+    run::Status,
+};
+pub use engine::Answer;
+pub use frontends::api::{Error, Runtime, Settings};
+#[doc(hidden)]
+pub use frontends::cli::main;
 
 /// The parsers that the targets in `fuzz/` exercise.
 #[cfg(fuzzing)]
@@ -66,7 +54,7 @@ pub mod parsers {
     pub use crate::{
         agent::repair::{Reading, ReplyParser},
         config::{Env, front_matter},
-        discord::split,
+        frontends::discord::split,
         model::Lines,
     };
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     config::{self, Problem},
-    files, text,
+    util::{files, text},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,25 +2,29 @@
 
 use std::{
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
 };
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::{AgentRegistry, Services, clock::Clock, toolset::ToolAvailability};
 use crate::{
     config::{Agent, Model, PermissionMode},
-    event::{EventKind, EventReporter},
-    identity::Limits,
-    ids::ConversationId,
+    domain::{
+        event::{EventKind, EventReporter},
+        identity::Limits,
+        ids::ConversationId,
+        request::{Mode, Turn},
+        run::Run,
+    },
     model::TokenBudget,
-    store::{Mode, NewRun, Run, StoreError, Turn},
-    sync::Locked,
-    time,
+    store::{NewRun, StoreError},
     tools::{Context, ConversationFiles},
+    util::time,
 };
 
 const LATE: Duration = Duration::from_mins(10);
@@ -194,7 +198,7 @@ impl AgentRun {
     }
 
     pub(super) fn window(&self) -> TokenBudget {
-        *self.window.locked()
+        *self.window.lock()
     }
 
     pub(super) fn emit(&self, kind: EventKind) {

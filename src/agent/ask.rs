@@ -12,11 +12,13 @@ use super::{
     toolset::Toolset,
 };
 use crate::{
-    coerce,
-    event::EventKind,
-    message::{Message, Prompt, ToolCall},
+    domain::{
+        event::EventKind,
+        message::{Message, Prompt, ToolCall},
+        step::Step,
+    },
     model::{Completion, ModelError, TokenEstimator},
-    store::Step,
+    util::coerce,
 };
 
 const MAX_OVERFLOWS: usize = 3;

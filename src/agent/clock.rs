@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::Instant};
 
-use crate::store::Run;
+use crate::domain::run::Run;
 
 #[derive(Clone, Copy)]
 struct Reading {

@@ -6,11 +6,13 @@ use super::{
     repair::ReplyParser, toolset::Toolset,
 };
 use crate::{
-    event::EventKind,
-    ids::RunId,
-    message::{Message, Prompt},
+    domain::{
+        event::EventKind,
+        ids::RunId,
+        message::{Message, Prompt},
+        step::{Entry, Step},
+    },
     model::{ModelError, TokenBudget},
-    store::{Entry, Step},
 };
 
 const SUMMARISE: &str = "Summarise everything so far for your own later use: who asked for what, facts, names, \

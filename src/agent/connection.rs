@@ -10,12 +10,10 @@ use tracing::warn;
 use super::{AgentRun, RunError};
 use crate::{
     config::{Model, Provider},
-    event::EventKind,
-    message::{Prompt, Usage},
+    domain::{event::EventKind, message::Prompt, outbox::Topic, request::Mode, run::Usage},
     model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, TokenBudget},
-    store::{Mode, Pause, Topic},
-    sync::Locked,
-    time,
+    store::Pause,
+    util::time,
 };
 
 const POLL: Duration = Duration::from_secs(1);
@@ -95,7 +93,7 @@ impl AgentRun {
             host,
             abilities,
         };
-        *self.window.locked() = connection.window();
+        *self.window.lock() = connection.window();
         Ok(connection)
     }
 
@@ -139,7 +137,7 @@ impl AgentRun {
             never = self.report_loading(connection) => match never {},
         };
         drop((working, slot));
-        *self.window.locked() = connection.window();
+        *self.window.lock() = connection.window();
         let (run, name, usage) = (
             self.run.id,
             model.name.clone(),

@@ -8,11 +8,17 @@ use serde_json::{Value, json};
 use super::{AgentRun, run::Task};
 use crate::{
     config::Agent,
-    message::{Outcome, Status, ToolSpec},
-    names::{self, AGENT},
-    store::{CallOutcome, Mode, NewRun, Request, Run},
-    text,
-    tools::{self, Call, Effect, Intent, Output, Tool, ToolError, ToolResult},
+    domain::{
+        effect::Effect,
+        message::ToolSpec,
+        request::{Mode, Request},
+        run::{Outcome, Run, Status},
+        step::CallOutcome,
+        tool_names::{self, AGENT},
+    },
+    store::NewRun,
+    tools::{self, Call, Intent, Output, Tool, ToolError, ToolResult},
+    util::text,
 };
 
 /// A tool each routes best, until the list gets too long to read.
@@ -28,7 +34,7 @@ pub fn specs(agents: &[Arc<Agent>]) -> Vec<ToolSpec> {
 
 fn own_spec(agent: &Agent) -> ToolSpec {
     tools::spec(
-        &names::ask_tool(&agent.name),
+        &tool_names::ask_tool(&agent.name),
         &agent.description,
         &["prompt"],
     )
@@ -52,7 +58,7 @@ fn shared_spec(agents: &[Arc<Agent>]) -> ToolSpec {
 /// The name and the first arguments of a call to this agent, in the form that is on offer.
 pub fn call_form(agent: &Agent, all: &[Arc<Agent>]) -> (String, Value) {
     if all.len() <= MAX_TOOLS {
-        (names::ask_tool(&agent.name), json!({}))
+        (tool_names::ask_tool(&agent.name), json!({}))
     } else {
         (AGENT.to_owned(), json!({"subagent_type": agent.name}))
     }
@@ -60,13 +66,13 @@ pub fn call_form(agent: &Agent, all: &[Arc<Agent>]) -> (String, Value) {
 
 /// Both forms are understood, whichever is on offer.
 pub fn is_delegation(tool: &str, agents: &[Arc<Agent>]) -> bool {
-    !agents.is_empty() && names::is_agent_tool(tool) || named(tool, agents).is_some()
+    !agents.is_empty() && tool_names::is_agent_tool(tool) || named(tool, agents).is_some()
 }
 
 fn named<'a>(tool: &str, agents: &'a [Arc<Agent>]) -> Option<&'a Arc<Agent>> {
     agents
         .iter()
-        .find(|agent| names::ask_tool(&agent.name) == names::spelled(tool))
+        .find(|agent| tool_names::ask_tool(&agent.name) == tool_names::spelled(tool))
 }
 
 pub struct Delegate<'a> {
@@ -88,7 +94,7 @@ impl Tool for Delegate<'_> {
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
         Ok(Intent::new(
             Effect::Delegate,
-            names::spelled(&self.agent(call)?.name),
+            tool_names::spelled(&self.agent(call)?.name),
         ))
     }
 
@@ -176,7 +182,7 @@ impl<'a> Delegate<'a> {
     async fn task(&self, agent: &Agent, call: &Call) -> Task {
         let (request, mut text) = (&call.context.turn.request, call.text("prompt").to_owned());
         for path in &request.files {
-            if agent.tools.offers(names::READ) {
+            if agent.tools.offers(tool_names::READ) {
                 text = format!(
                     "{text}\n\nRead this file, which came with the request: {}",
                     path.display()

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::delegate;
 use crate::{
     config::Agent,
-    message::{Message, ToolCall},
+    domain::message::{Message, ToolCall},
 };
 
 /// A small model follows an example only if it looks like a real turn.

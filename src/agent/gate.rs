@@ -8,31 +8,36 @@ use serde_json::Value;
 
 use super::{AgentRun, delegate::Delegate, journal::Journal, moves, toolset::Toolset};
 use crate::{
-    coerce,
     config::PermissionMode,
-    event::EventKind,
-    identity::Limits,
-    message::{ToolCall, ToolSpec},
+    domain::{
+        approval::{Question, Verdict},
+        effect::Effect,
+        event::EventKind,
+        identity::Limits,
+        message::{ToolCall, ToolSpec},
+        outbox::OutboxItem,
+        step::{CallOutcome, Step},
+        tool_names,
+    },
     model::TokenBudget,
-    names,
-    store::{CallOutcome, OutboxItem, Question, Step, StoreError, Verdict},
-    text, time,
+    store::StoreError,
     tools::{
-        Call, Effect, Intent, Output, Tool, ToolError, ToolResult,
+        Call, Intent, Output, Tool, ToolError, ToolResult,
         policy::{self, Decision, Facts},
     },
+    util::{coerce, text, time},
 };
 
 const APPROVAL_TIME: Duration = Duration::from_mins(5);
 /// Each of these may depend on what came before it in the same reply, and the other way round.
 const IN_ORDER: [&str; 7] = [
-    names::WRITE,
-    names::EDIT,
-    names::BASH,
-    names::TODO_WRITE,
-    names::REMEMBER,
-    names::SCHEDULE,
-    names::SEND_FILE,
+    tool_names::WRITE,
+    tool_names::EDIT,
+    tool_names::BASH,
+    tool_names::TODO_WRITE,
+    tool_names::REMEMBER,
+    tool_names::SCHEDULE,
+    tool_names::SEND_FILE,
 ];
 
 pub async fn run_all(
@@ -181,7 +186,7 @@ impl Gate<'_> {
     ) -> Result<(), ToolError> {
         let (agent_run, turn) = (self.agent_run, self.agent_run.context.turn.clone());
         let tool = if intent.effect == Effect::Delegate {
-            names::AGENT
+            tool_names::AGENT
         } else {
             &call.name
         };

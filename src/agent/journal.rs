@@ -1,12 +1,16 @@
 //! A run's view of the journal: stored first, and then remembered.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::AgentRun;
 use crate::{
-    ids::{ConversationId, RunId},
-    store::{Db, Entry, Step, Store, StoreError},
-    sync::Locked,
+    domain::{
+        ids::{ConversationId, RunId},
+        step::{Entry, Step},
+    },
+    store::{Db, Store, StoreError},
 };
 
 pub struct Journal {
@@ -34,7 +38,7 @@ impl Journal {
             .store
             .read(move |db| db.journal(run, conversation))
             .await?;
-        *self.entries.locked() = Arc::new(entries);
+        *self.entries.lock() = Arc::new(entries);
         Ok(())
     }
 
@@ -49,7 +53,7 @@ impl Journal {
 
     /// The conversation's history, if the run has one, and then its own steps.
     pub fn entries(&self) -> Arc<Vec<Entry>> {
-        self.entries.locked().clone()
+        self.entries.lock().clone()
     }
 
     pub fn own_steps(&self) -> Vec<Step> {
@@ -74,7 +78,7 @@ impl Journal {
         } else {
             self.store.write(append).await?
         };
-        let mut entries = self.entries.locked();
+        let mut entries = self.entries.lock();
         // Concurrent calls may come back in another order than they were stored in.
         let position = entries.partition_point(|known| known.id < entry.id);
         Arc::make_mut(&mut entries).insert(position, entry);

@@ -25,10 +25,11 @@ pub use self::{
     toolset::{ToolAvailability, Toolset},
 };
 use crate::{
-    event::{Event, Listeners},
+    domain::event::Event,
     model::{Hosts, ModelError},
     store::{Store, StoreError},
     tools::Platform,
+    util::listeners::Listeners,
 };
 
 /// What outlives every turn and every reload.

@@ -1,10 +1,13 @@
 //! What a run does next, as a pure function of its steps so far. Resuming after a crash needs nothing more.
 
 use crate::{
-    message::{Outcome, Status, ToolCall},
-    names,
-    store::{CallOutcome, Step},
-    text,
+    domain::{
+        message::ToolCall,
+        run::{Outcome, Status},
+        step::{CallOutcome, Step},
+        tool_names,
+    },
+    util::text,
 };
 
 const MAX_RETRIES: usize = 2;
@@ -192,7 +195,8 @@ fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
         .iter()
         .take_while(|(other, (_, end))| other.same_as(call) && *end == CallOutcome::Answered);
     let edits = |other: &ToolCall, end: CallOutcome| {
-        [names::WRITE, names::EDIT].contains(&other.name.as_str()) && end == CallOutcome::Worked
+        [tool_names::WRITE, tool_names::EDIT].contains(&other.name.as_str())
+            && end == CallOutcome::Worked
     };
     let recent = finished
         .iter()
@@ -208,7 +212,7 @@ fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
 
 pub fn has_approved_plan(steps: &[Step]) -> bool {
     calls(steps).any(|call| {
-        call.name == names::TODO_WRITE
+        call.name == tool_names::TODO_WRITE
             && steps.contains(&Step::Approved {
                 call: call.id.clone(),
             })

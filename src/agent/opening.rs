@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use super::{AgentRun, RunError, journal::Journal, prompt, run::Task, toolset::Toolset};
 use crate::{
     config::ORCHESTRATOR,
-    store::{OutboxItem, Step, StoreError},
-    time,
+    domain::{outbox::OutboxItem, step::Step},
+    store::StoreError,
     tools::notes,
+    util::time,
 };
 
 pub async fn begin(

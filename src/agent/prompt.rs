@@ -6,9 +6,11 @@ use std::collections::HashMap;
 
 use super::repair::defuse;
 use crate::{
-    coerce,
-    message::{Message, Prompt},
-    store::{Entry, Step},
+    domain::{
+        message::{Message, Prompt},
+        step::{Entry, Step},
+    },
+    util::coerce,
 };
 
 const NEVER_FINISHED: &str = "Cancelled before it finished.";
@@ -84,9 +86,11 @@ mod tests {
     use super::*;
     use crate::{
         agent::moves::{self, Move},
-        ids::{RunId, StepId},
-        message::ToolCall,
-        store::CallOutcome,
+        domain::{
+            ids::{RunId, StepId},
+            message::ToolCall,
+            step::CallOutcome,
+        },
     };
 
     /// Plays the loop with a model and a person who act by dice, and returns every request.

@@ -2,19 +2,20 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
+
+use parking_lot::Mutex;
 
 use super::Toolset;
 use crate::{
     config::{Agent, Config, Problem},
+    domain::tool_names,
     mcp::{Server, Servers},
     model::TokenBudget,
-    names,
     skills::{self, Skill},
-    sync::Locked,
-    text,
     tools::sandbox,
+    util::text,
 };
 
 #[derive(Default)]
@@ -82,13 +83,15 @@ impl AgentRegistry {
                 .as_ref()
                 .unwrap_or(&shared)
                 .iter()
-                .filter(|skill| agent.tools.admits(names::SKILL, &skill.name))
+                .filter(|skill| agent.tools.admits(tool_names::SKILL, &skill.name))
                 .cloned()
                 .collect();
             by_agent.insert(agent.name.clone(), resources);
         }
         if config.sandboxed
-            && config.agents().any(|agent| agent.tools.offers(names::BASH))
+            && config
+                .agents()
+                .any(|agent| agent.tools.offers(tool_names::BASH))
             && let Err(why) = sandbox::probe()
         {
             let message = format!(
@@ -110,7 +113,7 @@ impl AgentRegistry {
 
     /// Logs what is wrong with the agent's outfit, the first time that it is seen.
     pub fn review(&self, agent: &Agent, toolset: &Toolset, window: TokenBudget) {
-        if self.reviewed.locked().insert(agent.name.clone()) {
+        if self.reviewed.lock().insert(agent.name.clone()) {
             for concern in toolset.concerns(agent, window) {
                 tracing::warn!("{concern}");
             }

@@ -10,10 +10,13 @@ use super::{
     toolset::Toolset,
 };
 use crate::{
-    event::EventKind,
-    message::{Outcome, Status},
-    store::{Step, StoreError},
-    time,
+    domain::{
+        event::EventKind,
+        run::{Outcome, Status},
+        step::Step,
+    },
+    store::StoreError,
+    util::time,
 };
 
 /// What an agent is asked to do.

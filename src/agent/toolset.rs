@@ -7,10 +7,13 @@ use futures_util::future::join_all;
 use super::{AgentRegistry, delegate, examples, registry::AgentResources};
 use crate::{
     config::{Agent, ORCHESTRATOR},
-    message::{Message, Prompt, ToolSpec},
+    domain::{
+        message::{Message, Prompt, ToolSpec},
+        tool_names,
+    },
     model::{TokenBudget, TokenEstimator},
-    names, text,
     tools::{self, Remote, Tool},
+    util::text,
 };
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it cannot see this \
@@ -84,7 +87,7 @@ impl Toolset {
                 .into_iter()
                 .map(|tool| (tool.spec(), tool));
         let offered = |name: &str| {
-            agent.tools.offers(name) && !(availability.scheduled && name == names::SCHEDULE)
+            agent.tools.offers(name) && !(availability.scheduled && name == tool_names::SCHEDULE)
         };
         let sections = [
             ("the prompt", agent.prompt.clone()),

@@ -14,9 +14,8 @@ use super::{
     values,
 };
 use crate::{
-    coerce, files,
-    names::{self, Pattern},
-    text,
+    domain::{tool_names, tool_pattern::Pattern},
+    util::{coerce, files, text},
 };
 
 const PERSONA: &str =
@@ -156,17 +155,17 @@ impl Resolver<'_> {
         };
         match tools {
             Some(tools) => list.allow = known.patterns(tools, &self.root.key("tools")),
-            None => names::CONVERSATION
+            None => tool_names::CONVERSATION
                 .iter()
-                .chain(&names::LEAN)
+                .chain(&tool_names::LEAN)
                 .for_each(|tool| list.grant(tool)),
         }
         if !list
             .allow
             .iter()
-            .any(|pattern| pattern.tool == names::AGENT)
+            .any(|pattern| pattern.tool == tool_names::AGENT)
         {
-            list.grant(names::AGENT);
+            list.grant(tool_names::AGENT);
         }
         servers
             .iter()
@@ -212,7 +211,7 @@ impl Resolver<'_> {
         };
         match &file.tools {
             Some(tools) => list.allow = known.patterns(tools, &at.key("tools")),
-            None => names::WORKING
+            None => tool_names::WORKING
                 .iter()
                 .chain(&["mcp__*"])
                 .for_each(|tool| list.grant(tool)),
@@ -228,12 +227,12 @@ impl Resolver<'_> {
             .filter_map(|(_, server)| server.as_ref())
             .for_each(|server| list.share_server(server));
         let implied = [
-            (names::SKILL, file.skills_paths.is_some()),
+            (tool_names::SKILL, file.skills_paths.is_some()),
             (
-                names::TODO_WRITE,
+                tool_names::TODO_WRITE,
                 file.permission_mode == PermissionMode::Plan,
             ),
-            (names::REMEMBER, memory(file.memory.as_ref(), at)),
+            (tool_names::REMEMBER, memory(file.memory.as_ref(), at)),
         ];
         implied
             .iter()

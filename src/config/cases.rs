@@ -12,7 +12,7 @@ use super::{
     read::{self, List, UnknownKeys},
     yaml,
 };
-use crate::{files, text};
+use crate::util::{files, text};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

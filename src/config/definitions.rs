@@ -10,7 +10,7 @@ use super::{
     read::{self, Entries, List, Scalar, UnknownKeys},
     yaml,
 };
-use crate::{files, names};
+use crate::{domain::tool_names, util::files};
 
 pub const ORCHESTRATOR: &str = "orchestrator";
 const GENERAL_PURPOSE: &str = "general-purpose";
@@ -292,7 +292,7 @@ pub fn by_precedence<'a>(all: impl Iterator<Item = Definition<'a>>) -> Vec<Defin
 
 fn clash<'k, 'a>(kept: &'k [Definition<'a>], new: &Definition) -> Option<&'k Definition<'a>> {
     kept.iter()
-        .find(|other| names::spelled(&other.name) == names::spelled(&new.name))
+        .find(|other| tool_names::spelled(&other.name) == tool_names::spelled(&new.name))
 }
 
 fn same_tool(first: &Definition, second: &Definition) -> String {
@@ -300,6 +300,6 @@ fn same_tool(first: &Definition, second: &Definition) -> String {
         "`{}` and `{}` would both be the tool {}. Rename one.",
         first.name,
         second.name,
-        names::ask_tool(&first.name)
+        tool_names::ask_tool(&first.name)
     )
 }

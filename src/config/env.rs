@@ -10,7 +10,7 @@ use std::{
 use regex::{Captures, Regex};
 
 use super::problem::Problem;
-use crate::{files, secrets::Secrets, time};
+use crate::util::{files, secrets::Secrets, time};
 
 pub struct Env {
     pub home: PathBuf,

@@ -13,10 +13,11 @@ use super::{
     values,
 };
 use crate::{
-    identity::Place,
-    ids::{ChannelId, GuildId, RoleId, UserId},
-    secrets::Secret,
-    text,
+    domain::{
+        identity::Place,
+        ids::{ChannelId, GuildId, RoleId, UserId},
+    },
+    util::{secrets::Secret, text},
 };
 
 #[derive(Clone, Debug)]

@@ -18,8 +18,8 @@ use super::{
     values, yaml,
 };
 use crate::{
-    ids::{ChannelId, UserId},
-    text, time,
+    domain::ids::{ChannelId, UserId},
+    util::{text, time},
 };
 
 pub const FOLDER: &str = "schedules";

@@ -23,7 +23,7 @@ use super::{
     servers::{self, Servers},
     values, yaml,
 };
-use crate::{files, secrets::Secrets, text, time};
+use crate::util::{files, secrets::Secrets, text, time};
 
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 

@@ -7,6 +7,7 @@ mod env;
 mod file;
 mod gateway;
 mod jobs;
+mod key_lines;
 mod load;
 mod models;
 mod problem;
@@ -38,7 +39,10 @@ pub use self::{
 };
 #[cfg(fuzzing)]
 pub use self::{env::Env, read::front_matter};
-use crate::{names, secrets::Secrets, text};
+use crate::{
+    domain::tool_names,
+    util::{secrets::Secrets, text},
+};
 
 /// Everything that the owner's files say. A turn holds one from start to end.
 #[derive(Clone, Debug)]
@@ -82,9 +86,9 @@ impl Config {
 
     /// The agent of that name, or what to tell whoever asked for it.
     pub fn agent(&self, name: &str) -> Result<&Arc<Agent>, String> {
-        let wanted = names::spelled(name.trim());
+        let wanted = tool_names::spelled(name.trim());
         self.agents()
-            .find(|agent| names::spelled(&agent.name) == wanted)
+            .find(|agent| tool_names::spelled(&agent.name) == wanted)
             .ok_or_else(|| {
                 format!(
                     "There is no agent `{name}`. {}",

@@ -12,7 +12,7 @@ use super::{
     read::Scalar,
     values,
 };
-use crate::{coerce, secrets::Secret, text, time};
+use crate::util::{coerce, secrets::Secret, text, time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {

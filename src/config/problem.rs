@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::yaml;
+use super::key_lines;
 
 /// Finding a line costs a parse of the file, so only this many problems get one.
 const LOCATED: usize = 50;
@@ -72,7 +72,7 @@ impl Source {
     pub fn new(file: &Path, text: &str) -> Self {
         Self {
             file: file.to_owned(),
-            text: yaml::unpasted(text),
+            text: unpasted(text),
             problems: RefCell::default(),
         }
     }
@@ -156,7 +156,7 @@ impl KeyLocation<'_> {
             problems,
         } = self.source;
         let line = (problems.borrow().len() < LOCATED)
-            .then(|| yaml::line_of(text, &self.path, occurrence))
+            .then(|| key_lines::line_of(text, &self.path, occurrence))
             .flatten();
         self.source.report(Problem {
             is_error,
@@ -166,4 +166,13 @@ impl KeyLocation<'_> {
             message,
         });
     }
+}
+
+/// The text without what pasting from a web page or a chat brings along. Its lines keep their numbers.
+fn unpasted(text: &str) -> String {
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| rest.trim_end().strip_suffix("```"));
+    let inner = fenced.and_then(|rest| rest.find('\n').map(|start| &rest[start..]));
+    inner.unwrap_or(text).replace('\u{a0}', " ")
 }

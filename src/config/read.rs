@@ -11,7 +11,7 @@ use super::{
     problem::{KeyLocation, Source},
     yaml,
 };
-use crate::{coerce, files};
+use crate::util::{coerce, files};
 
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);

@@ -11,7 +11,7 @@ use super::{
     read::{self, Entries, Scalar, UnknownKeys},
     values, yaml,
 };
-use crate::{files, secrets::Secret};
+use crate::util::{files, secrets::Secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {

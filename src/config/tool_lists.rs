@@ -9,8 +9,11 @@ use super::{
     servers::{Server, Servers},
 };
 use crate::{
-    names::{self, AGENT, Pattern},
-    text,
+    domain::{
+        tool_names::{self, AGENT},
+        tool_pattern::Pattern,
+    },
+    util::text,
 };
 
 /// An agent's tools, as patterns: what its servers offer is not known until they run.
@@ -42,7 +45,7 @@ impl ToolList {
 
     /// Delegation must be named: `*` does not grant it.
     pub fn delegates_to(&self, agent: &str) -> bool {
-        let agent = names::spelled(agent);
+        let agent = tool_names::spelled(agent);
         self.allow
             .iter()
             .any(|pattern| pattern.tool == AGENT && pattern.permits(AGENT, &agent))
@@ -55,7 +58,7 @@ impl ToolList {
 
     /// Adds a server with all its tools, unless the list already names some of them.
     pub(super) fn grant_server(&mut self, server: &Arc<Server>) {
-        let prefix = names::mcp_tool(&server.name, "");
+        let prefix = tool_names::mcp_tool(&server.name, "");
         if !self
             .allow
             .iter()
@@ -81,7 +84,7 @@ impl ToolList {
 }
 
 fn could_match(pattern: &Pattern, server: &str) -> bool {
-    let prefix = names::mcp_tool(server, "");
+    let prefix = tool_names::mcp_tool(server, "");
     pattern.tool.starts_with(&prefix)
         || pattern
             .tool
@@ -126,10 +129,10 @@ impl<'a> KnownTools<'a> {
             let exists = self
                 .agents
                 .iter()
-                .any(|name| pattern.permits(AGENT, &names::spelled(name)));
+                .any(|name| pattern.permits(AGENT, &tool_names::spelled(name)));
             return (!exists).then(|| text::suggest(agent, self.agents));
         }
-        let built_ins = || names::built_ins().chain([AGENT]);
+        let built_ins = || tool_names::built_ins().chain([AGENT]);
         if built_ins().any(|tool| pattern.concerns(tool))
             || self
                 .servers

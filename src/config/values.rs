@@ -9,7 +9,7 @@ use super::{
     problem::KeyLocation,
     read::{List, Scalar},
 };
-use crate::time;
+use crate::util::time;
 
 pub fn window(text: Option<&Scalar>, at: &KeyLocation) -> Option<usize> {
     let text = text?.0.trim().to_lowercase();

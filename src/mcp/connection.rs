@@ -19,9 +19,11 @@ use super::{
 };
 use crate::{
     config::{Server, Transport},
-    process::{self, ProcessGroup},
-    secrets::Secret,
-    text, time,
+    util::{
+        process::{self, ProcessGroup},
+        secrets::Secret,
+        text, time,
+    },
 };
 
 /// How long a server gets to exit by itself, and again after SIGTERM.

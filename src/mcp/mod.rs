@@ -6,15 +6,16 @@ mod stderr;
 mod supervisor;
 mod wire;
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
     supervisor::Server,
     wire::{Output, RemoteTool},
 };
-use crate::{config, sync::Locked};
+use crate::config;
 
 /// Hands out servers. One lives for as long as someone holds it, so a reload stops exactly
 /// those that neither the new settings nor a running turn need.
@@ -28,7 +29,7 @@ pub struct Servers {
 impl Servers {
     /// The server is not started until it is needed.
     pub fn get(&self, settings: &Arc<config::Server>) -> Arc<Server> {
-        let mut live = self.live.locked();
+        let mut live = self.live.lock();
         live.retain(|server| server.strong_count() > 0);
         live.iter()
             .filter_map(Weak::upgrade)

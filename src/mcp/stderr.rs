@@ -1,14 +1,10 @@
 //! Drains a server's stderr, which would otherwise block it, and keeps the end for the warning.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use tokio::{io::AsyncReadExt, process::ChildStderr};
 use tokio_util::task::AbortOnDropHandle;
-
-use crate::sync::Locked;
 
 const KEPT_BYTES: usize = 2048;
 const KEPT_LINES: usize = 5;
@@ -27,7 +23,7 @@ impl StderrTail {
                 return;
             };
             while let Ok(read @ 1..) = pipe.read(&mut buffer).await {
-                let mut kept = kept.locked();
+                let mut kept = kept.lock();
                 kept.extend_from_slice(&buffer[..read]);
                 let surplus = kept.len().saturating_sub(KEPT_BYTES);
                 kept.drain(..surplus);
@@ -44,7 +40,7 @@ impl StderrTail {
             // A dying server's last words may still be in the pipe.
             let _ = tokio::time::timeout(Duration::from_millis(200), &mut self.reader).await;
         }
-        let bytes = self.bytes.locked();
+        let bytes = self.bytes.lock();
         let text = String::from_utf8_lossy(&bytes);
         // The first word may be the end of a secret, which masking would not recognise.
         let text = if bytes.len() == KEPT_BYTES {

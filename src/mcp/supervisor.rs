@@ -15,7 +15,10 @@ use super::{
     connection::Connection,
     wire::{self, Output, RemoteTool},
 };
-use crate::{config, text, time};
+use crate::{
+    config,
+    util::{text, time},
+};
 
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_mins(5);

@@ -12,7 +12,10 @@ use serde_json::Value;
 use tracing::warn;
 
 use super::schema;
-use crate::{message::ToolSpec, names, text};
+use crate::{
+    domain::{message::ToolSpec, tool_names},
+    util::text,
+};
 
 const MAX_PAGES: usize = 1000;
 
@@ -90,7 +93,7 @@ fn tool(entry: &Value, server: &str) -> Result<RemoteTool, &'static str> {
         .filter(|name| !name.is_empty())
         .ok_or("it has no name")?;
     let spec = ToolSpec {
-        name: names::mcp_tool(server, name),
+        name: tool_names::mcp_tool(server, name),
         description: text::clip(
             entry["description"].as_str().unwrap_or_default().trim(),
             2000,

@@ -2,7 +2,7 @@
 
 use crate::{
     config::{Model, Provider},
-    text,
+    util::text,
 };
 
 /// How Ollama, llama.cpp and vLLM word these two refusals.

@@ -2,10 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use tracing::{info, warn};
 
 use super::{
@@ -13,7 +14,7 @@ use super::{
     TokenEstimator, provider,
     queue::{Queue, Slot},
 };
-use crate::{config::Model, event::Listeners, message::Prompt, sync::Locked};
+use crate::{config::Model, domain::message::Prompt, util::listeners::Listeners};
 
 /// A host that was slow to fail is passed over for this long, if another can stand in.
 const REST: Duration = Duration::from_mins(1);
@@ -151,7 +152,7 @@ impl Host {
 
     pub fn is_resting(&self) -> bool {
         self.resting_until
-            .locked()
+            .lock()
             .is_some_and(|until| until > Instant::now())
     }
 
@@ -161,7 +162,7 @@ impl Host {
 
     pub(super) fn forget(&self) {
         self.learned
-            .locked()
+            .lock()
             .values_mut()
             .for_each(|learned| learned.abilities = None);
     }
@@ -214,12 +215,12 @@ impl Host {
         let result = request.await;
         let slow_to_fail =
             matches!(result, Err(ModelError::Down(_))) && began.elapsed() > Duration::from_secs(2);
-        *self.resting_until.locked() = slow_to_fail.then(|| Instant::now() + REST);
+        *self.resting_until.lock() = slow_to_fail.then(|| Instant::now() + REST);
         result
     }
 
     fn learn<T>(&self, model: &Model, look: impl FnOnce(&mut Learned) -> T) -> T {
-        look(self.learned.locked().entry(model.name.clone()).or_default())
+        look(self.learned.lock().entry(model.name.clone()).or_default())
     }
 }
 

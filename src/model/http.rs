@@ -10,7 +10,7 @@ use reqwest::{
 use serde_json::Value;
 
 use super::{ModelError, lines::Lines};
-use crate::{config::Model, time};
+use crate::{config::Model, util::time};
 
 /// For requests that involve no generating.
 const QUICK: Duration = Duration::from_secs(15);

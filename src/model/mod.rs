@@ -9,12 +9,10 @@ mod openai;
 mod queue;
 mod tokens;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use url::Url;
 
 #[cfg(fuzzing)]
@@ -27,9 +25,11 @@ pub use self::{
 };
 use crate::{
     config::{self, Model},
-    event::Listeners,
-    message::{Prompt, ToolCall, Usage},
-    sync::Locked,
+    domain::{
+        message::{Prompt, ToolCall},
+        run::Usage,
+    },
+    util::listeners::Listeners,
 };
 
 /// What a model can do, as far as its host says.
@@ -119,7 +119,7 @@ pub struct Hosts {
 
 impl Hosts {
     pub fn of(&self, model: &Model) -> Arc<Host> {
-        let mut hosts = self.by_url.locked();
+        let mut hosts = self.by_url.lock();
         hosts
             .entry(model.base_url.clone())
             .or_insert_with(|| Arc::new(Host::new(self.downloads.clone())))
@@ -128,6 +128,6 @@ impl Hosts {
 
     /// Has the models' abilities looked up again.
     pub fn forget(&self) {
-        self.by_url.locked().values().for_each(|host| host.forget());
+        self.by_url.lock().values().for_each(|host| host.forget());
     }
 }

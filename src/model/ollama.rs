@@ -12,7 +12,10 @@ use serde_json::{Value, json};
 use super::{Abilities, Chat, Completion, Loaded, ModelError, OnText, Provider, http};
 use crate::{
     config::{Model, Think},
-    message::{Message, ToolCall, Usage},
+    domain::{
+        message::{Message, ToolCall},
+        run::Usage,
+    },
 };
 
 pub struct Ollama;

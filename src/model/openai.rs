@@ -12,8 +12,11 @@ use serde_json::{Value, json};
 use super::{Abilities, Chat, Completion, ModelError, OnText, Provider, http};
 use crate::{
     config::{Model, Think},
-    message::{Message, ToolCall, Usage},
-    time,
+    domain::{
+        message::{Message, ToolCall},
+        run::Usage,
+    },
+    util::time,
 };
 
 pub struct OpenAi;

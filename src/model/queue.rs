@@ -1,13 +1,11 @@
 //! One host's queue: people first, the loaded model next, conversations in turn, and nobody left behind.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, sync::Arc};
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::{ids::ConversationId, sync::Locked};
+use crate::domain::ids::ConversationId;
 
 /// How often a request can be overtaken.
 const MAX_PASSES: u8 = 3;
@@ -124,7 +122,7 @@ impl Queue {
             0,
         );
         loop {
-            let Some(place) = self.state.locked().place(ticket) else {
+            let Some(place) = self.state.lock().place(ticket) else {
                 return slot;
             };
             if std::mem::replace(&mut told, place) != place {
@@ -136,12 +134,12 @@ impl Queue {
 
     /// How many requests are running, and how many wait.
     pub fn load(&self) -> (usize, usize) {
-        let state = self.state.locked();
+        let state = self.state.lock();
         (state.running.len(), state.waiting.len())
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock();
         let result = change(&mut state);
         state.fill_slots();
         self.moved.send_replace(());

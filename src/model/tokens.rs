@@ -1,6 +1,6 @@
 //! Token counts without a tokenizer: a guess from the characters, corrected by what the server counts.
 
-use crate::message::{Message, Prompt, ToolCall, ToolSpec};
+use crate::domain::message::{Message, Prompt, ToolCall, ToolSpec};
 
 /// For a message's role and separators.
 const PER_MESSAGE: usize = 4;

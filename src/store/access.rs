@@ -1,19 +1,10 @@
 //! Whom owners have let in with `/access`, and what they have allowed with "Always".
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     Db, Result,
     sql::{Json, json},
 };
-use crate::ids::{RoleId, UserId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Admitted {
-    User(UserId),
-    Role(RoleId),
-}
+use crate::domain::{identity::Admitted, ids::UserId};
 
 impl Db<'_> {
     pub fn admitted(&self) -> Result<Vec<Admitted>> {

@@ -4,7 +4,7 @@ use super::{
     Db, Result,
     sql::{Json, json},
 };
-use crate::{
+use crate::domain::{
     identity::{Address, Place},
     ids::ConversationId,
 };

@@ -3,14 +3,17 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    Admitted, Db, Logins, Mode, OutboxItem, Pause, Question, Request, Result, Schedule, SentPiece,
-    Step, Store, Topic, Verdict,
-};
-use crate::{
-    identity::{Address, Limits, Person, Place},
+use super::{Db, Logins, Pause, Result, Store};
+use crate::domain::{
+    approval::{Question, Verdict},
+    identity::{Address, Admitted, Limits, Person, Place},
     ids::{ApprovalId, ChannelId, RunId, TurnId},
-    message::{Status, ToolCall},
+    message::ToolCall,
+    outbox::{OutboxItem, SentPiece, Topic},
+    request::{Mode, Request},
+    run::Status,
+    schedule::Schedule,
+    step::Step,
 };
 
 const FORMAT_1: &str = include_str!("../../tests/fixtures/format-1.values");

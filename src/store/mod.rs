@@ -27,16 +27,13 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::{oneshot, watch};
 
 pub use self::{
-    access::Admitted,
-    approvals::{Question, Verdict},
-    journal::{CallOutcome, Entry, Step},
     meta::{Logins, Pause},
-    outbox::{OutboxItem, SentPiece, Topic},
-    runs::{NewRun, Run, UsageRow},
-    schedules::{Schedule, StoredSchedule},
-    turns::{Mode, Request, Turn},
+    runs::{NewRun, UsageRow},
 };
-use crate::{event::Listeners, files, identity::Address};
+use crate::{
+    domain::identity::Address,
+    util::{files, listeners::Listeners},
+};
 
 pub const FILE: &str = "llamero.db";
 

@@ -8,7 +8,7 @@ use std::{
 use rusqlite::{Connection, ErrorCode};
 
 use super::{Db, Result, StoreError, explain, transaction};
-use crate::{event::Listeners, files};
+use crate::util::{files, listeners::Listeners};
 
 /// Entry n takes format n to format n + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];

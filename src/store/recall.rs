@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Db, Result, Turn};
-use crate::{identity::Scope, ids::TurnId};
+use super::{Db, Result};
+use crate::domain::{identity::Scope, ids::TurnId, request::Turn};
 
 /// Only the newest matches of each word are weighed, so that time does not grow with the history.
 const NEWEST: u32 = 200;

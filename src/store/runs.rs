@@ -8,27 +8,11 @@ use super::{
     Db, Result,
     sql::{Json, Time, json, now},
 };
-use crate::{
+use crate::domain::{
     identity::Address,
     ids::{RunId, TurnId},
-    message::{Outcome, Status, Usage},
+    run::{Outcome, Run, Status, Usage},
 };
-
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub id: RunId,
-    pub turn: TurnId,
-    pub root: RunId,
-    pub parent: Option<RunId>,
-    pub depth: usize,
-    pub agent: String,
-    pub model: String,
-    /// None while it runs.
-    pub outcome: Option<Outcome>,
-    pub started: Timestamp,
-    pub ended: Option<Timestamp>,
-    pub usage: Usage,
-}
 
 pub struct NewRun<'a> {
     pub turn: TurnId,

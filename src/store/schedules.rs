@@ -1,41 +1,12 @@
 //! Reminders and jobs, each with its next firing.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Change, Db, Result,
     sql::{Json, Time, json},
 };
-use crate::identity::{Person, Place};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Schedule {
-    /// Made in a conversation. Without `job`, the text is simply posted.
-    Chat {
-        person: Person,
-        place: Place,
-        text: String,
-        job: bool,
-        cron: Option<String>,
-        zone: String,
-        shared: bool,
-    },
-    /// Stands for a file in `schedules/`, so that a firing missed while down is noticed.
-    File {
-        name: String,
-        cron: String,
-        zone: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct StoredSchedule {
-    pub id: i64,
-    pub next: Timestamp,
-    pub schedule: Schedule,
-}
+use crate::domain::schedule::{Schedule, StoredSchedule};
 
 impl Db<'_> {
     /// Soonest first.

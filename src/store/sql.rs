@@ -8,7 +8,9 @@ use rusqlite::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Db, Result};
-use crate::ids::{ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId};
+use crate::domain::ids::{
+    ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId,
+};
 
 impl Db<'_> {
     /// Returns how many rows changed.

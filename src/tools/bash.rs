@@ -3,26 +3,26 @@
 use std::{
     path::PathBuf,
     process::{ExitStatus, Stdio},
-    sync::Mutex,
     time::Duration,
 };
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use rustix::process::Signal;
 use tokio::io::AsyncReadExt;
 
 use super::{
-    Call, Effect, Intent, Tool, ToolError, ToolResult,
+    Call, Intent, Tool, ToolError, ToolResult,
     sandbox::{self, Confinement},
     spec,
 };
 use crate::{
-    files::{self, MIB},
-    message::ToolSpec,
-    names,
-    process::{self, ProcessGroup},
-    sync::Locked,
-    time,
+    domain::{effect::Effect, message::ToolSpec, tool_names},
+    util::{
+        files::{self, MIB},
+        process::{self, ProcessGroup},
+        time,
+    },
 };
 
 const TIME_LIMIT: Duration = Duration::from_mins(2);
@@ -40,7 +40,7 @@ pub struct Bash {
 impl Tool for Bash {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::BASH,
+            tool_names::BASH,
             "Run a shell command in the workspace.",
             &["command"],
         )
@@ -104,7 +104,7 @@ impl Bash {
     }
 
     fn temp(&self) -> std::io::Result<PathBuf> {
-        let mut session = self.session.locked();
+        let mut session = self.session.lock();
         let folder = session
             .take()
             .map_or_else(|| tempfile::Builder::new().prefix("llamero-").tempdir(), Ok)?;

@@ -3,16 +3,18 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, spec};
+use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, spec};
 use crate::{
     config::Target,
-    files::MIB,
-    identity::{Place, Rank},
-    ids::UserId,
-    message::ToolSpec,
-    names,
-    store::OutboxItem,
-    text, time,
+    domain::{
+        effect::Effect,
+        identity::{Place, Rank},
+        ids::UserId,
+        message::ToolSpec,
+        outbox::OutboxItem,
+        tool_names,
+    },
+    util::{files::MIB, text, time},
 };
 
 /// Discord's limit.
@@ -58,7 +60,7 @@ pub struct ReadChannel;
 impl Tool for ReadChannel {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::READ_CHANNEL,
+            tool_names::READ_CHANNEL,
             "Read this channel's recent messages. since: such as 6h.",
             &["since?", "#limit?"],
         )
@@ -125,7 +127,7 @@ pub struct SendFile;
 #[async_trait]
 impl Tool for SendFile {
     fn spec(&self) -> ToolSpec {
-        spec(names::SEND_FILE, "Post a file in the chat.", &["path"])
+        spec(tool_names::SEND_FILE, "Post a file in the chat.", &["path"])
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{files, ids::ConversationId, model::TokenBudget};
+use crate::{domain::ids::ConversationId, model::TokenBudget, util::files};
 
 #[derive(Clone, Debug)]
 pub struct ConversationFiles(pub PathBuf);

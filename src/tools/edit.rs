@@ -7,7 +7,10 @@ use super::{
     paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
-use crate::{message::ToolSpec, names, text};
+use crate::{
+    domain::{message::ToolSpec, tool_names},
+    util::text,
+};
 
 pub struct Write;
 
@@ -15,7 +18,7 @@ pub struct Write;
 impl Tool for Write {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::WRITE,
+            tool_names::WRITE,
             "Create or overwrite a file.",
             &["path", "content"],
         )
@@ -49,7 +52,7 @@ pub struct Edit;
 impl Tool for Edit {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::EDIT,
+            tool_names::EDIT,
             "Replace one exact piece of text in a file.",
             &["path", "old", "new"],
         )

@@ -2,8 +2,11 @@
 
 use async_trait::async_trait;
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, notes, spec};
-use crate::{message::ToolSpec, names, text, time};
+use super::{Call, Intent, Tool, ToolError, ToolResult, notes, spec};
+use crate::{
+    domain::{effect::Effect, message::ToolSpec, tool_names},
+    util::{text, time},
+};
 
 pub struct Remember;
 
@@ -11,7 +14,7 @@ pub struct Remember;
 impl Tool for Remember {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::REMEMBER,
+            tool_names::REMEMBER,
             "Save a lasting note. replaces: a piece of an outdated note.",
             &["text", "replaces?"],
         )
@@ -43,7 +46,7 @@ pub struct Recall;
 impl Tool for Recall {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::RECALL,
+            tool_names::RECALL,
             "Search earlier conversations here.",
             &["query"],
         )

@@ -32,12 +32,13 @@ pub use self::{
 };
 use crate::{
     config::{Agent, Config},
-    event::EventReporter,
-    identity::Limits,
-    message::ToolSpec,
+    domain::{
+        effect::Effect, event::EventReporter, identity::Limits, message::ToolSpec, request::Turn,
+        step::CallOutcome,
+    },
     model::TokenBudget,
     skills::Skill,
-    store::{CallOutcome, Store, StoreError, Turn},
+    store::{Store, StoreError},
 };
 
 #[async_trait]
@@ -50,26 +51,6 @@ pub trait Tool: Send + Sync {
     }
 
     async fn run(&self, call: &Call) -> ToolResult;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    /// Changes nothing, and sees only what everyone here may see.
-    Read,
-    ReadOutside,
-    Delegate,
-    Plan,
-    /// Keeps a note or a reminder, or posts a file, in this conversation.
-    Converse,
-    /// Schedules work for a model.
-    Job,
-    Write,
-    /// Changes an agent, a schedule, a skill or the instructions.
-    WriteGuarded,
-    Shell,
-    Remote {
-        read_only: bool,
-    },
 }
 
 #[derive(Clone, Debug)]

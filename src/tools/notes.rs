@@ -3,15 +3,14 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::Mutex,
 };
+
+use parking_lot::Mutex;
 
 use crate::{
     config::{Agent, Config},
-    files,
-    identity::{Person, Scope},
-    sync::Locked,
-    text,
+    domain::identity::{Person, Scope},
+    util::{files, text},
 };
 
 /// Every conversation in the scope pays for these characters.
@@ -72,7 +71,7 @@ pub fn is_from_member(line: &str) -> bool {
 /// Adds a note, or puts it in place of the one that contains `replaces`. An empty note removes that one.
 pub fn keep(path: &Path, note: &str, replaces: &str, author: &Person) -> Result<(), String> {
     static ONE_WRITER: Mutex<()> = Mutex::new(());
-    let _alone = ONE_WRITER.locked();
+    let _alone = ONE_WRITER.lock();
     let old = files::read_optional(path)
         .map_err(|error| format!("The notes cannot be read: {error}."))?;
     let note = text::one_line(note);

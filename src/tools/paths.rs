@@ -14,8 +14,11 @@ use cap_std::{
     fs::{Dir, MetadataExt},
 };
 
-use super::{Context, Effect, Intent, ToolError};
-use crate::files::{self, MIB};
+use super::{Context, Intent, ToolError};
+use crate::{
+    domain::effect::Effect,
+    util::files::{self, MIB},
+};
 
 pub const MAX_FILE_BYTES: u64 = 16 * MIB;
 const MAX_GUESS_DEPTH: usize = 8;

@@ -1,10 +1,13 @@
 //! The one place that decides whether a call runs.
 
-use super::{Effect, Intent};
+use super::Intent;
 use crate::{
     config::{PermissionMode, Permissions},
-    identity::{Limits, Rank},
-    names::Pattern,
+    domain::{
+        effect::Effect,
+        identity::{Limits, Rank},
+        tool_pattern::Pattern,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,19 +34,6 @@ pub struct Facts<'a> {
     pub shared: bool,
     /// An owner pressed "Always" for this person and tool.
     pub granted: bool,
-}
-
-impl Effect {
-    pub fn changes_something(self) -> bool {
-        !matches!(
-            self,
-            Self::Read
-                | Self::ReadOutside
-                | Self::Delegate
-                | Self::Plan
-                | Self::Remote { read_only: true }
-        )
-    }
 }
 
 /// The first row that applies decides.

@@ -7,7 +7,11 @@ use super::{
     paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
-use crate::{message::ToolSpec, model::TokenBudget, names, text};
+use crate::{
+    domain::{message::ToolSpec, tool_names},
+    model::TokenBudget,
+    util::text,
+};
 
 pub struct Read;
 
@@ -15,7 +19,7 @@ pub struct Read;
 impl Tool for Read {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::READ,
+            tool_names::READ,
             "Get what a text file says. Give only path; offset and limit pick lines of a long file.",
             &["path", "#offset?", "#limit?"],
         )

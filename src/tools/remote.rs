@@ -4,10 +4,10 @@ use std::{fmt::Write, sync::Arc};
 
 use async_trait::async_trait;
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult};
+use super::{Call, Intent, Tool, ToolError, ToolResult};
 use crate::{
+    domain::{effect::Effect, message::ToolSpec},
     mcp::{Output, RemoteTool, Server},
-    message::ToolSpec,
 };
 
 pub struct Remote {

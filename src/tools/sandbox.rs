@@ -50,7 +50,7 @@ mod imp {
     };
 
     use super::Confinement;
-    use crate::files;
+    use crate::util::files;
 
     type Failure = Box<dyn std::error::Error + Send + Sync>;
 

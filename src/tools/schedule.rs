@@ -3,13 +3,17 @@
 use async_trait::async_trait;
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, spec, when};
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec, when};
 use crate::{
-    identity::{Address, Person, Place},
-    message::ToolSpec,
-    names,
-    store::{Schedule, Store, StoreError, StoredSchedule},
-    text, time,
+    domain::{
+        effect::Effect,
+        identity::{Address, Person, Place},
+        message::ToolSpec,
+        schedule::{Schedule, StoredSchedule},
+        tool_names,
+    },
+    store::{Store, StoreError},
+    util::{text, time},
 };
 
 const MAX_PER_MEMBER: usize = 20;
@@ -23,7 +27,7 @@ impl Tool for Scheduler {
         let description = "remind posts text later; job has you carry text out later. when: such as 20m, tomorrow \
             9:00, every monday 8:00.";
         let mut spec = spec(
-            names::SCHEDULE,
+            tool_names::SCHEDULE,
             description,
             &["action", "text?", "when?", "#id?"],
         );

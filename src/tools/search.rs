@@ -14,7 +14,10 @@ use super::{
     paths::{MAX_FILE_BYTES, ResolvedPath},
     spec,
 };
-use crate::{message::ToolSpec, names, text};
+use crate::{
+    domain::{message::ToolSpec, tool_names},
+    util::text,
+};
 
 const MAX_RESULTS: usize = 200;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -31,7 +34,7 @@ fn split(pattern: &str) -> (&str, &str) {
 impl Tool for Glob {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::GLOB,
+            tool_names::GLOB,
             "Find files by name, such as **/*.md.",
             &["pattern"],
         )
@@ -78,7 +81,7 @@ pub struct Grep;
 impl Tool for Grep {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::GREP,
+            tool_names::GREP,
             "Search files for a regular expression.",
             &["pattern", "path?"],
         )
@@ -166,7 +169,7 @@ fn search(call: &Call, root: &ResolvedPath, look: impl Fn(&ResolvedPath) -> Vec<
         if let Some(resolved) = resolved.filter(|resolved| {
             !closed
                 .iter()
-                .any(|pattern| pattern.catches(names::READ, &resolved.name()))
+                .any(|pattern| pattern.catches(tool_names::READ, &resolved.name()))
         }) {
             found.extend(look(&resolved));
         }

@@ -2,8 +2,12 @@
 
 use async_trait::async_trait;
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, spec};
-use crate::{files, message::ToolSpec, names, skills::Skill, text};
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec};
+use crate::{
+    domain::{effect::Effect, message::ToolSpec, tool_names},
+    skills::Skill,
+    util::{files, text},
+};
 
 pub struct LoadSkill(pub Vec<Skill>);
 
@@ -27,7 +31,7 @@ impl LoadSkill {
 impl Tool for LoadSkill {
     fn spec(&self) -> ToolSpec {
         spec(
-            names::SKILL,
+            tool_names::SKILL,
             "Load a skill's instructions, or a file that they mention.",
             &["name", "file?"],
         )

@@ -3,15 +3,22 @@
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, spec};
-use crate::{event::EventKind, message::ToolSpec, names, text};
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec};
+use crate::{
+    domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
+    util::text,
+};
 
 pub struct TodoWrite;
 
 #[async_trait]
 impl Tool for TodoWrite {
     fn spec(&self) -> ToolSpec {
-        let mut spec = spec(names::TODO_WRITE, "Set or update your plan.", &["todos"]);
+        let mut spec = spec(
+            tool_names::TODO_WRITE,
+            "Set or update your plan.",
+            &["todos"],
+        );
         let status = json!({"type": "string", "description": "pending, in_progress or completed"});
         let step = json!({"type": "object", "properties": {"content": {"type": "string"}, "status": status}, "required": ["content"]});
         spec.parameters["properties"]["todos"] = json!({"type": "array", "items": step});

@@ -10,8 +10,11 @@ use reqwest::{Client, Response, header, redirect::Policy};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{Call, Effect, Intent, Tool, ToolError, ToolResult, html, spec};
-use crate::{message::ToolSpec, names, text};
+use super::{Call, Intent, Tool, ToolError, ToolResult, html, spec};
+use crate::{
+    domain::{effect::Effect, message::ToolSpec, tool_names},
+    util::text,
+};
 
 const MAX_PAGE_BYTES: usize = 4 << 20;
 const MAX_REDIRECTS: usize = 5;
@@ -33,7 +36,7 @@ fn address(call: &Call) -> Result<Url, String> {
 #[async_trait]
 impl Tool for WebFetch {
     fn spec(&self) -> ToolSpec {
-        spec(names::WEB_FETCH, "Read a web page.", &["url"])
+        spec(tool_names::WEB_FETCH, "Read a web page.", &["url"])
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -206,7 +209,7 @@ pub struct WebSearch;
 #[async_trait]
 impl Tool for WebSearch {
     fn spec(&self) -> ToolSpec {
-        spec(names::WEB_SEARCH, "Search the web.", &["query"])
+        spec(tool_names::WEB_SEARCH, "Search the web.", &["query"])
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

@@ -8,7 +8,7 @@ use jiff::{
 };
 use regex::Regex;
 
-use crate::time;
+use crate::util::time;
 
 const DAYS: [&str; 7] = [
     "sunday",

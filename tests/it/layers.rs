@@ -72,8 +72,7 @@ fn a_module_imports_only_from_the_rows_below_it() {
         "the scan finds imports"
     );
     for (level, row) in rows.iter().enumerate() {
-        let is_ground = level == rows.len() - 1;
-        let out_of_reach = rows[..level + usize::from(!is_ground)].concat();
+        let out_of_reach = rows[..=level].concat();
         for module in row {
             let upwards = imports(&code(module))
                 .into_iter()
@@ -89,8 +88,8 @@ fn a_module_imports_only_from_the_rows_below_it() {
 #[test]
 fn each_big_dependency_stays_in_its_layer() {
     let homes = [
-        ("clap", "cli"),
-        ("serenity", "discord"),
+        ("clap", "frontends"),
+        ("serenity", "frontends"),
         ("landlock", "tools"),
         ("ollama_rs", "model"),
         ("rmcp", "mcp"),

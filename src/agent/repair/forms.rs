@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::message::ToolCall;
+use crate::domain::message::ToolCall;
 
 /// Tags that stand before a call. A model that writes `<tool_response>` is making up a result, which no form reads.
 pub const OPENERS: [&str; 7] = [

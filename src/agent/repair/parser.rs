@@ -3,7 +3,7 @@
 //! Whatever could begin a call or a reasoning block is held back until it is clear.
 
 use super::forms::{self, OPENERS};
-use crate::message::ToolCall;
+use crate::domain::message::ToolCall;
 
 const REASONING: [(&str, &str); 5] = [
     ("<think>", "</think>"),

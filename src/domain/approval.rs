@@ -1,0 +1,52 @@
+//! Calls that wait for an owner's word.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    identity::{Address, Person},
+    message::ToolCall,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub agent: String,
+    pub requester: Person,
+    /// Where the request was made.
+    pub origin: Address,
+    pub call: ToolCall,
+    /// Whether a lasting grant would spare the next question.
+    pub offer_always: bool,
+    pub expires: Timestamp,
+}
+
+impl Question {
+    pub fn address(&self) -> Address {
+        if self.requester.is_owner() {
+            self.origin
+        } else {
+            Address::Owners
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    Always,
+    Deny,
+    /// Nobody answered in time, or the run ended first.
+    Lapsed,
+}
+
+impl Verdict {
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Approve => "Approved",
+            Self::Always => "Approved from now on",
+            Self::Deny => "Denied",
+            Self::Lapsed => "Not decided in time",
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The vocabulary that all layers share. It is plain data, and reaches no disk or network.
+//!
+//! The serde names of these types are part of the database format.
+
+pub mod approval;
+pub mod effect;
+pub mod event;
+pub mod identity;
+pub mod ids;
+pub mod message;
+pub mod outbox;
+pub mod request;
+pub mod run;
+pub mod schedule;
+pub mod step;
+pub mod tool_names;
+pub mod tool_pattern;

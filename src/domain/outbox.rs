@@ -1,0 +1,75 @@
+//! What must reach people.
+
+use std::{path::PathBuf, time::Duration};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    approval::{Question, Verdict},
+    ids::{ApprovalId, MessageId, RunId, TurnId, UserId},
+    run::Status,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum OutboxItem {
+    /// Every turn ends with exactly one.
+    Answer {
+        turn: TurnId,
+        run: RunId,
+        status: Status,
+        text: String,
+        footer: Option<String>,
+        reply_to: Option<MessageId>,
+    },
+    Notice {
+        text: String,
+        reply_to: Option<MessageId>,
+    },
+    File {
+        path: PathBuf,
+        name: String,
+    },
+    /// Sent once as a question, and again with its verdict.
+    Approval {
+        id: ApprovalId,
+        question: Question,
+        verdict: Option<Verdict>,
+    },
+    Reminder {
+        user: Option<UserId>,
+        text: String,
+    },
+}
+
+/// What a notice that must not repeat is about.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Pause,
+    Outage,
+    Flood,
+    Undeliverable,
+}
+
+impl Topic {
+    pub fn news_again_after(self) -> Duration {
+        match self {
+            Self::Flood => Duration::from_mins(5),
+            Self::Undeliverable => Duration::from_hours(24),
+            Self::Pause | Self::Outage => Duration::MAX,
+        }
+    }
+}
+
+/// One Discord message of a post.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SentPiece {
+    pub nonce: String,
+    /// None until Discord has confirmed it.
+    pub message: Option<MessageId>,
+    /// The first text, by which an unconfirmed message is recognised.
+    pub text: String,
+    pub at: Timestamp,
+}

@@ -1,0 +1,73 @@
+//! What someone asks for, and the turn that answers it.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    identity::{Limits, Person, Place},
+    ids::{ConversationId, MessageId, TurnId},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub person: Person,
+    pub place: Place,
+    pub mode: Mode,
+    /// None is the orchestrator.
+    pub agent: Option<String>,
+    pub text: String,
+    /// Saved attachments and pasted blocks, which subagents are handed by path.
+    pub files: Vec<PathBuf>,
+    pub images: Vec<PathBuf>,
+    /// The Discord message to reply to.
+    pub message: Option<MessageId>,
+    pub at: Timestamp,
+    pub limits: Limits,
+    /// It carries the words of someone who is not an owner.
+    pub shared: bool,
+    /// For a background run, the agents that led to it.
+    pub chain: Vec<String>,
+}
+
+impl Request {
+    pub fn new(person: Person, place: Place, mode: Mode, text: String) -> Self {
+        let (shared, at, limits) = (!person.is_owner(), Timestamp::now(), Limits::default());
+        Self {
+            person,
+            place,
+            mode,
+            agent: None,
+            text,
+            files: vec![],
+            images: vec![],
+            message: None,
+            at,
+            limits,
+            shared,
+            chain: vec![],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Part of the conversation, with its history.
+    Talk,
+    /// Waits its turn but starts afresh. The conversation hears the answer.
+    Aside,
+    /// Like an aside, but runs beside the conversation and yields to people.
+    Background,
+}
+
+#[derive(Clone, Debug)]
+pub struct Turn {
+    pub id: TurnId,
+    pub conversation: ConversationId,
+    pub request: Request,
+    pub begun: bool,
+    /// How often a process has taken it up and not put it down again.
+    pub attempts: u32,
+}

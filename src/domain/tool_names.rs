@@ -1,0 +1,53 @@
+//! The names of tools.
+
+pub const AGENT: &str = "Agent";
+pub const BASH: &str = "Bash";
+pub const EDIT: &str = "Edit";
+pub const GLOB: &str = "Glob";
+pub const GREP: &str = "Grep";
+pub const READ: &str = "Read";
+pub const READ_CHANNEL: &str = "ReadChannel";
+pub const RECALL: &str = "Recall";
+pub const REMEMBER: &str = "Remember";
+pub const SCHEDULE: &str = "Schedule";
+pub const SEND_FILE: &str = "SendFile";
+pub const SKILL: &str = "Skill";
+pub const TODO_WRITE: &str = "TodoWrite";
+pub const WEB_FETCH: &str = "WebFetch";
+pub const WEB_SEARCH: &str = "WebSearch";
+pub const WRITE: &str = "Write";
+
+pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];
+pub const WORKING: [&str; 10] = [
+    READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH,
+];
+/// The working tools that the orchestrator has by default.
+pub const LEAN: [&str; 4] = [READ, SKILL, WEB_FETCH, WEB_SEARCH];
+
+pub fn built_ins() -> impl Iterator<Item = &'static str> {
+    WORKING.into_iter().chain(CONVERSATION)
+}
+
+/// An agent's name as tools spell it. Two names with one spelling clash.
+pub fn spelled(agent: &str) -> String {
+    agent.replace('-', "_")
+}
+
+pub fn ask_tool(agent: &str) -> String {
+    format!("ask_{}", spelled(agent))
+}
+
+/// The subagent that a tool of this name would ask.
+pub fn asked_by(tool: &str) -> Option<String> {
+    tool.strip_prefix("ask_").map(spelled)
+}
+
+/// Whether it is the one tool for all subagents, which Claude Code has also called `Task`.
+pub fn is_agent_tool(tool: &str) -> bool {
+    [AGENT, "Task"].contains(&tool)
+}
+
+pub fn mcp_tool(server: &str, tool: &str) -> String {
+    let name = format!("mcp__{server}__{tool}");
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

@@ -1,0 +1,12 @@
+//! Plumbing that knows nothing of llamero.
+
+pub mod coerce;
+pub mod files;
+pub mod keyed_workers;
+pub mod listeners;
+pub mod logging;
+pub mod process;
+pub mod secrets;
+pub mod tasks;
+pub mod text;
+pub mod time;
