@@ -41,6 +41,8 @@ pub struct Agent {
     pub background: bool,
     pub examples: Vec<String>,
     pub direct: bool,
+    /// Its definition picks tools or servers for it, so its tasks are meant to need them.
+    pub has_chosen_tools: bool,
 }
 
 pub struct Resolved {
@@ -190,6 +192,7 @@ impl Resolver<'_> {
             background: false,
             examples: Vec::new(),
             direct: false,
+            has_chosen_tools: false,
         }
     }
 
@@ -261,6 +264,7 @@ impl Resolver<'_> {
             window,
             temperature: file.temperature,
             effort: file.effort,
+            tool_calling: file.tool_calling,
         };
         let own_model = self.own_model(file.model.as_deref(), &at.key("model"));
         Agent {
@@ -285,6 +289,7 @@ impl Resolver<'_> {
             background: file.background,
             examples: file.examples.0.clone(),
             direct: file.reply == Reply::Direct,
+            has_chosen_tools: file.tools.is_some() || !file.mcp_servers.0.is_null(),
         }
     }
 

@@ -13,7 +13,7 @@ use super::{
 use crate::{domain::tool_names, util::files};
 
 pub const ORCHESTRATOR: &str = "orchestrator";
-const GENERAL_PURPOSE: &str = "general-purpose";
+pub const GENERAL_PURPOSE: &str = "general-purpose";
 pub const FOLDERS: [&str; 2] = ["agents", ".claude/agents"];
 
 /// A subagent defined in Rust. Each method sets the field of the same name in `settings.yaml`.
@@ -79,7 +79,7 @@ impl AgentDefinition {
         })
     }
 
-    /// Sample requests, shown to the parent as example turns.
+    /// Sample requests, which help the parent to choose this agent.
     pub fn examples(self, requests: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self(AgentFile {
             examples: list(requests),

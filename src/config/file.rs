@@ -54,6 +54,8 @@ pub struct ModelFile {
     pub temperature: Option<f64>,
     /// true, false, low, medium or high. Default: false.
     pub think: Option<Scalar>,
+    /// How the model chooses its calls. Default: auto.
+    pub tool_calling: Option<ToolCalling>,
     /// How long Ollama keeps the model loaded: a duration, or -1 for ever.
     pub keep_alive: Option<Scalar>,
     /// Passed to the server as they are.
@@ -79,6 +81,28 @@ pub enum Provider {
     OpenAi,
 }
 
+/// `native` uses the model's own tool calls, and `guided` has it make one small choice at a time.
+/// `auto` is guided for a model without tool support or under 4 billion parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ToolCalling {
+    #[default]
+    Auto,
+    Native,
+    Guided,
+}
+
+impl ToolCalling {
+    /// The word that the settings use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Native => "native",
+            Self::Guided => "guided",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentFile {
@@ -100,6 +124,8 @@ pub struct AgentFile {
     pub temperature: Option<f64>,
     /// Turns on thinking where the model can.
     pub effort: Option<Effort>,
+    /// How its model chooses calls. Default: as its model says.
+    pub tool_calling: Option<ToolCalling>,
     /// Default: every working tool and the orchestrator's MCP tools. `Agent` allows nesting.
     pub tools: Option<List>,
     /// Tools that it never has.
@@ -120,7 +146,7 @@ pub struct AgentFile {
     pub permission_mode: PermissionMode,
     /// The call returns at once, and the answer is posted later.
     pub background: bool,
-    /// Sample requests, shown to the parent as example turns.
+    /// Sample requests, which help the parent to choose this agent.
     pub examples: List,
     /// `direct` sends the answer straight to the person.
     pub reply: Reply,
@@ -213,6 +239,8 @@ pub struct RuntimeFile {
     pub max_runs: Option<usize>,
     /// The built-in subagent. Default: true.
     pub general_purpose: Option<bool>,
+    /// Read the files and links that a message names before the model is asked. Default: true.
+    pub prefetch: Option<bool>,
     /// How long a turn waits for a dead model host. Default: 30m.
     pub outage_timeout: Option<Scalar>,
     /// Such as Europe/Oslo. Default: the system's.

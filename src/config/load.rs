@@ -165,6 +165,7 @@ fn resolve(
         guarded: guarded.map(|path| files::real_path(&path)).collect(),
         instructions: instructions(&workspace, problems),
         allow_traversal: runtime.allow_traversal,
+        prefetch: runtime.prefetch.unwrap_or(true),
         sandboxed: runtime.sandbox == Sandbox::Required,
         shell_network: runtime.shell_network,
         max_depth: runtime.max_depth.unwrap_or(4),

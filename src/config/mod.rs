@@ -26,8 +26,8 @@ use url::Url;
 pub use self::{
     agents::Agent,
     cases::Case,
-    definitions::{AgentDefinition, ORCHESTRATOR},
-    file::{PermissionMode, Provider},
+    definitions::{AgentDefinition, GENERAL_PURPOSE, ORCHESTRATOR},
+    file::{PermissionMode, Provider, ToolCalling},
     gateway::Gateway,
     jobs::{Job, Target},
     load::{default_host, skill_file},
@@ -68,6 +68,7 @@ pub struct Config {
     pub shell_network: bool,
     pub max_depth: usize,
     pub max_runs: usize,
+    pub prefetch: bool,
     pub outage_timeout: Duration,
     pub zone: TimeZone,
     pub retention: Option<Duration>,

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{
     env::Env,
-    file::{Effort, ModelFile, Provider},
+    file::{Effort, ModelFile, Provider, ToolCalling},
     problem::KeyLocation,
     read::Scalar,
     values,
@@ -24,6 +24,7 @@ pub struct Model {
     pub window: usize,
     pub temperature: Option<f64>,
     pub think: Think,
+    pub tool_calling: ToolCalling,
     /// In seconds; negative is for ever.
     pub keep_alive: Option<i64>,
     pub options: Map<String, Value>,
@@ -47,6 +48,7 @@ pub struct Tuning {
     pub window: Option<usize>,
     pub temperature: Option<f64>,
     pub effort: Option<Effort>,
+    pub tool_calling: Option<ToolCalling>,
 }
 
 impl Model {
@@ -54,6 +56,7 @@ impl Model {
         self.window = tuning.window.unwrap_or(self.window);
         self.temperature = tuning.temperature.or(self.temperature);
         self.think = tuning.effort.map_or(self.think, Think::Level);
+        self.tool_calling = tuning.tool_calling.unwrap_or(self.tool_calling);
         self.fallback = self
             .fallback
             .into_iter()
@@ -173,6 +176,7 @@ fn defaults(use_ollama_host: bool, at: &KeyLocation, env: &Env) -> Model {
         window: 8192,
         temperature: None,
         think: Think::Off,
+        tool_calling: ToolCalling::Auto,
         keep_alive: None,
         options: Map::new(),
         parallel: 1,
@@ -218,6 +222,7 @@ fn overlay(base: &Model, file: &ModelFile, at: &KeyLocation, env: &Env) -> Model
             .as_ref()
             .and_then(|word| at.key("think").ok(think(word)))
             .unwrap_or(base.think),
+        tool_calling: file.tool_calling.unwrap_or(base.tool_calling),
         keep_alive: file
             .keep_alive
             .as_ref()
