@@ -222,6 +222,7 @@ impl<'a> Delegate<'a> {
             mode: Mode::Background,
             agent: Some(name.clone()),
             text: task.text.clone(),
+            attached: String::new(),
             at: jiff::Timestamp::now(),
             limits: call.limits,
             chain: agent_run.chain.clone(),

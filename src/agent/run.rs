@@ -31,7 +31,7 @@ impl AgentRun {
         let request = &self.context.turn.request;
         self.check_lateness();
         self.work(&Task {
-            text: request.text.clone(),
+            text: request.whole_text(),
             images: request.images.clone(),
         })
         .await

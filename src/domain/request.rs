@@ -17,7 +17,11 @@ pub struct Request {
     pub mode: Mode,
     /// None is the orchestrator.
     pub agent: Option<String>,
+    /// The person's words, after whatever they quote or forward.
     pub text: String,
+    /// The attachments, as the model is shown them after the text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub attached: String,
     /// Saved attachments and pasted blocks, which subagents are handed by path.
     pub files: Vec<PathBuf>,
     pub images: Vec<PathBuf>,
@@ -40,6 +44,7 @@ impl Request {
             mode,
             agent: None,
             text,
+            attached: String::new(),
             files: vec![],
             images: vec![],
             message: None,
@@ -48,6 +53,11 @@ impl Request {
             shared,
             chain: vec![],
         }
+    }
+
+    /// The text and its attachments.
+    pub fn whole_text(&self) -> String {
+        format!("{}{}", self.text, self.attached)
     }
 }
 

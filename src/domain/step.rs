@@ -66,6 +66,8 @@ pub enum CallOutcome {
     Direct,
     /// It was not run, because it would bring nothing new.
     Repeated,
+    /// A subagent stopped early, and the text holds what it had found.
+    Partial,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -93,6 +93,7 @@ fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<(Turn, Vec
                     break;
                 }
                 own.text = format!("{}\n{}", own.text, request.text);
+                own.attached.push_str(&request.attached);
                 own.files.extend(request.files);
                 own.images.extend(request.images);
                 own.message = request.message.or(own.message);

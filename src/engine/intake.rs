@@ -182,7 +182,7 @@ async fn attach(
             skipped.push(format!("I skipped `{name}`: {why}."));
             format!("[The attachment {name} was skipped: {why}.]")
         });
-        let _ = write!(request.text, "\n\n{described}");
+        let _ = write!(request.attached, "\n\n{described}");
     }
     skipped
 }

@@ -156,7 +156,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
             "[Meanwhile, {} was asked for {}: {}]\n[It {}]\n{text}",
             run.agent,
             request.person.name,
-            text::clip(&request.text, 300),
+            text::clip(&request.whole_text(), 300),
             if answered { "answered" } else { "failed" }
         )
     });
@@ -171,7 +171,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
         db.index(
             turn,
             &request.person.name,
-            &text::clip(&request.text, MAX_INDEXED),
+            &text::clip(&request.whole_text(), MAX_INDEXED),
         )?;
     }
     if answered {

@@ -11,7 +11,10 @@ use super::{Db, Result, StoreError, explain, transaction};
 use crate::util::{files, listeners::Listeners};
 
 /// Entry n takes format n to format n + 1. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+];
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON";
 const PATIENCE: Duration = Duration::from_secs(5);
 
