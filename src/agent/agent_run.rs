@@ -15,7 +15,7 @@ use super::{AgentRegistry, Services, clock::Clock, toolset::ToolAvailability};
 use crate::{
     config::{Agent, Model, PermissionMode},
     domain::{
-        event::{EventKind, EventReporter},
+        event::{EventKind, EventReporter, Wait},
         identity::Limits,
         ids::ConversationId,
         request::{Mode, Turn},
@@ -23,7 +23,7 @@ use crate::{
     },
     model::TokenBudget,
     store::{NewRun, StoreError},
-    tools::{Context, ConversationFiles},
+    tools::Context,
     util::time,
 };
 
@@ -82,22 +82,7 @@ impl AgentRun {
             ))
         });
         let (run, chosen_model) = open.await?;
-        let events = EventReporter {
-            listeners: services.events.clone(),
-            address: turn.request.place.address,
-            turn: turn.id,
-            run: run.id,
-            parent: None,
-        };
-        let context = Context {
-            config: registry.config.clone(),
-            store: services.store.clone(),
-            turn: turn.clone(),
-            agent: agent.clone(),
-            conversation_files: ConversationFiles::of(&registry.config.data_dir, turn.conversation),
-            platform: services.platform.get().cloned(),
-            events,
-        };
+        let context = services.tool_context(&registry.config, turn, agent, run.id);
         let model = registry.config.model_of(agent, chosen_model.as_deref());
         Ok(Self {
             services: services.clone(),
@@ -199,6 +184,12 @@ impl AgentRun {
 
     pub(super) fn window(&self) -> TokenBudget {
         *self.window.lock()
+    }
+
+    pub(super) fn emit_wait(&self, wait: Wait) {
+        if !self.idle {
+            self.context.events.emit_wait(wait);
+        }
     }
 
     pub(super) fn emit(&self, kind: EventKind) {

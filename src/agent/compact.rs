@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     domain::{
-        event::EventKind,
+        event::Wait,
         ids::RunId,
         message::{Message, Prompt},
         step::{Entry, Step},
@@ -112,7 +112,7 @@ pub async fn compact_if_needed(
     if !pressing && tokens(old, window) < 2 * budget.tokens {
         return Ok(());
     }
-    agent_run.emit(EventKind::Waiting("summarising".to_owned()));
+    agent_run.emit_wait(Wait::Summary);
     let gist = summarise(
         agent_run,
         connection,

@@ -10,7 +10,13 @@ use tracing::warn;
 use super::{AgentRun, RunError};
 use crate::{
     config::{Model, Provider},
-    domain::{event::EventKind, message::Prompt, outbox::Topic, request::Mode, run::Usage},
+    domain::{
+        event::{EventKind, Wait},
+        message::Prompt,
+        outbox::Topic,
+        request::Mode,
+        run::Usage,
+    },
     model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, TokenBudget},
     store::Pause,
     util::time,
@@ -84,9 +90,7 @@ impl AgentRun {
         host: Arc<Host>,
     ) -> Result<ModelConnection, RunError> {
         let abilities = host
-            .prepare(model, || {
-                self.emit(EventKind::Waiting(format!("fetching {}", model.name)))
-            })
+            .prepare(model, || self.emit_wait(Wait::Download(model.name.clone())))
             .await?;
         let connection = ModelConnection {
             model: model.clone(),
@@ -120,9 +124,7 @@ impl AgentRun {
         let (slot, queue_ms) = loop {
             let joined = Instant::now();
             let slot = host
-                .enter(model, claim, |place| {
-                    self.emit(EventKind::Waiting(format!("number {place} in the queue")))
-                })
+                .enter(model, claim, |place| self.emit_wait(Wait::Queue(place)))
                 .await;
             if self.pause().await?.is_none() {
                 break (slot, time::millis(joined.elapsed()));
@@ -163,7 +165,7 @@ impl AgentRun {
             model.provider == Provider::Ollama && matches!(host.loaded(model).await, Ok(None))
         };
         if is_loading().await {
-            self.emit(EventKind::Waiting("loading model".to_owned()));
+            self.emit_wait(Wait::ModelLoad);
             while is_loading().await {}
             self.emit(EventKind::Thinking);
         }
@@ -207,6 +209,6 @@ impl AgentRun {
     }
 
     fn is_patient(&self) -> bool {
-        self.context.platform.is_some() && !self.idle
+        self.services.waits_for_model(&self.context.turn) && !self.idle
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     domain::{
         approval::{Question, Verdict},
         effect::Effect,
-        event::EventKind,
+        event::{EventKind, Wait},
         identity::Limits,
         message::{ToolCall, ToolSpec},
         outbox::OutboxItem,
@@ -273,8 +273,7 @@ impl Gate<'_> {
             Ok((db.ask(run, &question)?, expires))
         });
         let (id, expires) = asked.await?;
-        self.agent_run
-            .emit(EventKind::Waiting("waiting for approval".to_owned()));
+        self.agent_run.emit_wait(Wait::Approval);
         let answered = tokio::time::timeout(
             time::between(Timestamp::now(), expires),
             store.until(move |db| db.verdict(id)),

@@ -6,6 +6,7 @@ mod clock;
 mod compact;
 mod connection;
 mod delegate;
+mod error;
 mod examples;
 mod gate;
 mod journal;
@@ -15,39 +16,13 @@ mod prompt;
 mod registry;
 pub mod repair;
 mod run;
+mod services;
 mod toolset;
-
-use std::sync::{Arc, OnceLock};
 
 pub use self::{
     agent_run::AgentRun,
+    error::RunError,
     registry::AgentRegistry,
+    services::Services,
     toolset::{ToolAvailability, Toolset},
 };
-use crate::{
-    domain::event::Event,
-    model::{Hosts, ModelError},
-    store::{Store, StoreError},
-    tools::Platform,
-    util::listeners::Listeners,
-};
-
-/// What outlives every turn and every reload.
-pub struct Services {
-    pub store: Store,
-    pub hosts: Hosts,
-    pub events: Listeners<Event>,
-    /// Set in the bot, which waits out a pause or an outage. The terminal fails at once.
-    pub platform: OnceLock<Arc<dyn Platform>>,
-}
-
-/// What ends a run early. The text is for the person or the parent.
-#[derive(Debug, thiserror::Error)]
-pub enum RunError {
-    #[error(transparent)]
-    Model(#[from] ModelError),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error("{0}")]
-    Other(String),
-}

@@ -1,5 +1,7 @@
 //! Progress, on its way up to whoever shows it. Nothing depends on an event being seen.
 
+use std::fmt;
+
 use super::{
     identity::Address,
     ids::{RunId, TurnId},
@@ -20,6 +22,35 @@ pub struct Event {
     /// What happened.
     pub kind: EventKind,
     pub(crate) address: Address,
+    /// What an [`EventKind::Waiting`] waits for.
+    pub(crate) wait: Option<Wait>,
+}
+
+/// What holds a run up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// The host is downloading this model.
+    Download(String),
+    /// The request has this place in the host's queue, counted from 1.
+    Queue(usize),
+    /// The host is loading the model into memory.
+    ModelLoad,
+    /// The history is being summarised.
+    Summary,
+    /// An owner has been asked about a call.
+    Approval,
+}
+
+impl fmt::Display for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Download(model) => write!(f, "fetching {model}"),
+            Self::Queue(place) => write!(f, "number {place} in the queue"),
+            Self::ModelLoad => f.write_str("loading model"),
+            Self::Summary => f.write_str("summarising"),
+            Self::Approval => f.write_str("waiting for approval"),
+        }
+    }
 }
 
 /// What a run is doing.
@@ -67,13 +98,24 @@ pub struct EventReporter {
 }
 
 impl EventReporter {
+    /// Tells every listener what has happened.
     pub fn emit(&self, kind: EventKind) {
+        self.send(kind, None);
+    }
+
+    /// Tells every listener that the run is waiting.
+    pub fn emit_wait(&self, wait: Wait) {
+        self.send(EventKind::Waiting(wait.to_string()), Some(wait));
+    }
+
+    fn send(&self, kind: EventKind, wait: Option<Wait>) {
         self.listeners.tell(&Event {
             turn: self.turn,
             run: self.run,
             parent: self.parent,
             kind,
             address: self.address,
+            wait,
         });
     }
 }

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use crate::{
-    domain::event::EventKind,
+    domain::event::{EventKind, Wait},
     engine::{Engine, Progress},
     util::logging,
 };
@@ -93,7 +93,7 @@ impl Live {
                 }
                 EventKind::Text(_) => {}
                 // The download has a bar of its own.
-                EventKind::Waiting(what) if what.starts_with("fetching") => state.hide_tree(),
+                _ if matches!(event.wait, Some(Wait::Download(_))) => state.hide_tree(),
                 EventKind::Ended(_) if event.parent.is_none() => state.hide_tree(),
                 EventKind::TextDiscarded
                 | EventKind::ToolStarted(_)

@@ -1,0 +1,58 @@
+//! What the engine lends to every run.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::{
+    config::{Agent, Config},
+    domain::{
+        event::{Event, EventReporter},
+        ids::RunId,
+        request::Turn,
+    },
+    model::Hosts,
+    store::Store,
+    tools::{Context, ConversationFiles, Platform},
+    util::listeners::Listeners,
+};
+
+/// What outlives every turn and every reload.
+pub struct Services {
+    pub store: Store,
+    pub hosts: Hosts,
+    pub events: Listeners<Event>,
+    /// Set in the bot.
+    pub platform: OnceLock<Arc<dyn Platform>>,
+}
+
+impl Services {
+    /// Whether the turn waits out a pause or an outage. At a terminal it fails at once.
+    pub(super) fn waits_for_model(&self, _turn: &Turn) -> bool {
+        self.platform.get().is_some()
+    }
+
+    /// What tools are given in the turn's own run.
+    pub(super) fn tool_context(
+        &self,
+        config: &Arc<Config>,
+        turn: &Turn,
+        agent: &Arc<Agent>,
+        run: RunId,
+    ) -> Context {
+        let events = EventReporter {
+            listeners: self.events.clone(),
+            address: turn.request.place.address,
+            turn: turn.id,
+            run,
+            parent: None,
+        };
+        Context {
+            config: config.clone(),
+            store: self.store.clone(),
+            turn: turn.clone(),
+            agent: agent.clone(),
+            conversation_files: ConversationFiles::of(&config.data_dir, turn.conversation),
+            platform: self.platform.get().cloned(),
+            events,
+        }
+    }
+}
