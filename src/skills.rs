@@ -30,7 +30,7 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
         match read(&file) {
             Ok(skill) if skills.contains(&skill) => {}
             Ok(skill) if skills.iter().any(|known| known.name == skill.name) => {
-                problems.push(Problem::warning(
+                problems.push(Problem::skip(
                     &file,
                     format!(
                         "another skill is called `{}`, so this one is skipped. Rename it.",
@@ -68,7 +68,7 @@ fn read(file: &Path) -> Result<Skill, Vec<Problem>> {
         text::clip(&text::one_line(&description), 1024),
     );
     if name.is_empty() || description.is_empty() {
-        return Err(vec![Problem::warning(
+        return Err(vec![Problem::skip(
             file,
             "needs a `name` and a `description`. This skill is skipped.",
         )]);

@@ -133,7 +133,7 @@ pub fn markdown_files(home: &Path, problems: &mut Vec<Problem>) -> Vec<(Source, 
         .flat_map(|folder| markdown_in(&home.join(folder)));
     let read = |path: std::path::PathBuf| {
         read::markdown(&path)
-            .map_err(|error| problems.push(Problem::warning(&path, format!("{error} {SKIPPED}"))))
+            .map_err(|error| problems.push(Problem::skip(&path, format!("{error} {SKIPPED}"))))
             .ok()
     };
     paths.filter_map(read).collect()
@@ -281,7 +281,7 @@ pub fn by_precedence<'a>(all: impl Iterator<Item = Definition<'a>>) -> Vec<Defin
                 definition
                     .at
                     .key("name")
-                    .warn(format!("{} {SKIPPED}", same_tool(other, &definition)));
+                    .skip(format!("{} {SKIPPED}", same_tool(other, &definition)));
             }
             Some(_) => {}
             None => kept.push(definition),

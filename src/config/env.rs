@@ -39,7 +39,7 @@ impl Env {
             String::new()
         });
         let (mut values, unread) = dotenv(&text);
-        let skipped = Problem::warning(&file, "this line is skipped. Write it as NAME=value.");
+        let skipped = Problem::skip(&file, "this line is skipped. Write it as NAME=value.");
         problems.extend(unread.into_iter().map(|line| Problem {
             line: Some(line),
             ..skipped.clone()

@@ -75,7 +75,7 @@ impl Gateway {
                     .iter()
                     .any(|folder| env.home.join(folder).join(format!("{name}.md")).exists())
                 {
-                    at.key("agent").warn(format!(
+                    at.key("agent").skip(format!(
                         "`{name}` is skipped, so nothing works in this channel. Mend its file."
                     ));
                 } else {

@@ -61,8 +61,7 @@ pub fn read(
     problems: &mut Vec<Problem>,
 ) -> Vec<Job> {
     let job = |path: PathBuf| {
-        let unreadable =
-            |error| problems.push(Problem::warning(&path, format!("{error} {SKIPPED}")));
+        let unreadable = |error| problems.push(Problem::skip(&path, format!("{error} {SKIPPED}")));
         let (source, prompt) = read::markdown(&path).map_err(unreadable).ok()?;
         let job = source.optional(SKIPPED, || {
             let file: JobFile =

@@ -242,7 +242,7 @@ fn agents(
         env,
         &mut top_level,
     ) {
-        at.warn(format!(
+        at.skip(format!(
             "`{name}` is only a name, so it is skipped. Give it a `command` or a `url`."
         ));
     }
@@ -283,7 +283,7 @@ fn instructions(workspace: &Path, problems: &mut Vec<Problem>) -> String {
                 Err(std::io::Error::other("it links outside the workspace"))
             };
             read.map_err(|error| {
-                problems.push(Problem::warning(&path, format!("is skipped: {error}.")))
+                problems.push(Problem::skip(&path, format!("is skipped: {error}.")))
             })
             .ok()
         });
@@ -326,7 +326,7 @@ pub fn skill_file(path: &Path) -> Result<(Option<String>, String, String), Vec<P
     }
     const SKIPPED: &str = "This skill is skipped.";
     let (source, body) = read::markdown(path)
-        .map_err(|error| vec![Problem::warning(path, format!("{error} {SKIPPED}"))])?;
+        .map_err(|error| vec![Problem::skip(path, format!("{error} {SKIPPED}"))])?;
     let fields = source.optional(SKIPPED, || {
         read::typed::<Fields>(yaml::parse(&source)?, &source.root(), UnknownKeys::Refuse)
     });

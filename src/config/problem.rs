@@ -14,6 +14,8 @@ const LOCATED: usize = 50;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub is_error: bool,
+    /// Something that the owner wrote is left out because of it.
+    pub skips: bool,
     pub file: PathBuf,
     pub line: Option<usize>,
     pub key: String,
@@ -24,10 +26,26 @@ impl Problem {
     pub fn warning(file: &Path, message: impl Into<String>) -> Self {
         Self {
             is_error: false,
+            skips: false,
             file: file.to_owned(),
             line: None,
             key: String::new(),
             message: message.into(),
+        }
+    }
+
+    /// A warning that something is left out.
+    pub fn skip(file: &Path, message: impl Into<String>) -> Self {
+        Self {
+            skips: true,
+            ..Self::warning(file, message)
+        }
+    }
+
+    pub fn error(file: &Path, message: impl Into<String>) -> Self {
+        Self {
+            is_error: true,
+            ..Self::warning(file, message)
         }
     }
 }
@@ -106,6 +124,7 @@ impl Source {
             .filter(|problem| problem.is_error)
         {
             problem.is_error = false;
+            problem.skips = true;
             problem.message = format!("{} {consequence}", problem.message);
             result = None;
         }
@@ -133,15 +152,21 @@ impl KeyLocation<'_> {
     }
 
     pub fn error(&self, message: impl Into<String>) {
-        self.report(true, 0, message.into());
+        self.report(Problem::error(&self.source.file, message), 0);
     }
 
     pub fn warn(&self, message: impl Into<String>) {
-        self.report(false, 0, message.into());
+        self.report(Problem::warning(&self.source.file, message), 0);
+    }
+
+    /// Warns that what stands here is left out.
+    pub fn skip(&self, message: impl Into<String>) {
+        self.report(Problem::skip(&self.source.file, message), 0);
     }
 
     pub fn repeated(&self) {
-        self.report(true, 1, "this key appears twice. Keep one.".to_owned());
+        let message = "this key appears twice. Keep one.";
+        self.report(Problem::error(&self.source.file, message), 1);
     }
 
     /// The value, or else its error reported here.
@@ -149,21 +174,15 @@ impl KeyLocation<'_> {
         result.map_err(|message| self.error(message)).ok()
     }
 
-    fn report(&self, is_error: bool, occurrence: usize, message: String) {
-        let Source {
-            file,
-            text,
-            problems,
-        } = self.source;
+    fn report(&self, problem: Problem, occurrence: usize) {
+        let Source { text, problems, .. } = self.source;
         let line = (problems.borrow().len() < LOCATED)
             .then(|| key_lines::line_of(text, &self.path, occurrence))
             .flatten();
         self.source.report(Problem {
-            is_error,
-            file: file.clone(),
             line,
             key: self.path.join("."),
-            message,
+            ..problem
         });
     }
 }

@@ -60,7 +60,7 @@ pub fn read<'a>(
         }
         let name = entry["name"].as_str().unwrap_or("(unnamed)").to_owned();
         if servers.iter().any(|(known, _)| *known == name) {
-            at.warn(format!(
+            at.skip(format!(
                 "{owner} already has an MCP server `{name}`, so this one is skipped. Rename it."
             ));
             continue;
@@ -86,7 +86,7 @@ pub fn read_mcp_json(owner: &str, env: &Env, servers: &mut Servers) -> Vec<Probl
         Ok(text) if text.trim().is_empty() => return Vec::new(),
         Ok(text) => text,
         Err(error) => {
-            return vec![Problem::warning(
+            return vec![Problem::skip(
                 &file,
                 format!("cannot be read: {error}. Its servers are skipped."),
             )];
@@ -117,7 +117,7 @@ pub fn read_mcp_json(owner: &str, env: &Env, servers: &mut Servers) -> Vec<Probl
         Ok(None) => source
             .root()
             .warn("has no \"mcpServers\". Write {\"mcpServers\": {\"name\": {\"command\": …}}}."),
-        Err(error) => source.root().warn(format!(
+        Err(error) => source.root().skip(format!(
             "is not valid JSON: {error}. Its servers are skipped."
         )),
     }
