@@ -1,5 +1,6 @@
 //! What a model can call, and the policy on who may. It knows nothing of the loop that calls it.
 
+mod arguments;
 mod bash;
 mod channel;
 mod conversation_files;
@@ -22,9 +23,11 @@ mod when;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::{
+    arguments::spec_of,
     channel::{ChannelMessage, Platform, PlatformError},
     conversation_files::ConversationFiles,
     remote::Remote,
@@ -41,8 +44,10 @@ use crate::{
     store::{Store, StoreError},
 };
 
+/// Something that a model can call.
 #[async_trait]
 pub trait Tool: Send + Sync {
+    /// The name, description and schema that the model is shown.
     fn spec(&self) -> ToolSpec;
 
     /// What the call would do, for the policy to judge. An error refuses it without asking anyone.
@@ -50,9 +55,11 @@ pub trait Tool: Send + Sync {
         Ok(Intent::new(Effect::Read, ""))
     }
 
+    /// Carries out a call that the policy has allowed.
     async fn run(&self, call: &Call) -> ToolResult;
 }
 
+/// What a call would do, and to what.
 #[derive(Clone, Debug)]
 pub struct Intent {
     pub effect: Effect,
@@ -69,6 +76,7 @@ impl Intent {
     }
 }
 
+/// What a call gives back to the model. Plain text converts into the output of a call that worked.
 pub struct Output {
     pub text: String,
     pub end: CallOutcome,
@@ -83,11 +91,13 @@ impl<T: Into<String>> From<T> for Output {
     }
 }
 
+/// Why a call gave no output.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
     /// The model is told, and the run goes on. The text should say what to do next.
     #[error("{0}")]
     Tell(String),
+    /// The run cannot go on.
     #[error(transparent)]
     Fatal(#[from] StoreError),
 }
@@ -104,6 +114,7 @@ impl From<&str> for ToolError {
     }
 }
 
+/// What [`Tool::run`] returns.
 pub type ToolResult = Result<Output, ToolError>;
 
 /// The run that a tool works for.
@@ -130,6 +141,7 @@ impl Context {
     }
 }
 
+/// One call of a tool, with all that the tool needs to carry it out.
 #[derive(Clone)]
 pub struct Call {
     pub id: String,
@@ -142,6 +154,12 @@ pub struct Call {
 }
 
 impl Call {
+    /// The arguments, as the struct that the tool gave to [`spec_of`].
+    pub fn parse<A: DeserializeOwned>(&self) -> Result<A, ToolError> {
+        A::deserialize(&self.arguments)
+            .map_err(|error| format!("The arguments cannot be used: {error}.").into())
+    }
+
     /// Empty if it was not given.
     pub fn text(&self, name: &str) -> &str {
         self.arguments[name].as_str().unwrap_or_default()
@@ -192,28 +210,30 @@ pub fn spec(name: &str, description: &str, arguments: &[&str]) -> ToolSpec {
 
 /// The built-in tools that could work here, made afresh for one run.
 pub fn built_ins(config: &Config, skills: &[Skill], in_discord: bool) -> Vec<Arc<dyn Tool>> {
-    fn when(available: bool, tool: impl Tool + 'static) -> Option<Arc<dyn Tool>> {
-        available.then(|| Arc::new(tool) as Arc<dyn Tool>)
-    }
-    let all = [
-        when(true, read::Read),
-        when(true, search::Glob),
-        when(true, search::Grep),
-        when(true, edit::Write),
-        when(true, edit::Edit),
-        when(
-            !config.sandboxed || sandbox::probe().is_ok(),
-            bash::Bash::default(),
-        ),
-        when(true, todo::TodoWrite),
-        when(!skills.is_empty(), skill::LoadSkill(skills.to_vec())),
-        when(true, web::WebFetch),
-        when(config.searxng_url.is_some(), web::WebSearch),
-        when(true, memory::Remember),
-        when(true, memory::Recall),
-        when(in_discord, channel::ReadChannel),
-        when(true, channel::SendFile),
-        when(true, schedule::Scheduler),
+    let mut tools: Vec<Arc<dyn Tool>> = vec![
+        Arc::new(read::Read),
+        Arc::new(search::Glob),
+        Arc::new(search::Grep),
+        Arc::new(edit::Write),
+        Arc::new(edit::Edit),
     ];
-    all.into_iter().flatten().collect()
+    if !config.sandboxed || sandbox::probe().is_ok() {
+        tools.push(Arc::new(bash::Bash::default()));
+    }
+    tools.push(Arc::new(todo::TodoWrite));
+    if !skills.is_empty() {
+        tools.push(Arc::new(skill::LoadSkill(skills.to_vec())));
+    }
+    tools.push(Arc::new(web::WebFetch));
+    if config.searxng_url.is_some() {
+        tools.push(Arc::new(web::WebSearch));
+    }
+    tools.push(Arc::new(memory::Remember));
+    tools.push(Arc::new(memory::Recall));
+    if in_discord {
+        tools.push(Arc::new(channel::ReadChannel));
+    }
+    tools.push(Arc::new(channel::SendFile));
+    tools.push(Arc::new(schedule::Scheduler));
+    tools
 }

@@ -1,28 +1,44 @@
 //! `TodoWrite`: the plan that people see while an agent works.
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec};
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
     util::text,
 };
 
+const MAX_TODO_CHARACTERS: usize = 100;
+
+/// Shows the agent's plan, and reminds the model of its next step.
 pub struct TodoWrite;
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    todos: Vec<Todo>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Todo {
+    content: String,
+    #[schemars(description = "pending, in_progress or completed")]
+    #[serde(default)]
+    status: String,
+}
+
+#[derive(PartialEq, Eq)]
+enum Progress {
+    Pending,
+    Underway,
+    Done,
+}
 
 #[async_trait]
 impl Tool for TodoWrite {
     fn spec(&self) -> ToolSpec {
-        let mut spec = spec(
-            tool_names::TODO_WRITE,
-            "Set or update your plan.",
-            &["todos"],
-        );
-        let status = json!({"type": "string", "description": "pending, in_progress or completed"});
-        let step = json!({"type": "object", "properties": {"content": {"type": "string"}, "status": status}, "required": ["content"]});
-        spec.parameters["properties"]["todos"] = json!({"type": "array", "items": step});
-        spec
+        spec_of::<Arguments>(tool_names::TODO_WRITE, "Set or update your plan.")
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
@@ -30,32 +46,35 @@ impl Tool for TodoWrite {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let mark = |step: &Value| match text::folded(step["status"].as_str().unwrap_or_default())
-            .as_str()
-        {
-            "completed" | "complete" | "done" => '✓',
-            "inprogress" | "doing" => '▸',
-            _ => '·',
-        };
-        let steps = call.arguments["todos"]
-            .as_array()
-            .map_or(&[][..], Vec::as_slice);
-        let content = |step: &Value| {
-            text::clip(
-                &text::one_line(step["content"].as_str().unwrap_or_default()),
-                100,
-            )
-        };
-        call.context.events.emit(EventKind::Plan(
-            steps
-                .iter()
-                .map(|step| format!("{} {}", mark(step), content(step)))
-                .collect(),
-        ));
-        Ok(match steps.iter().find(|step| mark(step) != '✓') {
-            Some(next) => format!("The plan is saved. Next: {}", content(next)),
-            None => "Every step is done. Give your answer.".to_owned(),
+        let Arguments { todos } = call.parse()?;
+        let plan = todos.iter().map(Todo::line).collect();
+        call.context.events.emit(EventKind::Plan(plan));
+        match todos.iter().find(|todo| todo.progress() != Progress::Done) {
+            Some(next) => Ok(format!("The plan is saved. Next: {}", next.summary()).into()),
+            None => Ok("Every step is done. Give your answer.".into()),
         }
-        .into())
+    }
+}
+
+impl Todo {
+    fn progress(&self) -> Progress {
+        match text::folded(&self.status).as_str() {
+            "completed" | "complete" | "done" => Progress::Done,
+            "inprogress" | "doing" => Progress::Underway,
+            _ => Progress::Pending,
+        }
+    }
+
+    fn summary(&self) -> String {
+        text::clip(&text::one_line(&self.content), MAX_TODO_CHARACTERS)
+    }
+
+    fn line(&self) -> String {
+        let mark = match self.progress() {
+            Progress::Pending => '·',
+            Progress::Underway => '▸',
+            Progress::Done => '✓',
+        };
+        format!("{mark} {}", self.summary())
     }
 }
