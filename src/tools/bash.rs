@@ -1,20 +1,25 @@
 //! `Bash`: one command, confined and bounded.
 
 use std::{
-    path::PathBuf,
+    io,
+    path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
     time::Duration,
 };
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use parking_lot::Mutex;
 use rustix::process::Signal;
-use tokio::io::AsyncReadExt;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tempfile::TempDir;
+use tokio::{io::AsyncReadExt, process::Command};
 
 use super::{
-    Call, Intent, Tool, ToolError, ToolResult,
+    Call, Context, Intent, Tool, ToolError, ToolResult,
     sandbox::{self, Confinement},
-    spec,
+    spec_of,
 };
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
@@ -26,170 +31,189 @@ use crate::{
 };
 
 const TIME_LIMIT: Duration = Duration::from_mins(2);
+/// How long the last of the output may take to arrive once the command is gone.
+const DRAIN_TIME_LIMIT: Duration = Duration::from_secs(1);
 const MAX_OUTPUT_BYTES: u64 = MIB;
-/// The command arrives as an argument, so nothing in it can change this wrapper.
+const MAX_EXCERPT_LINES: usize = 20;
+const MAX_EXCERPT_BYTES: usize = 1000;
+/// Runs the line `$1`, and notes in the file `$0` which directory it ended in. The line arrives as
+/// an argument, so nothing in it can change this wrapper.
 const WRAPPER: &str = r#"exec 2>&1; trap 'pwd -P >"$0"' EXIT; eval "set --; $1""#;
 
-/// Holds one run's directory and temp folder.
+/// The shell of one run. Each command starts in the directory that the last one ended in.
 #[derive(Default)]
 pub struct Bash {
-    session: Mutex<Option<tempfile::TempDir>>,
+    /// Made for the first command, and removed when the run ends.
+    temp_folder: Mutex<Option<TempDir>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    command: String,
+}
+
+/// Why a command was not left to finish.
+#[derive(Debug, thiserror::Error)]
+enum Stopped {
+    #[error("it printed over 1 MiB. Send its output to a file, or through head")]
+    TooMuchOutput,
+    #[error("it ran past the time limit of {}. Try something quicker", time::short(*.0))]
+    TooSlow(Duration),
+    #[error(transparent)]
+    Lost(io::Error),
 }
 
 #[async_trait]
 impl Tool for Bash {
     fn spec(&self) -> ToolSpec {
-        spec(
-            tool_names::BASH,
-            "Run a shell command in the workspace.",
-            &["command"],
-        )
+        spec_of::<Arguments>(tool_names::BASH, "Run a shell command in the workspace.")
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Intent::new(Effect::Shell, call.text("command")))
+        let Arguments { command } = call.parse()?;
+        Ok(Intent::new(Effect::Shell, command))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
+        let Arguments { command } = call.parse()?;
         let group = self
-            .start(call)
+            .start(&call.context, &command)
             .map_err(|error| format!("The command could not be started: {error}."))?;
         Ok(collect(group, TIME_LIMIT).await?.into())
     }
 }
 
 impl Bash {
-    fn start(&self, call: &Call) -> std::io::Result<ProcessGroup> {
-        let (context, config, temp) = (&call.context, &call.context.config, self.temp()?);
-        let note = temp.join(".directory");
-        let last = files::read_text(&note)
-            .ok()
-            .map(|path| PathBuf::from(path.trim_end_matches('\n')));
-        let last = last.filter(|path| {
-            path.is_dir() && (path.starts_with(&config.workspace) || context.may_leave_workspace())
-        });
+    fn start(&self, context: &Context, line: &str) -> io::Result<ProcessGroup> {
+        let temp_folder = self.temp_folder()?;
+        let directory_note = temp_folder.join(".directory");
         let mut command = process::command("bash");
         command
             .args(["--noprofile", "--norc", "-c", WRAPPER])
-            .arg(note)
-            .arg(call.text("command"));
-        command
-            .current_dir(last.as_ref().unwrap_or(&config.workspace))
-            .env("TMPDIR", &temp)
+            .arg(&directory_note)
+            .arg(line)
+            .current_dir(starting_directory(context, &directory_note))
+            .env("TMPDIR", &temp_folder)
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        if config.sandboxed {
-            let confined = !context.may_leave_workspace();
-            if confined {
-                command.env("HOME", &temp);
-            }
-            let private = config
-                .sealed
-                .iter()
-                .chain([&config.home])
-                .cloned()
-                .collect();
-            let writable = confined.then(|| vec![config.workspace.clone(), temp]);
-            sandbox::confine(
-                &mut command,
-                &Confinement {
-                    writable,
-                    readable: context.conversation_files.0.clone(),
-                    private,
-                    network: config.shell_network,
-                },
-            )?;
+        if context.config.sandboxed {
+            confine(&mut command, context, temp_folder)?;
         }
         ProcessGroup::spawn(&mut command)
     }
 
-    fn temp(&self) -> std::io::Result<PathBuf> {
-        let mut session = self.session.lock();
-        let folder = session
-            .take()
-            .map_or_else(|| tempfile::Builder::new().prefix("llamero-").tempdir(), Ok)?;
-        Ok(session.insert(folder).path().to_owned())
+    fn temp_folder(&self) -> io::Result<PathBuf> {
+        let mut slot = self.temp_folder.lock();
+        if let Some(folder) = &*slot {
+            return Ok(folder.path().to_owned());
+        }
+        let folder = tempfile::Builder::new().prefix("llamero-").tempdir()?;
+        Ok(slot.insert(folder).path().to_owned())
     }
 }
 
-async fn collect(mut group: ProcessGroup, longest: Duration) -> Result<String, String> {
-    let mut pipe = group
-        .child
-        .stdout
-        .take()
-        .ok_or("The command has no output pipe.")?
-        .take(MAX_OUTPUT_BYTES);
+/// Where the last command ended, if this one may be there, and otherwise the workspace.
+fn starting_directory(context: &Context, directory_note: &Path) -> PathBuf {
+    let workspace = &context.config.workspace;
+    if let Ok(noted) = files::read_text(directory_note) {
+        let last = PathBuf::from(noted.trim_end_matches('\n'));
+        let is_allowed = last.starts_with(workspace) || context.may_leave_workspace();
+        if is_allowed && last.is_dir() {
+            return last;
+        }
+    }
+    workspace.clone()
+}
+
+fn confine(command: &mut Command, context: &Context, temp_folder: PathBuf) -> io::Result<()> {
+    let config = &context.config;
+    let mut confinement = Confinement {
+        writable: None,
+        readable: context.conversation_files.0.clone(),
+        private: config.sealed.clone(),
+        network: config.shell_network,
+    };
+    confinement.private.push(config.home.clone());
+    if !context.may_leave_workspace() {
+        command.env("HOME", &temp_folder);
+        confinement.writable = Some(vec![config.workspace.clone(), temp_folder]);
+    }
+    sandbox::confine(command, &confinement)
+}
+
+/// Waits for the command, ends all that it started, and says what the model should hear.
+async fn collect(mut group: ProcessGroup, time_limit: Duration) -> Result<String, String> {
+    let Some(stdout) = group.child.stdout.take() else {
+        return Err("The command has no output pipe.".to_owned());
+    };
+    let mut pipe = stdout.take(MAX_OUTPUT_BYTES);
     let mut bytes = Vec::new();
-    let flooded = async {
-        if pipe.read_to_end(&mut bytes).await.is_err() || pipe.limit() > 0 {
+    let read_until_full = async {
+        let read = pipe.read_to_end(&mut bytes).await;
+        let is_full = read.is_ok() && pipe.limit() == 0;
+        if !is_full {
             std::future::pending::<()>().await;
         }
     };
-    let ending: Result<ExitStatus, String> = tokio::select! {
-        status = group.child.wait() => status.map_err(|error| error.to_string()),
-        () = flooded => Err("it printed over 1 MiB. Send its output to a file, or through head".to_owned()),
-        () = tokio::time::sleep(longest) => {
-            Err(format!("it ran past the time limit of {}. Try something quicker", time::short(longest)))
-        }
+    let ending = tokio::select! {
+        status = group.child.wait() => status.map_err(Stopped::Lost),
+        () = read_until_full => Err(Stopped::TooMuchOutput),
+        () = tokio::time::sleep(time_limit) => Err(Stopped::TooSlow(time_limit)),
     };
+
     // What it left in the background would otherwise hold the pipe open.
     group.signal(Signal::KILL);
-    let _ = tokio::time::timeout(Duration::from_secs(1), pipe.read_to_end(&mut bytes)).await;
+    let _ = tokio::time::timeout(DRAIN_TIME_LIMIT, pipe.read_to_end(&mut bytes)).await;
     let output = String::from_utf8_lossy(&bytes).replace('\0', "");
-    match (ending, output.trim_end()) {
-        (Ok(status), "") if status.success() => Ok("Done, with no output.".to_owned()),
-        (Ok(status), output) if status.success() => Ok(output.to_owned()),
-        (Ok(status), output) => Err(format!("{output}\n[The command failed, {status}.]")
-            .trim_start()
-            .to_owned()),
-        (Err(why), output) => {
-            let start = output.lines().take(20).collect::<Vec<_>>().join("\n");
-            // Cut between words, so that no half of a secret escapes masking.
-            let start = if start.len() > 1000 {
-                start[..start.floor_char_boundary(1000)]
-                    .trim_end_matches(|c: char| !c.is_whitespace())
-            } else {
-                &start
-            };
-            Err(format!(
-                "The command was stopped: {why}. Its output began:\n{start}"
-            ))
-        }
+    report(ending, output.trim_end())
+}
+
+fn report(ending: Result<ExitStatus, Stopped>, output: &str) -> Result<String, String> {
+    let status = ending.map_err(|why| {
+        let start = excerpt(output);
+        format!("The command was stopped: {why}. Its output began:\n{start}")
+    })?;
+    if !status.success() {
+        let failure = format!("{output}\n[The command failed, {status}.]");
+        return Err(failure.trim_start().to_owned());
     }
+    if output.is_empty() {
+        return Ok("Done, with no output.".to_owned());
+    }
+    Ok(output.to_owned())
+}
+
+fn excerpt(output: &str) -> String {
+    let lines = output.lines().take(MAX_EXCERPT_LINES).join("\n");
+    if lines.len() <= MAX_EXCERPT_BYTES {
+        return lines;
+    }
+    // Cut between words, so that no half of a secret escapes masking.
+    let start = &lines[..lines.floor_char_boundary(MAX_EXCERPT_BYTES)];
+    start.trim_end_matches(|c: char| !c.is_whitespace()).to_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn spawn(line: &str) -> ProcessGroup {
-        ProcessGroup::spawn(
-            process::command("sh")
-                .args(["-c", line])
-                .stdout(Stdio::piped()),
-        )
-        .unwrap()
+    async fn run(line: &str, time_limit: Duration) -> Result<String, String> {
+        let mut command = process::command("sh");
+        command.args(["-c", line]).stdout(Stdio::piped());
+        collect(ProcessGroup::spawn(&mut command).unwrap(), time_limit).await
     }
 
     #[tokio::test]
     async fn endless_commands_are_stopped() {
-        assert!(
-            collect(spawn("sleep 600"), Duration::from_millis(1))
-                .await
-                .unwrap_err()
-                .contains("time limit")
-        );
-        let flood = collect(spawn("yes"), TIME_LIMIT).await.unwrap_err();
+        let slow = run("sleep 600", Duration::from_millis(1)).await.unwrap_err();
+        assert!(slow.contains("time limit"), "{slow}");
+        let flood = run("yes", TIME_LIMIT).await.unwrap_err();
         assert!(flood.contains("1 MiB") && flood.len() < 300, "{flood}");
     }
 
     #[tokio::test]
     async fn a_background_child_does_not_hold_the_call() {
-        assert_eq!(
-            collect(spawn("sleep 600 & echo left"), TIME_LIMIT)
-                .await
-                .unwrap(),
-            "left"
-        );
+        let output = run("sleep 600 & echo left", TIME_LIMIT).await;
+        assert_eq!(output.unwrap(), "left");
     }
 }

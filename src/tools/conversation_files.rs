@@ -8,10 +8,14 @@ use std::{
 
 use crate::{domain::ids::ConversationId, model::TokenBudget, util::files};
 
+const MAX_NAME_CHARACTERS: usize = 48;
+
+/// The folder that holds one conversation's files. Its runs may read there, and no others.
 #[derive(Clone, Debug)]
 pub struct ConversationFiles(pub PathBuf);
 
 impl ConversationFiles {
+    /// Where the folders of all conversations are.
     pub fn root(data_dir: &Path) -> PathBuf {
         data_dir.join("files")
     }
@@ -22,22 +26,13 @@ impl ConversationFiles {
 
     /// The path follows from the content, so that saving twice gives the same result.
     pub async fn save(&self, name: &str, bytes: Vec<u8>) -> io::Result<PathBuf> {
-        let mut hasher = DefaultHasher::new();
-        bytes.hash(&mut hasher);
-        let name: Vec<char> = name
-            .chars()
-            .map(|c| {
-                if c.is_alphanumeric() || ".-".contains(c) {
-                    c
-                } else {
-                    '_'
-                }
-            })
-            .collect();
-        let name: String = name[name.len().saturating_sub(48)..].iter().collect();
-        let path = self.0.join(format!("{:08x}-{name}", hasher.finish() >> 32));
-        tokio::task::spawn_blocking(move || files::write_atomically(&path, &bytes).map(|()| path))
-            .await?
+        let file_name = format!("{:08x}-{}", short_hash(&bytes), safe_name(name));
+        let path = self.0.join(file_name);
+        let write = move || {
+            files::write_atomically(&path, &bytes)?;
+            Ok(path)
+        };
+        tokio::task::spawn_blocking(write).await?
     }
 
     /// The text if it fits, and otherwise its start, its end and the path of the whole.
@@ -55,4 +50,17 @@ impl ConversationFiles {
         };
         budget.ends_of(&text, &gap)
     }
+}
+
+fn short_hash(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    bytes.hash(&mut hasher);
+    hasher.finish() >> 32
+}
+
+/// A long name loses its start, since its end has the extension.
+fn safe_name(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_alphanumeric() && !".-".contains(c), "_");
+    let surplus = name.chars().count().saturating_sub(MAX_NAME_CHARACTERS);
+    name.chars().skip(surplus).collect()
 }

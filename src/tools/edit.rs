@@ -1,105 +1,116 @@
 //! `Write` and `Edit`.
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{
     Call, Intent, Tool, ToolError, ToolResult,
     paths::{MAX_FILE_BYTES, ResolvedPath},
-    spec,
+    spec_of,
 };
 use crate::{
     domain::{message::ToolSpec, tool_names},
     util::text,
 };
 
+/// Creates a file, or replaces all that it holds.
 pub struct Write;
+
+#[derive(Deserialize, JsonSchema)]
+struct WriteArguments {
+    path: String,
+    content: String,
+}
 
 #[async_trait]
 impl Tool for Write {
     fn spec(&self) -> ToolSpec {
-        spec(
-            tool_names::WRITE,
-            "Create or overwrite a file.",
-            &["path", "content"],
-        )
+        spec_of::<WriteArguments>(tool_names::WRITE, "Create or overwrite a file.")
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(ResolvedPath::find(&call.context, call.text("path"))?.writing())
+        let WriteArguments { path, .. } = call.parse()?;
+        Ok(ResolvedPath::find(&call.context, path)?.writing())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(|call| {
-            let (resolved, content) = (
-                ResolvedPath::find(&call.context, call.text("path"))?,
-                call.text("content"),
-            );
-            resolved.write(content.as_bytes())?;
-            Ok(format!(
-                "Wrote {} to {}.",
-                text::plural(content.lines().count(), "line"),
-                resolved.name()
-            )
-            .into())
-        })
-        .await
+        call.blocking(write_file).await
     }
 }
 
+fn write_file(call: &Call) -> ToolResult {
+    let WriteArguments { path, content } = call.parse()?;
+    let file = ResolvedPath::find(&call.context, path)?;
+    file.write(content.as_bytes())?;
+    let lines = text::plural(content.lines().count(), "line");
+    Ok(format!("Wrote {lines} to {}.", file.name()).into())
+}
+
+/// Replaces a piece of text that occurs exactly once in a file.
 pub struct Edit;
+
+#[derive(Deserialize, JsonSchema)]
+struct EditArguments {
+    path: String,
+    old: String,
+    new: String,
+}
 
 #[async_trait]
 impl Tool for Edit {
     fn spec(&self) -> ToolSpec {
-        spec(
+        spec_of::<EditArguments>(
             tool_names::EDIT,
             "Replace one exact piece of text in a file.",
-            &["path", "old", "new"],
         )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Write.intent(call)
+        let EditArguments { path, .. } = call.parse()?;
+        Ok(ResolvedPath::find(&call.context, path)?.writing())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(|call| {
-            let resolved = ResolvedPath::find(&call.context, call.text("path"))?;
-            let text = String::from_utf8(resolved.read(MAX_FILE_BYTES)?)
-                .ok()
-                .filter(|text| !text.contains('\0'));
-            let text = text.ok_or_else(|| {
-                format!(
-                    "{} is binary or not UTF-8, so it cannot be edited.",
-                    resolved.name()
-                )
-            })?;
-            resolved.write(replace(&text, call.text("old"), call.text("new"))?.as_bytes())?;
-            Ok(format!("Edited {}.", resolved.name()).into())
-        })
-        .await
+        call.blocking(edit_file).await
     }
 }
 
-fn replace(text: &str, old: &str, new: &str) -> Result<String, String> {
-    // `Read` shows every line end as \n.
-    let windows = text.matches("\r\n").count() * 2 > text.matches('\n').count();
-    let as_in_file = |piece: &str| {
-        if windows {
-            piece.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            piece.to_owned()
-        }
+fn edit_file(call: &Call) -> ToolResult {
+    let EditArguments { path, old, new } = call.parse()?;
+    let file = ResolvedPath::find(&call.context, path)?;
+    let name = file.name();
+    let text = match String::from_utf8(file.read(MAX_FILE_BYTES)?) {
+        Ok(text) if !text.contains('\0') => text,
+        _ => return Err(format!("{name} is binary or not UTF-8, so it cannot be edited.").into()),
     };
-    match text.matches(&as_in_file(old)).count() {
-        _ if old.is_empty() => {
-            Err("`old` is empty. Give the text to replace, or use Write.".to_owned())
-        }
+    let edited = replace(&text, &old, &new)?;
+    file.write(edited.as_bytes())?;
+    Ok(format!("Edited {name}.").into())
+}
+
+fn replace(text: &str, old: &str, new: &str) -> Result<String, String> {
+    if old.is_empty() {
+        return Err("`old` is empty. Give the text to replace, or use Write.".to_owned());
+    }
+    let old = with_line_ends_of(text, old);
+    let new = with_line_ends_of(text, new);
+    match text.matches(&old).count() {
         0 => Err("`old` was not found. Read the file and copy the text exactly.".to_owned()),
-        1 => Ok(text.replacen(&as_in_file(old), &as_in_file(new), 1)),
+        1 => Ok(text.replacen(&old, &new, 1)),
         count => Err(format!(
             "`old` is there {count} times. Include more of the text around it."
         )),
+    }
+}
+
+/// `Read` shows every line end as `\n`, so that is what the model writes.
+fn with_line_ends_of(file: &str, piece: &str) -> String {
+    let mostly_windows = file.matches("\r\n").count() * 2 > file.matches('\n').count();
+    if mostly_windows {
+        piece.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        piece.to_owned()
     }
 }
 
@@ -113,10 +124,8 @@ mod tests {
             replace("a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz").unwrap(),
             "x\r\ny\r\nz\r\nc\r\n"
         );
-        assert!(
-            ["", "a", "q"]
-                .iter()
-                .all(|old| replace("a a", old, "b").is_err())
-        );
+        for old in ["", "a", "q"] {
+            assert!(replace("a a", old, "b").is_err(), "{old}");
+        }
     }
 }

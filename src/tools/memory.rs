@@ -1,22 +1,35 @@
-//! `Remember` and `Recall`. Their scope comes from where the request was made, never from the model.
+//! `Remember` and `Recall`. Their scope is where the request was made, never the model's choice.
 
 use async_trait::async_trait;
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, notes, spec};
+use super::{Call, Intent, Tool, ToolError, ToolResult, notes, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     util::{text, time},
 };
 
+const MAX_HITS: usize = 6;
+const MAX_EXCERPT_CHARACTERS: usize = 500;
+
+/// Adds a note to those that the agent is shown in later conversations.
 pub struct Remember;
+
+#[derive(Deserialize, JsonSchema)]
+struct RememberArguments {
+    text: String,
+    #[serde(default)]
+    replaces: String,
+}
 
 #[async_trait]
 impl Tool for Remember {
     fn spec(&self) -> ToolSpec {
-        spec(
+        spec_of::<RememberArguments>(
             tool_names::REMEMBER,
             "Save a lasting note. replaces: a piece of an outdated note.",
-            &["text", "replaces?"],
         )
     }
 
@@ -25,56 +38,52 @@ impl Tool for Remember {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(|call| {
-            let (context, request) = (&call.context, &call.context.turn.request);
-            let file = notes::of_agent(&context.config, &context.agent, request.place.scope());
-            notes::keep(
-                &file,
-                call.text("text"),
-                call.text("replaces"),
-                &request.person,
-            )?;
-            Ok("Noted.".into())
-        })
-        .await
+        call.blocking(keep_note).await
     }
 }
 
+fn keep_note(call: &Call) -> ToolResult {
+    let RememberArguments { text, replaces } = call.parse()?;
+    let context = &call.context;
+    let request = &context.turn.request;
+    let file = notes::of_agent(&context.config, &context.agent, request.place.scope());
+    notes::keep(&file, &text, &replaces, &request.person)?;
+    Ok("Noted.".into())
+}
+
+/// Searches what was said in earlier turns.
 pub struct Recall;
+
+#[derive(Deserialize, JsonSchema)]
+struct RecallArguments {
+    query: String,
+}
 
 #[async_trait]
 impl Tool for Recall {
     fn spec(&self) -> ToolSpec {
-        spec(
-            tool_names::RECALL,
-            "Search earlier conversations here.",
-            &["query"],
-        )
+        spec_of::<RecallArguments>(tool_names::RECALL, "Search earlier conversations here.")
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let (context, query) = (&call.context, call.text("query").to_owned());
+        let RecallArguments { query } = call.parse()?;
+        let context = &call.context;
         let scope = context.turn.request.place.scope();
         let hits = context
             .store
-            .read(move |db| db.recall(scope, &query, 6))
+            .read(move |db| db.recall(scope, &query, MAX_HITS))
             .await?;
+        if hits.is_empty() {
+            return Ok("Nothing found. Try other words.".into());
+        }
         if hits.iter().any(|hit| hit.shared) {
             context.mark_shared().await?;
         }
-        let lines = hits.iter().map(|hit| {
-            format!(
-                "[{}, {}] {}",
-                time::local(hit.at, &context.config.zone),
-                hit.speaker,
-                text::clip(&text::one_line(&hit.excerpt), 500)
-            )
+        let mut lines = hits.iter().map(|hit| {
+            let time = time::local(hit.at, &context.config.zone);
+            let excerpt = text::clip(&text::one_line(&hit.excerpt), MAX_EXCERPT_CHARACTERS);
+            format!("[{time}, {}] {excerpt}", hit.speaker)
         });
-        Ok(if hits.is_empty() {
-            "Nothing found. Try other words.".to_owned()
-        } else {
-            lines.collect::<Vec<_>>().join("\n")
-        }
-        .into())
+        Ok(lines.join("\n").into())
     }
 }

@@ -5,7 +5,6 @@ mod bash;
 mod channel;
 mod conversation_files;
 mod edit;
-mod html;
 mod memory;
 pub mod notes;
 mod paths;

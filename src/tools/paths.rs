@@ -11,8 +11,9 @@ use std::{
 
 use cap_std::{
     ambient_authority,
-    fs::{Dir, MetadataExt},
+    fs::{Dir, Metadata, MetadataExt},
 };
+use itertools::Itertools;
 
 use super::{Context, Intent, ToolError};
 use crate::{
@@ -20,8 +21,11 @@ use crate::{
     util::files::{self, MIB},
 };
 
+/// The largest file that a tool reads.
 pub const MAX_FILE_BYTES: u64 = 16 * MIB;
+const MAX_PATH_BYTES: usize = 4096;
 const MAX_GUESS_DEPTH: usize = 8;
+const MAX_LISTED_ENTRIES: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Area {
@@ -30,9 +34,12 @@ enum Area {
     Outside,
 }
 
+/// A path that a model gave, followed to a place where this run may go.
 pub struct ResolvedPath<'a> {
     context: &'a Context,
+    /// Absolute, with no links or `..` left in it.
     pub real: PathBuf,
+    /// The top of `area`, through which the file is opened.
     root: &'a Path,
     area: Area,
     /// It stands in for a path that the model made up.
@@ -40,43 +47,24 @@ pub struct ResolvedPath<'a> {
 }
 
 impl<'a> ResolvedPath<'a> {
+    /// Follows a path from the workspace. Nothing need be there yet.
     pub fn find(context: &'a Context, path: impl AsRef<Path>) -> Result<Self, ToolError> {
-        let (path, config) = (path.as_ref(), &context.config);
-        if path.as_os_str().len() > 4096 {
+        let path = path.as_ref();
+        if path.as_os_str().len() > MAX_PATH_BYTES {
             return Err("That path is too long.".into());
         }
-        let home = path
-            .strip_prefix("~")
-            .ok()
-            .zip(dirs::home_dir())
-            .map(|(rest, home)| home.join(rest));
-        let real = files::real_path(&home.unwrap_or_else(|| config.workspace.join(path)));
-        let within = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
-        let (root, area) = if real.starts_with(&context.conversation_files.0) {
-            (
-                context.conversation_files.0.as_path(),
-                Area::ConversationFiles,
-            )
-        } else if real.starts_with(&config.workspace) {
-            (config.workspace.as_path(), Area::Workspace)
-        } else if context.may_leave_workspace() {
-            (Path::new("/"), Area::Outside)
-        } else {
-            return Err(format!(
-                "{} is outside the workspace. Use a path relative to it.",
-                path.display()
-            )
-            .into());
+        let config = &context.config;
+        let real = files::real_path(&absolute(path, &config.workspace));
+        let path = path.display();
+
+        let Some((root, area)) = area_of(context, &real) else {
+            let refusal = format!("{path} is outside the workspace. Use a path relative to it.");
+            return Err(refusal.into());
         };
         // A workspace may itself lie in a sealed folder, such as /dev/shm.
-        let sealed: Vec<_> = config
-            .sealed
-            .iter()
-            .filter(|sealed| !root.starts_with(sealed))
-            .cloned()
-            .collect();
-        if within(&sealed) {
-            return Err(format!("{} is private and never opened.", path.display()).into());
+        let hides = |sealed: &PathBuf| real.starts_with(sealed) && !root.starts_with(sealed);
+        if config.sealed.iter().any(hides) {
+            return Err(format!("{path} is private and never opened.").into());
         }
         Ok(Self {
             context,
@@ -87,169 +75,211 @@ impl<'a> ResolvedPath<'a> {
         })
     }
 
-    /// Like `find`, for reading. Models put a made-up folder such as `/home/user` in front of a path that was
-    /// right, and small ones keep to it when told so.
+    /// Like `find`, for reading. Models put a made-up folder such as `/home/user` in front of a
+    /// path that was right, and small ones keep to it when told so.
     pub fn seek(context: &'a Context, path: &str) -> Result<Self, ToolError> {
         let path = Path::new(path);
-        Self::find(context, path).or_else(|refusal| {
-            // Why a path leads nowhere must make no difference, or it would tell which files lie on its way.
-            let made_up = path.is_absolute() && !files::real_path(path).exists();
-            made_up
-                .then(|| Self::guess(context, path))
-                .flatten()
-                .ok_or(refusal)
-        })
+        let refusal = match Self::find(context, path) {
+            Ok(found) => return Ok(found),
+            Err(refusal) => refusal,
+        };
+        // Why a path leads nowhere must make no difference, or it would tell which files lie on
+        // its way.
+        let is_made_up = path.is_absolute() && !files::real_path(path).exists();
+        if !is_made_up {
+            return Err(refusal);
+        }
+        Self::guess(context, path).ok_or(refusal)
     }
 
     /// The longest end of a path that the workspace has.
     fn guess(context: &'a Context, path: &Path) -> Option<Self> {
-        let names = path
-            .components()
-            .rev()
-            .take_while(|part| matches!(part, Component::Normal(_)));
-        let mut names: Vec<_> = names.take(MAX_GUESS_DEPTH).collect();
-        names.reverse();
-        let mut ends = (0..names.len())
-            .filter_map(|from| Self::find(context, PathBuf::from_iter(&names[from..])).ok());
-        ends.find(|resolved| resolved.area == Area::Workspace && resolved.real.exists())
-            .map(|resolved| Self {
-                guessed: true,
-                ..resolved
-            })
+        let names = last_names(path);
+        for start in 0..names.len() {
+            let end = PathBuf::from_iter(&names[start..]);
+            if let Ok(mut found) = Self::find(context, end)
+                && found.area == Area::Workspace
+                && found.real.exists()
+            {
+                found.guessed = true;
+                return Some(found);
+            }
+        }
+        None
     }
 
     /// The path as the model should write it.
     pub fn name(&self) -> String {
-        let path = if self.area == Area::Workspace {
-            self.relative()
-        } else {
-            &self.real
+        let path = match self.area {
+            Area::Workspace => self.relative(),
+            Area::ConversationFiles | Area::Outside => &self.real,
         };
         path.to_string_lossy().into_owned()
     }
 
+    /// The intent of a call that would read here.
     pub fn reading(&self) -> Intent {
-        Intent::new(
-            if self.area == Area::Outside {
-                Effect::ReadOutside
-            } else {
-                Effect::Read
-            },
-            self.name(),
-        )
+        let effect = match self.area {
+            Area::Workspace | Area::ConversationFiles => Effect::Read,
+            Area::Outside => Effect::ReadOutside,
+        };
+        Intent::new(effect, self.name())
     }
 
+    /// The intent of a call that would write here.
     pub fn writing(&self) -> Intent {
         // Case is ignored because some file systems ignore it.
-        let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        let guarded = self
-            .context
-            .config
-            .guarded
-            .iter()
-            .any(|path| lower(&self.real).starts_with(lower(path)));
-        Intent::new(
-            if guarded {
-                Effect::WriteGuarded
-            } else {
-                Effect::Write
-            },
-            self.name(),
-        )
+        let real = lowercase(&self.real);
+        let guarded = &self.context.config.guarded;
+        let effect = if guarded.iter().any(|path| real.starts_with(lowercase(path))) {
+            Effect::WriteGuarded
+        } else {
+            Effect::Write
+        };
+        Intent::new(effect, self.name())
     }
 
-    pub fn read(&self, most_bytes: u64) -> Result<Vec<u8>, ToolError> {
-        let (folder, name) = (
-            self.folder().map_err(|error| self.failed(&error))?,
-            self.name(),
-        );
-        let found = folder
-            .metadata(self.relative())
-            .map_err(|error| self.failed(&error))?;
-        let is_same = |sealed: &PathBuf| {
-            sealed
-                .metadata()
-                .is_ok_and(|sealed| (sealed.dev(), sealed.ino()) == (found.dev(), found.ino()))
-        };
-        if found.is_dir() {
-            let names: Vec<_> = files::entries(&self.real)
-                .iter()
-                .take(50)
-                .filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
-                .collect();
-            return Err(format!(
-                "{name} is a folder. Name a file in it: {}",
-                names.join(", ")
-            )
-            .into());
-        } else if !found.is_file() {
-            return Err(format!("{name} is not a regular file.").into());
-        } else if found.nlink() > 1 && self.context.config.sealed.iter().any(is_same) {
-            return Err(format!("{name} is private and never opened.").into());
-        } else if found.len() > most_bytes {
-            return Err(format!(
-                "{name} is too large: {} MiB, and the limit is {} MiB.",
-                found.len().div_ceil(MIB),
-                most_bytes / MIB
-            )
-            .into());
-        }
+    /// All of a regular file, unless it is larger than `max_bytes`.
+    pub fn read(&self, max_bytes: u64) -> Result<Vec<u8>, ToolError> {
+        let explain = |error| self.explain(&error);
+        let root = self.open_root().map_err(explain)?;
+        let metadata = root.metadata(self.relative()).map_err(explain)?;
+        self.check_readable(&metadata, max_bytes)?;
+
+        let file = root.open(self.relative()).map_err(explain)?;
         let mut bytes = Vec::new();
-        folder
-            .open(self.relative())
-            .and_then(|file| file.take(most_bytes).read_to_end(&mut bytes))
-            .map_err(|error| self.failed(&error))?;
+        file.take(max_bytes).read_to_end(&mut bytes).map_err(explain)?;
         Ok(bytes)
+    }
+
+    fn check_readable(&self, metadata: &Metadata, max_bytes: u64) -> Result<(), String> {
+        let name = self.name();
+        if metadata.is_dir() {
+            let entries = first_entries(&self.real);
+            return Err(format!("{name} is a folder. Name a file in it: {entries}"));
+        }
+        if !metadata.is_file() {
+            return Err(format!("{name} is not a regular file."));
+        }
+        if self.is_hard_link_to_sealed(metadata) {
+            return Err(format!("{name} is private and never opened."));
+        }
+        if metadata.len() > max_bytes {
+            let size = metadata.len().div_ceil(MIB);
+            let limit = max_bytes / MIB;
+            return Err(format!(
+                "{name} is too large: {size} MiB, and the limit is {limit} MiB."
+            ));
+        }
+        Ok(())
+    }
+
+    fn is_hard_link_to_sealed(&self, file: &Metadata) -> bool {
+        let is_same_file = |path: &PathBuf| match path.metadata() {
+            Ok(sealed) => sealed.dev() == file.dev() && sealed.ino() == file.ino(),
+            Err(_) => false,
+        };
+        file.nlink() > 1 && self.context.config.sealed.iter().any(is_same_file)
     }
 
     /// Replaces the file in one step, keeping its permissions.
     pub fn write(&self, bytes: &[u8]) -> Result<(), ToolError> {
-        let path = self.relative();
-        let draft = path.with_file_name(format!(".llamero-{:x}", fastrand::u64(..)));
-        let write = || {
-            let folder = self.folder()?;
-            folder.create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-            let old = folder.metadata(path).ok();
-            if old
-                .as_ref()
-                .is_some_and(|old| !old.is_file() || old.permissions().readonly())
-            {
-                return Err(io::Error::other("it is read-only or not a regular file"));
-            }
-            let written = folder.write(&draft, bytes).and_then(|()| {
-                old.map_or(Ok(()), |old| {
-                    folder.set_permissions(&draft, old.permissions())
-                })
-            });
-            written
-                .and_then(|()| folder.rename(&draft, &folder, path))
-                .inspect_err(|_| drop(folder.remove_file(&draft)))
-        };
-        write().map_err(|error| self.failed(&error))
+        let explain = |error| self.explain(&error);
+        let root = self.open_root().map_err(explain)?;
+        replace_file(&root, self.relative(), bytes).map_err(explain)
     }
 
-    fn folder(&self) -> io::Result<Dir> {
+    fn open_root(&self) -> io::Result<Dir> {
         Dir::open_ambient_dir(self.root, ambient_authority())
     }
 
+    /// The path as seen from `root`.
     fn relative(&self) -> &Path {
-        self.real
-            .strip_prefix(self.root)
-            .ok()
-            .filter(|path| !path.as_os_str().is_empty())
-            .unwrap_or(Path::new("."))
-    }
-
-    fn failed(&self, error: &io::Error) -> ToolError {
-        match error.kind() {
-            io::ErrorKind::NotFound => {
-                let guess = Self::guess(self.context, self.relative());
-                let advice = guess.map_or("Check the path.".to_owned(), |resolved| {
-                    format!("Did you mean {}?", resolved.name())
-                });
-                format!("{} does not exist. {advice}", self.name()).into()
-            }
-            _ => format!("{} cannot be used: {error}.", self.name()).into(),
+        match self.real.strip_prefix(self.root) {
+            Ok(path) if !path.as_os_str().is_empty() => path,
+            _ => Path::new("."),
         }
     }
+
+    fn explain(&self, error: &io::Error) -> ToolError {
+        let name = self.name();
+        if error.kind() != io::ErrorKind::NotFound {
+            return format!("{name} cannot be used: {error}.").into();
+        }
+        match Self::guess(self.context, self.relative()) {
+            Some(guess) => format!("{name} does not exist. Did you mean {}?", guess.name()).into(),
+            None => format!("{name} does not exist. Check the path.").into(),
+        }
+    }
+}
+
+/// Expands `~`, and starts a relative path at the workspace.
+fn absolute(path: &Path, workspace: &Path) -> PathBuf {
+    if let Ok(rest) = path.strip_prefix("~")
+        && let Some(home) = dirs::home_dir()
+    {
+        return home.join(rest);
+    }
+    workspace.join(path)
+}
+
+/// The area that a real path lies in, with its root. None if this run may not go there.
+fn area_of<'a>(context: &'a Context, real: &Path) -> Option<(&'a Path, Area)> {
+    let conversation_files = &context.conversation_files.0;
+    let workspace = &context.config.workspace;
+    if real.starts_with(conversation_files) {
+        Some((conversation_files, Area::ConversationFiles))
+    } else if real.starts_with(workspace) {
+        Some((workspace, Area::Workspace))
+    } else if context.may_leave_workspace() {
+        Some((Path::new("/"), Area::Outside))
+    } else {
+        None
+    }
+}
+
+/// The plain names that a path ends with, back to its root or its last `..`.
+fn last_names(path: &Path) -> Vec<Component<'_>> {
+    let backwards = path.components().rev().take(MAX_GUESS_DEPTH);
+    let mut names: Vec<_> = backwards
+        .take_while(|part| matches!(part, Component::Normal(_)))
+        .collect();
+    names.reverse();
+    names
+}
+
+fn lowercase(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
+fn first_entries(folder: &Path) -> String {
+    let entries = files::entries(folder);
+    let names = entries.iter().filter_map(|path| path.file_name());
+    let mut listed = names.take(MAX_LISTED_ENTRIES).map(|name| name.display());
+    listed.join(", ")
+}
+
+/// Writes a draft beside the file, and renames it into place.
+fn replace_file(root: &Dir, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    root.create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+    let old = root.metadata(path).ok();
+    if let Some(old) = &old
+        && (!old.is_file() || old.permissions().readonly())
+    {
+        return Err(io::Error::other("it is read-only or not a regular file"));
+    }
+
+    let draft = path.with_file_name(format!(".llamero-{:x}", fastrand::u64(..)));
+    let write_and_rename = || {
+        root.write(&draft, bytes)?;
+        if let Some(old) = old {
+            root.set_permissions(&draft, old.permissions())?;
+        }
+        root.rename(&draft, root, path)
+    };
+    let result = write_and_rename();
+    if result.is_err() {
+        let _ = root.remove_file(&draft);
+    }
+    result
 }

@@ -1,15 +1,16 @@
 //! An MCP server's tool.
 
-use std::{fmt::Write, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use super::{Call, Intent, Tool, ToolError, ToolResult};
 use crate::{
     domain::{effect::Effect, message::ToolSpec},
-    mcp::{Output, RemoteTool, Server},
+    mcp::{RemoteFile, RemoteTool, Server},
 };
 
+/// Passes a call on to the server that offers the tool.
 pub struct Remote {
     pub server: Arc<Server>,
     pub tool: RemoteTool,
@@ -22,39 +23,32 @@ impl Tool for Remote {
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
-        Ok(Intent::new(
-            Effect::Remote {
-                read_only: self.tool.read_only,
-            },
-            "",
-        ))
+        let read_only = self.tool.read_only;
+        Ok(Intent::new(Effect::Remote { read_only }, ""))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let Output {
-            mut text,
-            files,
-            is_error,
-        } = self
-            .server
-            .call(&self.tool.name, call.arguments.clone())
-            .await?;
-        for (extension, bytes) in files {
-            let _ = match call
-                .context
-                .conversation_files
-                .save(&format!("result.{extension}"), bytes)
-                .await
-            {
-                Ok(path) => write!(text, "\nSaved a file: {}", path.display()),
-                Err(error) => write!(text, "\nA file could not be saved: {error}"),
-            };
+        let arguments = call.arguments.clone();
+        let output = self.server.call(&self.tool.name, arguments).await?;
+        let mut text = output.text;
+        for file in output.files {
+            text.push('\n');
+            text.push_str(&save(call, file).await);
         }
         match text.trim() {
-            "" if is_error => Err("The tool failed without saying why.".into()),
+            "" if output.is_error => Err("The tool failed without saying why.".into()),
             "" => Ok("Done, with no output.".into()),
-            _ if is_error => Err(text.into()),
+            _ if output.is_error => Err(text.into()),
             _ => Ok(text.into()),
         }
+    }
+}
+
+/// Returns the line that tells the model where the file went.
+async fn save(call: &Call, file: RemoteFile) -> String {
+    let name = format!("result.{}", file.extension);
+    match call.context.conversation_files.save(&name, file.bytes).await {
+        Ok(path) => format!("Saved a file: {}", path.display()),
+        Err(error) => format!("A file could not be saved: {error}"),
     }
 }

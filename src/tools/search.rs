@@ -1,187 +1,234 @@
 //! `Glob` and `Grep`.
 
 use std::{
-    path::{Path, PathBuf},
+    path::Path,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
-use globset::GlobBuilder;
-use regex::RegexBuilder;
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::{DirEntry, Walk, WalkBuilder};
+use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{
-    Call, Intent, Output, Tool, ToolError, ToolResult,
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult,
     paths::{MAX_FILE_BYTES, ResolvedPath},
-    spec,
+    spec_of,
 };
 use crate::{
-    domain::{message::ToolSpec, tool_names},
+    domain::{message::ToolSpec, tool_names, tool_pattern::Pattern},
     util::text,
 };
 
 const MAX_RESULTS: usize = 200;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
+const MAX_BYTES_BEFORE_MATCH: usize = 100;
+const MAX_EXCERPT_CHARACTERS: usize = 240;
 
+/// Lists the files whose paths match a pattern.
 pub struct Glob;
 
-/// The folder that a pattern starts with, and the rest.
-fn split(pattern: &str) -> (&str, &str) {
-    let literal = pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len());
-    pattern.split_at(pattern[..literal].rfind('/').map_or(0, |slash| slash + 1))
+#[derive(Deserialize, JsonSchema)]
+struct GlobArguments {
+    pattern: String,
 }
 
 #[async_trait]
 impl Tool for Glob {
     fn spec(&self) -> ToolSpec {
-        spec(
-            tool_names::GLOB,
-            "Find files by name, such as **/*.md.",
-            &["pattern"],
-        )
+        spec_of::<GlobArguments>(tool_names::GLOB, "Find files by name, such as **/*.md.")
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(ResolvedPath::seek(&call.context, split(call.text("pattern")).0)?.reading())
+        let GlobArguments { pattern } = call.parse()?;
+        let (folder, _) = split_off_folder(&pattern);
+        Ok(ResolvedPath::seek(&call.context, folder)?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(|call| {
-            let (folder, rest) = split(call.text("pattern"));
-            // As in .gitignore, a pattern without a slash matches at any depth.
-            let rest = if folder.is_empty() && !rest.contains('/') || rest.is_empty() {
-                format!("**/{}", if rest.is_empty() { "*" } else { rest })
-            } else {
-                rest.to_owned()
-            };
-            let glob = GlobBuilder::new(&rest)
-                .literal_separator(true)
-                .build()
-                .map_err(|error| format!("That is not a glob: {}.", error.kind()))?;
-            let (glob, root) = (
-                glob.compile_matcher(),
-                ResolvedPath::seek(&call.context, folder)?,
-            );
-            let matches = |resolved: &ResolvedPath| {
-                resolved
-                    .real
-                    .strip_prefix(&root.real)
-                    .is_ok_and(|path| glob.is_match(path))
-            };
-            Ok(search(call, &root, |resolved| {
-                Vec::from_iter(matches(resolved).then(|| resolved.name()))
-            }))
-        })
-        .await
+        call.blocking(find_files).await
     }
 }
 
+fn find_files(call: &Call) -> ToolResult {
+    let GlobArguments { pattern } = call.parse()?;
+    let (folder, rest) = split_off_folder(&pattern);
+    let glob = compile_glob(folder, rest)?;
+    let root = ResolvedPath::seek(&call.context, folder)?;
+    Ok(search(&call.context, &root, |file| {
+        match file.real.strip_prefix(&root.real) {
+            Ok(path) if glob.is_match(path) => vec![file.name()],
+            _ => Vec::new(),
+        }
+    }))
+}
+
+/// The folder that a pattern starts with, and the rest.
+fn split_off_folder(pattern: &str) -> (&str, &str) {
+    let first_wildcard = pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len());
+    match pattern[..first_wildcard].rfind('/') {
+        Some(slash) => pattern.split_at(slash + 1),
+        None => ("", pattern),
+    }
+}
+
+/// Compiles `rest`, which is matched against paths as seen from `folder`.
+fn compile_glob(folder: &str, rest: &str) -> Result<GlobMatcher, String> {
+    let source = if rest.is_empty() {
+        "**/*".to_owned()
+    } else if folder.is_empty() && !rest.contains('/') {
+        // As in .gitignore, a pattern without a slash matches at any depth.
+        format!("**/{rest}")
+    } else {
+        rest.to_owned()
+    };
+    match GlobBuilder::new(&source).literal_separator(true).build() {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(format!("That is not a glob: {}.", error.kind())),
+    }
+}
+
+/// Lists the lines that match a regular expression.
 pub struct Grep;
+
+#[derive(Deserialize, JsonSchema)]
+struct GrepArguments {
+    pattern: String,
+    #[serde(default)]
+    path: String,
+}
 
 #[async_trait]
 impl Tool for Grep {
     fn spec(&self) -> ToolSpec {
-        spec(
-            tool_names::GREP,
-            "Search files for a regular expression.",
-            &["pattern", "path?"],
-        )
+        spec_of::<GrepArguments>(tool_names::GREP, "Search files for a regular expression.")
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(ResolvedPath::seek(&call.context, call.text("path"))?.reading())
+        let GrepArguments { path, .. } = call.parse()?;
+        Ok(ResolvedPath::seek(&call.context, &path)?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(|call| {
-            let (pattern, root) = (
-                call.text("pattern"),
-                ResolvedPath::seek(&call.context, call.text("path"))?,
-            );
-            let build = |source: &str| {
-                RegexBuilder::new(source)
-                    .case_insensitive(!pattern.contains(char::is_uppercase))
-                    .build()
-            };
-            // A pattern such as `main(` was meant literally.
-            let regex = build(pattern)
-                .or_else(|_| build(&regex::escape(pattern)))
-                .map_err(|_| "That pattern is too long.")?;
-            let read = |resolved: &ResolvedPath| -> Result<String, ToolError> {
-                let text = text::decode(&resolved.read(MAX_FILE_BYTES)?)
-                    .ok_or_else(|| format!("{} is a binary file.", resolved.name()))?;
-                // Masked first, or matches would spell a secret out letter by letter.
-                Ok(call.context.config.secrets.mask(&text))
-            };
-            if !root.real.is_dir() {
-                read(&root)?;
-            }
-            Ok(search(call, &root, |resolved| {
-                let text = read(resolved).unwrap_or_default();
-                let found = (1..)
-                    .zip(text.lines())
-                    .filter_map(|(n, line)| Some((n, line, regex.find(line)?.start())));
-                let excerpt = |line: &str, at: usize| {
-                    text::clip(
-                        line[line.floor_char_boundary(at.saturating_sub(100))..].trim(),
-                        240,
-                    )
-                };
-                found
-                    .take(MAX_RESULTS + 1)
-                    .map(|(n, line, at)| format!("{}:{n}: {}", resolved.name(), excerpt(line, at)))
-                    .collect()
-            }))
-        })
-        .await
+        call.blocking(find_lines).await
     }
 }
 
-/// Collects what `look` finds in each file under `root`, skipping what Git ignores and what `Read` is denied.
-fn search(call: &Call, root: &ResolvedPath, look: impl Fn(&ResolvedPath) -> Vec<String>) -> Output {
-    let (config, began, mut found) = (&call.context.config, Instant::now(), Vec::new());
-    let sealed: Vec<PathBuf> = config.sealed.clone();
-    let member = if call.context.turn.request.person.is_owner() {
-        &[][..]
-    } else {
-        &config.permissions.members_deny
-    };
-    let closed: Vec<_> = config
-        .permissions
-        .deny
-        .iter()
-        .chain(&config.permissions.ask)
-        .chain(member)
-        .filter(|p| p.subject.is_some())
-        .collect();
-    let mut walk = ignore::WalkBuilder::new(&root.real);
-    walk.hidden(false)
-        .parents(false)
-        .git_global(false)
-        .sort_by_file_path(Path::cmp);
-    walk.filter_entry(move |entry| {
-        entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path())
-    });
-    for entry in walk.build().flatten() {
-        let resolved = entry
-            .file_type()
-            .filter(std::fs::FileType::is_file)
-            .and_then(|_| ResolvedPath::find(&call.context, entry.path()).ok());
-        if let Some(resolved) = resolved.filter(|resolved| {
-            !closed
-                .iter()
-                .any(|pattern| pattern.catches(tool_names::READ, &resolved.name()))
-        }) {
-            found.extend(look(&resolved));
+fn find_lines(call: &Call) -> ToolResult {
+    let GrepArguments { pattern, path } = call.parse()?;
+    let context = &call.context;
+    let root = ResolvedPath::seek(context, &path)?;
+    let regex = compile_regex(&pattern)?;
+    if !root.real.is_dir() {
+        // The search passes over what it cannot read. A file that was named deserves the reason.
+        masked_text(context, &root)?;
+    }
+    Ok(search(context, &root, |file| {
+        match masked_text(context, file) {
+            Ok(text) => matching_lines(&file.name(), &text, &regex),
+            Err(_) => Vec::new(),
         }
-        if found.len() > MAX_RESULTS || began.elapsed() > TIME_LIMIT {
-            found.truncate(MAX_RESULTS);
-            found.push("[Stopped early. Search for something narrower.]".to_owned());
+    }))
+}
+
+/// Case matters only if the pattern has a capital.
+fn compile_regex(pattern: &str) -> Result<Regex, &'static str> {
+    let any_case = !pattern.contains(char::is_uppercase);
+    let compile = |source: &str| RegexBuilder::new(source).case_insensitive(any_case).build();
+    if let Ok(regex) = compile(pattern) {
+        return Ok(regex);
+    }
+    // A pattern such as `main(` was meant literally.
+    compile(&regex::escape(pattern)).map_err(|_| "That pattern is too long.")
+}
+
+/// Masked before it is searched, or matches would spell a secret out letter by letter.
+fn masked_text(context: &Context, file: &ResolvedPath) -> Result<String, ToolError> {
+    match text::decode(&file.read(MAX_FILE_BYTES)?) {
+        Some(text) => Ok(context.config.secrets.mask(&text)),
+        None => Err(format!("{} is a binary file.", file.name()).into()),
+    }
+}
+
+fn matching_lines(file_name: &str, text: &str, regex: &Regex) -> Vec<String> {
+    let mut results = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let Some(found) = regex.find(line) else {
+            continue;
+        };
+        let start = line.floor_char_boundary(found.start().saturating_sub(MAX_BYTES_BEFORE_MATCH));
+        let excerpt = text::clip(line[start..].trim(), MAX_EXCERPT_CHARACTERS);
+        results.push(format!("{file_name}:{number}: {excerpt}"));
+        if results.len() > MAX_RESULTS {
             break;
         }
     }
-    if found.is_empty() {
-        "Nothing matches.".into()
-    } else {
-        found.join("\n").into()
+    results
+}
+
+/// Collects what `look` finds in each file under `root` that `Read` could open without asking.
+fn search(
+    context: &Context,
+    root: &ResolvedPath,
+    look: impl Fn(&ResolvedPath) -> Vec<String>,
+) -> Output {
+    let began = Instant::now();
+    let rules = rules_on_paths(context);
+    let mut results = Vec::new();
+    for entry in walk(context, &root.real).flatten() {
+        if let Some(file) = readable_file(context, &entry, &rules) {
+            results.extend(look(&file));
+        }
+        if results.len() > MAX_RESULTS || began.elapsed() > TIME_LIMIT {
+            results.truncate(MAX_RESULTS);
+            results.push("[Stopped early. Search for something narrower.]".to_owned());
+            break;
+        }
     }
+    if results.is_empty() {
+        return "Nothing matches.".into();
+    }
+    results.join("\n").into()
+}
+
+/// Everything under `root` in name order, but for what is sealed and what Git ignores.
+fn walk(context: &Context, root: &Path) -> Walk {
+    let sealed = context.config.sealed.clone();
+    let is_wanted = move |entry: &DirEntry| {
+        entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path())
+    };
+    WalkBuilder::new(root)
+        .hidden(false)
+        .parents(false)
+        .git_global(false)
+        .sort_by_file_path(Path::cmp)
+        .filter_entry(is_wanted)
+        .build()
+}
+
+/// The permission rules that close some paths to this person, or ask about them.
+fn rules_on_paths(context: &Context) -> Vec<&Pattern> {
+    let permissions = &context.config.permissions;
+    let mut rules: Vec<_> = permissions.deny.iter().chain(&permissions.ask).collect();
+    if !context.turn.request.person.is_owner() {
+        rules.extend(&permissions.members_deny);
+    }
+    rules.retain(|rule| rule.subject.is_some());
+    rules
+}
+
+fn readable_file<'a>(
+    context: &'a Context,
+    entry: &DirEntry,
+    rules: &[&Pattern],
+) -> Option<ResolvedPath<'a>> {
+    if !entry.file_type()?.is_file() {
+        return None;
+    }
+    let file = ResolvedPath::find(context, entry.path()).ok()?;
+    let name = file.name();
+    let is_closed = rules.iter().any(|rule| rule.catches(tool_names::READ, &name));
+    if is_closed { None } else { Some(file) }
 }

@@ -1,68 +1,77 @@
 //! `Skill`: loads a skill's text, or a file that comes with it.
 
-use async_trait::async_trait;
+use std::path::{Path, PathBuf};
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec};
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     skills::Skill,
     util::{files, text},
 };
 
+/// Loads one of the skills that the agent has.
 pub struct LoadSkill(pub Vec<Skill>);
 
-impl LoadSkill {
-    fn find(&self, call: &Call) -> Result<&Skill, String> {
-        let name = call.text("name");
-        let found = self
-            .0
-            .iter()
-            .find(|skill| text::folded(&skill.name) == text::folded(name));
-        found.ok_or_else(|| {
-            format!(
-                "There is no such skill. {}",
-                text::suggest(name, self.0.iter().map(|skill| &skill.name))
-            )
-        })
-    }
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    name: String,
+    #[serde(default)]
+    file: String,
 }
 
 #[async_trait]
 impl Tool for LoadSkill {
     fn spec(&self) -> ToolSpec {
-        spec(
+        spec_of::<Arguments>(
             tool_names::SKILL,
             "Load a skill's instructions, or a file that they mention.",
-            &["name", "file?"],
         )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        Ok(Intent::new(Effect::Read, &self.find(call)?.name))
+        let Arguments { name, .. } = call.parse()?;
+        Ok(Intent::new(Effect::Read, &self.find(&name)?.name))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let (skill, file) = (self.find(call)?, call.text("file"));
+        let Arguments { name, file } = call.parse()?;
+        let skill = self.find(&name)?;
         if file.is_empty() {
             return Ok(skill.body.clone().into());
         }
-        let path = files::real_path(&skill.folder.join(file));
-        let sealed = call
-            .context
-            .config
-            .sealed
-            .iter()
-            .any(|sealed| path.starts_with(sealed) && !skill.folder.starts_with(sealed));
-        if sealed || !path.starts_with(&skill.folder) {
+        let path = files::real_path(&skill.folder.join(&file));
+        if !belongs_to(skill, &path, &call.context.config.sealed) {
             return Err(format!("{file} is outside this skill's folder.").into());
         }
-        let text = tokio::task::spawn_blocking(move || files::read_text(&path))
-            .await
-            .unwrap_or_else(|error| Err(error.into()));
-        Ok(text
-            .map_err(|error| {
-                format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")
-            })?
-            .into())
+        let text = read_text(path).await.map_err(|error| {
+            format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")
+        })?;
+        Ok(text.into())
     }
+}
+
+impl LoadSkill {
+    fn find(&self, name: &str) -> Result<&Skill, String> {
+        let skills = &self.0;
+        let wanted = text::folded(name);
+        let found = skills.iter().find(|skill| text::folded(&skill.name) == wanted);
+        found.ok_or_else(|| {
+            let advice = text::suggest(name, skills.iter().map(|skill| &skill.name));
+            format!("There is no such skill. {advice}")
+        })
+    }
+}
+
+/// A skill may itself lie in a sealed folder. What is sealed within the skill stays so.
+fn belongs_to(skill: &Skill, path: &Path, sealed: &[PathBuf]) -> bool {
+    let hides = |sealed: &PathBuf| path.starts_with(sealed) && !skill.folder.starts_with(sealed);
+    path.starts_with(&skill.folder) && !sealed.iter().any(hides)
+}
+
+async fn read_text(path: PathBuf) -> std::io::Result<String> {
+    tokio::task::spawn_blocking(move || files::read_text(&path)).await?
 }
