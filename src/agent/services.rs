@@ -7,11 +7,12 @@ use crate::{
     domain::{
         event::{Event, EventReporter},
         ids::RunId,
+        platform::Platform,
         request::Turn,
     },
     model::Hosts,
     store::Store,
-    tools::{Context, ConversationFiles, Platform},
+    tools::{Context, ConversationFiles},
     util::listeners::Listeners,
 };
 

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{ChannelId, GuildId, RoleId, UserId};
 
-/// Strangers have no rank: they are turned away before a request exists.
+/// How far someone is trusted. Strangers have no rank: they are turned away before a request
+/// exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rank {
@@ -12,18 +13,51 @@ pub enum Rank {
     Owner,
 }
 
+/// Tells one person from another. It says nothing about their rights, which are in their [`Rank`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
+pub enum PersonId {
+    /// Whoever controls this machine: the terminal, the Rust API and the schedule files.
+    Local,
+    Discord(UserId),
+}
+
+impl PersonId {
+    /// How [`Self::Local`] is stored. Discord gives nobody this id.
+    const LOCAL: u64 = 0;
+}
+
+impl From<u64> for PersonId {
+    fn from(stored: u64) -> Self {
+        match stored {
+            Self::LOCAL => Self::Local,
+            user => Self::Discord(UserId(user)),
+        }
+    }
+}
+
+impl From<PersonId> for u64 {
+    fn from(id: PersonId) -> Self {
+        match id {
+            PersonId::Local => PersonId::LOCAL,
+            PersonId::Discord(user) => user.0,
+        }
+    }
+}
+
+/// Someone who makes requests, with the rank that they had at the time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
-    pub id: UserId,
+    pub id: PersonId,
     pub name: String,
     pub rank: Rank,
 }
 
 impl Person {
-    /// An owner without a Discord account: the person at the terminal, or a schedule file.
+    /// An owner without an account: the person at the terminal, or a schedule file.
     pub fn local(name: &str) -> Self {
         Self {
-            id: UserId(0),
+            id: PersonId::Local,
             name: name.to_owned(),
             rank: Rank::Owner,
         }
@@ -33,8 +67,31 @@ impl Person {
         self.rank == Rank::Owner
     }
 
+    /// Their Discord account, if that is how they are known.
     pub fn on_discord(&self) -> Option<UserId> {
-        (self.id.0 != 0).then_some(self.id)
+        match self.id {
+            PersonId::Discord(user) => Some(user),
+            PersonId::Local => None,
+        }
+    }
+}
+
+/// A way in, which also delivers the answers to what came in by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrontEnd {
+    Discord,
+    /// The command line and the Rust API.
+    Terminal,
+}
+
+impl FrontEnd {
+    /// Whether its unfinished turns are the bot's to resume. A terminal's belong to the process
+    /// that has the terminal.
+    pub fn is_resumed_by_bot(self) -> bool {
+        match self {
+            Self::Discord => true,
+            Self::Terminal => false,
+        }
     }
 }
 
@@ -42,6 +99,7 @@ impl Person {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Address {
+    /// A Discord channel, thread or DM.
     Channel(ChannelId),
     /// Each owner's DM.
     Owners,
@@ -49,7 +107,17 @@ pub enum Address {
     Terminal(u64),
 }
 
-/// Where a conversation happens.
+impl Address {
+    /// The front end that delivers here.
+    pub fn front_end(self) -> FrontEnd {
+        match self {
+            Self::Channel(_) | Self::Owners => FrontEnd::Discord,
+            Self::Terminal(_) => FrontEnd::Terminal,
+        }
+    }
+}
+
+/// Where a conversation happens: an address, and what lies around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub address: Address,
@@ -61,6 +129,7 @@ pub struct Place {
 }
 
 impl Place {
+    /// A place outside any guild.
     pub fn at(address: Address) -> Self {
         Self {
             address,
@@ -70,6 +139,7 @@ impl Place {
         }
     }
 
+    /// A terminal conversation that has not been used before.
     pub fn terminal() -> Self {
         Self::at(Address::Terminal(fastrand::u64(..)))
     }
@@ -87,22 +157,30 @@ impl Place {
 
     /// Whose notes and past conversations are visible here. A public thread shares its channel's.
     pub fn scope(&self) -> Scope {
-        Scope(
-            self.parent
-                .filter(|_| !self.private_thread)
-                .or(self.channel()),
-        )
+        match self.address {
+            Address::Channel(own) if self.private_thread => Scope::Channel(own),
+            Address::Channel(own) => Scope::Channel(self.parent.unwrap_or(own)),
+            Address::Owners | Address::Terminal(_) => Scope::Terminal,
+        }
     }
 }
 
-/// A boundary that notes and recall never cross: a channel, or else the terminal.
+/// A boundary that notes and recall never cross.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scope(pub Option<ChannelId>);
+pub enum Scope {
+    /// A channel with its public threads, a private thread, or a DM.
+    Channel(ChannelId),
+    /// Every terminal conversation, and the jobs made in one. Its notes are `MEMORY.md`.
+    Terminal,
+}
 
 impl Scope {
+    /// The scope's name in the database and in `data/memory`.
     pub fn key(self) -> String {
-        self.0
-            .map_or_else(|| "terminal".to_owned(), |id| id.to_string())
+        match self {
+            Self::Channel(id) => id.to_string(),
+            Self::Terminal => "terminal".to_owned(),
+        }
     }
 }
 
@@ -123,6 +201,7 @@ pub struct Limits {
     pub route_only: bool,
 }
 
+/// A user or a role that has been let in as a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Admitted {

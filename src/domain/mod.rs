@@ -9,6 +9,7 @@ pub mod identity;
 pub mod ids;
 pub mod message;
 pub mod outbox;
+pub mod platform;
 pub mod request;
 pub mod run;
 pub mod schedule;

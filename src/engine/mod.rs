@@ -36,11 +36,12 @@ use crate::{
     domain::{
         identity::Address,
         ids::{TurnId, UserId},
+        platform::Platform,
     },
     mcp::Servers,
     model::Hosts,
     store::{Change, Store, StoreError},
-    tools::{Platform, notes},
+    tools::notes,
     util::{files, keyed_workers::KeyedWorkers, listeners::Listeners, logging, tasks::Tasks},
 };
 
@@ -107,7 +108,7 @@ impl Engine {
         let busy = self.store.read(|db| db.busy_addresses()).await?;
         // A terminal's turns belong to the process that has the terminal.
         busy.into_iter()
-            .filter(|address| !matches!(address, Address::Terminal(_)))
+            .filter(|address| address.front_end().is_resumed_by_bot())
             .for_each(|address| self.wake(address));
         self.prepare_team(true).await?;
         self.tasks.spawn(scheduler::keep(self.clone()));

@@ -12,8 +12,8 @@ use crate::{
     agent::AgentRun,
     config::{Agent, Config},
     domain::{
-        identity::{Address, Person, Rank},
-        ids::{RunId, TurnId, UserId},
+        identity::{Address, Person, PersonId, Rank},
+        ids::{RunId, TurnId},
         outbox::OutboxItem,
         request::{Mode, Request, Turn},
         run::{Outcome, Run, Status},
@@ -30,7 +30,7 @@ const MAX_INDEXED: usize = 20_000;
 
 pub struct Active {
     stop: CancellationToken,
-    requester: UserId,
+    requester: PersonId,
     address: Address,
     root: RunId,
 }

@@ -4,7 +4,7 @@ use super::{
     Db, Result,
     sql::{Json, json},
 };
-use crate::domain::{identity::Admitted, ids::UserId};
+use crate::domain::identity::{Admitted, PersonId};
 
 impl Db<'_> {
     pub fn admitted(&self) -> Result<Vec<Admitted>> {
@@ -27,7 +27,7 @@ impl Db<'_> {
             .map(drop)
     }
 
-    pub fn grants(&self) -> Result<Vec<(UserId, String)>> {
+    pub fn grants(&self) -> Result<Vec<(PersonId, String)>> {
         self.rows(
             "SELECT user, tool FROM grants ORDER BY user, tool",
             [],
@@ -35,14 +35,14 @@ impl Db<'_> {
         )
     }
 
-    pub fn is_granted(&self, user: UserId, tool: &str) -> Result<bool> {
+    pub fn is_granted(&self, user: PersonId, tool: &str) -> Result<bool> {
         self.value(
             "SELECT EXISTS (SELECT 1 FROM grants WHERE user = ? AND tool = ?)",
             (user, tool),
         )
     }
 
-    pub(super) fn grant(&self, user: UserId, tool: &str) -> Result<()> {
+    pub(super) fn grant(&self, user: PersonId, tool: &str) -> Result<()> {
         self.run("INSERT OR IGNORE INTO grants VALUES (?, ?)", (user, tool))
             .map(drop)
     }

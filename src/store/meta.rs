@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Db, Result, sql::Json};
+use crate::domain::ids::UserId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {
@@ -35,6 +36,15 @@ impl Db<'_> {
 
     pub fn set_logins(&self, logins: Logins) -> Result<()> {
         self.set_fact("logins", logins)
+    }
+
+    /// Who owned the Discord application at the last login. None before the first.
+    pub fn application_owners(&self) -> Result<Option<Vec<UserId>>> {
+        self.fact("application_owners")
+    }
+
+    pub fn set_application_owners(&self, owners: &[UserId]) -> Result<()> {
+        self.set_fact("application_owners", owners)
     }
 
     /// Every Discord message from before this time has been dealt with. None before the first start.

@@ -6,8 +6,8 @@ use super::{
 };
 use crate::{
     domain::{
-        identity::Address,
-        ids::{ChannelId, UserId},
+        identity::{Address, PersonId},
+        ids::ChannelId,
         outbox::{OutboxItem, SentPiece, Topic},
         request::{Mode, Request},
     },
@@ -46,14 +46,14 @@ impl Db<'_> {
             text: text.to_owned(),
             reply_to: None,
         };
-        if self.is_news(about, UserId(0), Topic::Undeliverable)? {
+        if self.is_news(about, PersonId::Local, Topic::Undeliverable)? {
             self.post(Address::Owners, &notice)
         } else {
             Ok(())
         }
     }
 
-    fn is_news(&self, address: Address, user: UserId, topic: Topic) -> Result<bool> {
+    fn is_news(&self, address: Address, user: PersonId, topic: Topic) -> Result<bool> {
         self.run(
             "DELETE FROM told WHERE address = ? AND topic = ? AND at < ?",
             (

@@ -8,8 +8,9 @@ use rusqlite::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Db, Result};
-use crate::domain::ids::{
-    ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId,
+use crate::domain::{
+    identity::PersonId,
+    ids::{ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId},
 };
 
 impl Db<'_> {
@@ -92,6 +93,18 @@ impl FromSql for Time {
         Timestamp::from_millisecond(value.as_i64()?)
             .map(Self)
             .map_err(|error| FromSqlError::Other(error.into()))
+    }
+}
+
+impl ToSql for PersonId {
+    fn to_sql(&self, column: Assign) -> Result<()> {
+        u64::from(*self).cast_signed().to_sql(column)
+    }
+}
+
+impl FromSql for PersonId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(value.as_i64()?.cast_unsigned().into())
     }
 }
 

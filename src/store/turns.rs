@@ -8,8 +8,8 @@ use super::{
     sql::{Json, Time, json},
 };
 use crate::domain::{
-    identity::Address,
-    ids::{ConversationId, MessageId, TurnId, UserId},
+    identity::{Address, PersonId},
+    ids::{ConversationId, MessageId, TurnId},
     request::{Mode, Request, Turn},
 };
 
@@ -83,7 +83,7 @@ impl Db<'_> {
         )
     }
 
-    pub fn count_turns_since(&self, user: UserId, since: Timestamp) -> Result<usize> {
+    pub fn count_turns_since(&self, user: PersonId, since: Timestamp) -> Result<usize> {
         let sql = "SELECT count(*) FROM turns WHERE user = ? AND created > ? AND state != 'merged' AND mode != ?";
         self.count(sql, (user, Time(since), Json(Mode::Background)))
     }
@@ -102,7 +102,7 @@ impl Db<'_> {
     }
 
     /// Drops a person's turns that have not begun. Returns whether there were any.
-    pub fn withdraw(&self, address: Address, user: UserId) -> Result<bool> {
+    pub fn withdraw(&self, address: Address, user: PersonId) -> Result<bool> {
         let sql = "UPDATE turns SET state = 'undone', shared = 0
                    WHERE address = ? AND user = ? AND state = 'queued' AND NOT EXISTS (SELECT 1 FROM runs WHERE turn = turns.id)";
         Ok(self.run(sql, (Json(address), user))? > 0)

@@ -5,54 +5,15 @@ use jiff::Timestamp;
 
 use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, spec};
 use crate::{
-    config::Target,
     domain::{
-        effect::Effect,
-        identity::{Place, Rank},
-        ids::UserId,
-        message::ToolSpec,
-        outbox::OutboxItem,
-        tool_names,
+        effect::Effect, identity::Rank, message::ToolSpec, outbox::OutboxItem,
+        platform::ChannelMessage, tool_names,
     },
     util::{files::MIB, text, time},
 };
 
 /// Discord's limit.
 const MAX_UPLOAD_BYTES: u64 = 10 * MIB;
-
-#[async_trait]
-pub trait Platform: Send + Sync {
-    /// Up to `limit` of the newest messages since a time, oldest first.
-    async fn history(
-        &self,
-        place: &Place,
-        since: Timestamp,
-        limit: usize,
-    ) -> Result<Vec<ChannelMessage>, PlatformError>;
-
-    /// The person's standing there now. None is a stranger.
-    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError>;
-
-    async fn place(&self, target: Target) -> Result<Place, PlatformError>;
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum PlatformError {
-    /// Trying again later may work.
-    #[error("Discord is not answering ({0})")]
-    Temporary(String),
-    /// With Discord's error code.
-    #[error("Discord refused ({1})")]
-    Refused(isize, String),
-}
-
-pub struct ChannelMessage {
-    pub at: Timestamp,
-    pub speaker: String,
-    /// None is a stranger. The bot's own words count as a member's, since they may repeat one's.
-    pub rank: Option<Rank>,
-    pub text: String,
-}
 
 pub struct ReadChannel;
 

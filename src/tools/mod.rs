@@ -26,17 +26,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::{
-    arguments::spec_of,
-    channel::{ChannelMessage, Platform, PlatformError},
-    conversation_files::ConversationFiles,
-    remote::Remote,
-    web::search_web,
+    arguments::spec_of, conversation_files::ConversationFiles, remote::Remote, web::search_web,
 };
 use crate::{
     config::{Agent, Config},
     domain::{
-        effect::Effect, event::EventReporter, identity::Limits, message::ToolSpec, request::Turn,
-        step::CallOutcome,
+        effect::Effect, event::EventReporter, identity::Limits, message::ToolSpec,
+        platform::Platform, request::Turn, step::CallOutcome,
     },
     model::TokenBudget,
     skills::Skill,

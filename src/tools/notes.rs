@@ -20,10 +20,10 @@ const FROM_MEMBER: &str = " (from member ";
 
 /// The notes that everyone in the scope shares.
 pub fn of_scope(config: &Config, scope: Scope) -> PathBuf {
-    scope.0.map_or_else(
-        || config.owner_notes(),
-        |_| folder(config, scope).with_extension("md"),
-    )
+    match scope {
+        Scope::Terminal => config.owner_notes(),
+        Scope::Channel(_) => folder(config, scope).with_extension("md"),
+    }
 }
 
 /// Where the scope's subagents keep theirs.

@@ -174,7 +174,7 @@ pub async fn list_access(engine: &Engine) -> Reply {
             "Lasting approvals",
             grants
                 .into_iter()
-                .map(|(user, tool)| format!("<@{user}> `{tool}`"))
+                .map(|(user, tool)| format!("<@{}> `{tool}`", u64::from(user)))
                 .collect(),
         ),
     ];

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Engine, Invocation, Reply};
 use crate::{
     domain::{
-        identity::Limits,
+        identity::{Limits, Scope},
         request::{Mode, Request},
     },
     engine::intake,
@@ -192,7 +192,7 @@ pub async fn clear_notes(engine: &Engine, call: &Invocation) -> Reply {
     }
     engine
         .store
-        .write(move |db| db.drop_notes(scope.0.map(|_| scope), &[]))
+        .write(move |db| db.drop_notes((scope != Scope::Terminal).then_some(scope), &[]))
         .await?;
     Ok(format!("The notes here are cleared.{kept}"))
 }

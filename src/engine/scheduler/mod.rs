@@ -11,15 +11,16 @@ use tracing::{error, warn};
 
 use super::Engine;
 use crate::{
-    config::{Config, Job},
+    config::{Config, Job, Target},
     domain::{
-        identity::{Address, Limits, Person},
+        identity::{Address, Limits, Person, Place},
         outbox::OutboxItem,
+        platform::{Platform, PlatformError},
         request::{Mode, Request},
         schedule::{Schedule, StoredSchedule},
     },
     store::{self, Change, Db, Store, StoreError},
-    tools::{Platform, PlatformError, schedule},
+    tools::schedule,
     util::{text, time},
 };
 
@@ -240,13 +241,20 @@ async fn prepare(
                 agent: file.agent.clone(),
                 ..job(
                     Person::local(name),
-                    platform.place(file.target).await?,
+                    place_of(platform, file.target).await?,
                     &config.secrets.mask(&file.prompt),
                 )
             }),
             None => Firing::Nothing,
         },
     })
+}
+
+async fn place_of(platform: &dyn Platform, target: Target) -> Result<Place, PlatformError> {
+    match target {
+        Target::Channel(channel) => platform.place_of_channel(channel).await,
+        Target::User(user) => platform.place_of_dm(user).await,
+    }
 }
 
 fn file_job<'a>(config: &'a Config, name: &str) -> Option<&'a Job> {
@@ -284,7 +292,8 @@ fn wrong_target(job: &Job, refusal: &PlatformError) -> String {
 pub async fn check_targets(engine: Arc<Engine>) {
     for job in &engine.config().jobs {
         if let Some(platform) = engine.services.platform.get()
-            && let Err(refusal @ PlatformError::Refused(..)) = platform.place(job.target).await
+            && let Err(refusal @ PlatformError::Refused(..)) =
+                place_of(&**platform, job.target).await
         {
             warn!("{}", wrong_target(job, &refusal));
         }

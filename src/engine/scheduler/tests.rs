@@ -3,13 +3,10 @@
 use async_trait::async_trait;
 
 use super::*;
-use crate::{
-    config::Target,
-    domain::{
-        identity::{Place, Rank},
-        ids::{ChannelId, UserId},
-    },
-    tools::ChannelMessage,
+use crate::domain::{
+    identity::{PersonId, Rank},
+    ids::{ChannelId, UserId},
+    platform::ChannelMessage,
 };
 
 const HERE: Address = Address::Channel(ChannelId(7));
@@ -32,7 +29,11 @@ impl Platform for Everyone {
         Ok(self.0)
     }
 
-    async fn place(&self, _: Target) -> Result<Place, PlatformError> {
+    async fn place_of_channel(&self, _: ChannelId) -> Result<Place, PlatformError> {
+        Ok(Place::at(HERE))
+    }
+
+    async fn place_of_dm(&self, _: UserId) -> Result<Place, PlatformError> {
         Ok(Place::at(HERE))
     }
 }
@@ -134,7 +135,7 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
     let home = Home::with_job("0 0 1 7 *");
     let (store, config) = home.start("2027-01-01T00:00Z").await;
     let person = Person {
-        id: UserId(1),
+        id: PersonId::Discord(UserId(1)),
         name: "owner".into(),
         rank: Rank::Owner,
     };

@@ -15,9 +15,9 @@ use crate::{
     domain::{
         identity::Place,
         ids::{ChannelId, GuildId, MessageId},
+        platform::PlatformError,
     },
     store::{Store, StoreError},
-    tools::PlatformError,
     util::time,
 };
 

@@ -6,12 +6,10 @@ use parking_lot::Mutex;
 use serenity::{all as api, http::Http};
 
 use super::rest;
-use crate::{
-    domain::{
-        identity::{Address, Place},
-        ids::{ChannelId, GuildId, RoleId, UserId},
-    },
-    tools::PlatformError,
+use crate::domain::{
+    identity::{Address, Place},
+    ids::{ChannelId, GuildId, RoleId, UserId},
+    platform::PlatformError,
 };
 
 /// Threads come without end. Whatever is forgotten is fetched again when needed.

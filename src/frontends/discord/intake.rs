@@ -14,9 +14,9 @@ use super::{Bot, compose, directory::Channel, rest};
 use crate::{
     domain::{
         ids::{ChannelId, MessageId, RoleId},
+        platform::PlatformError,
         request::{Mode, Request},
     },
-    tools::PlatformError,
     util::{keyed_workers::KeyedWorkers, tasks::Tasks, text},
 };
 

@@ -14,9 +14,9 @@ use crate::{
         approval::Verdict,
         identity::{Person, Place},
         ids::{ApprovalId, ChannelId, TurnId},
+        platform::PlatformError,
     },
     engine::commands::Invocation,
-    tools::PlatformError,
 };
 
 const EPHEMERAL: u64 = 1 << 6;

@@ -15,10 +15,9 @@ use url::Url;
 use super::rest;
 use crate::{
     config::Gateway,
-    domain::ids::UserId,
+    domain::{ids::UserId, platform::PlatformError},
     engine::Engine,
     store::{Logins, Store, StoreError},
-    tools::PlatformError,
     util::time,
 };
 

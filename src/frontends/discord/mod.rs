@@ -26,7 +26,7 @@ pub use self::login::{Identity, LoginError, identify};
 pub use self::split::split;
 use self::{catch_up::CatchUp, directory::Directory, intake::Inbox, sender::MessageSender};
 use crate::{
-    domain::identity::Address,
+    domain::identity::{Address, FrontEnd},
     engine::{Engine, instance_lock::InstanceLock},
     store::Change,
     util::{keyed_workers::KeyedWorkers, tasks::Tasks},
@@ -102,7 +102,7 @@ impl Bot {
     }
 
     fn wake_sender(self: &Arc<Self>, address: Address) {
-        if !matches!(address, Address::Terminal(_)) {
+        if address.front_end() == FrontEnd::Discord {
             let bot = self.clone();
             self.senders.wake(address, move |wake_up| {
                 live::send(bot.clone(), address, wake_up)

@@ -14,9 +14,9 @@ use crate::{
         identity::Address,
         ids::{ApprovalId, ChannelId, TurnId},
         outbox::OutboxItem,
+        platform::PlatformError,
         run::Status,
     },
-    tools::PlatformError,
     util::text,
 };
 

@@ -7,13 +7,10 @@ use jiff::Timestamp;
 use serenity::{all as api, http::MessagePagination};
 
 use super::{Bot, compose, rest};
-use crate::{
-    config::Target,
-    domain::{
-        identity::{Address, Person, Place, Rank},
-        ids::{RoleId, UserId},
-    },
-    tools::{ChannelMessage, Platform, PlatformError},
+use crate::domain::{
+    identity::{Address, Person, PersonId, Place, Rank},
+    ids::{ChannelId, RoleId, UserId},
+    platform::{ChannelMessage, Platform, PlatformError},
 };
 
 impl Bot {
@@ -34,7 +31,7 @@ impl Bot {
             None => self.rank(id, place).await?,
         };
         Ok(rank.map(|rank| Person {
-            id,
+            id: PersonId::Discord(id),
             name: compose::name(user),
             rank,
         }))
@@ -123,10 +120,12 @@ impl Platform for Bot {
         self.engine.rank(user, place, roles).await
     }
 
-    async fn place(&self, target: Target) -> Result<Place, PlatformError> {
-        match target {
-            Target::Channel(channel) => Ok(self.directory.channel(channel, true).await?.place),
-            Target::User(user) => Ok(Place::at(Address::Channel(self.directory.dm(user).await?))),
-        }
+    async fn place_of_channel(&self, channel: ChannelId) -> Result<Place, PlatformError> {
+        Ok(self.directory.channel(channel, true).await?.place)
+    }
+
+    async fn place_of_dm(&self, user: UserId) -> Result<Place, PlatformError> {
+        let channel = self.directory.dm(user).await?;
+        Ok(Place::at(Address::Channel(channel)))
     }
 }

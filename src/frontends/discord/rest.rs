@@ -10,9 +10,8 @@ use serenity::{
 
 use crate::{
     config::Gateway,
-    domain::ids::ChannelId,
+    domain::{ids::ChannelId, platform::PlatformError},
     store::StoreError,
-    tools::PlatformError,
     util::{secrets::Secret, text, time},
 };
 

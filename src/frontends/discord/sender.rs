@@ -15,9 +15,9 @@ use crate::{
     domain::{
         ids::{ChannelId, MessageId, UserId},
         outbox::SentPiece,
+        platform::PlatformError,
     },
     store::{Db, Store},
-    tools::PlatformError,
 };
 
 const SUPPRESS_EMBEDS: u64 = 1 << 2;
