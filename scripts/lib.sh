@@ -113,63 +113,16 @@ install_ollama() {
   hash -r
 }
 
+install_llama_cpp() {
+  install_once llama.cpp from_conda 'llama.cpp=9222=cpu*'
+}
+
+# The Python package that writes model files.
+install_gguf() {
+  install_once gguf-python from_pypi gguf==0.19.0
+}
+
 # start_ollama ADDRESS LOG [VARIABLE=VALUE]...
 start_ollama() {
   start_server "$2" env OLLAMA_HOST="$1" "${@:3}" ollama serve
-}
-
-small_gguf() { printf '%s\n' "$cache/gguf/smol-$1.gguf"; }
-
-small_modelfile() {
-  printf 'FROM "%s"\n' "$1"
-  sed '/^FROM /d' "$root/scripts/small-model/Modelfile"
-}
-
-# convert_small_model 135m|1.7b
-# Downloads SmolLM2 and leaves it in the cache as a quantized GGUF file.
-convert_small_model() {
-  local repo quantization size gguf file blob work=$scratch/convert
-  case $1 in
-    135m) repo=HuggingFaceTB/SmolLM2-135M-Instruct quantization=q8_0 size='270 MB' ;;
-    1.7b) repo=HuggingFaceTB/SmolLM2-1.7B-Instruct quantization=q4_K_M size='3.4 GB' ;;
-    *) die "there is no smol:$1. Choose smol:135m or smol:1.7b." ;;
-  esac
-  gguf=$(small_gguf "$1")
-  if [[ -f $gguf ]]; then return; fi
-  need python3 "The import of SmolLM2 uses it."
-
-  say "Downloading $repo ($size)"
-  mkdir -p "$work/source" "$cache/gguf"
-  for file in config.json generation_config.json special_tokens_map.json tokenizer.json \
-    tokenizer_config.json model.safetensors; do
-    curl --fail --silent --show-error --location --retry 3 --output "$work/source/$file" \
-      "https://huggingface.co/$repo/resolve/main/$file" ||
-      die "could not download $file of $repo from huggingface.co."
-  done
-
-  # A throwaway Ollama converts it, so the full-size copies never reach a real model store.
-  say "Converting it to $quantization"
-  start_ollama 127.0.0.1:0 "$work/ollama.log" OLLAMA_MODELS="$work/models" OLLAMA_NO_CLOUD=1
-  small_modelfile "$work/source" >"$work/Modelfile"
-  OLLAMA_HOST=$server_url create_model draft --file "$work/Modelfile" --quantize "$quantization"
-  blob=$(OLLAMA_HOST=$server_url ollama show draft --modelfile | sed -n 's/^FROM //p')
-  stop_server "$server_pid"
-
-  python3 "$root/scripts/small-model/fix_pretokenizer.py" "$blob" "$work/fixed.gguf"
-  mv "$work/fixed.gguf" "$gguf"
-  rm -rf "$work"
-}
-
-# `ollama create` without its spinners, which it draws even into a log.
-create_model() {
-  ollama create "$@" </dev/null >"$scratch/create.log" 2>&1 ||
-    die "ollama create $1 failed: $(tail -n 1 "$scratch/create.log")"
-}
-
-# import_small_model 135m|1.7b
-# Gives the Ollama at $OLLAMA_HOST the model smol:135m or smol:1.7b, with the current template.
-import_small_model() {
-  convert_small_model "$1"
-  small_modelfile "$(small_gguf "$1")" >"$scratch/Modelfile"
-  create_model "smol:$1" --file "$scratch/Modelfile"
 }
