@@ -41,6 +41,7 @@ pub use domain::{
     event::{Event, EventKind},
     ids::{RunId, TurnId},
     run::Status,
+    step::CallOutcome,
 };
 pub use engine::Answer;
 pub use frontends::api::{Error, Runtime, Settings};

@@ -11,100 +11,89 @@ use std::{
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::{AgentRegistry, Services, clock::Clock, toolset::ToolAvailability};
+use super::{
+    clock::Clock,
+    journal::Journal,
+    registry::AgentRegistry,
+    services::Services,
+    toolset::{ToolAvailability, Toolset},
+};
 use crate::{
-    config::{Agent, Model, PermissionMode},
+    config::{Agent, Config, Model, PermissionMode},
     domain::{
         event::{EventKind, EventReporter, Wait},
         identity::Limits,
         ids::ConversationId,
-        request::{Mode, Turn},
+        request::{Mode, Request, Turn},
         run::Run,
     },
     model::TokenBudget,
-    store::{NewRun, StoreError},
+    store::{NewRun, Store, StoreError},
     tools::Context,
     util::time,
 };
 
+/// A request that has waited this long may no longer be wanted.
 const LATE: Duration = Duration::from_mins(10);
 
+/// An agent at work on one task, for one turn.
 pub struct AgentRun {
+    /// Its record, as that was when the run was taken up.
+    pub run: Run,
     pub(super) services: Arc<Services>,
     pub(super) registry: Arc<AgentRegistry>,
+    /// What its tools are given.
     pub(super) context: Arc<Context>,
-    pub run: Run,
     pub(super) model: Model,
-    /// What `/model` put in the orchestrator's place.
-    pub(super) chosen_model: Option<String>,
     /// The agents from the root down to this one.
     pub(super) chain: Vec<String>,
-    limits: Limits,
-    /// The request grew old while it waited. The whole turn shares this.
-    late: Arc<AtomicBool>,
     pub(super) clock: Arc<Clock>,
     /// Its text is the turn's answer, so people may watch it come.
     pub(super) streams: bool,
     /// The turn is over, and nobody is waiting.
     pub(super) idle: bool,
+    /// What `/model` put in the orchestrator's place.
+    chosen_model: Option<String>,
+    limits: Limits,
+    /// The request grew old while it waited. The whole turn shares this.
+    late: Arc<AtomicBool>,
     /// The window of the model that answered last, which may be a fallback.
-    pub(super) window: Mutex<TokenBudget>,
+    window: Mutex<TokenBudget>,
 }
 
 impl AgentRun {
-    /// The frame of a turn's own run, which is begun now unless the turn is being resumed.
+    /// A turn's own run, which is begun now unless the turn is being resumed.
     pub async fn of_turn(
         services: &Arc<Services>,
         registry: &Arc<AgentRegistry>,
         turn: &Turn,
         agent: &Arc<Agent>,
     ) -> Result<Self, StoreError> {
-        let (config, id, conversation, wanted) = (
-            registry.config.clone(),
-            turn.id,
-            turn.conversation,
-            agent.clone(),
-        );
-        let open = services.store.write(move |db| {
-            let chosen = db.chosen_model(conversation)?;
-            let new = NewRun {
-                turn: id,
-                caller: None,
-                agent: &wanted.name,
-                model: &config.model_of(&wanted, chosen.as_deref()).name,
-            };
-            Ok((
-                db.runs_of(id)?
-                    .into_iter()
-                    .next()
-                    .map_or_else(|| db.begin_run(&new), Ok)?,
-                chosen,
-            ))
-        });
-        let (run, chosen_model) = open.await?;
-        let context = services.tool_context(&registry.config, turn, agent, run.id);
+        let conversation = turn.conversation;
+        let store = &services.store;
+        let chosen_model = store.read(move |db| db.chosen_model(conversation)).await?;
         let model = registry.config.model_of(agent, chosen_model.as_deref());
+        let run = open_run(store, turn, agent, &model).await?;
+
+        let context = services.tool_context(&registry.config, turn, agent, run.id);
         Ok(Self {
             services: services.clone(),
             registry: registry.clone(),
             context: Arc::new(context),
-            chain: [&turn.request.chain[..], std::slice::from_ref(&agent.name)].concat(),
-            limits: narrowed(turn.request.limits, agent),
-            late: Arc::default(),
+            chain: extended(&turn.request.chain, agent),
             clock: Clock::new(None, &run),
             streams: turn.request.mode != Mode::Background,
             idle: false,
-            window: Mutex::new(TokenBudget {
-                estimator: services.hosts.of(&model).estimator(&model),
-                tokens: model.window,
-            }),
+            chosen_model,
+            limits: narrowed(turn.request.limits, agent),
+            late: Arc::default(),
+            window: first_window(services, &model),
             run,
             model,
-            chosen_model,
         })
     }
 
-    /// The frame of a subagent that this run has called.
+    /// The run of a subagent that this run has called.
     pub(super) fn child(
         &self,
         agent: &Arc<Agent>,
@@ -117,36 +106,66 @@ impl AgentRun {
             parent: Some(self.run.id),
             ..self.context.events.clone()
         };
-        let model = self
-            .registry
-            .config
-            .model_of(agent, self.chosen_model.as_deref());
+        let context = Context {
+            agent: agent.clone(),
+            events,
+            ..Context::clone(&self.context)
+        };
+        let model = self.model_of(agent);
         Self {
             services: self.services.clone(),
             registry: self.registry.clone(),
-            context: Arc::new(Context {
-                agent: agent.clone(),
-                events,
-                ..Context::clone(&self.context)
-            }),
-            chosen_model: self.chosen_model.clone(),
-            chain: [&self.chain[..], std::slice::from_ref(&agent.name)].concat(),
-            limits: narrowed(limits, agent),
-            late: self.late.clone(),
+            context: Arc::new(context),
+            chain: extended(&self.chain, agent),
             clock: Clock::new(Some(self.clock.clone()), &run),
             streams,
             idle: false,
-            window: Mutex::new(TokenBudget {
-                estimator: self.services.hosts.of(&model).estimator(&model),
-                tokens: model.window,
-            }),
+            chosen_model: self.chosen_model.clone(),
+            limits: narrowed(limits, agent),
+            late: self.late.clone(),
+            window: first_window(&self.services, &model),
             run,
             model,
         }
     }
 
+    pub(super) fn into_idle(self) -> Self {
+        Self { idle: true, ..self }
+    }
+
     pub(super) fn agent(&self) -> &Agent {
         &self.context.agent
+    }
+
+    pub(super) fn config(&self) -> &Config {
+        &self.registry.config
+    }
+
+    pub(super) fn store(&self) -> &Store {
+        &self.services.store
+    }
+
+    /// The request that the whole turn serves.
+    pub(super) fn request(&self) -> &Request {
+        &self.context.turn.request
+    }
+
+    /// The model that an agent has in this conversation.
+    pub(super) fn model_of(&self, agent: &Agent) -> Model {
+        self.config().model_of(agent, self.chosen_model.as_deref())
+    }
+
+    /// Starts the agent's servers if need be, and waits for them.
+    pub(super) async fn toolset(&self) -> Toolset {
+        let availability = ToolAvailability {
+            in_discord: self.request().place.channel().is_some(),
+            scheduled: self.limits.scheduled,
+        };
+        Toolset::gather(&self.registry, &self.context.agent, availability).await
+    }
+
+    pub(super) async fn journal(&self) -> Result<Journal, StoreError> {
+        Journal::load(self.store(), self.run.id, self.conversation()).await
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -158,10 +177,9 @@ impl AgentRun {
 
     /// Called where the request has been waiting. Time spent working on it does not make it late.
     pub(super) fn check_lateness(&self) {
-        self.late.fetch_or(
-            time::between(self.context.turn.request.at, Timestamp::now()) > LATE,
-            Ordering::Relaxed,
-        );
+        if time::between(self.request().at, Timestamp::now()) > LATE {
+            self.late.store(true, Ordering::Relaxed);
+        }
     }
 
     /// Whether this is the turn's own run, and not one that it called.
@@ -169,21 +187,38 @@ impl AgentRun {
         self.context.events.parent.is_none()
     }
 
-    /// The conversation whose history this run reads and extends. Every other run starts with nothing.
-    pub(super) fn conversation(&self) -> Option<ConversationId> {
-        let turn = &self.context.turn;
-        (self.is_top() && turn.request.mode == Mode::Talk).then_some(turn.conversation)
+    /// Whether its task comes from another agent, and not from a person or a schedule.
+    pub(super) fn is_delegated(&self) -> bool {
+        self.chain.len() > 1
     }
 
-    pub(super) fn availability(&self) -> ToolAvailability {
-        ToolAvailability {
-            in_discord: self.context.turn.request.place.channel().is_some(),
-            scheduled: self.limits.scheduled,
+    /// The conversation whose history this run reads and extends. Every other run starts with
+    /// nothing.
+    pub(super) fn conversation(&self) -> Option<ConversationId> {
+        if self.is_top() && self.request().mode == Mode::Talk {
+            Some(self.context.turn.conversation)
+        } else {
+            None
         }
     }
 
     pub(super) fn window(&self) -> TokenBudget {
         *self.window.lock()
+    }
+
+    pub(super) fn set_window(&self, window: TokenBudget) {
+        *self.window.lock() = window;
+    }
+
+    /// The text within a quarter of the window. If that shortens it, the whole is saved.
+    pub(super) async fn fit(&self, file_name: &str, text: String) -> String {
+        let files = &self.context.conversation_files;
+        files.fit(file_name, text, self.window().part(4)).await
+    }
+
+    /// The text without any secret in it.
+    pub(super) fn mask(&self, text: &str) -> String {
+        self.config().secrets.mask(text)
     }
 
     pub(super) fn emit_wait(&self, wait: Wait) {
@@ -197,6 +232,38 @@ impl AgentRun {
             self.context.events.emit(kind);
         }
     }
+}
+
+async fn open_run(
+    store: &Store,
+    turn: &Turn,
+    agent: &Agent,
+    model: &Model,
+) -> Result<Run, StoreError> {
+    let new_run = NewRun {
+        turn: turn.id,
+        caller: None,
+        agent: agent.name.clone(),
+        model: model.name.clone(),
+    };
+    let open = store.write(move |db| match db.own_run(new_run.turn)? {
+        Some(resumed) => Ok(resumed),
+        None => db.begin_run(&new_run),
+    });
+    open.await
+}
+
+fn first_window(services: &Services, model: &Model) -> Mutex<TokenBudget> {
+    Mutex::new(TokenBudget {
+        estimator: services.hosts.of(model).estimator(model),
+        tokens: model.window,
+    })
+}
+
+fn extended(chain: &[String], agent: &Agent) -> Vec<String> {
+    let mut chain = chain.to_vec();
+    chain.push(agent.name.clone());
+    chain
 }
 
 fn narrowed(limits: Limits, agent: &Agent) -> Limits {

@@ -1,4 +1,5 @@
-//! A run's working time: it passes only while a model or a tool works for the run or for one below it.
+//! A run's working time: it passes only while a model or a tool works for the run or for one
+//! below it.
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,24 +15,26 @@ struct Reading {
     at: Instant,
 }
 
+/// Measures one run's working time.
 pub struct Clock {
     parent: Option<Arc<Self>>,
     reading: watch::Sender<Reading>,
 }
 
+/// Keeps a clock and those above it running until it is dropped.
 pub struct Working<'a>(&'a Clock);
 
 impl Clock {
     /// A resumed run starts from the model time on its record.
     pub fn new(parent: Option<Arc<Self>>, run: &Run) -> Arc<Self> {
-        let spent = Duration::from_millis(run.usage.model_ms());
+        let reading = Reading {
+            workers: 0,
+            spent: Duration::from_millis(run.usage.model_ms()),
+            at: Instant::now(),
+        };
         Arc::new(Self {
             parent,
-            reading: watch::Sender::new(Reading {
-                workers: 0,
-                spent,
-                at: Instant::now(),
-            }),
+            reading: watch::Sender::new(reading),
         })
     }
 
@@ -40,24 +43,16 @@ impl Clock {
         Working(self)
     }
 
-    /// Returns once the limit is used up, which without a limit is never.
-    pub async fn runs_out(&self, limit: Option<Duration>) {
-        let mut reading = self.reading.subscribe();
+    /// Returns once the limit is used up.
+    pub async fn runs_out(&self, limit: Duration) {
+        let mut readings = self.reading.subscribe();
         loop {
-            let Reading { workers, spent, at } = *reading.borrow_and_update();
-            match limit
-                .filter(|_| workers > 0)
-                .map(|limit| at + limit.saturating_sub(spent))
-            {
-                Some(end)
-                    if tokio::time::timeout_at(end, reading.changed())
-                        .await
-                        .is_err() =>
-                {
-                    return;
-                }
-                Some(_) => {}
-                None => drop(reading.changed().await),
+            let reading = *readings.borrow_and_update();
+            let end = reading.at + limit.saturating_sub(reading.spent);
+            tokio::select! {
+                biased;
+                _ = readings.changed() => {}
+                () = tokio::time::sleep_until(end), if reading.workers > 0 => return,
             }
         }
     }
@@ -65,16 +60,11 @@ impl Clock {
     fn count(&self, change: isize) {
         self.reading.send_modify(|reading| {
             let now = Instant::now();
-            let spent = if reading.workers > 0 {
-                reading.spent + (now - reading.at)
-            } else {
-                reading.spent
-            };
-            *reading = Reading {
-                workers: reading.workers.saturating_add_signed(change),
-                spent,
-                at: now,
-            };
+            if reading.workers > 0 {
+                reading.spent += now - reading.at;
+            }
+            reading.at = now;
+            reading.workers = reading.workers.saturating_add_signed(change);
         });
         if let Some(parent) = &self.parent {
             parent.count(change);

@@ -1,23 +1,35 @@
-//! Keeps a run within its window by summarising old exchanges, seldom and in large steps:
-//! every summary costs a full reading of the prompt.
+//! Keeps a run within its window by summarising old exchanges, seldom and in large steps: every
+//! summary costs a full reading of the prompt.
+
+use itertools::Itertools;
 
 use super::{
-    AgentRun, RunError, connection::ModelConnection, journal::Journal, opening, prompt,
-    repair::ReplyParser, toolset::Toolset,
+    agent_run::AgentRun,
+    connection::ModelConnection,
+    error::RunError,
+    journal::Journal,
+    prompt::{self, History, PromptPrefix},
+    repair::ReplyParser,
+    saved_notes,
 };
 use crate::{
     domain::{
         event::Wait,
-        ids::RunId,
-        message::{Message, Prompt},
+        ids::StepId,
+        message::{Message, Prompt, ToolCall},
         step::{Entry, Step},
     },
     model::{ModelError, TokenBudget},
 };
 
-const SUMMARISE: &str = "Summarise everything so far for your own later use: who asked for what, facts, names, \
-    paths, results and what is still open. Be brief, and call no tool.";
+const SUMMARISE: &str = "Summarise everything so far for your own later use: who asked for what, \
+    facts, names, paths, results and what is still open. Be brief, and call no tool.";
+const GAP: &str = "[…]";
+const MAX_SUMMARY_TOKENS: usize = 2048;
+const MAX_ROOM_FOR_REPLY: usize = 8192;
+const MIN_REQUEST_TOKENS: usize = 100;
 
+/// How badly room is needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Urgency {
     /// Nobody is waiting, so it is done early.
@@ -28,221 +40,191 @@ pub enum Urgency {
     Overflowed,
 }
 
-pub async fn when_idle(
-    agent_run: &AgentRun,
-    toolset: &Toolset,
-    journal: &Journal,
-) -> Result<(), RunError> {
-    agent_run
-        .with_model(|connection| async move {
-            compact_if_needed(agent_run, &connection, toolset, journal, Urgency::Idle).await
-        })
-        .await
+impl Urgency {
+    /// The largest prompt that is left alone.
+    fn limit(self, window: usize) -> usize {
+        match self {
+            Self::Idle => window * 7 / 10,
+            Self::Due => window - (window / 5).min(MAX_ROOM_FOR_REPLY),
+            Self::Overflowed => 0,
+        }
+    }
+
+    /// How much of the newest history stays as it is.
+    fn kept_tokens(self, window: usize) -> usize {
+        match self {
+            Self::Idle | Self::Due => window / 6,
+            Self::Overflowed => 0,
+        }
+    }
 }
 
-pub async fn compact_if_needed(
-    agent_run: &AgentRun,
-    connection: &ModelConnection,
-    toolset: &Toolset,
-    journal: &Journal,
-    urgency: Urgency,
-) -> Result<(), RunError> {
-    let (window, entries, fixed) = (
-        connection.window(),
-        journal.entries(),
-        toolset.fixed(connection.abilities.tools),
-    );
-    let (summary, steps) = prompt::visible(&entries);
-    let steps: Vec<&Entry> = steps.collect();
-    let size = window.estimator.prompt(&prompt::build(
-        fixed.clone(),
-        summary,
-        steps.iter().copied(),
-    ));
-    let (limit, keep) = match urgency {
-        Urgency::Idle => (window.tokens * 7 / 10, window.tokens / 6),
-        Urgency::Due => (
-            window.tokens - (window.tokens / 5).min(8192),
-            window.tokens / 6,
-        ),
-        Urgency::Overflowed => (0, 0),
-    };
-    if size <= limit {
-        return Ok(());
-    }
-    let pressing = urgency == Urgency::Overflowed || size > window.tokens;
-    let Some(cut) = cut(
-        &steps,
-        agent_run.run.id,
-        TokenBudget {
-            tokens: keep,
-            ..window
-        },
-        pressing,
-    ) else {
-        let Some(last) = entries.last().filter(|_| urgency == Urgency::Overflowed) else {
+/// Shortens one run's history for one model.
+pub struct Compaction<'a> {
+    pub agent_run: &'a AgentRun,
+    pub journal: &'a Journal,
+    pub connection: &'a ModelConnection<'a>,
+    /// What the history follows in the run's requests.
+    pub prefix: PromptPrefix,
+}
+
+impl Compaction<'_> {
+    pub async fn compact_if_needed(&self, urgency: Urgency) -> Result<(), RunError> {
+        let window = self.connection.window();
+        let entries = self.journal.entries();
+        let history = History::of(&entries);
+        let size = window
+            .estimator
+            .prompt(&prompt::build(&self.prefix, &history));
+        if size <= urgency.limit(window.tokens) {
             return Ok(());
-        };
-        // There is only the request itself, so that is what must shrink.
-        let request = transcript(summary, &steps);
-        let half = TokenBudget {
-            tokens: (window.estimator.text(&request) / 2).max(100),
-            ..window
-        };
-        let text = agent_run
-            .context
-            .conversation_files
-            .fit("message.txt", request, half)
-            .await;
-        return Ok(journal
-            .append(Step::Summary {
-                text,
-                through: last.id,
-            })
-            .await?);
-    };
-    let (old, budget) = (
-        &steps[..cut],
-        TokenBudget {
-            tokens: (window.tokens / 8).min(2048),
-            ..window
-        },
-    );
-    // With a huge fixed prompt there may be little to gain, at every step.
-    if !pressing && tokens(old, window) < 2 * budget.tokens {
-        return Ok(());
-    }
-    agent_run.emit_wait(Wait::Summary);
-    let gist = summarise(
-        agent_run,
-        connection,
-        prompt::build(fixed, summary, old.iter().copied()),
-        &transcript(summary, old),
-        budget,
-    )
-    .await?;
-    let task = entries.iter().find_map(|entry| match &entry.step {
-        Step::Input { text, .. }
-            if entry.run == agent_run.run.id && entry.id <= old[cut - 1].id =>
-        {
-            Some(format!("\n\n[The latest request]\n{text}"))
         }
-        _ => None,
-    });
-    journal
-        .append(Step::Summary {
-            text: format!(
-                "[Summary of what came before]\n{gist}{}",
-                task.unwrap_or_default()
-            ),
-            through: old[cut - 1].id,
-        })
-        .await?;
-    if urgency != Urgency::Idle {
-        opening::tell_notes(agent_run, journal).await?;
-    }
-    Ok(())
-}
 
-/// How many steps to summarise. A cut falls before a turn, or before a reply of this run, and so never inside a call.
-fn cut(steps: &[&Entry], run: RunId, keep: TokenBudget, pressing: bool) -> Option<usize> {
-    let is_reply = |entry: &&Entry| matches!(entry.step, Step::Reply { .. });
-    // Before the first reply there is only a request, which this run still needs and an earlier one left unanswered.
-    let first = steps
-        .iter()
-        .position(|entry| entry.run != run || is_reply(entry))?;
-    let is_boundary = |n: &usize| {
-        steps[*n].run != steps[n - 1].run
-            || steps[*n].run == run
-                && is_reply(&steps[*n])
-                && steps[..*n].iter().any(|e| e.run == run && is_reply(e))
-    };
-    let (mut best, mut kept, mut end) = (None, 0, steps.len());
-    for boundary in (first + 1..steps.len()).rev().filter(is_boundary) {
-        kept += tokens(&steps[boundary..end], keep);
-        if kept > keep.tokens && best.is_some() {
-            break;
-        }
-        (best, end) = (Some(boundary), boundary);
-    }
-    best.or((pressing
-        && steps
-            .iter()
-            .any(|entry| entry.run == run && is_reply(entry)))
-    .then_some(steps.len()))
-}
-
-fn tokens(steps: &[&Entry], budget: TokenBudget) -> usize {
-    budget.estimator.prompt(&prompt::build(
-        Prompt::default(),
-        None,
-        steps.iter().copied(),
-    ))
-}
-
-/// Asks at the end of the prompt that the host has cached. Failing that, asks about a shortened
-/// transcript without tools. Failing that too, the ends of the transcript must do.
-async fn summarise(
-    agent_run: &AgentRun,
-    connection: &ModelConnection,
-    mut cached: Prompt,
-    transcript: &str,
-    budget: TokenBudget,
-) -> Result<String, RunError> {
-    let window = connection.window();
-    let plain = format!(
-        "{}\n\n{SUMMARISE}",
-        window.part(2).ends_of(transcript, "[…]")
-    );
-    let plain = Prompt {
-        messages: vec![cached.messages[0].clone(), Message::user(plain)],
-        tools: Vec::new(),
-    };
-    cached.messages.push(Message::user(SUMMARISE));
-    for prompt in [cached, plain]
-        .iter()
-        .filter(|prompt| window.estimator.prompt(prompt) + budget.tokens <= window.tokens)
-    {
-        let mut parser = ReplyParser::default();
-        match agent_run
-            .send(connection, prompt, Some(budget.tokens), &mut |chunk| {
-                drop(parser.push(chunk))
-            })
-            .await
-        {
-            Ok(done) if done.calls.is_empty() => {
-                if let Some(text) = parser.into_text() {
-                    return Ok(
-                        budget.ends_of(&agent_run.registry.config.secrets.mask(&text), "[…]")
-                    );
+        let is_pressing = urgency == Urgency::Overflowed || size > window.tokens;
+        let kept_tokens = urgency.kept_tokens(window.tokens);
+        let Some(cut) = self.cut(&history.entries, kept_tokens, is_pressing) else {
+            return match entries.last() {
+                Some(last) if urgency == Urgency::Overflowed => {
+                    self.halve_request(&history, last.id).await
                 }
+                _ => Ok(()),
+            };
+        };
+        let old = History {
+            summary: history.summary,
+            entries: history.entries[..cut].to_vec(),
+        };
+        let budget = window.with_tokens((window.tokens / 8).min(MAX_SUMMARY_TOKENS));
+        // With a huge fixed prompt there may be little to gain, at every step.
+        if !is_pressing && self.tokens(&old.entries) < 2 * budget.tokens {
+            return Ok(());
+        }
+
+        self.agent_run.emit_wait(Wait::Summary);
+        let gist = self.summarise(&old, budget).await?;
+        let through = old.entries[cut - 1].id;
+        let task = self.covered_task(&entries, through);
+        let text = format!("[Summary of what came before]\n{gist}{task}");
+        self.journal.append(Step::Summary { text, through }).await?;
+        if urgency != Urgency::Idle {
+            saved_notes::tell_new(self.agent_run, self.journal).await?;
+        }
+        Ok(())
+    }
+
+    /// There is only the request itself, so that is what must shrink.
+    async fn halve_request(&self, history: &History<'_>, through: StepId) -> Result<(), RunError> {
+        let window = self.connection.window();
+        let request = transcript(history);
+        let half = (window.estimator.text(&request) / 2).max(MIN_REQUEST_TOKENS);
+        let files = &self.agent_run.context.conversation_files;
+        let text = files
+            .fit("message.txt", request, window.with_tokens(half))
+            .await;
+        Ok(self.journal.append(Step::Summary { text, through }).await?)
+    }
+
+    /// The run's task word for word, if the summary would otherwise swallow it.
+    fn covered_task(&self, entries: &[Entry], through: StepId) -> String {
+        let covered = entries
+            .iter()
+            .filter(|entry| self.is_own(entry) && entry.id <= through);
+        for entry in covered {
+            if let Step::Input { text, .. } = &entry.step {
+                return format!("\n\n[The latest request]\n{text}");
             }
-            Ok(_) | Err(RunError::Model(ModelError::Overflow | ModelError::Garbled(_))) => {}
-            Err(error) => return Err(error),
+        }
+        String::new()
+    }
+
+    /// How many steps to summarise. A cut falls before a turn, or before a reply of this run, and
+    /// so never inside a call.
+    fn cut(&self, entries: &[&Entry], kept_tokens: usize, is_pressing: bool) -> Option<usize> {
+        let is_own_reply = |entry: &&Entry| self.is_own(entry) && entry.step.as_reply().is_some();
+        let first_own_reply = entries.iter().position(is_own_reply);
+        // Before its first reply the run has only its request, which it still needs.
+        let first_old = entries
+            .iter()
+            .position(|entry| !self.is_own(entry) || is_own_reply(entry))?;
+        let is_boundary = |position: &usize| {
+            let starts_a_turn = entries[*position].run != entries[position - 1].run;
+            let is_later_reply =
+                is_own_reply(&entries[*position]) && first_own_reply != Some(*position);
+            starts_a_turn || is_later_reply
+        };
+
+        let mut best = None;
+        let mut kept = 0;
+        for boundary in (first_old + 1..entries.len()).rev().filter(is_boundary) {
+            kept += self.tokens(&entries[boundary..best.unwrap_or(entries.len())]);
+            if kept > kept_tokens && best.is_some() {
+                break;
+            }
+            best = Some(boundary);
+        }
+        if best.is_none() && is_pressing && first_own_reply.is_some() {
+            return Some(entries.len());
+        }
+        best
+    }
+
+    fn is_own(&self, entry: &Entry) -> bool {
+        entry.run == self.agent_run.run.id
+    }
+
+    fn tokens(&self, entries: &[&Entry]) -> usize {
+        let bare = PromptPrefix {
+            start: Prompt::default(),
+            calls: self.prefix.calls.clone(),
+        };
+        let history = History {
+            summary: None,
+            entries: entries.to_vec(),
+        };
+        let estimator = self.connection.window().estimator;
+        estimator.prompt(&prompt::build(&bare, &history))
+    }
+
+    /// Asks at the end of the prompt that the host has cached. Failing that, asks about a
+    /// shortened transcript without tools. Failing that too, the ends of the transcript must do.
+    async fn summarise(&self, old: &History<'_>, budget: TokenBudget) -> Result<String, RunError> {
+        let window = self.connection.window();
+        let transcript = transcript(old);
+        let cached = prompt::build(&self.prefix, old).followed_by(SUMMARISE);
+        let system = cached.messages[0].clone();
+        let shortened = window.part(2).ends_of(&transcript, GAP);
+        let plain = Prompt::plain(vec![system]).followed_by(format!("{shortened}\n\n{SUMMARISE}"));
+        for prompt in [cached, plain] {
+            let fits = window.estimator.prompt(&prompt) + budget.tokens <= window.tokens;
+            if fits && let Some(text) = self.plain_text(&prompt.limited_to(budget.tokens)).await? {
+                return Ok(budget.ends_of(&self.agent_run.mask(&text), GAP));
+            }
+        }
+        Ok(budget.ends_of(&transcript, GAP))
+    }
+
+    /// None if the model gave anything else.
+    async fn plain_text(&self, prompt: &Prompt) -> Result<Option<String>, RunError> {
+        match self.connection.send(prompt, &mut |_| ()).await {
+            Ok(completion) if completion.calls.is_empty() => {
+                let mut parser = ReplyParser::default();
+                parser.push(&completion.text);
+                Ok(parser.into_text())
+            }
+            Ok(_) | Err(RunError::Model(ModelError::Overflow | ModelError::Garbled(_))) => Ok(None),
+            Err(error) => Err(error),
         }
     }
-    Ok(budget.ends_of(transcript, "[…]"))
 }
 
-fn transcript(summary: Option<&str>, steps: &[&Entry]) -> String {
+fn transcript(history: &History) -> String {
+    let called = |call: &ToolCall| format!("(called {} {})", call.name, call.arguments);
     let line = |message: Message| match message {
         Message::System(text) | Message::User { text, .. } => text,
-        Message::Assistant { text, calls } => {
-            format!(
-                "You: {text}{}",
-                calls
-                    .iter()
-                    .map(|call| format!(" (called {} {})", call.name, call.arguments))
-                    .collect::<Vec<_>>()
-                    .concat()
-            )
-        }
+        Message::Assistant(text) => format!("You: {text}"),
+        Message::Calls { calls, .. } => format!("You: {}", calls.iter().map(called).join(" ")),
         Message::Tool { text, .. } => format!("Result: {text}"),
     };
-    prompt::build(Prompt::default(), summary, steps.iter().copied())
-        .messages
-        .into_iter()
-        .map(line)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let messages = prompt::build(&PromptPrefix::default(), history).messages;
+    messages.into_iter().map(line).join("\n")
 }

@@ -1,214 +1,252 @@
 //! Reaching a model: through a pause, a queue, fallbacks and outages.
 
 use std::{
+    borrow::Cow,
+    convert::Infallible,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use tracing::warn;
 
-use super::{AgentRun, RunError};
+use super::{agent_run::AgentRun, error::RunError};
 use crate::{
     config::{Model, Provider},
     domain::{
         event::{EventKind, Wait},
-        message::Prompt,
+        message::{Message, Prompt},
         outbox::Topic,
         request::Mode,
         run::Usage,
     },
-    model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, TokenBudget},
+    model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, Slot, TokenBudget},
     store::Pause,
     util::time,
 };
 
 const POLL: Duration = Duration::from_secs(1);
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
+const OUTAGE_NOTICE: &str =
+    "The model host is not answering. I have your message, and will reply when it is back.";
 
-/// A model whose host has answered.
-pub struct ModelConnection {
-    model: Model,
+/// A run's line to a model whose host has answered.
+pub struct ModelConnection<'a> {
+    agent_run: &'a AgentRun,
     host: Arc<Host>,
+    pub model: &'a Model,
     pub abilities: Abilities,
 }
 
-impl ModelConnection {
-    pub fn window(&self) -> TokenBudget {
-        TokenBudget {
-            estimator: self.host.estimator(&self.model),
-            tokens: self.abilities.window(&self.model),
+/// Makes the attempt with the agent's model, or else with each fallback. The bot waits for a host
+/// to return.
+pub async fn with_model<'a, T, F: Future<Output = Result<T, RunError>>>(
+    agent_run: &'a AgentRun,
+    attempt: impl Fn(ModelConnection<'a>) -> F,
+) -> Result<T, RunError> {
+    let patience = agent_run.config().outage_timeout;
+    let mut down_since = None;
+    let mut delay = POLL;
+    loop {
+        sit_out_pause(agent_run).await?;
+        let why = match with_each_fallback(agent_run, &attempt).await {
+            Err(RunError::Model(ModelError::Down(why))) if is_patient(agent_run) => why,
+            result => return result,
+        };
+        if down_since.is_none() {
+            warn!("{why}");
+        }
+        let waited = down_since.get_or_insert_with(Instant::now).elapsed();
+        let left = patience.saturating_sub(waited);
+        if left.is_zero() {
+            return Err(RunError::Other(format!(
+                "I gave up after waiting {} for the model host. Ask again when the owner has it \
+                 running.",
+                time::short(patience)
+            )));
+        }
+        let notice = OUTAGE_NOTICE.to_owned();
+        hold(agent_run, Topic::Outage, notice, delay.min(left)).await?;
+        delay = (delay * 2).min(MAX_RETRY_DELAY);
+    }
+}
+
+async fn with_each_fallback<'a, T, F: Future<Output = Result<T, RunError>>>(
+    agent_run: &'a AgentRun,
+    attempt: &impl Fn(ModelConnection<'a>) -> F,
+) -> Result<T, RunError> {
+    let mut models: Vec<&Model> = agent_run.model.chain().collect();
+    models.sort_by_key(|model| agent_run.services.hosts.of(model).is_resting());
+    let mut failures = Vec::new();
+    for model in models {
+        match with_one_model(agent_run, model, attempt).await {
+            Err(RunError::Model(ModelError::Down(why))) => failures.push(why),
+            result => return result,
+        }
+    }
+    Err(ModelError::Down(failures.join(" ")).into())
+}
+
+async fn with_one_model<'a, T, F: Future<Output = Result<T, RunError>>>(
+    agent_run: &'a AgentRun,
+    model: &'a Model,
+    attempt: &impl Fn(ModelConnection<'a>) -> F,
+) -> Result<T, RunError> {
+    loop {
+        let connection = ModelConnection::open(agent_run, model).await?;
+        match attempt(connection).await {
+            // The host has noted what it refuses, and the next connection does without.
+            Err(RunError::Model(ModelError::Unsupported(..))) => {}
+            result => return result,
         }
     }
 }
 
-impl AgentRun {
-    /// Makes the attempt with the agent's model, or else with each fallback. The bot waits for a host to return.
-    pub(super) async fn with_model<T, F: Future<Output = Result<T, RunError>>>(
-        &self,
-        attempt: impl Fn(ModelConnection) -> F,
-    ) -> Result<T, RunError> {
-        let (mut down_since, mut wait) = (None, POLL);
-        loop {
-            self.sit_out_pause().await?;
-            let mut chain: Vec<_> = self
-                .model
-                .chain()
-                .map(|model| (model, self.services.hosts.of(model)))
-                .collect();
-            chain.sort_by_key(|(_, host)| host.is_resting());
-            let mut failures = Vec::new();
-            for (model, host) in chain {
-                match async { attempt(self.connection(model, host).await?).await }.await {
-                    Err(RunError::Model(ModelError::Down(why))) => failures.push(why),
-                    result => return result,
-                }
-            }
-            let (why, patience) = (failures.join(" "), self.registry.config.outage_timeout);
-            if !self.is_patient() {
-                return Err(ModelError::Down(why).into());
-            } else if down_since.is_none() {
-                warn!("{why}");
-            }
-            let left =
-                patience.saturating_sub(down_since.get_or_insert_with(Instant::now).elapsed());
-            if left.is_zero() {
-                let waited = time::short(patience);
-                return Err(RunError::Other(format!(
-                    "I gave up after waiting {waited} for the model host. Ask again when the owner has it running."
-                )));
-            }
-            let notice = "The model host is not answering. I have your message, and will reply when it is back.";
-            self.hold(Topic::Outage, notice.to_owned(), wait.min(left))
-                .await?;
-            wait = (wait * 2).min(MAX_RETRY_DELAY);
-        }
-    }
-
-    async fn connection(
-        &self,
-        model: &Model,
-        host: Arc<Host>,
-    ) -> Result<ModelConnection, RunError> {
-        let abilities = host
-            .prepare(model, || self.emit_wait(Wait::Download(model.name.clone())))
-            .await?;
-        let connection = ModelConnection {
-            model: model.clone(),
+impl<'a> ModelConnection<'a> {
+    async fn open(agent_run: &'a AgentRun, model: &'a Model) -> Result<Self, ModelError> {
+        let host = agent_run.services.hosts.of(model);
+        let on_pull = || agent_run.emit_wait(Wait::Download(model.name.clone()));
+        let abilities = host.prepare(model, on_pull).await?;
+        let connection = Self {
+            agent_run,
             host,
+            model,
             abilities,
         };
-        *self.window.lock() = connection.window();
+        agent_run.set_window(connection.window());
         Ok(connection)
     }
 
+    pub fn window(&self) -> TokenBudget {
+        TokenBudget {
+            estimator: self.host.estimator(self.model),
+            tokens: self.abilities.window(self.model),
+        }
+    }
+
     /// One request. The slot is held only this long, so a parent that waits for a child holds none.
-    pub(super) async fn send(
-        &self,
-        connection: &ModelConnection,
-        prompt: &Prompt,
-        max_tokens: Option<usize>,
-        on_text: OnText<'_>,
-    ) -> Result<Completion, RunError> {
-        let (
-            ModelConnection {
-                model,
-                host,
-                abilities,
-            },
-            turn,
-        ) = (connection, &self.context.turn);
-        let claim = QueueRequest {
-            conversation: turn.conversation,
-            background: self.idle || turn.request.mode == Mode::Background,
-        };
-        let (slot, queue_ms) = loop {
-            let joined = Instant::now();
-            let slot = host
-                .enter(model, claim, |place| self.emit_wait(Wait::Queue(place)))
-                .await;
-            if self.pause().await?.is_none() {
-                break (slot, time::millis(joined.elapsed()));
-            }
-            drop(slot);
-            self.sit_out_pause().await?;
-        };
-        self.emit(EventKind::Thinking);
-        let working = self.clock.working();
+    pub async fn send(&self, prompt: &Prompt, on_text: OnText<'_>) -> Result<Completion, RunError> {
+        let agent_run = self.agent_run;
+        let prompt = self.as_seen(prompt);
+        let (slot, queued_for) = self.wait_for_slot().await?;
+        agent_run.emit(EventKind::Thinking);
+        let working = agent_run.clock.working();
+        let chat = self
+            .host
+            .chat(self.model, &self.abilities, &prompt, on_text);
         let completion = tokio::select! {
-            completion = host.chat(model, *abilities, prompt, max_tokens, on_text) => completion?,
-            never = self.report_loading(connection) => match never {},
+            completion = chat => completion?,
+            never = self.report_loading() => match never {},
         };
-        drop((working, slot));
-        *self.window.lock() = connection.window();
-        let (run, name, usage) = (
-            self.run.id,
-            model.name.clone(),
-            Usage {
-                queue_ms,
-                ..completion.usage
-            },
-        );
-        self.services
-            .store
-            .write(move |db| db.charge(run, &name, usage))
-            .await?;
+        drop(working);
+        drop(slot);
+        agent_run.set_window(self.window());
+
+        let run = agent_run.run.id;
+        let model = self.model.name.clone();
+        let usage = Usage {
+            queue_ms: time::millis(queued_for),
+            ..completion.usage
+        };
+        let charge = agent_run
+            .store()
+            .write(move |db| db.charge(run, &model, usage));
+        charge.await?;
         Ok(completion)
     }
 
-    /// Ollama sends nothing while it loads a model, so a slow start is looked into.
-    async fn report_loading(
-        &self,
-        ModelConnection { model, host, .. }: &ModelConnection,
-    ) -> std::convert::Infallible {
-        let is_loading = async || {
-            tokio::time::sleep(2 * POLL).await;
-            model.provider == Provider::Ollama && matches!(host.loaded(model).await, Ok(None))
+    /// The history may hold images that another model saw.
+    fn as_seen<'p>(&self, prompt: &'p Prompt) -> Cow<'p, Prompt> {
+        if self.abilities.vision || !prompt.has_images() {
+            return Cow::Borrowed(prompt);
+        }
+        let mut prompt = prompt.clone();
+        for message in &mut prompt.messages {
+            if let Message::User { images, .. } = message {
+                images.clear();
+            }
+        }
+        Cow::Owned(prompt)
+    }
+
+    /// A slot outside any pause, and the time spent in the queue for it.
+    async fn wait_for_slot(&self) -> Result<(Slot, Duration), RunError> {
+        let agent_run = self.agent_run;
+        let request = QueueRequest {
+            conversation: agent_run.context.turn.conversation,
+            background: agent_run.idle || agent_run.request().mode == Mode::Background,
         };
-        if is_loading().await {
-            self.emit_wait(Wait::ModelLoad);
-            while is_loading().await {}
-            self.emit(EventKind::Thinking);
+        let on_place = |place| agent_run.emit_wait(Wait::Queue(place));
+        loop {
+            let joined = Instant::now();
+            let slot = self.host.enter(self.model, request, on_place).await;
+            if pause(agent_run).await?.is_none() {
+                return Ok((slot, joined.elapsed()));
+            }
+            drop(slot);
+            sit_out_pause(agent_run).await?;
+        }
+    }
+
+    /// Ollama sends nothing while it loads a model, so a slow start is looked into.
+    async fn report_loading(&self) -> Infallible {
+        let is_loaded_here =
+            self.model.provider == Provider::Ollama && !self.model.is_in_the_cloud();
+        if is_loaded_here && self.is_still_loading().await {
+            self.agent_run.emit_wait(Wait::ModelLoad);
+            while self.is_still_loading().await {}
+            self.agent_run.emit(EventKind::Thinking);
         }
         std::future::pending().await
     }
 
-    /// Another process may end the pause, so it is polled, but only while someone waits.
-    async fn sit_out_pause(&self) -> Result<(), RunError> {
-        while let Some(Pause { until }) = self.pause().await? {
-            let until = until.map_or_else(
-                || "an owner resumes it".to_owned(),
-                |end| time::local(end, &self.registry.config.zone),
-            );
-            if !self.is_patient() {
-                return Err(RunError::Other(format!(
-                    "llamero is paused until {until}. Run `llamero resume` to go on."
-                )));
-            }
-            let notice = format!(
-                "The bot is paused until {until}. I have your message, and will reply then."
-            );
-            self.hold(Topic::Pause, notice, POLL).await?;
+    async fn is_still_loading(&self) -> bool {
+        tokio::time::sleep(2 * POLL).await;
+        matches!(self.host.loaded(self.model).await, Ok(None))
+    }
+}
+
+/// Another process may end the pause, so it is polled, but only while someone waits.
+async fn sit_out_pause(agent_run: &AgentRun) -> Result<(), RunError> {
+    while let Some(Pause { until }) = pause(agent_run).await? {
+        let until = match until {
+            Some(end) => time::local(end, &agent_run.config().zone),
+            None => "an owner resumes it".to_owned(),
+        };
+        if !is_patient(agent_run) {
+            return Err(RunError::Other(format!(
+                "llamero is paused until {until}. Run `llamero resume` to go on."
+            )));
         }
-        Ok(())
+        let notice =
+            format!("The bot is paused until {until}. I have your message, and will reply then.");
+        hold(agent_run, Topic::Pause, notice, POLL).await?;
     }
+    Ok(())
+}
 
-    async fn pause(&self) -> Result<Option<Pause>, RunError> {
-        Ok(self.services.store.read(|db| db.pause()).await?)
-    }
+async fn pause(agent_run: &AgentRun) -> Result<Option<Pause>, RunError> {
+    Ok(agent_run.store().read(|db| db.pause()).await?)
+}
 
-    async fn hold(&self, topic: Topic, notice: String, length: Duration) -> Result<(), RunError> {
-        self.emit(EventKind::Held);
-        let address = self.context.turn.request.place.address;
-        self.services
-            .store
-            .write(move |db| db.tell_waiting(address, topic, &notice))
-            .await?;
-        tokio::time::sleep(length).await;
-        self.check_lateness();
-        Ok(())
-    }
+/// Tells the person once why they wait, and waits.
+async fn hold(
+    agent_run: &AgentRun,
+    topic: Topic,
+    notice: String,
+    length: Duration,
+) -> Result<(), RunError> {
+    agent_run.emit(EventKind::Held);
+    let address = agent_run.request().place.address;
+    let tell = agent_run
+        .store()
+        .write(move |db| db.tell_waiting(address, topic, &notice));
+    tell.await?;
+    tokio::time::sleep(length).await;
+    agent_run.check_lateness();
+    Ok(())
+}
 
-    fn is_patient(&self) -> bool {
-        self.services.waits_for_model(&self.context.turn) && !self.idle
-    }
+/// Whether the turn waits out a pause or an outage. At a terminal it fails at once.
+fn is_patient(agent_run: &AgentRun) -> bool {
+    agent_run.services.is_bot() && !agent_run.idle
 }

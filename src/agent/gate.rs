@@ -1,64 +1,69 @@
-//! The one way that a call gets to run: offered, well-formed, permitted, approved; then run, masked and capped.
+//! The one way that a call gets to run: offered, well-formed, permitted, approved; then run,
+//! masked and capped.
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use jiff::Timestamp;
+use itertools::Itertools;
 use serde_json::Value;
+use tracing::{Instrument, info_span};
 
-use super::{AgentRun, delegate::Delegate, journal::Journal, moves, toolset::Toolset};
+use super::{
+    agent_run::AgentRun, approval, delegate::Delegate, journal::Journal, permission, repeats,
+    toolset::Toolset,
+};
 use crate::{
     config::PermissionMode,
     domain::{
-        approval::{Question, Verdict},
+        approval::Verdict,
         effect::Effect,
-        event::{EventKind, Wait},
+        event::EventKind,
         identity::Limits,
         message::{ToolCall, ToolSpec},
-        outbox::OutboxItem,
-        step::{CallOutcome, Step},
+        step::{self, CallOutcome, CallResult, Reply, Step},
         tool_names,
     },
     model::TokenBudget,
     store::StoreError,
-    tools::{
-        Call, Intent, Output, Tool, ToolError, ToolResult,
-        policy::{self, Decision, Facts},
-    },
-    util::{coerce, text, time},
+    tools::{Call, Intent, Output, Tool, ToolError, ToolResult, policy::Decision},
+    util::{coerce, text},
 };
 
-const APPROVAL_TIME: Duration = Duration::from_mins(5);
-/// Each of these may depend on what came before it in the same reply, and the other way round.
-const IN_ORDER: [&str; 7] = [
-    tool_names::WRITE,
-    tool_names::EDIT,
-    tool_names::BASH,
-    tool_names::TODO_WRITE,
-    tool_names::REMEMBER,
-    tool_names::SCHEDULE,
-    tool_names::SEND_FILE,
-];
+const INTERRUPTED: &str = "The call was interrupted by a restart, and may or may not have taken \
+    effect. Check before repeating it.";
+const MAX_NAMED_MISMATCHES: usize = 8;
 
-pub async fn run_all(
+/// Gives each call of the reply that has no result yet its result. Calls that change nothing run
+/// together, and the others in order.
+pub async fn run_open_calls(
     agent_run: &AgentRun,
     toolset: &Toolset,
     journal: &Journal,
-    calls: &[ToolCall],
-    in_reply: usize,
+    reply: &Reply,
 ) -> Result<(), StoreError> {
-    // A quarter of the window each, and half for all together.
+    // A quarter of the window for each result, and half for all together.
+    let shares = (2 * reply.calls.len()).max(4);
     let gate = Gate {
         agent_run,
         toolset,
         journal,
-        budget: agent_run.window().part((2 * in_reply).max(4)),
-        alone: in_reply == 1,
+        reply,
+        budget: agent_run.window().part(shares),
     };
-    let in_order = |call: &ToolCall| IN_ORDER.contains(&call.name.as_str());
-    for together in calls.chunk_by(|a, b| !in_order(a) && !in_order(b)) {
-        try_join_all(together.iter().map(|call| gate.finish(call))).await?;
+    let steps = journal.own_steps();
+    let mut together = Vec::new();
+    for call in &reply.calls {
+        if step::result_of(&steps, call).is_some() {
+            continue;
+        }
+        if gate.must_keep_order(call) {
+            try_join_all(together.drain(..)).await?;
+            gate.finish(call).await?;
+        } else {
+            together.push(gate.finish(call));
+        }
     }
+    try_join_all(together).await?;
     Ok(())
 }
 
@@ -66,106 +71,145 @@ struct Gate<'a> {
     agent_run: &'a AgentRun,
     toolset: &'a Toolset,
     journal: &'a Journal,
+    reply: &'a Reply,
+    /// For each result.
     budget: TokenBudget,
-    alone: bool,
 }
 
-impl Gate<'_> {
-    async fn finish(&self, request: &ToolCall) -> Result<(), StoreError> {
-        let Output { text, end } = match self.pass(request).await {
-            Ok(output) => output,
-            Err(ToolError::Tell(text)) => Output {
-                text: format!("Error: {text}"),
-                end: CallOutcome::Failed,
-            },
-            Err(ToolError::Fatal(error)) => return Err(error),
-        };
-        let text = self
-            .agent_run
-            .context
-            .conversation_files
-            .fit(
-                "result.txt",
-                self.agent_run.registry.config.secrets.mask(&text),
-                self.budget,
-            )
-            .await;
-        self.journal
-            .append(Step::Finished {
-                call: request.id.clone(),
-                text,
-                end,
-            })
-            .await
+/// A call of a tool that the agent has, with arguments that fit.
+struct Understood<'a> {
+    tool: Arc<dyn Tool + 'a>,
+    call: Call,
+    intent: Intent,
+}
+
+impl<'a> Gate<'a> {
+    /// One part of a message that was handed over may need the answer to the one before it.
+    fn must_keep_order(&self, request: &ToolCall) -> bool {
+        let understood = self.understand(request);
+        self.reply.hands_over || understood.is_ok_and(|call| call.intent.effect.must_keep_order())
     }
 
-    async fn pass(&self, request: &ToolCall) -> ToolResult {
-        let (agent_run, steps) = (self.agent_run, self.journal.own_steps());
+    /// Stores the call's result, whatever comes of it.
+    async fn finish(&self, request: &ToolCall) -> Result<(), StoreError> {
+        let agent_run = self.agent_run;
+        agent_run.emit(EventKind::CallRequested {
+            id: request.id.clone(),
+            tool: request.name.clone(),
+            arguments: request.arguments.clone(),
+        });
+        let understood = self.understand(request);
+        let effect = understood.as_ref().ok().map(|call| call.intent.effect);
+        let span = info_span!("call", id = %request.id, tool = %text::label(&request.name));
+        let (outcome, text) = match self.pass(request, understood).instrument(span).await {
+            Ok(output) => (output.outcome, output.text),
+            Err(ToolError::Fatal(error)) => return Err(error),
+            Err(ToolError::Denied(why)) => (CallOutcome::Denied, why.to_owned()),
+            Err(ToolError::Invalid(why)) => {
+                agent_run.emit(EventKind::InvalidCall);
+                (CallOutcome::Failed, format!("Error: {why}"))
+            }
+            Err(ToolError::Tell(why)) => (CallOutcome::Failed, format!("Error: {why}")),
+        };
+
+        let files = &agent_run.context.conversation_files;
+        let text = files
+            .fit("result.txt", agent_run.mask(&text), self.budget)
+            .await;
+        let result = CallResult {
+            call: request.id.clone(),
+            text: text.clone(),
+            outcome,
+            effect,
+        };
+        self.journal.append(Step::Finished(result)).await?;
+        let id = request.id.clone();
+        agent_run.emit(EventKind::CallFinished { id, outcome, text });
+        Ok(())
+    }
+
+    fn understand(&self, request: &ToolCall) -> Result<Understood<'a>, ToolError> {
+        let tool = self.tool(&request.name)?;
+        let limits = self.agent_run.limits();
+        let call = Call {
+            id: request.id.clone(),
+            arguments: well_formed(request.arguments.clone(), &tool.spec())?,
+            context: self.agent_run.context.clone(),
+            budget: self.budget,
+            limits: Limits {
+                read_only: limits.read_only || self.is_planning(),
+                ..limits
+            },
+        };
+        let intent = tool.intent(&call)?;
+        Ok(Understood { tool, call, intent })
+    }
+
+    fn tool(&self, name: &str) -> Result<Arc<dyn Tool + 'a>, ToolError> {
+        if let Some(offered) = self.toolset.tool(name) {
+            return Ok(offered.tool.clone());
+        }
+        if !self.toolset.knows(name) {
+            let name = text::clip(name, 80);
+            let valid_tools = self.toolset.valid_tools();
+            return Err(ToolError::Invalid(format!(
+                "There is no tool {name}. {valid_tools}"
+            )));
+        }
+        Ok(Arc::new(Delegate {
+            parent: self.agent_run,
+            agents: &self.toolset.delegates,
+            journal: self.journal,
+            reply: self.reply,
+            tool: name.to_owned(),
+        }))
+    }
+
+    /// Whether the agent is in plan mode, and no owner has approved a plan of its yet.
+    fn is_planning(&self) -> bool {
+        if self.agent_run.agent().mode != PermissionMode::Plan {
+            return false;
+        }
+        let steps = self.journal.own_steps();
+        let mut plans = step::calls(&steps).filter(|call| call.name == tool_names::TODO_WRITE);
+        !plans.any(|plan| {
+            steps.contains(&Step::Approved {
+                call: plan.id.clone(),
+            })
+        })
+    }
+
+    async fn pass(
+        &self,
+        request: &ToolCall,
+        understood: Result<Understood<'_>, ToolError>,
+    ) -> ToolResult {
+        let steps = self.journal.own_steps();
         let started = Step::Started {
             call: request.id.clone(),
         };
-        let delegate = Delegate::for_call(
-            agent_run,
-            &self.toolset.delegates,
-            &request.name,
-            self.alone,
-        );
-        // A subagent has a journal of its own to carry on from. Any other tool may have done its work.
-        if steps.contains(&started) && delegate.is_none() {
-            return Err("The call was interrupted by a restart, and may or may not have taken effect. Check before \
-                repeating it."
-                .into());
-        } else if let Some(why) = moves::futile(&steps, request) {
-            return Ok(Output {
-                text: why.to_owned(),
-                end: CallOutcome::Repeated,
-            });
+        // A subagent has a journal of its own to carry on from. Any other tool may have done its
+        // work.
+        let is_delegation =
+            matches!(&understood, Ok(call) if call.intent.effect == Effect::Delegate);
+        if steps.contains(&started) && !is_delegation {
+            return Err(INTERRUPTED.into());
         }
-        let tool: &dyn Tool = match (&delegate, self.toolset.tool(&request.name)) {
-            (Some(delegate), _) => delegate,
-            (None, Some((_, tool))) => &**tool,
-            (None, None) => {
-                return Err(self.invalid(format!(
-                    "There is no tool {}. {}",
-                    text::clip(&request.name, 80),
-                    self.toolset.valid_tools()
-                )));
-            }
-        };
-        let planning =
-            agent_run.agent().mode == PermissionMode::Plan && !moves::has_approved_plan(&steps);
-        let limits = Limits {
-            read_only: agent_run.limits().read_only || planning,
-            ..agent_run.limits()
-        };
-        let arguments = well_formed(request.arguments.clone(), &tool.spec())
-            .map_err(|why| self.invalid(why))?;
-        let call = Call {
-            id: request.id.clone(),
-            arguments,
-            context: agent_run.context.clone(),
-            budget: self.budget,
-            limits,
-        };
-        let intent = tool.intent(&call)?;
-        self.permit(
-            ToolCall {
-                arguments: call.arguments.clone(),
-                ..request.clone()
-            },
-            &intent,
-            planning,
-        )
-        .await?;
+        if let Some(why) = repeats::futile(&steps, request) {
+            return Ok(Output::new(CallOutcome::Repeated, why));
+        }
 
+        let Understood { tool, call, intent } = understood?;
+        self.permit(&request.name, &call, &intent).await?;
         if intent.effect.changes_something() {
             self.journal.append_durably(started).await?;
         } else {
             self.journal.append(started).await?;
         }
-        if intent.effect == Effect::Delegate {
+        if is_delegation {
             return tool.run(&call).await;
         }
+        let agent_run = self.agent_run;
         let _working = agent_run.clock.working();
         agent_run.emit(EventKind::ToolStarted(request.name.clone()));
         let result = tool.run(&call).await;
@@ -173,138 +217,47 @@ impl Gate<'_> {
         result
     }
 
-    fn invalid(&self, why: String) -> ToolError {
-        self.agent_run.emit(EventKind::InvalidCall);
-        why.into()
-    }
-
-    async fn permit(
-        &self,
-        call: ToolCall,
-        intent: &Intent,
-        planning: bool,
-    ) -> Result<(), ToolError> {
-        let (agent_run, turn) = (self.agent_run, self.agent_run.context.turn.clone());
-        let tool = if intent.effect == Effect::Delegate {
-            tool_names::AGENT
-        } else {
-            &call.name
-        };
-        if !agent_run.agent().tools.admits(tool, &intent.subject) {
-            return Err("Your list of tools does not allow this call.".into());
-        }
-        let (rank, name) = (turn.request.person.rank, call.name.clone());
-        let (shared, granted) = agent_run
-            .services
-            .store
-            .read(move |db| {
-                Ok((
-                    db.is_shared(&turn)?,
-                    db.is_granted(turn.request.person.id, &name)?,
-                ))
-            })
-            .await?;
-        let facts = Facts {
-            tool,
-            intent,
-            rank,
-            limits: agent_run.limits(),
-            mode: agent_run.agent().mode,
-            planning,
-            shared,
-            granted,
-        };
-        let why = match policy::decide(&facts, &agent_run.registry.config.permissions) {
+    async fn permit(&self, tool: &str, call: &Call, intent: &Intent) -> Result<(), ToolError> {
+        let decision = permission::decide(self.agent_run, tool, intent, self.is_planning());
+        let offer_always = match decision.await? {
             Decision::Run => return Ok(()),
-            Decision::Deny(why) => why,
-            Decision::Ask { always } => match self.verdict(&call, always).await? {
-                Verdict::Approve | Verdict::Always => {
-                    return Ok(self
-                        .journal
-                        .append(Step::Approved { call: call.id })
-                        .await?);
-                }
-                Verdict::Deny => "This call needs an owner's approval, and was denied.",
-                Verdict::Lapsed => "No owner approved this call in time, so it counts as denied.",
-            },
+            Decision::Deny(why) => return Err(ToolError::Denied(why)),
+            Decision::Ask { always } => always,
         };
-        Err(format!("{why} Do not try it another way; tell the person.").into())
-    }
-
-    /// Asks once, however often the run is resumed, and waits.
-    async fn verdict(&self, call: &ToolCall, offer_always: bool) -> Result<Verdict, StoreError> {
-        let (store, request, run) = (
-            &self.agent_run.services.store,
-            &self.agent_run.context.turn.request,
-            self.agent_run.run.id,
-        );
-        let (requester, origin, reply_to) = (
-            request.person.clone(),
-            request.place.address,
-            request.message,
-        );
-        let expires = Timestamp::now()
-            .checked_add(APPROVAL_TIME)
-            .unwrap_or(Timestamp::MAX);
-        let question = Question {
-            agent: self.agent_run.agent().name.clone(),
-            requester,
-            origin,
-            call: call.clone(),
-            offer_always,
-            expires,
+        let as_it_would_run = ToolCall {
+            id: call.id.clone(),
+            name: tool.to_owned(),
+            arguments: call.arguments.clone(),
         };
-        let asked = store.write(move |db| {
-            if let Some(earlier) = db.approval_for(run, &question.call.id)? {
-                return Ok(earlier);
+        match approval::verdict(self.agent_run, as_it_would_run, offer_always).await? {
+            Verdict::Approve | Verdict::Always => {
+                let call = call.id.clone();
+                Ok(self.journal.append(Step::Approved { call }).await?)
             }
-            if question.address() != origin {
-                db.post(
-                    origin,
-                    &OutboxItem::Notice {
-                        text: format!(
-                            "`{}` needs an owner's approval. I have asked.",
-                            question.call.name
-                        ),
-                        reply_to,
-                    },
-                )?;
-            }
-            Ok((db.ask(run, &question)?, expires))
-        });
-        let (id, expires) = asked.await?;
-        self.agent_run.emit_wait(Wait::Approval);
-        let answered = tokio::time::timeout(
-            time::between(Timestamp::now(), expires),
-            store.until(move |db| db.verdict(id)),
-        )
-        .await;
-        self.agent_run.emit(EventKind::Thinking);
-        match answered {
-            Ok(verdict) => verdict,
-            Err(_) => store
-                .write(move |db| db.decide(id, Verdict::Lapsed).and_then(|_| db.verdict(id)))
-                .await
-                .map(|verdict| verdict.unwrap_or(Verdict::Lapsed)),
+            Verdict::Deny => Err(ToolError::Denied(
+                "This call needs an owner's approval, and was denied.",
+            )),
+            Verdict::Lapsed => Err(ToolError::Denied(
+                "No owner approved this call in time, so it counts as denied.",
+            )),
         }
     }
 }
 
 /// The arguments coerced to the schema, or what is still wrong, by field.
-fn well_formed(arguments: Value, spec: &ToolSpec) -> Result<Value, String> {
-    match coerce::conform(arguments, &spec.parameters) {
-        (Some(arguments), mismatches) if mismatches.is_empty() => Ok(arguments),
-        (_, mismatches) => {
-            let wrong: Vec<_> = mismatches
-                .iter()
-                .take(8)
-                .map(|mismatch| format!("`{}` {}", mismatch.path.join("."), mismatch.message))
-                .collect();
-            Err(format!(
-                "{} Correct that and call {} again.",
-                wrong.join(" "),
-                spec.name
-            ))
-        }
+fn well_formed(mut arguments: Value, spec: &ToolSpec) -> Result<Value, ToolError> {
+    coerce::drop_empty_optionals(&mut arguments, &spec.parameters);
+    let (arguments, mismatches) = coerce::conform(arguments, &spec.parameters);
+    if let (Some(arguments), []) = (arguments, &mismatches[..]) {
+        return Ok(arguments);
     }
+    let wrong = mismatches
+        .iter()
+        .take(MAX_NAMED_MISMATCHES)
+        .map(|mismatch| format!("`{}` {}", mismatch.path.join("."), mismatch.message))
+        .join(" ");
+    let tool = &spec.name;
+    Err(ToolError::Invalid(format!(
+        "{wrong} Correct that and call {tool} again."
+    )))
 }

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::AgentRun;
 use crate::{
     domain::{
         ids::{ConversationId, RunId},
         step::{Entry, Step},
     },
-    store::{Db, Store, StoreError},
+    store::{self, Db, Store, StoreError},
 };
 
+/// The steps that one run can see, and the way that it adds its own.
 pub struct Journal {
     store: Store,
     run: RunId,
@@ -21,11 +21,15 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub async fn load(agent_run: &AgentRun) -> Result<Self, StoreError> {
+    pub async fn load(
+        store: &Store,
+        run: RunId,
+        conversation: Option<ConversationId>,
+    ) -> Result<Self, StoreError> {
         let journal = Self {
-            store: agent_run.services.store.clone(),
-            run: agent_run.run.id,
-            conversation: agent_run.conversation(),
+            store: store.clone(),
+            run,
+            conversation,
             entries: Mutex::default(),
         };
         journal.reload().await?;
@@ -33,22 +37,23 @@ impl Journal {
     }
 
     pub async fn reload(&self) -> Result<(), StoreError> {
-        let (run, conversation) = (self.run, self.conversation);
-        let entries = self
-            .store
-            .read(move |db| db.journal(run, conversation))
-            .await?;
+        let run = self.run;
+        let conversation = self.conversation;
+        let read = self.store.read(move |db| db.journal(run, conversation));
+        let entries = read.await?;
         *self.entries.lock() = Arc::new(entries);
         Ok(())
     }
 
     pub async fn append(&self, step: Step) -> Result<(), StoreError> {
-        self.write(step, false).await
+        self.remember(self.store.write(self.insertion(step)).await?);
+        Ok(())
     }
 
     /// For a step that must outlast a power cut, because something irreversible comes next.
     pub async fn append_durably(&self, step: Step) -> Result<(), StoreError> {
-        self.write(step, true).await
+        self.remember(self.store.write_durably(self.insertion(step)).await?);
+        Ok(())
     }
 
     /// The conversation's history, if the run has one, and then its own steps.
@@ -57,31 +62,24 @@ impl Journal {
     }
 
     pub fn own_steps(&self) -> Vec<Step> {
-        self.entries()
-            .iter()
-            .filter(|entry| entry.run == self.run)
-            .map(|entry| entry.step.clone())
-            .collect()
+        let entries = self.entries();
+        let own = entries.iter().filter(|entry| entry.run == self.run);
+        own.map(|entry| entry.step.clone()).collect()
     }
 
-    async fn write(&self, step: Step, durably: bool) -> Result<(), StoreError> {
-        let (run, conversation) = (self.run, self.conversation);
-        let append = move |db: &Db| {
-            Ok(Entry {
-                id: db.append(run, conversation, &step)?,
-                run,
-                step,
-            })
-        };
-        let entry = if durably {
-            self.store.write_durably(append).await?
-        } else {
-            self.store.write(append).await?
-        };
+    fn insertion(&self, step: Step) -> impl FnOnce(&Db) -> store::Result<Entry> + use<> {
+        let run = self.run;
+        let conversation = self.conversation;
+        move |db| {
+            let id = db.append(run, conversation, &step)?;
+            Ok(Entry { id, run, step })
+        }
+    }
+
+    fn remember(&self, entry: Entry) {
         let mut entries = self.entries.lock();
         // Concurrent calls may come back in another order than they were stored in.
         let position = entries.partition_point(|known| known.id < entry.id);
         Arc::make_mut(&mut entries).insert(position, entry);
-        Ok(())
     }
 }

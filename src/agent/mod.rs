@@ -1,28 +1,48 @@
-//! The one loop that runs the orchestrator and every subagent. It knows nothing of Discord or the terminal.
+//! The one loop that runs the orchestrator and every subagent. It knows nothing of front ends.
+//!
+//! Start reading at [`run`]. It asks [`moves`] what comes next, and has [`opening`] store the
+//! task, [`ask`] get a reply from the model, or [`gate`] carry out the reply's calls.
 
 mod agent_run;
+mod approval;
 mod ask;
+mod attempt;
+mod call_form;
+mod claims;
 mod clock;
 mod compact;
 mod connection;
 mod delegate;
+mod delegation_tools;
+mod ending;
 mod error;
-mod examples;
 mod gate;
+mod guided;
 mod journal;
 mod moves;
+mod native;
 mod opening;
+mod permission;
+mod prefetch;
 mod prompt;
+mod prompt_size;
 mod registry;
 pub mod repair;
+mod repeats;
 mod run;
+mod saved_notes;
 mod services;
+mod task;
 mod toolset;
+mod vision;
 
 pub use self::{
     agent_run::AgentRun,
-    error::RunError,
+    ask::warm_up_prompts,
+    delegation_tools::asked_agent,
+    prompt_size::{PromptSize, concerns, log_concerns},
     registry::AgentRegistry,
+    run::{answer, tidy},
     services::Services,
     toolset::{ToolAvailability, Toolset},
 };

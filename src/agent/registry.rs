@@ -5,33 +5,44 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::Toolset;
 use crate::{
     config::{Agent, Config, Problem},
     domain::tool_names,
     mcp::{Server, Servers},
-    model::TokenBudget,
     skills::{self, Skill},
     tools::sandbox,
     util::text,
 };
 
-#[derive(Default)]
+/// One agent's skills and MCP servers.
 pub struct AgentResources {
-    /// Listed in the prompt and loaded on demand.
+    /// Those that its `Skill` tool can load.
     pub skills: Vec<Skill>,
+    /// Those whose whole text is in its prompt.
     pub preloaded: Vec<Skill>,
     pub servers: Vec<Arc<Server>>,
 }
 
+impl AgentResources {
+    /// The skills that the model has not been given already.
+    pub fn skills_to_load(&self) -> impl Iterator<Item = &Skill> {
+        let is_preloaded = |skill| self.preloaded.contains(skill);
+        self.skills
+            .iter()
+            .filter(move |skill| !is_preloaded(*skill))
+    }
+}
+
+/// The settings, and every agent's resources under them. A turn holds one from start to end.
 pub struct AgentRegistry {
     pub config: Arc<Config>,
-    resources: HashMap<String, AgentResources>,
     /// The settings' own, and those about skills and the sandbox.
     pub warnings: Vec<Problem>,
-    /// The agents whose outfit has been looked over.
+    resources: HashMap<String, AgentResources>,
+    /// The agents whose tools have been looked over.
     reviewed: Mutex<HashSet<String>>,
 }
 
@@ -39,113 +50,117 @@ impl AgentRegistry {
     /// Reads files, but starts nothing.
     pub fn new(config: Config, servers: &Servers) -> Self {
         let mut warnings = config.warnings.clone();
-        let private = |agent: &Arc<Agent>| {
-            agent
-                .skills_paths
-                .as_ref()
-                .map(|paths| skills::discover(paths, &mut warnings))
-        };
-        let private: Vec<Option<Vec<Skill>>> = config.agents().map(private).collect();
-        let mut shared = skills::discover(&config.shared_skills, &mut warnings);
-        shared.retain(|skill| {
-            !private
-                .iter()
-                .flatten()
-                .flatten()
-                .any(|claimed| claimed.folder == skill.folder)
-        });
-        let mut by_agent = HashMap::new();
-        for (agent, own) in config.agents().zip(&private) {
-            let within_reach = || own.iter().flatten().chain(&shared);
-            let mut resources = AgentResources {
-                servers: agent
-                    .tools
-                    .servers
-                    .iter()
-                    .map(|server| servers.get(server))
-                    .collect(),
-                ..AgentResources::default()
+        let found = FoundSkills::discover(&config, &mut warnings);
+        let mut resources = HashMap::new();
+        for agent in config.agents() {
+            let own_servers = agent.tools.servers.iter();
+            let own = AgentResources {
+                skills: found.loadable_by(agent),
+                preloaded: found.preloaded_by(agent, &config, &mut warnings),
+                servers: own_servers.map(|server| servers.get(server)).collect(),
             };
-            for name in &agent.preloaded_skills {
-                let missing = || {
-                    format!(
-                        "{} has no skill `{name}` to preload. {}",
-                        agent.name,
-                        text::suggest(name, within_reach().map(|s| &s.name))
-                    )
-                };
-                match within_reach().find(|skill| skill.name == *name) {
-                    Some(skill) => resources.preloaded.push(skill.clone()),
-                    None => warnings.push(Problem::warning(&config.file, missing())),
-                }
-            }
-            resources.skills = own
-                .as_ref()
-                .unwrap_or(&shared)
-                .iter()
-                .filter(|skill| agent.tools.admits(tool_names::SKILL, &skill.name))
-                .cloned()
-                .collect();
-            by_agent.insert(agent.name.clone(), resources);
+            resources.insert(agent.name.clone(), own);
         }
-        if config.sandboxed
-            && config
-                .agents()
-                .any(|agent| agent.tools.offers(tool_names::BASH))
-            && let Err(why) = sandbox::probe()
-        {
-            let message = format!(
-                "Bash is withheld, because no sandbox can be enforced: {why}. To run commands unconfined, set \
-                 `runtime.sandbox: off`."
-            );
-            warnings.push(Problem::warning(&config.file, message));
-        }
-        // A skill that two agents can reach is read twice.
-        let mut seen = HashSet::new();
-        warnings.retain(|warning| seen.insert(warning.to_string()));
+        warnings.extend(sandbox_warning(&config));
         Self {
             config: Arc::new(config),
-            resources: by_agent,
-            warnings,
+            // A skill that two agents can reach is read twice.
+            warnings: warnings.into_iter().unique_by(Problem::to_string).collect(),
+            resources,
             reviewed: Mutex::default(),
         }
     }
 
-    /// Logs what is wrong with the agent's outfit, the first time that it is seen.
-    pub fn review(&self, agent: &Agent, toolset: &Toolset, window: TokenBudget) {
-        if self.reviewed.lock().insert(agent.name.clone()) {
-            for concern in toolset.concerns(agent, window) {
-                tracing::warn!("{concern}");
-            }
-        }
-    }
-
-    /// For an agent of this team.
+    /// For one of this registry's own agents.
     pub fn resources(&self, agent: &Agent) -> &AgentResources {
         &self.resources[&agent.name]
     }
 
     /// Each server once.
     pub fn servers(&self) -> Vec<&Arc<Server>> {
-        let mut all: Vec<&Arc<Server>> = Vec::new();
-        for server in self
-            .config
-            .agents()
-            .flat_map(|agent| &self.resources(agent).servers)
-        {
-            if !all.iter().any(|known| Arc::ptr_eq(known, server)) {
-                all.push(server);
-            }
-        }
-        all
+        let agents = self.config.agents();
+        let all = agents.flat_map(|agent| &self.resources(agent).servers);
+        all.unique_by(|server| Arc::as_ptr(server)).collect()
     }
 
+    /// The subagents that this agent may hand work to.
     pub fn delegates(&self, agent: &Agent) -> Vec<Arc<Agent>> {
-        self.config
-            .subagents
-            .iter()
-            .filter(|other| agent.tools.delegates_to(&other.name))
-            .cloned()
-            .collect()
+        let mut delegates = self.config.subagents.clone();
+        delegates.retain(|other| agent.tools.delegates_to(&other.name));
+        delegates
     }
+
+    /// True once for each agent.
+    pub(super) fn is_first_review(&self, agent: &Agent) -> bool {
+        self.reviewed.lock().insert(agent.name.clone())
+    }
+}
+
+/// Every skill in the home, by who may have it.
+struct FoundSkills {
+    shared: Vec<Skill>,
+    /// For each agent that names folders of its own.
+    private: HashMap<String, Vec<Skill>>,
+}
+
+impl FoundSkills {
+    fn discover(config: &Config, warnings: &mut Vec<Problem>) -> Self {
+        let mut private = HashMap::new();
+        for agent in config.agents() {
+            if let Some(paths) = &agent.skills_paths {
+                private.insert(agent.name.clone(), skills::discover(paths, warnings));
+            }
+        }
+        let claimed: HashSet<_> = private
+            .values()
+            .flatten()
+            .map(|skill| &skill.folder)
+            .collect();
+        let mut shared = skills::discover(&config.shared_skills, warnings);
+        shared.retain(|skill| !claimed.contains(&skill.folder));
+        Self { shared, private }
+    }
+
+    fn loadable_by(&self, agent: &Agent) -> Vec<Skill> {
+        let mut skills = self
+            .private
+            .get(&agent.name)
+            .unwrap_or(&self.shared)
+            .clone();
+        skills.retain(|skill| agent.tools.admits(tool_names::SKILL, &skill.name));
+        skills
+    }
+
+    fn preloaded_by(
+        &self,
+        agent: &Agent,
+        config: &Config,
+        warnings: &mut Vec<Problem>,
+    ) -> Vec<Skill> {
+        let own = self.private.get(&agent.name).into_iter().flatten();
+        let within_reach: Vec<&Skill> = own.chain(&self.shared).collect();
+        let mut preloaded = Vec::new();
+        for name in &agent.preloaded_skills {
+            if let Some(skill) = within_reach.iter().find(|skill| skill.name == *name) {
+                preloaded.push(Skill::clone(skill));
+            } else {
+                let advice = text::suggest(name, within_reach.iter().map(|skill| &skill.name));
+                let message = format!("{} has no skill `{name}` to preload. {advice}", agent.name);
+                warnings.push(Problem::warning(&config.file, message));
+            }
+        }
+        preloaded
+    }
+}
+
+fn sandbox_warning(config: &Config) -> Option<Problem> {
+    if !config.sandboxed || !config.anyone_has(tool_names::BASH) {
+        return None;
+    }
+    let why = sandbox::probe().err()?;
+    let message = format!(
+        "Bash is withheld, because no sandbox can be enforced: {why}. To run commands \
+         unconfined, set `runtime.sandbox: off`."
+    );
+    Some(Problem::warning(&config.file, message))
 }

@@ -1,13 +1,16 @@
 //! The loop.
 
-use std::path::PathBuf;
+use tracing::{Instrument, info_span};
 
 use super::{
-    AgentRun, RunError, ask, compact, gate,
+    agent_run::AgentRun,
+    ask, ending,
+    error::RunError,
+    gate,
     journal::Journal,
     moves::{self, Move},
     opening,
-    toolset::Toolset,
+    task::Task,
 };
 use crate::{
     domain::{
@@ -19,129 +22,86 @@ use crate::{
     util::time,
 };
 
-/// What an agent is asked to do.
-pub struct Task {
-    pub text: String,
-    pub images: Vec<PathBuf>,
+/// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it
+/// resumable.
+pub async fn answer(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
+    agent_run.check_lateness();
+    work(agent_run, &Task::of_request(agent_run.request())).await
 }
 
-impl AgentRun {
-    /// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it resumable.
-    pub async fn answer(&self) -> Result<Outcome, StoreError> {
-        let request = &self.context.turn.request;
-        self.check_lateness();
-        self.work(&Task {
-            text: request.whole_text(),
-            images: request.images.clone(),
-        })
+/// Summarises the conversation's older part if it is nearing the window, so that the next person
+/// need not wait.
+pub async fn tidy(agent_run: AgentRun) -> Result<(), RunError> {
+    let agent_run = agent_run.into_idle();
+    let toolset = agent_run.toolset().await;
+    let journal = agent_run.journal().await?;
+    ask::compact_early(&agent_run, &toolset, &journal).await
+}
+
+/// Takes up a run where its journal ends, and records its outcome.
+pub(super) async fn work(agent_run: &AgentRun, task: &Task) -> Result<Outcome, StoreError> {
+    if let Some(outcome) = &agent_run.run.outcome {
+        return Ok(outcome.clone());
+    }
+    let agent = agent_run.agent().name.clone();
+    let span = info_span!("run", id = %agent_run.run.id, %agent);
+    agent_run.emit(EventKind::Started { agent });
+
+    let journal = agent_run.journal().await?;
+    let outcome = match within_time_limit(agent_run, task, &journal)
+        .instrument(span)
         .await
-    }
+    {
+        Ok(outcome) => outcome,
+        Err(RunError::Store(error)) => return Err(error),
+        Err(error) => Outcome::new(Status::Failed, agent_run.mask(&error.to_string())),
+    };
+    let outcome = ending::record(agent_run, &journal, outcome).await?;
+    agent_run.emit(EventKind::Ended(outcome.status));
+    Ok(outcome)
+}
 
-    pub(super) async fn work(&self, task: &Task) -> Result<Outcome, StoreError> {
-        if let Some(outcome) = &self.run.outcome {
-            return Ok(outcome.clone());
-        }
-        self.emit(EventKind::Started {
-            agent: self.agent().name.clone(),
-        });
-        let journal = Journal::load(self).await?;
-        let limit = self.agent().timeout;
-        let outcome = tokio::select! {
-            result = self.steps(task, &journal) => match result {
-                Ok(outcome) => outcome,
-                Err(RunError::Store(error)) => return Err(error),
-                Err(error) => Outcome::new(Status::Failed, self.registry.config.secrets.mask(&error.to_string())),
-            },
-            () = self.clock.runs_out(limit) => {
-                moves::out_of(&journal.own_steps(), &format!("ran out of its time of {}", time::short(limit.unwrap_or_default())))
-            }
-        };
-        let outcome = self.close(&journal, outcome).await?;
-        self.emit(EventKind::Ended(outcome.status));
-        Ok(outcome)
-    }
-
-    async fn steps(&self, task: &Task, journal: &Journal) -> Result<Outcome, RunError> {
-        let toolset = Toolset::gather(&self.registry, self.agent(), self.availability()).await;
-        loop {
-            match moves::next(&journal.own_steps(), self.agent().max_turns) {
-                Move::Begin => opening::begin(self, &toolset, task, journal).await?,
-                Move::Ask => {
-                    journal
-                        .append(ask::model(self, &toolset, journal).await?)
-                        .await?
-                }
-                Move::Call(..) if self.limits().route_only => {
-                    return Ok(Outcome::new(Status::Partial, ""));
-                }
-                Move::Call(calls, in_reply) => {
-                    gate::run_all(self, &toolset, journal, &calls, in_reply).await?
-                }
-                Move::Nudge(text) => {
-                    journal
-                        .append(Step::Nudge {
-                            text: text.to_owned(),
-                        })
-                        .await?
-                }
-                Move::Relay(call) => return self.outcome_of(call).await,
-                Move::End(outcome) => return Ok(outcome),
-            }
+async fn within_time_limit(
+    agent_run: &AgentRun,
+    task: &Task,
+    journal: &Journal,
+) -> Result<Outcome, RunError> {
+    let Some(limit) = agent_run.agent().timeout else {
+        return make_moves(agent_run, task, journal).await;
+    };
+    tokio::select! {
+        outcome = make_moves(agent_run, task, journal) => outcome,
+        () = agent_run.clock.runs_out(limit) => {
+            let why = format!("ran out of its time of {}", time::short(limit));
+            Ok(ending::stop_early(agent_run, &why).await?)
         }
     }
+}
 
-    async fn outcome_of(&self, call: String) -> Result<Outcome, RunError> {
-        let parent = self.run.id;
-        let child = self
-            .services
-            .store
-            .read(move |db| db.run_for_call(parent, &call))
-            .await?;
-        child
-            .and_then(|run| run.outcome)
-            .ok_or_else(|| RunError::Other("The subagent's answer is no longer stored.".to_owned()))
-    }
-
-    /// Records the end, and leaves the conversation fit for its next turn.
-    async fn close(&self, journal: &Journal, mut outcome: Outcome) -> Result<Outcome, StoreError> {
-        let (run, conversation, failed) = (
-            self.run.clone(),
-            self.conversation(),
-            outcome.status == Status::Failed,
-        );
-        // An answer that the model did not write is stored as its reply, so that its history has what the person saw.
-        let spoke_last = matches!(journal.own_steps().last(), Some(Step::Reply { calls, .. }) if calls.is_empty());
-        let mut closing = None;
-        if conversation.is_some() && !spoke_last && !failed && !outcome.text.is_empty() {
-            let text = self
-                .context
-                .conversation_files
-                .fit("answer.txt", outcome.text.clone(), self.window().part(4))
-                .await;
-            closing = Some(Step::Reply {
-                text,
-                calls: Vec::new(),
-                cut_off: false,
-            });
-        }
-        let end = self.services.store.write(move |db| {
-            closing.map(|step| db.append(run.id, conversation, &step)).transpose()?;
-            // An image that the host cannot read would fail every later turn too.
-            if conversation.filter(|_| failed).map(|id| db.drop_images(id)).transpose()? == Some(true) {
-                outcome.text.push_str("\nIn case an image was the cause, I have set this conversation's images aside.");
+async fn make_moves(
+    agent_run: &AgentRun,
+    task: &Task,
+    journal: &Journal,
+) -> Result<Outcome, RunError> {
+    let toolset = agent_run.toolset().await;
+    loop {
+        match moves::next(&journal.own_steps(), agent_run.agent().max_turns) {
+            Move::Begin => opening::begin(agent_run, &toolset, task, journal).await?,
+            Move::Ask => {
+                let step = ask::next_step(agent_run, &toolset, journal, task).await?;
+                journal.append(step).await?;
             }
-            db.end_run(&run, &outcome).map(|()| outcome)
-        });
-        end.await
-    }
-
-    /// Summarises the conversation's older part if it is nearing the window, so that the next person need not wait.
-    pub async fn tidy(mut self) -> Result<(), RunError> {
-        self.idle = true;
-        let (toolset, journal) = (
-            Toolset::gather(&self.registry, self.agent(), self.availability()).await,
-            Journal::load(&self).await?,
-        );
-        compact::when_idle(&self, &toolset, &journal).await
+            Move::Call(_) if agent_run.limits().route_only => {
+                return Ok(Outcome::new(Status::Partial, ""));
+            }
+            Move::Call(reply) => gate::run_open_calls(agent_run, &toolset, journal, &reply).await?,
+            Move::Nudge(text) => {
+                let text = text.to_owned();
+                journal.append(Step::Nudge { text }).await?;
+            }
+            Move::Relay(results) => return Ok(ending::relay(agent_run, results).await?),
+            Move::StopEarly(why) => return Ok(ending::stop_early(agent_run, &why).await?),
+            Move::End(outcome) => return Ok(outcome),
+        }
     }
 }

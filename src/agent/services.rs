@@ -26,8 +26,8 @@ pub struct Services {
 }
 
 impl Services {
-    /// Whether the turn waits out a pause or an outage. At a terminal it fails at once.
-    pub(super) fn waits_for_model(&self, _turn: &Turn) -> bool {
+    /// Whether this process is the bot, and not a command at a terminal.
+    pub fn is_bot(&self) -> bool {
         self.platform.get().is_some()
     }
 

@@ -56,6 +56,8 @@ pub struct ModelFile {
     pub think: Option<Scalar>,
     /// How the model chooses its calls. Default: auto.
     pub tool_calling: Option<ToolCalling>,
+    /// Whether the model sees images. Default: what its host says.
+    pub vision: Option<bool>,
     /// How long Ollama keeps the model loaded: a duration, or -1 for ever.
     pub keep_alive: Option<Scalar>,
     /// Passed to the server as they are.

@@ -23,6 +23,8 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use jiff::tz::TimeZone;
 use url::Url;
 
+#[cfg(test)]
+pub use self::file::Effort;
 pub use self::{
     agents::Agent,
     cases::Case,
@@ -83,6 +85,11 @@ pub struct Config {
 impl Config {
     pub fn agents(&self) -> impl Iterator<Item = &Arc<Agent>> {
         std::iter::once(&self.main).chain(&self.subagents)
+    }
+
+    /// Whether any agent is offered the tool.
+    pub fn anyone_has(&self, tool: &str) -> bool {
+        self.agents().any(|agent| agent.tools.offers(tool))
     }
 
     /// The agent of that name, or what to tell whoever asked for it.

@@ -25,6 +25,8 @@ pub struct Model {
     pub temperature: Option<f64>,
     pub think: Think,
     pub tool_calling: ToolCalling,
+    /// None leaves it to the host.
+    pub vision: Option<bool>,
     /// In seconds; negative is for ever.
     pub keep_alive: Option<i64>,
     pub options: Map<String, Value>,
@@ -63,6 +65,11 @@ impl Model {
             .map(|model| model.tuned(tuning))
             .collect();
         self
+    }
+
+    /// Whether its name is that of one of Ollama's cloud models, such as `big:120b-cloud`.
+    pub fn is_in_the_cloud(&self) -> bool {
+        self.name.ends_with(":cloud") || self.name.ends_with("-cloud")
     }
 
     /// This model, then those that stand in for it.
@@ -177,6 +184,7 @@ fn defaults(use_ollama_host: bool, at: &KeyLocation, env: &Env) -> Model {
         temperature: None,
         think: Think::Off,
         tool_calling: ToolCalling::Auto,
+        vision: None,
         keep_alive: None,
         options: Map::new(),
         parallel: 1,
@@ -223,6 +231,7 @@ fn overlay(base: &Model, file: &ModelFile, at: &KeyLocation, env: &Env) -> Model
             .and_then(|word| at.key("think").ok(think(word)))
             .unwrap_or(base.think),
         tool_calling: file.tool_calling.unwrap_or(base.tool_calling),
+        vision: file.vision.or(base.vision),
         keep_alive: file
             .keep_alive
             .as_ref()

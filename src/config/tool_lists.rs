@@ -33,6 +33,11 @@ impl ToolList {
                 .any(|pattern| pattern.subject.is_none() && pattern.concerns(tool))
     }
 
+    /// Whether the tool is offered by its own name, and not only by a wildcard.
+    pub fn names(&self, tool: &str) -> bool {
+        self.offers(tool) && self.allow.iter().any(|pattern| pattern.tool == tool)
+    }
+
     pub fn admits(&self, tool: &str, subject: &str) -> bool {
         self.allow
             .iter()

@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use super::{
     identity::Address,
     ids::{RunId, TurnId},
     run::Status,
+    step::CallOutcome,
 };
 use crate::util::listeners::Listeners;
 
@@ -77,12 +80,34 @@ pub enum EventKind {
     ToolStarted(String),
     /// The named tool ended.
     ToolEnded(String),
+    /// A call came to the gate, where it may yet be refused. Delegations are calls too.
+    #[non_exhaustive]
+    CallRequested {
+        /// Tells this call from others of the same tool.
+        id: String,
+        /// The tool's name.
+        tool: String,
+        /// The arguments, with secrets masked.
+        arguments: Value,
+    },
+    /// A call has its result, whether or not it ran.
+    #[non_exhaustive]
+    CallFinished {
+        /// The id that it was requested with.
+        id: String,
+        /// How it ended.
+        outcome: CallOutcome,
+        /// The result as the model is shown it.
+        text: String,
+    },
     /// The agent's plan, one line a step.
     Plan(Vec<String>),
     /// The model slipped, and its call was recovered from text or it was asked again.
     Repaired,
     /// The model called a tool that it does not have, or with wrong arguments.
     InvalidCall,
+    /// The model claimed to have done what was not done, and its reply was withheld.
+    FalseClaim,
     /// The run ended.
     Ended(Status),
 }

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{RunId, TurnId};
 
+/// The record of one run.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub id: RunId,
     pub turn: TurnId,
+    /// The run at the top of its tree.
     pub root: RunId,
     pub parent: Option<RunId>,
     pub depth: usize,
@@ -51,6 +53,7 @@ impl Status {
     }
 }
 
+/// How a run ended, with its answer or the reason that it has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
     pub status: Status,

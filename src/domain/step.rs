@@ -1,78 +1,173 @@
 //! The steps of a run, as its journal holds them.
 
-use std::path::PathBuf;
+use std::{ops::Not, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
+    effect::Effect,
     ids::{RunId, StepId},
     message::ToolCall,
 };
 
+/// One thing that happened in a run. `call` is always the id of a call in an earlier reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Step {
     /// Notes that the model had not seen: the lines, and how they were shown.
-    Notes {
-        lines: Vec<String>,
-        text: String,
-    },
+    Notes { lines: Vec<String>, text: String },
+    /// The files and pages that the input names, and how they were shown.
+    Prefetched { sources: Vec<Source>, text: String },
     /// The request or task.
-    Input {
-        text: String,
-        images: Vec<PathBuf>,
-    },
-    /// What the model said. Its calls count as requested.
-    Reply {
-        text: String,
-        calls: Vec<ToolCall>,
-        cut_off: bool,
-    },
+    Input { text: String, images: Vec<PathBuf> },
+    /// What the agent said or decided.
+    Reply(Reply),
     /// The model's reply was unusable, and this is what it was told.
-    Correction {
-        text: String,
-    },
+    Correction { text: String },
     /// The model was told to get on with the answer.
-    Nudge {
-        text: String,
-    },
-    Approved {
-        call: String,
-    },
-    Started {
-        call: String,
-    },
-    Finished {
-        call: String,
-        text: String,
-        end: CallOutcome,
-    },
+    Nudge { text: String },
+    /// An owner approved the call.
+    Approved { call: String },
+    /// The call is about to run, so after a crash it may have.
+    Started { call: String },
+    /// The call has its result.
+    Finished(CallResult),
     /// Stands in for every step up to and including `through`.
-    Summary {
-        text: String,
-        through: StepId,
-    },
+    Summary { text: String, through: StepId },
+}
+
+/// An agent's answer, or the calls that it wants made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// The model's length limit ended it.
+    pub cut_off: bool,
+    /// What the model thought before it made the calls. It is never shown to people.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub thinking: String,
+    /// The calls pass the whole message on to subagents, whose answers are this run's.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub hands_over: bool,
+}
+
+impl Reply {
+    /// A whole answer.
+    pub fn answer(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Calls, and no words.
+    pub fn calling(calls: Vec<ToolCall>) -> Self {
+        Self {
+            calls,
+            ..Self::default()
+        }
+    }
+}
+
+/// What came of one call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallResult {
+    pub call: String,
+    pub text: String,
+    #[serde(rename = "end")]
+    pub outcome: CallOutcome,
+    /// What the call did or would have done. None if it was too malformed to tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
 }
 
 /// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum CallOutcome {
+    /// The tool did its work.
     Worked,
+    /// The call was malformed, or the tool could not do it.
     Failed,
+    /// The rules or an owner did not let it run.
+    Denied,
     /// A subagent answered.
     Answered,
     /// A subagent answered, and that is the caller's answer too.
     Direct,
+    /// A subagent stopped early, with what it had found.
+    Partial,
     /// It was not run, because it would bring nothing new.
     Repeated,
-    /// A subagent stopped early, and the text holds what it had found.
-    Partial,
 }
 
+impl CallOutcome {
+    /// Whether the call failed or was denied.
+    #[must_use]
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Denied)
+    }
+}
+
+/// A file or page that was prefetched.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// The tool that read it.
+    pub tool: String,
+    /// Its path or address.
+    pub name: String,
+    /// Why it could not be read.
+    pub failure: Option<String>,
+}
+
+/// A step with its place in the journal.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub id: StepId,
     pub run: RunId,
     pub step: Step,
+}
+
+impl Step {
+    /// The reply, if this is one.
+    pub fn as_reply(&self) -> Option<&Reply> {
+        match self {
+            Self::Reply(reply) => Some(reply),
+            _ => None,
+        }
+    }
+
+    /// The result, if this is one.
+    pub fn as_result(&self) -> Option<&CallResult> {
+        match self {
+            Self::Finished(result) => Some(result),
+            _ => None,
+        }
+    }
+}
+
+/// Every call that these steps requested, in order.
+pub fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
+    let replies = steps.iter().filter_map(Step::as_reply);
+    replies.flat_map(|reply| &reply.calls)
+}
+
+/// The result of a call, if it has one yet.
+pub fn result_of<'a>(steps: &'a [Step], call: &ToolCall) -> Option<&'a CallResult> {
+    let mut results = steps.iter().filter_map(Step::as_result);
+    results.rfind(|result| result.call == call.id)
+}
+
+/// Every call that has a result, with it, in the order of the calls.
+pub fn finished_calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = (&ToolCall, &CallResult)> {
+    calls(steps).filter_map(|call| Some((call, result_of(steps, call)?)))
+}
+
+/// Every file and page that was prefetched.
+pub fn sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
+    steps.iter().flat_map(|step| match step {
+        Step::Prefetched { sources, .. } => sources.as_slice(),
+        _ => &[],
+    })
 }

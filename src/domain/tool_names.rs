@@ -47,6 +47,14 @@ pub fn is_agent_tool(tool: &str) -> bool {
     [AGENT, "Task"].contains(&tool)
 }
 
+/// An MCP tool's name as its server has it. Any other name stays as it is.
+pub fn without_server(tool: &str) -> &str {
+    let server_and_tool = tool.strip_prefix("mcp__").unwrap_or_default();
+    server_and_tool
+        .split_once("__")
+        .map_or(tool, |(_, name)| name)
+}
+
 pub fn mcp_tool(server: &str, tool: &str) -> String {
     let name = format!("mcp__{server}__{tool}");
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")

@@ -8,7 +8,7 @@ use tracing::{debug, error};
 
 use super::{Engine, turn};
 use crate::{
-    agent::AgentRun,
+    agent::{self, AgentRun},
     domain::{
         identity::Address,
         ids::TurnId,
@@ -118,9 +118,7 @@ async fn tidy(engine: &Engine, turn: &Turn) {
             .is_some_and(|last| last.id == turn.id);
         match turn::agent(&registry.config, turn) {
             Ok(agent) if stands => {
-                AgentRun::of_turn(&engine.services, &registry, turn, agent)
-                    .await?
-                    .tidy()
+                agent::tidy(AgentRun::of_turn(&engine.services, &registry, turn, agent).await?)
                     .await
             }
             _ => Ok(()),

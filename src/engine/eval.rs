@@ -117,8 +117,8 @@ impl Evaluator {
         let replies: Vec<Vec<ToolCall>> = steps
             .into_iter()
             .filter_map(|entry| {
-                if let Step::Reply { calls, .. } = entry.step {
-                    Some(calls)
+                if let Step::Reply(reply) = entry.step {
+                    Some(reply.calls)
                 } else {
                     None
                 }

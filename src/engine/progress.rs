@@ -115,7 +115,12 @@ impl Progress {
             }
             EventKind::Plan(steps) => self.plan.clone_from(steps),
             EventKind::Ended(status) => (node.waiting, node.ended) = (None, Some(*status)),
-            EventKind::Started { .. } | EventKind::Repaired | EventKind::InvalidCall => {}
+            EventKind::Started { .. }
+            | EventKind::CallRequested { .. }
+            | EventKind::CallFinished { .. }
+            | EventKind::Repaired
+            | EventKind::InvalidCall
+            | EventKind::FalseClaim => {}
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
-    agent::{AgentRegistry, ToolAvailability, Toolset},
+    agent::{self, AgentRegistry, ToolAvailability, Toolset},
     domain::{
         run::{Run, Usage},
-        tool_names,
+        step::{self, Source, Step},
     },
     store::UsageRow,
     util::{
@@ -17,6 +18,8 @@ use crate::{
     },
 };
 
+const MAX_FOOTER_CHARACTERS: usize = 200;
+const MAX_SOURCE_CHARACTERS: usize = 40;
 const BAR: u128 = 20;
 
 pub fn status(run: &Run) -> &'static str {
@@ -38,24 +41,33 @@ pub fn cost(runs: &[Run]) -> String {
     )
 }
 
-/// Who ran and what it cost, or None for a plain answer.
-pub fn footer(runs: &[Run], tools: &[String]) -> Option<String> {
-    let mut names: Vec<&str> = Vec::new();
-    let own_tools = tools
-        .iter()
-        .filter(|tool| tool_names::asked_by(tool).is_none() && !tool_names::is_agent_tool(tool));
-    for name in runs.iter().skip(1).map(|run| &run.agent).chain(own_tools) {
-        if !names.contains(&name.as_str()) {
-            names.push(name);
-        }
+/// Who ran, what the turn's own run read and called, and what it cost. None for a plain answer.
+pub fn footer(runs: &[Run], own_steps: &[Step]) -> Option<String> {
+    let subagents = runs.iter().skip(1).map(|run| run.agent.clone());
+    let read = step::sources(own_steps).filter(|source| source.failure.is_none());
+    let own_calls = step::calls(own_steps).filter(|call| agent::asked_agent(call).is_none());
+    let names = subagents
+        .chain(read.map(source_label))
+        .chain(own_calls.map(|call| call.name.clone()))
+        .unique()
+        .join(", ");
+    if names.is_empty() {
+        return None;
     }
-    (!names.is_empty()).then(|| {
-        format!(
-            "{} · {}",
-            text::clip(&text::one_line(&names.join(", ")), 150),
-            cost(runs)
-        )
-    })
+    let names = text::clip(&text::one_line(&names), MAX_FOOTER_CHARACTERS);
+    Some(format!("{names} · {}", cost(runs)))
+}
+
+/// In backticks, a name is neither markup nor a link to preview.
+fn source_label(source: &Source) -> String {
+    let name = source
+        .name
+        .split_once("://")
+        .map_or(&*source.name, |(_, rest)| rest);
+    format!(
+        "`{}`",
+        text::clip(&text::label(name), MAX_SOURCE_CHARACTERS)
+    )
 }
 
 /// One tree of runs, each with a bar that shows when it ran.
@@ -169,8 +181,12 @@ pub fn agents(registry: &AgentRegistry) -> String {
             names.join(",")
         }
     };
-    let mut rows =
-        vec![["agent", "model", "window", "servers", "skills", "tools"].map(str::to_owned)];
+    let mut rows = vec![
+        [
+            "agent", "model", "window", "calling", "servers", "skills", "tools",
+        ]
+        .map(str::to_owned),
+    ];
     for agent in registry.config.agents() {
         let (resources, toolset) = (
             registry.resources(agent),
@@ -179,7 +195,7 @@ pub fn agents(registry: &AgentRegistry) -> String {
         let tools = toolset
             .tools
             .iter()
-            .map(|(spec, _)| spec.name.as_str())
+            .map(|tool| tool.spec.name.as_str())
             .chain((!toolset.delegates.is_empty()).then_some("Agent"));
         let skills = resources.skills.iter().chain(
             resources
@@ -191,6 +207,7 @@ pub fn agents(registry: &AgentRegistry) -> String {
             agent.name.clone(),
             agent.model.name.clone(),
             agent.model.window.to_string(),
+            agent.model.tool_calling.as_str().to_owned(),
             list(
                 resources
                     .servers

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 
 use super::{Engine, reports};
 use crate::{
-    agent::AgentRun,
+    agent::{self, AgentRun},
     config::{Agent, Config},
     domain::{
         identity::{Address, Person, PersonId, Rank},
@@ -129,7 +129,7 @@ async fn watch_over(
 ) -> Result<Outcome, StoreError> {
     engine.progress_board.open(turn);
     let ended = stop
-        .run_until_cancelled(AssertUnwindSafe(Box::pin(agent_run.answer())).catch_unwind())
+        .run_until_cancelled(AssertUnwindSafe(Box::pin(agent::answer(agent_run))).catch_unwind())
         .await;
     let streamed = engine.progress_board.close(turn.id);
     match ended {
@@ -203,7 +203,7 @@ fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()
             },
         )?;
     }
-    let footer = reports::footer(&runs, &db.tools_used(run.id)?);
+    let footer = reports::footer(&runs, &db.steps_of(run.id)?);
     db.reset_notices(request.place.address)?;
     db.post(
         request.place.address,

@@ -10,94 +10,81 @@ use tracing::{debug, info, warn};
 
 use super::Engine;
 use crate::{
-    agent::{AgentRegistry, ToolAvailability, Toolset},
-    config::{Agent, Model},
-    domain::{ids::ConversationId, message::Message},
-    model::{Abilities, ModelError, QueueRequest, TokenBudget},
+    agent::{self, AgentRegistry, ToolAvailability, Toolset},
+    config::{Agent, Model, ORCHESTRATOR},
+    domain::ids::ConversationId,
+    model::{Abilities, Host, ModelError, QueueRequest, TokenBudget},
 };
+
+const RETRY_DELAY: Duration = Duration::from_secs(5);
 
 /// Fetches missing models, reports on each agent's prompt, and at start warms the orchestrator's.
 pub async fn prepare_models(engine: Arc<Engine>, at_start: bool) {
     let registry = engine.registry();
     let prepare = async |agent: &Arc<Agent>| {
-        let (model, host) = (&agent.model, engine.services.hosts.of(&agent.model));
-        let (toolset, prepared) = tokio::join!(
-            Toolset::gather(&registry, agent, ToolAvailability::DISCORD),
-            host.prepare(model, || ())
-        );
-        let tokens = prepared
-            .as_ref()
-            .map_or(model.window, |abilities| abilities.window(model));
-        registry.review(
-            agent,
-            &toolset,
-            TokenBudget {
-                estimator: host.estimator(model),
-                tokens,
-            },
-        );
-        if let Some(why) = prepared
-            .as_ref()
-            .err()
-            .filter(|why| is_main(&registry, agent) || !matches!(why, ModelError::Down(_)))
-        {
-            warn!("{}: {why}", agent.name);
-        }
-        if at_start
-            && is_main(&registry, agent)
-            && let Ok(abilities) = when_up(&engine, model, registry.config.outage_timeout).await
-            && model.preload
-        {
-            warm(&engine, model, abilities, &toolset).await;
+        let toolset = review(&engine, &registry, agent).await;
+        if at_start && agent.name == ORCHESTRATOR {
+            warm(&engine, &toolset, registry.config.outage_timeout).await;
         }
     };
     join_all(registry.config.agents().map(prepare)).await;
 }
 
-fn is_main(registry: &AgentRegistry, agent: &Arc<Agent>) -> bool {
-    Arc::ptr_eq(agent, &registry.config.main)
+async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -> Toolset {
+    let model = &agent.model;
+    let host = engine.services.hosts.of(model);
+    let (toolset, prepared) = tokio::join!(
+        Toolset::gather(registry, agent, ToolAvailability::DISCORD),
+        host.prepare(model, || ())
+    );
+    let mut window = TokenBudget {
+        estimator: host.estimator(model),
+        tokens: model.window,
+    };
+    match prepared {
+        Ok(abilities) => window.tokens = abilities.window(model),
+        // Saying so once is enough.
+        Err(ModelError::Down(_)) if agent.name != ORCHESTRATOR => {}
+        Err(why) => warn!("{}: {why}", agent.name),
+    }
+    agent::log_concerns(registry, &toolset, window);
+    toolset
+}
+
+async fn warm(engine: &Engine, toolset: &Toolset, patience: Duration) {
+    let model = &toolset.agent.model;
+    let host = engine.services.hosts.of(model);
+    let abilities = match when_up(&host, model, patience).await {
+        Ok(abilities) if model.preload => abilities,
+        _ => return,
+    };
+    let request = QueueRequest {
+        conversation: ConversationId(0),
+        background: true,
+    };
+    let _slot = host.enter(model, request, |_| ()).await;
+    let pause = engine.services.store.read(|db| db.pause()).await;
+    // Real work warms the model just as well, and this would push its prefix out of the cache.
+    if host.has_served(model) || !matches!(pause, Ok(None)) {
+        return;
+    }
+    for prompt in agent::warm_up_prompts(toolset, model, &abilities) {
+        if let Err(why) = host.chat(model, &abilities, &prompt, &mut |_| ()).await {
+            return debug!("The warm-up failed: {why}");
+        }
+    }
+    info!("The model {} is warm.", model.name);
 }
 
 /// Under Compose, Ollama may start after we do.
-async fn when_up(
-    engine: &Engine,
-    model: &Model,
-    patience: Duration,
-) -> Result<Abilities, ModelError> {
+async fn when_up(host: &Host, model: &Model, patience: Duration) -> Result<Abilities, ModelError> {
     let began = Instant::now();
     loop {
-        match engine.services.hosts.of(model).prepare(model, || ()).await {
+        match host.prepare(model, || ()).await {
             Err(ModelError::Down(_)) if began.elapsed() < patience => {
-                tokio::time::sleep(Duration::from_secs(5)).await
+                tokio::time::sleep(RETRY_DELAY).await;
             }
             result => return result,
         }
-    }
-}
-
-async fn warm(engine: &Engine, model: &Model, abilities: Abilities, toolset: &Toolset) {
-    let host = engine.services.hosts.of(model);
-    let _slot = host
-        .enter(
-            model,
-            QueueRequest {
-                conversation: ConversationId(0),
-                background: true,
-            },
-            |_| (),
-        )
-        .await;
-    // Real work warms the model just as well, and this would push its prefix out of the cache.
-    if host.has_served(model) || !matches!(engine.store.read(|db| db.pause()).await, Ok(None)) {
-        return;
-    }
-    let mut prompt = toolset.fixed(abilities.tools);
-    prompt.messages.push(Message::user("Hi"));
-    match host
-        .chat(model, abilities, &prompt, Some(1), &mut |_| ())
-        .await
-    {
-        Ok(_) => info!("The model {} is warm.", model.name),
-        Err(why) => debug!("The warm-up failed: {why}"),
     }
 }

@@ -13,7 +13,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
     supervisor::Server,
-    wire::{Output, RemoteTool},
+    wire::{Listing, RemoteFile, RemoteTool},
 };
 use crate::config;
 

@@ -13,7 +13,7 @@ use tracing::{debug, info, warn};
 
 use super::{
     connection::Connection,
-    wire::{self, Output, RemoteTool},
+    wire::{self, Listing, Output},
 };
 use crate::{
     config,
@@ -32,7 +32,7 @@ enum Health {
 
 struct Shared {
     /// The tools stay while it is down, so that the prompt does not change.
-    state: watch::Sender<(Health, Arc<[RemoteTool]>)>,
+    state: watch::Sender<(Health, Arc<Listing>)>,
     /// A call went wrong in a way that may mean that the server is stuck.
     suspect: Notify,
 }
@@ -75,7 +75,7 @@ impl Server {
     }
 
     /// Its tools, once the first start has succeeded or failed.
-    pub async fn tools(&self) -> Arc<[RemoteTool]> {
+    pub async fn listing(&self) -> Arc<Listing> {
         self.start();
         let mut state = self.shared.state.subscribe();
         let settled = state
@@ -138,9 +138,17 @@ async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: Can
                     "The MCP server {name} of {owner} is up, with {}.",
                     text::plural(tools.len(), "tool")
                 );
-                shared
-                    .state
-                    .send_replace((Health::Up(connection.peer()), tools.into()));
+                let info = connection.peer().peer_info();
+                let instructions = info
+                    .and_then(|info| info.instructions.clone())
+                    .unwrap_or_default();
+                shared.state.send_replace((
+                    Health::Up(connection.peer()),
+                    Arc::new(Listing {
+                        tools,
+                        instructions,
+                    }),
+                ));
                 let began = Instant::now();
                 let why = stop
                     .run_until_cancelled(connection.failure(&shared.suspect))

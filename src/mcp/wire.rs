@@ -28,11 +28,25 @@ pub struct RemoteTool {
     pub read_only: bool,
 }
 
+/// What a server offers.
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub tools: Vec<RemoteTool>,
+    /// What the server tells models about its use.
+    pub instructions: String,
+}
+
+/// An image or other binary content in a result.
+#[derive(Debug)]
+pub struct RemoteFile {
+    pub extension: String,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Debug, Default)]
 pub struct Output {
     pub text: String,
-    /// Images and other binary content, each with a file extension.
-    pub files: Vec<(String, Vec<u8>)>,
+    pub files: Vec<RemoteFile>,
     pub is_error: bool,
 }
 
@@ -149,7 +163,10 @@ fn output(result: &Value) -> Output {
                     .and_then(|kind| kind.split(['/', '+', ';']).nth(1))
                     .unwrap_or("bin");
                 match BASE64_STANDARD.decode(data) {
-                    Ok(bytes) => files.push((extension.to_owned(), bytes)),
+                    Ok(bytes) => files.push(RemoteFile {
+                        extension: extension.to_owned(),
+                        bytes,
+                    }),
                     Err(_) => texts.push(format!("(An unreadable {extension} file was left out.)")),
                 }
             }

@@ -6,27 +6,53 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tracing::{info, warn};
 
 use super::{
-    Abilities, Chat, Completion, Download, Loaded, ModelError, OnText, QueueRequest,
-    TokenEstimator, provider,
-    queue::{Queue, Slot},
+    abilities::{Abilities, SchemaSupport},
+    error::{Feature, ModelError},
+    ollama::Ollama,
+    openai::OpenAi,
+    provider::{Chat, LoadedModel, Provider},
+    queue::{Queue, QueueLoad, QueueRequest, Slot},
+    reply_stream::{Completion, OnText, ReplyStream},
+    tokens::TokenEstimator,
 };
-use crate::{config::Model, domain::message::Prompt, util::listeners::Listeners};
+use crate::{
+    config::{self, Model, ToolCalling},
+    domain::message::Prompt,
+    util::listeners::Listeners,
+};
 
-/// A host that was slow to fail is passed over for this long, if another can stand in.
+/// A host that took this long to fail is passed over for a while, if another can stand in.
+const SLOW_FAILURE: Duration = Duration::from_secs(2);
 const REST: Duration = Duration::from_mins(1);
+/// Services with large windows refuse a length limit above their own.
+const MAX_REPLY_TOKENS: usize = 16_384;
+/// After this many decisions in a row that are not JSON, the host is taken to ignore schemas.
+const MAX_IGNORED_SCHEMAS: usize = 5;
 
-#[derive(Clone, Copy, Default)]
+/// How far a host has come in fetching a model.
+#[derive(Clone, Debug)]
+pub struct Download {
+    pub model: String,
+    pub bytes: u64,
+    pub total: u64,
+    pub ended: bool,
+}
+
+/// What a host has shown of one model.
+#[derive(Default)]
 struct Learned {
     abilities: Option<Abilities>,
     estimator: TokenEstimator,
     /// The size at which we last had it loaded.
     num_ctx: Option<usize>,
+    ignored_schemas: usize,
 }
 
+/// A model server, with its queue.
 pub struct Host {
     queue: Arc<Queue>,
     learned: Mutex<HashMap<String, Learned>>,
@@ -52,55 +78,57 @@ impl Host {
         model: &Model,
         on_pull: impl Fn(),
     ) -> Result<Abilities, ModelError> {
-        if let Some(known) = self.learn(model, |learned| learned.abilities) {
-            return Ok(known);
+        let known = self.learned(model).abilities.clone();
+        if let Some(abilities) = known {
+            return Ok(with_overrides(abilities, model));
         }
-        let abilities = match self.watch(self.abilities(model)).await {
+        let abilities = match self.watch(provider(model).abilities(model)).await {
             Err(ModelError::Missing(_)) if model.auto_pull => {
                 on_pull();
                 self.pull(model).await?
             }
             other => other?,
         };
-        if self
-            .learn(model, |learned| learned.abilities.replace(abilities))
-            .is_none()
-        {
-            abilities
-                .shortfalls(model)
-                .iter()
-                .for_each(|shortfall| warn!("{shortfall}"));
+        let earlier = self.learned(model).abilities.replace(abilities.clone());
+        if earlier.is_none() {
+            for shortfall in abilities.shortfalls(model) {
+                warn!("{shortfall}");
+            }
         }
-        Ok(abilities)
+        Ok(with_overrides(abilities, model))
     }
 
+    /// Asks afresh what the model can do, and fetches nothing.
     pub async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError> {
-        provider(model).abilities(model).await
+        let abilities = provider(model).abilities(model).await?;
+        Ok(with_overrides(abilities, model))
     }
 
+    /// The names of all the models here.
     pub async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError> {
         provider(model).installed(model).await
     }
 
-    pub async fn loaded(&self, model: &Model) -> Result<Option<Loaded>, ModelError> {
-        let is_it = |loaded: &Loaded| {
-            [model.name.clone(), format!("{}:latest", model.name)].contains(&loaded.name)
-        };
-        Ok(provider(model).loaded(model).await?.into_iter().find(is_it))
+    /// The model as it lies in memory, if it does.
+    pub async fn loaded(&self, model: &Model) -> Result<Option<LoadedModel>, ModelError> {
+        let names = [model.name.clone(), format!("{}:latest", model.name)];
+        let all = provider(model).loaded(model).await?;
+        Ok(all.into_iter().find(|loaded| names.contains(&loaded.name)))
     }
 
     pub async fn unload(&self, model: &Model) -> Result<(), ModelError> {
         provider(model).unload(model).await
     }
 
+    /// Waits for a slot. `on_place` is told each new place in the queue.
     pub async fn enter(
         &self,
         model: &Model,
-        claim: QueueRequest,
+        request: QueueRequest,
         on_place: impl Fn(usize),
     ) -> Slot {
         self.queue
-            .enter(claim, &model.name, model.parallel, on_place)
+            .enter(request, &model.name, model.parallel, on_place)
             .await
     }
 
@@ -108,86 +136,76 @@ impl Host {
     pub async fn chat(
         &self,
         model: &Model,
-        abilities: Abilities,
+        abilities: &Abilities,
         prompt: &Prompt,
-        max_tokens: Option<usize>,
         on_text: OnText<'_>,
     ) -> Result<Completion, ModelError> {
+        let window = abilities.window(model);
+        let estimate = self.estimator(model).prompt(prompt);
         let chat = Chat {
             model,
             abilities,
             prompt,
-            max_tokens,
-            num_ctx: self.num_ctx(model, abilities.window(model)).await,
+            num_ctx: self.num_ctx(model, window).await,
+            room: room_for_reply(window, estimate),
         };
-        self.learn(model, |learned| learned.num_ctx = Some(chat.num_ctx));
-        let result = self.watch(provider(model).chat(&chat, on_text)).await;
-        self.learn(model, |learned| match &result {
-            Ok(done) => {
-                learned.estimator = learned
-                    .estimator
-                    .corrected(prompt, done.usage.prompt_tokens.try_into().unwrap_or(0));
+        self.learned(model).num_ctx = Some(chat.num_ctx);
+        let reply = ReplyStream::new(on_text, prompt.schema.is_some());
+        match self.watch(provider(model).chat(&chat, reply)).await {
+            Ok(mut completion) => {
+                self.learned(model).note_reply(&chat, &completion);
+                if completion.usage.prompt_tokens == 0 {
+                    // The host's count comes last, and we may have hung up before it.
+                    completion.usage.prompt_tokens = estimate as u64;
+                }
+                Ok(completion)
             }
-            Err(ModelError::Overflow) => learned.estimator = learned.estimator.after_overflow(),
-            Err(ModelError::Missing(_)) => learned.abilities = None,
-            Err(ModelError::NoTools(why)) => {
-                warn!("{why}");
-                learned.abilities = Some(Abilities {
-                    tools: false,
-                    ..abilities
-                });
-            }
-            Err(_) => {}
-        });
-        result
+            Err(error) => Err(self.learned(model).note_failure(&chat, error)),
+        }
     }
 
     pub fn estimator(&self, model: &Model) -> TokenEstimator {
-        self.learn(model, |learned| learned.estimator)
+        self.learned(model).estimator
     }
 
+    /// Whether this process has sent the model a request.
     pub fn has_served(&self, model: &Model) -> bool {
-        self.learn(model, |learned| learned.num_ctx.is_some())
+        self.learned(model).num_ctx.is_some()
     }
 
+    /// Whether it was slow to fail a moment ago.
     pub fn is_resting(&self) -> bool {
-        self.resting_until
-            .lock()
-            .is_some_and(|until| until > Instant::now())
+        let until = *self.resting_until.lock();
+        until.is_some_and(|until| until > Instant::now())
     }
 
-    pub fn load(&self) -> (usize, usize) {
+    pub fn load(&self) -> QueueLoad {
         self.queue.load()
     }
 
     pub(super) fn forget(&self) {
-        self.learned
-            .lock()
-            .values_mut()
-            .for_each(|learned| learned.abilities = None);
+        for learned in self.learned.lock().values_mut() {
+            learned.abilities = None;
+        }
     }
 
     /// Any change of `num_ctx` reloads the model, so a larger size that we have loaded is kept.
     async fn num_ctx(&self, model: &Model, window: usize) -> usize {
-        let Some(larger) = self
-            .learn(model, |learned| learned.num_ctx)
-            .filter(|size| *size > window)
-        else {
-            return window;
-        };
-        let loaded = self.loaded(model).await.ok().flatten();
-        if loaded.is_some_and(|loaded| {
-            !loaded.spilled && loaded.window.is_none_or(|size| size >= larger)
-        }) {
-            larger
-        } else {
-            window
+        let last_size = self.learned(model).num_ctx.unwrap_or(0);
+        if last_size > window
+            && let Ok(Some(loaded)) = self.loaded(model).await
+            && !loaded.is_spilled()
+            && loaded.window.is_none_or(|size| size >= last_size)
+        {
+            return last_size;
         }
+        window
     }
 
     async fn pull(&self, model: &Model) -> Result<Abilities, ModelError> {
         let _alone = self.pulling.lock().await;
-        if let Ok(pulled_meanwhile) = self.abilities(model).await {
+        let provider = provider(model);
+        if let Ok(pulled_meanwhile) = provider.abilities(model).await {
             return Ok(pulled_meanwhile);
         }
         info!("Fetching the model {}.", model.name);
@@ -197,61 +215,113 @@ impl Host {
                 bytes,
                 total,
                 ended,
-            })
+            });
         };
-        let pulled = provider(model)
-            .pull(model, &|bytes, total| tell(bytes, total, false))
-            .await;
+        let progress = |bytes, total| tell(bytes, total, false);
+        let pulled = provider.pull(model, &progress).await;
         tell(0, 0, true);
         pulled?;
-        self.abilities(model).await
+        provider.abilities(model).await
     }
 
+    /// Lets the host rest if the request is slow to fail.
     async fn watch<T>(
         &self,
         request: impl Future<Output = Result<T, ModelError>>,
     ) -> Result<T, ModelError> {
         let began = Instant::now();
         let result = request.await;
-        let slow_to_fail =
-            matches!(result, Err(ModelError::Down(_))) && began.elapsed() > Duration::from_secs(2);
-        *self.resting_until.lock() = slow_to_fail.then(|| Instant::now() + REST);
+        *self.resting_until.lock() = match result {
+            Err(ModelError::Down(_)) if began.elapsed() > SLOW_FAILURE => {
+                Some(Instant::now() + REST)
+            }
+            _ => None,
+        };
         result
     }
 
-    fn learn<T>(&self, model: &Model, look: impl FnOnce(&mut Learned) -> T) -> T {
-        look(self.learned.lock().entry(model.name.clone()).or_default())
+    fn learned(&self, model: &Model) -> MappedMutexGuard<'_, Learned> {
+        MutexGuard::map(self.learned.lock(), |all| {
+            all.entry(model.name.clone()).or_default()
+        })
     }
 }
 
-impl Abilities {
-    /// The window that the model really gets.
-    pub fn window(self, model: &Model) -> usize {
-        self.trained_window
-            .map_or(model.window, |trained| trained.min(model.window))
+impl Learned {
+    fn note_reply(&mut self, chat: &Chat, completion: &Completion) {
+        let counted = completion.usage.prompt_tokens.try_into().unwrap_or(0);
+        self.estimator = self.estimator.corrected(chat.prompt, counted);
+
+        if chat.prompt.schema.is_none() {
+            return;
+        }
+        if completion.text.trim_start().starts_with('{') {
+            self.ignored_schemas = 0;
+            return;
+        }
+        self.ignored_schemas += 1;
+        // A model without tools has nothing better to turn to.
+        if self.ignored_schemas >= MAX_IGNORED_SCHEMAS
+            && chat.model.tool_calling == ToolCalling::Auto
+            && let Some(abilities) = &mut self.abilities
+            && abilities.tools
+            && abilities.follows_schemas()
+        {
+            let name = &chat.model.name;
+            warn!("The host of {name} ignores schemas, so the model makes its own tool calls.");
+            abilities.schemas = SchemaSupport::Ignored;
+        }
     }
 
-    /// What the settings ask of the model that it cannot give.
-    pub fn shortfalls(self, model: &Model) -> Vec<String> {
-        let (name, window) = (&model.name, self.window(model));
-        let all = [
-            (
-                !self.tools,
-                format!(
-                    "The model {name} cannot call tools, so it only chats. Choose one with tool support."
-                ),
-            ),
-            (
-                window < model.window,
-                format!(
-                    "The model {name} was trained on {window} tokens, so that is its window, not {}. Lower \
-                     `context_window`.",
-                    model.window
-                ),
-            ),
-        ];
-        all.into_iter()
-            .filter_map(|(applies, text)| applies.then_some(text))
-            .collect()
+    /// Returns the error. It is `Unsupported` only if the next request will differ.
+    fn note_failure(&mut self, chat: &Chat, error: ModelError) -> ModelError {
+        match &error {
+            ModelError::Overflow => self.estimator = self.estimator.after_overflow(),
+            ModelError::Missing(_) => self.abilities = None,
+            ModelError::Unsupported(feature, why) => {
+                let known = self.abilities.as_ref().unwrap_or(chat.abilities);
+                let reduced = without(known, *feature);
+                if without(chat.abilities, *feature) == *chat.abilities {
+                    return ModelError::Refused(why.clone());
+                }
+                warn!("{why}");
+                for shortfall in reduced.shortfalls(chat.model) {
+                    warn!("{shortfall}");
+                }
+                self.abilities = Some(reduced);
+            }
+            _ => {}
+        }
+        error
+    }
+}
+
+fn without(abilities: &Abilities, feature: Feature) -> Abilities {
+    let mut reduced = abilities.clone();
+    match feature {
+        Feature::Tools => reduced.tools = false,
+        Feature::Schemas => reduced.schemas = SchemaSupport::Refused,
+        Feature::ThinkingLevel => reduced.thinking_levels.clear(),
+    }
+    reduced
+}
+
+fn with_overrides(abilities: Abilities, model: &Model) -> Abilities {
+    Abilities {
+        vision: model.vision.unwrap_or(abilities.vision),
+        ..abilities
+    }
+}
+
+/// Some hosts refuse a limit that could pass the window, so the estimate is given a margin.
+fn room_for_reply(window: usize, prompt_tokens: usize) -> usize {
+    let left = window.saturating_sub(prompt_tokens + prompt_tokens / 8);
+    left.max(window / 8).min(MAX_REPLY_TOKENS)
+}
+
+fn provider(model: &Model) -> &'static dyn Provider {
+    match model.provider {
+        config::Provider::Ollama => &Ollama,
+        config::Provider::OpenAi => &OpenAi,
     }
 }

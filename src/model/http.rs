@@ -1,6 +1,6 @@
 //! HTTP to a model host, with its key and its time limits.
 
-use std::{ops::ControlFlow, path::PathBuf, sync::LazyLock, time::Duration};
+use std::{ops::ControlFlow, path::Path, sync::LazyLock, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{
@@ -9,7 +9,7 @@ use reqwest::{
 };
 use serde_json::Value;
 
-use super::{ModelError, lines::Lines};
+use super::{error::ModelError, lines::Lines};
 use crate::{config::Model, util::time};
 
 /// For requests that involve no generating.
@@ -23,99 +23,99 @@ pub static CLIENT: LazyLock<Client> = LazyLock::new(|| {
         .unwrap_or_default()
 });
 
+/// The model's key, if it has one.
 pub fn headers(model: &Model) -> HeaderMap {
-    let key = model
-        .api_key
-        .as_ref()
-        .and_then(|key| HeaderValue::try_from(format!("Bearer {}", key.0)).ok());
-    let sensitive = key.map(|mut value| {
-        value.set_sensitive(true);
-        (AUTHORIZATION, value)
-    });
-    sensitive.into_iter().collect()
+    let mut headers = HeaderMap::new();
+    if let Some(key) = &model.api_key
+        && let Ok(mut bearer) = HeaderValue::try_from(format!("Bearer {}", key.0))
+    {
+        bearer.set_sensitive(true);
+        headers.insert(AUTHORIZATION, bearer);
+    }
+    headers
 }
 
+/// A host that is silent for longer than `limit` counts as down.
 pub async fn within<T>(
     model: &Model,
     limit: Duration,
     request: impl Future<Output = T>,
 ) -> Result<T, ModelError> {
-    tokio::time::timeout(limit, request)
-        .await
-        .map_err(|_| ModelError::down(model, &format!("silent for {}", time::short(limit))))
-}
-
-pub async fn quickly<T>(model: &Model, request: impl Future<Output = T>) -> Result<T, ModelError> {
-    within(model, QUICK.min(model.idle_timeout), request).await
+    let answer = tokio::time::timeout(limit, request).await;
+    answer.map_err(|_| ModelError::down(model, &format!("silent for {}", time::short(limit))))
 }
 
 /// GETs `route`, or with a body POSTs it, and reads the JSON answer.
 pub async fn json(model: &Model, route: &str, body: Option<&Value>) -> Result<Value, ModelError> {
     let answer = async {
-        send(model, route, body)
-            .await?
-            .text()
-            .await
-            .map_err(|error| ModelError::network(model, &error))
+        let response = send(model, route, body).await?;
+        let text = response.text().await;
+        text.map_err(|error| ModelError::network(model, &error))
     };
-    let text = quickly(model, answer).await??;
-    serde_json::from_str(&text).map_err(|_| ModelError::reported(model, None, &text))
+    let text = within(model, QUICK.min(model.idle_timeout), answer).await??;
+    serde_json::from_str(&text).map_err(|_| ModelError::not_a_model_host(model, &text))
 }
 
-/// Feeds each line of the answer to `read` until it breaks. Returns whether it did.
+/// Feeds each line of the answer to `read`, until that breaks or the answer ends.
 pub async fn stream(
     model: &Model,
     route: &str,
     body: &Value,
     mut read: impl FnMut(&str) -> Result<ControlFlow<()>, ModelError>,
-) -> Result<bool, ModelError> {
-    let mut response = within(model, model.idle_timeout, send(model, route, Some(body))).await??;
+) -> Result<(), ModelError> {
+    let patience = model.idle_timeout;
+    let mut response = within(model, patience, send(model, route, Some(body))).await??;
     let mut lines = Lines::default();
-    // A connection that drops is an unfinished stream. If the host is gone, the next request finds out.
-    while let Ok(Some(chunk)) = within(model, model.idle_timeout, response.chunk()).await? {
-        for line in lines
-            .push(&chunk)
-            .ok_or_else(|| ModelError::Garbled("The reply had an endless line.".to_owned()))?
-        {
+    // A connection that drops is an unfinished stream. If the host is gone, the next request
+    // finds out.
+    while let Ok(Some(chunk)) = within(model, patience, response.chunk()).await? {
+        let Some(whole_lines) = lines.push(&chunk) else {
+            let endless = "The reply had an endless line.";
+            return Err(ModelError::Garbled(endless.to_owned()));
+        };
+        for line in whole_lines {
             if read(&line)?.is_break() {
-                return Ok(true);
+                return Ok(());
             }
         }
     }
-    lines
-        .finish()
-        .map_or(Ok(false), |line| Ok(read(&line)?.is_break()))
+    match lines.finish() {
+        Some(last_line) => read(&last_line).map(drop),
+        None => Ok(()),
+    }
 }
 
 async fn send(model: &Model, route: &str, body: Option<&Value>) -> Result<Response, ModelError> {
     let url = format!("{}{route}", model.base_url);
-    let request = body.map_or_else(|| CLIENT.get(&url), |body| CLIENT.post(&url).json(body));
-    let response = request
-        .headers(headers(model))
-        .send()
-        .await
-        .map_err(|error| ModelError::network(model, &error))?;
-    if response.status().is_success() {
+    let request = match body {
+        Some(body) => CLIENT.post(&url).json(body),
+        None => CLIENT.get(&url),
+    };
+    let sent = request.headers(headers(model)).send().await;
+    let response = sent.map_err(|error| ModelError::network(model, &error))?;
+    let status = response.status();
+    if status.is_success() {
         return Ok(response);
     }
-    let status = response.status().as_u16();
-    Err(ModelError::reported(
-        model,
-        Some(status),
-        &response.text().await.unwrap_or_default(),
-    ))
+    let said = response.text().await.unwrap_or_default();
+    Err(ModelError::reported(model, status.as_u16(), &said))
 }
 
-/// The images in base64. One that retention has removed is left out.
-pub async fn encode(images: &[PathBuf]) -> Vec<(&PathBuf, String)> {
-    let mut encoded = Vec::new();
-    for path in images {
-        encoded.extend(
-            tokio::fs::read(path)
-                .await
-                .ok()
-                .map(|bytes| (path, BASE64_STANDARD.encode(bytes))),
-        );
+/// An image in base64. None if retention has removed it.
+pub async fn encode(image: &Path) -> Option<String> {
+    let bytes = tokio::fs::read(image).await.ok()?;
+    Some(BASE64_STANDARD.encode(bytes))
+}
+
+/// A size that a host reports. Zero stands for unknown.
+pub fn size(value: &Value) -> Option<usize> {
+    match value.as_u64()? {
+        0 => None,
+        size => size.try_into().ok(),
     }
-    encoded
+}
+
+/// The items of a JSON list. Anything else has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -3,13 +3,15 @@
 /// A line holds one token or one tool call.
 const MAX_LINE_BYTES: usize = 8 << 20;
 
+/// Holds the start of a line until its end comes.
 #[derive(Default)]
 pub struct Lines {
     unfinished: Vec<u8>,
 }
 
 impl Lines {
-    /// The lines that this chunk completes, without blank ones. None if a line is too long to be real.
+    /// The lines that this chunk completes, without blank ones. None if a line is too long to be
+    /// real.
     pub fn push(&mut self, chunk: &[u8]) -> Option<Vec<String>> {
         let mut lines = Vec::new();
         for part in chunk.split_inclusive(|byte| *byte == b'\n') {
@@ -18,14 +20,17 @@ impl Lines {
                 lines.extend(self.finish());
             }
         }
-        (self.unfinished.len() <= MAX_LINE_BYTES).then_some(lines)
+        if self.unfinished.len() > MAX_LINE_BYTES {
+            return None;
+        }
+        Some(lines)
     }
 
     /// A last line that had no line end.
     pub fn finish(&mut self) -> Option<String> {
         let line = String::from_utf8_lossy(&self.unfinished).trim().to_owned();
         self.unfinished.clear();
-        (!line.is_empty()).then_some(line)
+        if line.is_empty() { None } else { Some(line) }
     }
 }
 

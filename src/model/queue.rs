@@ -1,4 +1,5 @@
-//! One host's queue: people first, the loaded model next, conversations in turn, and nobody left behind.
+//! One host's queue: people first, the loaded model next, conversations in turn, and nobody left
+//! behind.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -17,9 +18,16 @@ pub struct QueueRequest {
     pub background: bool,
 }
 
+/// How busy a host is.
+#[derive(Clone, Copy, Debug)]
+pub struct QueueLoad {
+    pub running: usize,
+    pub waiting: usize,
+}
+
 struct Waiter {
     ticket: u64,
-    claim: QueueRequest,
+    request: QueueRequest,
     model: String,
     passes: u8,
 }
@@ -36,11 +44,11 @@ struct State {
 }
 
 impl State {
-    fn join(&mut self, claim: QueueRequest, model: &str) -> u64 {
+    fn join(&mut self, request: QueueRequest, model: &str) -> u64 {
         self.clock += 1;
         self.waiting.push(Waiter {
             ticket: self.clock,
-            claim,
+            request,
             model: model.to_owned(),
             passes: 0,
         });
@@ -49,13 +57,13 @@ impl State {
 
     /// Lower goes first.
     fn rank(&self, waiter: &Waiter) -> impl Ord + use<> {
-        let served = self.served.get(&waiter.claim.conversation).copied();
-        let merit = (waiter.passes < MAX_PASSES).then_some((
-            waiter.claim.background,
-            waiter.model != self.last_model,
-            served,
-        ));
-        (merit, waiter.ticket)
+        if waiter.passes >= MAX_PASSES {
+            return (None, waiter.ticket);
+        }
+        let needs_swap = waiter.model != self.last_model;
+        let last_served = self.served.get(&waiter.request.conversation).copied();
+        let demerits = (waiter.request.background, needs_swap, last_served);
+        (Some(demerits), waiter.ticket)
     }
 
     fn fill_slots(&mut self) {
@@ -64,14 +72,14 @@ impl State {
             else {
                 break;
             };
-            self.waiting[..best]
-                .iter_mut()
-                .for_each(|earlier| earlier.passes += 1);
+            for overtaken in &mut self.waiting[..best] {
+                overtaken.passes += 1;
+            }
             let chosen = self.waiting.remove(best);
             self.clock += 1;
             // Only the recently served need telling apart; the rest count as never served.
             self.served.retain(|_, when| *when + 256 > self.clock);
-            self.served.insert(chosen.claim.conversation, self.clock);
+            self.served.insert(chosen.request.conversation, self.clock);
             self.running.push(chosen.ticket);
             self.last_model = chosen.model;
         }
@@ -79,16 +87,17 @@ impl State {
 
     /// From 1, or None once it runs.
     fn place(&self, ticket: u64) -> Option<usize> {
-        let own = self.rank(self.waiting.iter().find(|waiter| waiter.ticket == ticket)?);
-        Some(
-            self.waiting
-                .iter()
-                .filter(|other| self.rank(other) <= own)
-                .count(),
-        )
+        let waiter = self.waiting.iter().find(|waiter| waiter.ticket == ticket)?;
+        let own_rank = self.rank(waiter);
+        let ahead = self
+            .waiting
+            .iter()
+            .filter(|other| self.rank(other) < own_rank);
+        Some(ahead.count() + 1)
     }
 }
 
+/// Lets a host's requests run, as many at once as it has slots.
 #[derive(Default)]
 pub struct Queue {
     state: Mutex<State>,
@@ -104,7 +113,7 @@ pub struct Slot {
 impl Queue {
     pub async fn enter(
         self: &Arc<Self>,
-        claim: QueueRequest,
+        request: QueueRequest,
         model: &str,
         slots: usize,
         on_place: impl Fn(usize),
@@ -112,30 +121,31 @@ impl Queue {
         let mut moved = self.moved.subscribe();
         let ticket = self.change(|state| {
             state.slots = slots;
-            state.join(claim, model)
+            state.join(request, model)
         });
-        let (slot, mut told) = (
-            Slot {
-                queue: self.clone(),
-                ticket,
-            },
-            0,
-        );
+        let slot = Slot {
+            queue: self.clone(),
+            ticket,
+        };
+        let mut told = 0;
         loop {
             let Some(place) = self.state.lock().place(ticket) else {
                 return slot;
             };
-            if std::mem::replace(&mut told, place) != place {
+            if place != told {
+                told = place;
                 on_place(place);
             }
             let _ = moved.changed().await;
         }
     }
 
-    /// How many requests are running, and how many wait.
-    pub fn load(&self) -> (usize, usize) {
+    pub fn load(&self) -> QueueLoad {
         let state = self.state.lock();
-        (state.running.len(), state.waiting.len())
+        QueueLoad {
+            running: state.running.len(),
+            waiting: state.waiting.len(),
+        }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

@@ -1,4 +1,5 @@
-//! Token counts without a tokenizer: a guess from the characters, corrected by what the server counts.
+//! Token counts without a tokenizer: a guess from the characters, corrected by what the server
+//! counts.
 
 use crate::domain::message::{Message, Prompt, ToolCall, ToolSpec};
 
@@ -6,7 +7,12 @@ use crate::domain::message::{Message, Prompt, ToolCall, ToolSpec};
 const PER_MESSAGE: usize = 4;
 /// Vision models differ widely; this errs high.
 const PER_IMAGE: usize = 800;
+/// In a prompt shorter than this, the template outweighs the text.
+const MIN_TELLING_TOKENS: usize = 200;
+const MIN_PERCENT: usize = 60;
+const MAX_PERCENT: usize = 400;
 
+/// Guesses how many tokens one model makes of a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TokenEstimator {
     /// Real tokens per hundred guessed.
@@ -21,12 +27,8 @@ impl Default for TokenEstimator {
 
 impl TokenEstimator {
     pub fn text(self, text: &str) -> usize {
-        (text
-            .chars()
-            .map(hundredths)
-            .sum::<usize>()
-            .saturating_mul(self.percent))
-        .div_ceil(100 * 100)
+        let guessed: usize = text.chars().map(hundredths).sum();
+        guessed.saturating_mul(self.percent).div_ceil(100 * 100)
     }
 
     pub fn tool(self, tool: &ToolSpec) -> usize {
@@ -36,67 +38,66 @@ impl TokenEstimator {
             + 4 * PER_MESSAGE
     }
 
-    pub fn message(self, message: &Message) -> usize {
-        PER_MESSAGE
-            + match message {
-                Message::System(text) | Message::Tool { text, .. } => self.text(text),
-                Message::User { text, images } => self.text(text) + images.len() * PER_IMAGE,
-                Message::Assistant { text, calls } => {
-                    let call = |call: &ToolCall| {
-                        self.text(&call.name)
-                            + self.text(&call.arguments.to_string())
-                            + 2 * PER_MESSAGE
-                    };
-                    self.text(text) + calls.iter().map(call).sum::<usize>()
-                }
-            }
+    pub fn prompt(self, prompt: &Prompt) -> usize {
+        let tools = prompt.tools.iter().map(|tool| self.tool(tool));
+        let messages = prompt.messages.iter().map(|message| self.message(message));
+        tools.chain(messages).sum()
     }
 
-    pub fn prompt(self, prompt: &Prompt) -> usize {
-        prompt
-            .tools
-            .iter()
-            .map(|tool| self.tool(tool))
-            .chain(prompt.messages.iter().map(|message| self.message(message)))
-            .sum()
+    fn message(self, message: &Message) -> usize {
+        let content = match message {
+            Message::System(text) | Message::Assistant(text) | Message::Tool { text, .. } => {
+                self.text(text)
+            }
+            Message::User { text, images } => self.text(text) + images.len() * PER_IMAGE,
+            Message::Calls { thinking, calls } => {
+                self.text(thinking) + calls.iter().map(|call| self.call(call)).sum::<usize>()
+            }
+        };
+        PER_MESSAGE + content
+    }
+
+    fn call(self, call: &ToolCall) -> usize {
+        self.text(&call.name) + self.text(&call.arguments.to_string()) + 2 * PER_MESSAGE
     }
 
     /// How many bytes of these characters fit in `tokens`.
     fn fit(self, characters: impl Iterator<Item = char>, tokens: usize) -> usize {
-        let mut left = tokens * 100 * 100 / self.percent;
-        let take = |c: char| {
-            left = left.checked_sub(hundredths(c))?;
-            Some(c.len_utf8())
-        };
-        characters.map_while(take).sum()
+        let limit = tokens * 100 * 100 / self.percent;
+        let mut spent = 0;
+        let mut bytes = 0;
+        for character in characters {
+            spent += hundredths(character);
+            if spent > limit {
+                break;
+            }
+            bytes += character.len_utf8();
+        }
+        bytes
     }
 
-    /// The meter after the server counted `real` tokens in `prompt`. It rises at once and falls slowly.
+    /// The estimator after the server counted `real` tokens in `prompt`. It rises at once and
+    /// falls slowly.
     pub fn corrected(self, prompt: &Prompt, real: usize) -> Self {
-        let has_images = prompt
-            .messages
-            .iter()
-            .any(|message| matches!(message, Message::User { images, .. } if !images.is_empty()));
         let guessed = Self::default().prompt(prompt);
-        // In a very short prompt the template outweighs the text.
-        if real == 0 || has_images || guessed < 200 {
+        if real == 0 || prompt.has_images() || guessed < MIN_TELLING_TOKENS {
             return self;
         }
-        let seen = (real.saturating_mul(100) / guessed).clamp(60, 400);
+        let seen = (real.saturating_mul(100) / guessed).clamp(MIN_PERCENT, MAX_PERCENT);
         Self {
             percent: seen.max(self.percent.midpoint(seen)),
         }
     }
 
-    /// The meter after the server said that a prompt did not fit.
+    /// The estimator after the server said that a prompt did not fit.
     pub fn after_overflow(self) -> Self {
         Self {
-            percent: (self.percent * 5 / 4).min(400),
+            percent: (self.percent * 5 / 4).min(MAX_PERCENT),
         }
     }
 }
 
-/// A number of tokens, and the meter to count them with.
+/// A number of tokens, and the estimator to count them with.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBudget {
     pub estimator: TokenEstimator,
@@ -104,17 +105,34 @@ pub struct TokenBudget {
 }
 
 impl TokenBudget {
-    pub fn part(self, divisor: usize) -> Self {
+    /// For a model whose host has not counted anything yet.
+    pub fn guessed(tokens: usize) -> Self {
         Self {
-            tokens: self.tokens / divisor.max(1),
-            ..self
+            estimator: TokenEstimator::default(),
+            tokens,
         }
+    }
+
+    /// Another number of the same model's tokens.
+    pub fn with_tokens(self, tokens: usize) -> Self {
+        Self { tokens, ..self }
+    }
+
+    /// One of `parts` equal shares.
+    pub fn part(self, parts: usize) -> Self {
+        self.with_tokens(self.tokens / parts.max(1))
+    }
+
+    /// What is left beside this text.
+    pub fn beside(self, text: &str) -> Self {
+        self.with_tokens(self.tokens.saturating_sub(self.estimator.text(text)))
     }
 
     pub fn holds(self, text: &str) -> bool {
         self.start_of(text).len() == text.len()
     }
 
+    /// As much of the text as fits.
     pub fn start_of(self, text: &str) -> &str {
         &text[..self.estimator.fit(text.chars(), self.tokens)]
     }
@@ -124,22 +142,27 @@ impl TokenBudget {
         if self.holds(text) {
             return text.to_owned();
         }
-        let third = self.tokens.saturating_sub(self.estimator.text(gap) + 2) / 3;
-        let (start, end) = (
-            self.estimator.fit(text.chars(), 2 * third),
-            self.estimator.fit(text.chars().rev(), third),
-        );
-        format!("{}\n{gap}\n{}", &text[..start], &text[text.len() - end..])
+        let third = self.beside(gap).tokens.saturating_sub(2) / 3;
+        let start_bytes = self.estimator.fit(text.chars(), 2 * third);
+        let end_bytes = self.estimator.fit(text.chars().rev(), third);
+        let start = &text[..start_bytes];
+        let end = &text[text.len() - end_bytes..];
+        format!("{start}\n{gap}\n{end}")
     }
 }
 
-/// From measured bytes per token: English 4.4, JSON 3.5, Japanese 1.7, emoji 1.3, digits 1.
-fn hundredths(c: char) -> usize {
-    match c {
+/// A character's share of a token. From measured bytes per token: English 4.4, JSON 3.5,
+/// Japanese 1.7, emoji 1.3, digits 1.
+fn hundredths(character: char) -> usize {
+    match character {
         '0'..='9' => 80,
         'a'..='z' | ' ' => 23,
-        _ if c.is_ascii() => 40,
-        _ => [45, 175, 300][c.len_utf8() - 2],
+        _ => match character.len_utf8() {
+            1 => 40,
+            2 => 45,
+            3 => 175,
+            _ => 300,
+        },
     }
 }
 
@@ -149,10 +172,7 @@ mod tests {
 
     #[test]
     fn the_servers_count_corrects_the_guess() {
-        let prompt = Prompt {
-            messages: vec![Message::user("word ".repeat(1000))],
-            tools: vec![],
-        };
+        let prompt = Prompt::plain(vec![Message::user("word ".repeat(1000))]);
         let corrected = TokenEstimator::default()
             .corrected(&prompt, 2000)
             .prompt(&prompt);

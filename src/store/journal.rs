@@ -38,11 +38,18 @@ impl Db<'_> {
         })
     }
 
-    /// The name of each tool that the run's model called, once, in order.
-    pub fn tools_used(&self, run: RunId) -> Result<Vec<String>> {
-        let sql = "SELECT value ->> 'name' AS name FROM steps, json_each(body, '$.calls')
-                   WHERE run = ? GROUP BY name ORDER BY min(steps.id)";
-        self.rows(sql, [run], |row| row.get(0))
+    /// The run's own steps.
+    pub fn steps_of(&self, run: RunId) -> Result<Vec<Step>> {
+        let sql = "SELECT body FROM steps WHERE run = ? ORDER BY id";
+        self.rows(sql, [run], |row| json(row, 0))
+    }
+
+    /// The steps of the run and of every run below it, in the order that they happened.
+    pub fn steps_from_run_down(&self, run: RunId) -> Result<Vec<Step>> {
+        let sql = "WITH RECURSIVE below (id) AS (
+                       SELECT ? UNION SELECT runs.id FROM runs JOIN below ON parent = below.id)
+                   SELECT body FROM steps WHERE run IN below ORDER BY id";
+        self.rows(sql, [run], |row| json(row, 0))
     }
 
     /// Takes notes out of the history of a scope, or of all, unless they are `current`. The next turn reads them afresh.
@@ -91,8 +98,8 @@ mod tests {
                     .begin_run(&NewRun {
                         turn,
                         caller: None,
-                        agent: "a",
-                        model: "m",
+                        agent: "a".into(),
+                        model: "m".into(),
                     })?
                     .id;
                 let through = db.append(

@@ -28,7 +28,7 @@ use tokio::sync::{oneshot, watch};
 
 pub use self::{
     meta::{Logins, Pause},
-    runs::{NewRun, UsageRow},
+    runs::{Caller, NewRun, UsageRow},
 };
 use crate::{
     domain::identity::Address,

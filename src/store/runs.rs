@@ -14,12 +14,21 @@ use crate::domain::{
     run::{Outcome, Run, Status, Usage},
 };
 
-pub struct NewRun<'a> {
+/// A run that is about to begin.
+pub struct NewRun {
     pub turn: TurnId,
-    /// The parent, and the id of its call.
-    pub caller: Option<(&'a Run, &'a str)>,
-    pub agent: &'a str,
-    pub model: &'a str,
+    /// None for the run at the top of a tree.
+    pub caller: Option<Caller>,
+    pub agent: String,
+    pub model: String,
+}
+
+/// The call that a subagent's run answers.
+#[derive(Clone)]
+pub struct Caller {
+    pub run: RunId,
+    pub root: RunId,
+    pub call: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -67,23 +76,23 @@ fn usage(row: &Row, first: usize) -> Result<Usage> {
 
 impl Db<'_> {
     pub fn begin_run(&self, new: &NewRun) -> Result<Run> {
-        let (parent, call) = new.caller.unzip();
+        let caller = new.caller.as_ref();
         let sql = "INSERT INTO runs (turn, parent, call, depth, agent, model, started)
                    VALUES (?1, ?2, ?3, coalesce((SELECT depth + 1 FROM runs WHERE id = ?2), 0), ?4, ?5, ?6) RETURNING id";
         let id: RunId = self.value(
             sql,
             (
                 new.turn,
-                parent.map(|run| run.id),
-                call,
-                new.agent,
-                new.model,
+                caller.map(|caller| caller.run),
+                caller.map(|caller| &caller.call),
+                &new.agent,
+                &new.model,
                 now(),
             ),
         )?;
         self.run(
             "UPDATE runs SET root = ? WHERE id = ?",
-            (parent.map_or(id, |run| run.root), id),
+            (caller.map_or(id, |caller| caller.root), id),
         )?;
         self.rows(&format!("{COLUMNS} WHERE id = ?"), [id], run)?
             .pop()
@@ -97,6 +106,11 @@ impl Db<'_> {
             [turn],
             run,
         )
+    }
+
+    /// The run that answers the turn, once that has begun.
+    pub fn own_run(&self, turn: TurnId) -> Result<Option<Run>> {
+        Ok(self.runs_of(turn)?.into_iter().next())
     }
 
     pub fn run_for_call(&self, parent: RunId, call: &str) -> Result<Option<Run>> {

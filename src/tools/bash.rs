@@ -190,7 +190,9 @@ fn excerpt(output: &str) -> String {
     }
     // Cut between words, so that no half of a secret escapes masking.
     let start = &lines[..lines.floor_char_boundary(MAX_EXCERPT_BYTES)];
-    start.trim_end_matches(|c: char| !c.is_whitespace()).to_owned()
+    start
+        .trim_end_matches(|c: char| !c.is_whitespace())
+        .to_owned()
 }
 
 #[cfg(test)]
@@ -205,7 +207,9 @@ mod tests {
 
     #[tokio::test]
     async fn endless_commands_are_stopped() {
-        let slow = run("sleep 600", Duration::from_millis(1)).await.unwrap_err();
+        let slow = run("sleep 600", Duration::from_millis(1))
+            .await
+            .unwrap_err();
         assert!(slow.contains("time limit"), "{slow}");
         let flood = run("yes", TIME_LIMIT).await.unwrap_err();
         assert!(flood.contains("1 MiB") && flood.len() < 300, "{flood}");

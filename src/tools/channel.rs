@@ -1,9 +1,11 @@
-//! `ReadChannel` and `SendFile`, and what the layers below Discord need from it.
+//! `ReadChannel` and `SendFile`.
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, spec};
+use super::{Call, Intent, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of};
 use crate::{
     domain::{
         effect::Effect, identity::Rank, message::ToolSpec, outbox::OutboxItem,
@@ -14,129 +16,138 @@ use crate::{
 
 /// Discord's limit.
 const MAX_UPLOAD_BYTES: u64 = 10 * MIB;
+const DEFAULT_MESSAGES: usize = 50;
+const MAX_MESSAGES: usize = 300;
 
+/// Shows what people have said in the channel, also when they did not speak to the bot.
 pub struct ReadChannel;
+
+#[derive(Deserialize, JsonSchema)]
+struct ReadArguments {
+    #[serde(default)]
+    since: String,
+    #[serde(default, deserialize_with = "arguments::count")]
+    limit: Option<usize>,
+}
 
 #[async_trait]
 impl Tool for ReadChannel {
     fn spec(&self) -> ToolSpec {
-        spec(
+        spec_of::<ReadArguments>(
             tool_names::READ_CHANNEL,
             "Read this channel's recent messages. since: such as 6h.",
-            &["since?", "#limit?"],
         )
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let (context, now) = (
-            &call.context,
-            Timestamp::now().to_zoned_datetime(call.context.config.zone.clone()),
-        );
-        let since = match call.text("since").trim().trim_end_matches(" ago") {
-            "" => Timestamp::UNIX_EPOCH,
-            "today" => now.start_of_day().unwrap_or(now).timestamp(),
-            length => time::ago(time::duration(length)?),
+        let ReadArguments { since, limit } = call.parse()?;
+        let context = &call.context;
+        let zone = &context.config.zone;
+        let (since, default_limit) = match start_time(&since, zone)? {
+            Some(since) => (since, MAX_MESSAGES),
+            None => (Timestamp::UNIX_EPOCH, DEFAULT_MESSAGES),
         };
-        let limit = call
-            .count("limit")
-            .unwrap_or(if since == Timestamp::UNIX_EPOCH {
-                50
-            } else {
-                300
-            })
-            .min(300);
-        let said = context
+        let limit = limit.unwrap_or(default_limit).min(MAX_MESSAGES);
+        let platform = context
             .platform
             .as_ref()
-            .ok_or("There is no channel here.")?
+            .ok_or("There is no channel here.")?;
+        let history = platform
             .history(&context.turn.request.place, since, limit)
             .await;
-        let said = said.map_err(|failure| {
+        let messages = history.map_err(|failure| {
             format!("{failure}. The bot needs the Read Message History permission.")
         })?;
-        let (known, strangers): (Vec<_>, Vec<_>) =
-            said.into_iter().partition(|said| said.rank.is_some());
-        if known.iter().any(|said| said.rank != Some(Rank::Owner)) {
+
+        if messages
+            .iter()
+            .any(|message| message.rank == Some(Rank::Member))
+        {
             context.mark_shared().await?;
         }
-        let line = |said: &ChannelMessage| {
-            format!(
-                "[{}, {}] {}",
-                time::local(said.at, &context.config.zone),
-                said.speaker,
-                said.text.replace('\n', "\n  ")
-            )
-        };
-        let mut lines: Vec<_> = known.iter().map(line).collect();
-        if !strangers.is_empty() {
-            lines.push(format!(
-                "[{} from strangers left out.]",
-                text::plural(strangers.len(), "message")
-            ));
-        }
-        Ok(if lines.is_empty() {
-            "No messages in that time.".to_owned()
-        } else {
-            lines.join("\n")
-        }
-        .into())
+        Ok(transcript(&messages, zone).into())
     }
 }
 
+fn start_time(since: &str, zone: &TimeZone) -> Result<Option<Timestamp>, String> {
+    match since.trim().trim_end_matches(" ago") {
+        "" => Ok(None),
+        "today" => {
+            let now = Timestamp::now().to_zoned_datetime(zone.clone());
+            Ok(Some(now.start_of_day().unwrap_or(now).timestamp()))
+        }
+        length => Ok(Some(time::ago(time::duration(length)?))),
+    }
+}
+
+fn transcript(messages: &[ChannelMessage], zone: &TimeZone) -> String {
+    if messages.is_empty() {
+        return "No messages in that time.".to_owned();
+    }
+    let mut lines = Vec::new();
+    for message in messages.iter().filter(|message| message.rank.is_some()) {
+        let time = time::local(message.at, zone);
+        let text = message.text.replace('\n', "\n  ");
+        lines.push(format!("[{time}, {}] {text}", message.speaker));
+    }
+    let from_strangers = messages.len() - lines.len();
+    if from_strangers > 0 {
+        let count = text::plural(from_strangers, "message");
+        lines.push(format!("[{count} from strangers left out.]"));
+    }
+    lines.join("\n")
+}
+
+/// Posts a file where the request was made.
 pub struct SendFile;
+
+#[derive(Deserialize, JsonSchema)]
+struct SendArguments {
+    path: String,
+}
 
 #[async_trait]
 impl Tool for SendFile {
     fn spec(&self) -> ToolSpec {
-        spec(tool_names::SEND_FILE, "Post a file in the chat.", &["path"])
+        spec_of::<SendArguments>(tool_names::SEND_FILE, "Post a file in the chat.")
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        let intent = ResolvedPath::find(&call.context, call.text("path"))?.reading();
-        Ok(Intent {
-            effect: if intent.effect == Effect::Read {
-                Effect::Converse
-            } else {
-                intent.effect
-            },
-            ..intent
-        })
+        let SendArguments { path } = call.parse()?;
+        let mut intent = ResolvedPath::find(&call.context, path)?.reading();
+        if intent.effect == Effect::Read {
+            intent.effect = Effect::Converse;
+        }
+        Ok(intent)
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let read = |call: &Call| {
-            let resolved = ResolvedPath::find(&call.context, call.text("path"))?;
-            let bytes = call
-                .context
-                .config
-                .secrets
-                .mask_bytes(resolved.read(MAX_UPLOAD_BYTES)?);
-            Ok((
-                resolved
-                    .real
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned(),
-                bytes,
-            ))
-        };
-        let (name, bytes) = call.blocking(read).await?;
+        let context = &call.context;
+        let (name, bytes) = call.blocking(read_for_sending).await?;
         // A copy is sent, so that what arrives is what was checked.
-        let path = call
-            .context
-            .conversation_files
-            .save(&name, bytes)
-            .await
-            .map_err(|error| format!("The file could not be copied: {error}."))?;
-        let (address, told) = (
-            call.context.turn.request.place.address,
-            format!("Posted {name}."),
-        );
-        call.context
+        let copied = context.conversation_files.save(&name, bytes).await;
+        let path = copied.map_err(|error| format!("The file could not be copied: {error}."))?;
+
+        let told = format!("Posted {name}.");
+        let address = context.turn.request.place.address;
+        let item = OutboxItem::File { path, name };
+        context
             .store
-            .write(move |db| db.post(address, &OutboxItem::File { path, name }))
+            .write(move |db| db.post(address, &item))
             .await?;
         Ok(told.into())
     }
+}
+
+/// The file's name, and its bytes without any secret.
+fn read_for_sending(call: &Call) -> Result<(String, Vec<u8>), ToolError> {
+    let SendArguments { path } = call.parse()?;
+    let file = ResolvedPath::find(&call.context, path)?;
+    let bytes = call
+        .context
+        .config
+        .secrets
+        .mask_bytes(file.read(MAX_UPLOAD_BYTES)?);
+    let name = file.real.file_name().unwrap_or_default().to_string_lossy();
+    Ok((name.into_owned(), bytes))
 }

@@ -35,6 +35,13 @@ impl ConversationFiles {
         tokio::task::spawn_blocking(write).await?
     }
 
+    /// The name that a file was saved under, without the folder or the hash.
+    pub fn given_name(saved: &Path) -> String {
+        let file_name = saved.file_name().unwrap_or_default().to_string_lossy();
+        let (_hash, name) = file_name.split_once('-').unwrap_or_default();
+        name.to_owned()
+    }
+
     /// The text if it fits, and otherwise its start, its end and the path of the whole.
     pub async fn fit(&self, name: &str, text: String, budget: TokenBudget) -> String {
         if budget.holds(&text) {

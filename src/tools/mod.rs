@@ -5,6 +5,7 @@ mod bash;
 mod channel;
 mod conversation_files;
 mod edit;
+mod locate;
 mod memory;
 pub mod notes;
 mod paths;
@@ -23,10 +24,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use self::{
-    arguments::spec_of, conversation_files::ConversationFiles, remote::Remote, web::search_web,
+    arguments::spec_of,
+    conversation_files::ConversationFiles,
+    locate::{Located, locate},
+    remote::of_server,
+    web::search_web,
 };
 use crate::{
     config::{Agent, Config},
@@ -74,15 +79,21 @@ impl Intent {
 /// What a call gives back to the model. Plain text converts into the output of a call that worked.
 pub struct Output {
     pub text: String,
-    pub end: CallOutcome,
+    pub outcome: CallOutcome,
+}
+
+impl Output {
+    pub fn new(outcome: CallOutcome, text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            outcome,
+        }
+    }
 }
 
 impl<T: Into<String>> From<T> for Output {
     fn from(text: T) -> Self {
-        Self {
-            text: text.into(),
-            end: CallOutcome::Worked,
-        }
+        Self::new(CallOutcome::Worked, text)
     }
 }
 
@@ -92,6 +103,12 @@ pub enum ToolError {
     /// The model is told, and the run goes on. The text should say what to do next.
     #[error("{0}")]
     Tell(String),
+    /// The tool does not exist, or the arguments do not fit it.
+    #[error("{0}")]
+    Invalid(String),
+    /// The rules or an owner did not let it run, for this reason.
+    #[error("{0}")]
+    Denied(&'static str),
     /// The run cannot go on.
     #[error(transparent)]
     Fatal(#[from] StoreError),
@@ -155,21 +172,6 @@ impl Call {
             .map_err(|error| format!("The arguments cannot be used: {error}.").into())
     }
 
-    /// Empty if it was not given.
-    pub fn text(&self, name: &str) -> &str {
-        self.arguments[name].as_str().unwrap_or_default()
-    }
-
-    pub fn count(&self, name: &str) -> Option<usize> {
-        let value = &self.arguments[name];
-        value
-            .as_u64()
-            .or_else(|| value.as_str()?.parse().ok())?
-            .try_into()
-            .ok()
-            .filter(|count| *count > 0)
-    }
-
     /// Runs file work off the async threads.
     async fn blocking<T: Send + 'static>(
         &self,
@@ -179,27 +181,6 @@ impl Call {
         tokio::task::spawn_blocking(move || work(&call))
             .await
             .map_err(|_| "The tool failed on this input.")?
-    }
-}
-
-/// Each argument is `name`, with `#` in front for a whole number and `?` behind if it is optional.
-pub fn spec(name: &str, description: &str, arguments: &[&str]) -> ToolSpec {
-    let bare = |argument: &str| argument.trim_matches(['#', '?']).to_owned();
-    let kind = |argument: &str| json!({"type": if argument.starts_with('#') { "integer" } else { "string" }});
-    let properties: Value = arguments
-        .iter()
-        .map(|argument| (bare(argument), kind(argument)))
-        .collect();
-    let required: Value = arguments
-        .iter()
-        .filter(|argument| !argument.ends_with('?'))
-        .map(|argument| bare(argument))
-        .collect();
-    let parameters = json!({"type": "object", "properties": properties, "required": required});
-    ToolSpec {
-        name: name.to_owned(),
-        description: description.to_owned(),
-        parameters,
     }
 }
 

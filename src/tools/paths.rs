@@ -148,7 +148,9 @@ impl<'a> ResolvedPath<'a> {
 
         let file = root.open(self.relative()).map_err(explain)?;
         let mut bytes = Vec::new();
-        file.take(max_bytes).read_to_end(&mut bytes).map_err(explain)?;
+        file.take(max_bytes)
+            .read_to_end(&mut bytes)
+            .map_err(explain)?;
         Ok(bytes)
     }
 

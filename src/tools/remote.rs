@@ -7,13 +7,25 @@ use async_trait::async_trait;
 use super::{Call, Intent, Tool, ToolError, ToolResult};
 use crate::{
     domain::{effect::Effect, message::ToolSpec},
-    mcp::{RemoteFile, RemoteTool, Server},
+    mcp::{Listing, RemoteFile, RemoteTool, Server},
 };
 
+/// A tool for each thing that the server offers.
+pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
+    let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+    for tool in &listing.tools {
+        tools.push(Arc::new(Remote {
+            server: server.clone(),
+            tool: tool.clone(),
+        }));
+    }
+    tools
+}
+
 /// Passes a call on to the server that offers the tool.
-pub struct Remote {
-    pub server: Arc<Server>,
-    pub tool: RemoteTool,
+struct Remote {
+    server: Arc<Server>,
+    tool: RemoteTool,
 }
 
 #[async_trait]
@@ -47,7 +59,12 @@ impl Tool for Remote {
 /// Returns the line that tells the model where the file went.
 async fn save(call: &Call, file: RemoteFile) -> String {
     let name = format!("result.{}", file.extension);
-    match call.context.conversation_files.save(&name, file.bytes).await {
+    match call
+        .context
+        .conversation_files
+        .save(&name, file.bytes)
+        .await
+    {
         Ok(path) => format!("Saved a file: {}", path.display()),
         Err(error) => format!("A file could not be saved: {error}"),
     }

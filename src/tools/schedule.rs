@@ -1,9 +1,12 @@
-//! `Schedule`: reminders and jobs made in a conversation. Firing them is the runtime's work.
+//! `Schedule`: reminders and jobs made in a conversation. Firing them is the engine's work.
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec, when};
+use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of, when};
 use crate::{
     domain::{
         effect::Effect,
@@ -18,125 +21,171 @@ use crate::{
 
 const MAX_PER_MEMBER: usize = 20;
 const MAX_PER_OWNER: usize = 500;
+const MAX_TEXT_CHARACTERS: usize = 1500;
+const MAX_LISTED_CHARACTERS: usize = 100;
 
+/// Adds, lists and cancels the reminders and jobs of one place.
 pub struct Scheduler;
+
+#[derive(Deserialize, JsonSchema)]
+struct Arguments {
+    action: Action,
+    #[serde(default)]
+    text: String,
+    #[serde(default)]
+    when: String,
+    id: Option<i64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Remind,
+    Job,
+    List,
+    Cancel,
+}
+
+/// Why a person may not touch a schedule.
+#[derive(Debug, thiserror::Error)]
+pub enum LookupError {
+    #[error("There is no #{0} here.")]
+    NotHere(i64),
+    #[error("#{0} is someone else's.")]
+    NotTheirs(i64),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
 
 #[async_trait]
 impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
-        let description = "remind posts text later; job has you carry text out later. when: such as 20m, tomorrow \
-            9:00, every monday 8:00.";
-        let mut spec = spec(
+        spec_of::<Arguments>(
             tool_names::SCHEDULE,
-            description,
-            &["action", "text?", "when?", "#id?"],
-        );
-        spec.parameters["properties"]["action"]["enum"] =
-            ["remind", "job", "list", "cancel"].into();
-        spec
+            "remind posts text later; job has you carry text out later. when: such as 20m, \
+             tomorrow 9:00, every monday 8:00.",
+        )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        let effect = match call.text("action") {
-            "list" => Effect::Read,
-            "job" => Effect::Job,
-            _ => Effect::Converse,
-        };
-        Ok(Intent::new(effect, call.text("action")))
+        let Arguments { action, .. } = call.parse()?;
+        Ok(match action {
+            Action::Remind => Intent::new(Effect::Converse, "remind"),
+            Action::Job => Intent::new(Effect::Job, "job"),
+            Action::List => Intent::new(Effect::Read, "list"),
+            Action::Cancel => Intent::new(Effect::Converse, "cancel"),
+        })
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let (store, request) = (&call.context.store, &call.context.turn.request);
-        match call.text("action") {
-            "list" => {
-                let all = made_in(store, &request.place).await?;
-                if all
-                    .iter()
-                    .any(|due| matches!(due.schedule, Schedule::Chat { shared: true, .. }))
-                {
-                    call.context.mark_shared().await?;
-                }
-                Ok(if all.is_empty() {
-                    "Nothing is scheduled here.".to_owned()
-                } else {
-                    all.iter().map(describe).collect::<Vec<_>>().join("\n")
-                }
-                .into())
-            }
-            "cancel" => {
-                let id = call.arguments["id"]
-                    .as_i64()
-                    .ok_or("Give the `id` to cancel. The action `list` shows them.")?;
-                let due = own(store, &request.person, &request.place, id).await??;
-                store.write(move |db| db.reschedule(due.id, None)).await?;
-                Ok(format!("Cancelled #{id}.").into())
-            }
-            action => add(call, action == "job").await,
+        let arguments: Arguments = call.parse()?;
+        match arguments.action {
+            Action::Remind | Action::Job => add(&call.context, arguments).await,
+            Action::List => list(&call.context).await,
+            Action::Cancel => cancel(&call.context, arguments.id).await,
         }
     }
 }
 
-async fn add(call: &Call, job: bool) -> ToolResult {
-    let (context, text) = (&call.context, call.text("text").trim().to_owned());
-    let (person, zone, turn) = (
-        context.turn.request.person.clone(),
-        &context.config.zone,
-        context.turn.clone(),
-    );
-    if text.is_empty() || text.chars().count() > 1500 {
+async fn add(context: &Context, arguments: Arguments) -> ToolResult {
+    let text = arguments.text.trim().to_owned();
+    if text.is_empty() || text.chars().count() > MAX_TEXT_CHARACTERS {
         return Err("Give `text`, of up to 1,500 characters.".into());
     }
+    let zone = &context.config.zone;
     let when = when::parse(
-        call.text("when"),
+        &arguments.when,
         &Timestamp::now().to_zoned_datetime(zone.clone()),
     )?;
-    let (place, zone_name) = (
-        lasting(&turn.request.place),
-        time::zone_name(zone).to_owned(),
-    );
-    let most = if person.is_owner() {
+    let zone = time::zone_name(zone).to_owned();
+
+    let turn = context.turn.clone();
+    let place = lasting(&turn.request.place);
+    let limit = if turn.request.person.is_owner() {
         MAX_PER_OWNER
     } else {
         MAX_PER_MEMBER
     };
     let added = context.store.write(move |db| {
-        let is_theirs =
-            |due: &&StoredSchedule| matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id);
-        if db.schedules()?.iter().filter(is_theirs).count() >= most {
+        let person = &turn.request.person;
+        let all = db.schedules()?;
+        if all.iter().filter(|other| is_made_by(other, person)).count() >= limit {
             return Ok(None);
         }
-        let schedule =
-            Schedule::Chat { person, place, text, job, cron: when.cron, zone: zone_name, shared: db.is_shared(&turn)? };
-        Ok(Some(StoredSchedule { id: db.add_schedule(when.first, &schedule)?, next: when.first, schedule }))
+        let schedule = Schedule::Chat {
+            person: person.clone(),
+            place,
+            text,
+            job: arguments.action == Action::Job,
+            cron: when.cron,
+            zone,
+            shared: db.is_shared(&turn)?,
+        };
+        Ok(Some(StoredSchedule {
+            id: db.add_schedule(when.first, &schedule)?,
+            next: when.first,
+            schedule,
+        }))
     });
-    let due = added.await?.ok_or_else(|| {
-        format!("This person already has {most} reminders, which is the limit. Cancel one first.")
+    let stored = added.await?.ok_or_else(|| {
+        format!("This person already has {limit} reminders, which is the limit. Cancel one first.")
     })?;
-    let delivery = if place.address == Address::Owners {
-        "\nThe running bot will send it to the owners' Discord DMs."
-    } else {
-        ""
-    };
-    Ok(format!("Scheduled {}{delivery}", describe(&due)).into())
+
+    let mut told = format!("Scheduled {}", describe(&stored));
+    if place.address == Address::Owners {
+        told.push_str("\nThe running bot will send it to the owners' Discord DMs.");
+    }
+    Ok(told.into())
+}
+
+async fn list(context: &Context) -> ToolResult {
+    let all = made_in(&context.store, &context.turn.request.place).await?;
+    if all.is_empty() {
+        return Ok("Nothing is scheduled here.".into());
+    }
+    let is_shared =
+        |one: &StoredSchedule| matches!(one.schedule, Schedule::Chat { shared: true, .. });
+    if all.iter().any(is_shared) {
+        context.mark_shared().await?;
+    }
+    Ok(all.iter().map(describe).join("\n").into())
+}
+
+async fn cancel(context: &Context, id: Option<i64>) -> ToolResult {
+    let id = id.ok_or("Give the `id` to cancel. The action `list` shows them.")?;
+    let request = &context.turn.request;
+    match own(&context.store, &request.person, &request.place, id).await {
+        Ok(_) => {}
+        Err(LookupError::Store(error)) => return Err(error.into()),
+        Err(refusal) => return Err(refusal.to_string().into()),
+    }
+    context
+        .store
+        .write(move |db| db.reschedule(id, None))
+        .await?;
+    Ok(format!("Cancelled #{id}.").into())
 }
 
 /// A terminal is gone by the time that a reminder fires, and its person is an owner.
 fn lasting(place: &Place) -> Place {
-    if place.channel().is_some() {
-        *place
-    } else {
-        Place::at(Address::Owners)
+    match place.channel() {
+        Some(_) => *place,
+        None => Place::at(Address::Owners),
     }
 }
 
+fn is_made_by(stored: &StoredSchedule, person: &Person) -> bool {
+    matches!(&stored.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id)
+}
+
+/// The reminders and jobs that were made in this place.
 pub async fn made_in(store: &Store, here: &Place) -> Result<Vec<StoredSchedule>, StoreError> {
-    let is_here = |due: &StoredSchedule| matches!(&due.schedule, Schedule::Chat { place, .. } if place.address == lasting(here).address);
-    Ok(store
-        .read(|db| db.schedules())
-        .await?
-        .into_iter()
-        .filter(is_here)
-        .collect())
+    let address = lasting(here).address;
+    let mut all = store.read(|db| db.schedules()).await?;
+    all.retain(
+        |one| matches!(&one.schedule, Schedule::Chat { place, .. } if place.address == address),
+    );
+    Ok(all)
 }
 
 /// The schedule with this id, if it was made here and this person may touch it.
@@ -145,23 +194,13 @@ pub async fn own(
     person: &Person,
     here: &Place,
     id: i64,
-) -> Result<Result<StoredSchedule, String>, StoreError> {
-    Ok(
-        match made_in(store, here)
-            .await?
-            .into_iter()
-            .find(|due| due.id == id)
-        {
-            Some(due)
-                if person.is_owner()
-                    || matches!(&due.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id) =>
-            {
-                Ok(due)
-            }
-            Some(_) => Err(format!("#{id} is someone else's.")),
-            None => Err(format!("There is no #{id} here.")),
-        },
-    )
+) -> Result<StoredSchedule, LookupError> {
+    let all = made_in(store, here).await?;
+    match all.into_iter().find(|stored| stored.id == id) {
+        Some(stored) if person.is_owner() || is_made_by(&stored, person) => Ok(stored),
+        Some(_) => Err(LookupError::NotTheirs(id)),
+        None => Err(LookupError::NotHere(id)),
+    }
 }
 
 pub fn zone_of(schedule: &Schedule) -> TimeZone {
@@ -169,14 +208,15 @@ pub fn zone_of(schedule: &Schedule) -> TimeZone {
     time::zone(zone).unwrap_or_else(|_| TimeZone::system())
 }
 
-pub fn describe(due: &StoredSchedule) -> String {
-    let zone = zone_of(&due.schedule);
+/// One line, for a person or a model.
+pub fn describe(stored: &StoredSchedule) -> String {
+    let zone = zone_of(&stored.schedule);
     let next = format!(
         "{} ({})",
-        time::local(due.next, &zone),
+        time::local(stored.next, &zone),
         time::zone_name(&zone)
     );
-    match &due.schedule {
+    match &stored.schedule {
         Schedule::File { name, cron, .. } => format!("{name}: job, next {next}, repeats {cron}"),
         Schedule::Chat {
             person,
@@ -185,16 +225,15 @@ pub fn describe(due: &StoredSchedule) -> String {
             cron,
             ..
         } => {
-            let (kind, repeats) = (
-                if *job { "job" } else { "reminder" },
-                cron.as_ref().map(|cron| format!(", repeats {cron}")),
-            );
+            let kind = if *job { "job" } else { "reminder" };
+            let repeats = match cron {
+                Some(cron) => format!(", repeats {cron}"),
+                None => String::new(),
+            };
+            let text = text::clip(&text::one_line(text), MAX_LISTED_CHARACTERS);
             format!(
-                "#{}: {kind} for {}, next {next}{}: {}",
-                due.id,
-                person.name,
-                repeats.unwrap_or_default(),
-                text::clip(&text::one_line(text), 100)
+                "#{}: {kind} for {}, next {next}{repeats}: {text}",
+                stored.id, person.name
             )
         }
     }

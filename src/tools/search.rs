@@ -194,7 +194,7 @@ fn search(
 }
 
 /// Everything under `root` in name order, but for what is sealed and what Git ignores.
-fn walk(context: &Context, root: &Path) -> Walk {
+pub(super) fn walk(context: &Context, root: &Path) -> Walk {
     let sealed = context.config.sealed.clone();
     let is_wanted = move |entry: &DirEntry| {
         entry.file_name() != ".git" && !sealed.iter().any(|path| path == entry.path())
@@ -229,6 +229,8 @@ fn readable_file<'a>(
     }
     let file = ResolvedPath::find(context, entry.path()).ok()?;
     let name = file.name();
-    let is_closed = rules.iter().any(|rule| rule.catches(tool_names::READ, &name));
+    let is_closed = rules
+        .iter()
+        .any(|rule| rule.catches(tool_names::READ, &name));
     if is_closed { None } else { Some(file) }
 }

@@ -58,7 +58,9 @@ impl LoadSkill {
     fn find(&self, name: &str) -> Result<&Skill, String> {
         let skills = &self.0;
         let wanted = text::folded(name);
-        let found = skills.iter().find(|skill| text::folded(&skill.name) == wanted);
+        let found = skills
+            .iter()
+            .find(|skill| text::folded(&skill.name) == wanted);
         found.ok_or_else(|| {
             let advice = text::suggest(name, skills.iter().map(|skill| &skill.name));
             format!("There is no such skill. {advice}")

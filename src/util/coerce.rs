@@ -22,6 +22,30 @@ pub fn conform(value: Value, schema: &Value) -> (Option<Value>, Vec<Mismatch>) {
     (walk.value(value, schema), walk.mismatches)
 }
 
+/// Removes each optional field that a model has left empty in place of leaving it out.
+pub fn drop_empty_optionals(value: &mut Value, schema: &Value) {
+    match value {
+        Value::Object(fields) if schema["properties"].is_object() => {
+            let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+            fields.retain(|name, field| {
+                let is_empty = matches!(field.as_str().map(str::trim), Some("" | "null"));
+                !is_empty || required.iter().any(|other| other == name)
+            });
+            for (name, field) in fields {
+                if let Some(schema) = schema["properties"].get(name) {
+                    drop_empty_optionals(field, schema);
+                }
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                drop_empty_optionals(item, &schema["items"]);
+            }
+        }
+        _ => {}
+    }
+}
+
 pub fn each_text(value: &mut Value, change: &mut impl FnMut(&mut String)) {
     match value {
         Value::String(text) => change(text),
@@ -244,9 +268,10 @@ fn describe(kind: &str) -> &'static str {
 }
 
 fn coerce(value: &Value, kind: &str) -> Option<Value> {
+    // Ids are printed as `#7`, and come back so.
     let parsed = value
         .as_str()
-        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+        .and_then(|text| serde_json::from_str::<Value>(text.trim().trim_start_matches('#')).ok());
     match (kind, value) {
         (_, Value::Null) => None,
         ("string", Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),

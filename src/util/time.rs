@@ -54,6 +54,12 @@ pub fn between(earlier: Timestamp, later: Timestamp) -> Duration {
     later.duration_since(earlier).try_into().unwrap_or_default()
 }
 
+pub fn from_now(length: Duration) -> Timestamp {
+    Timestamp::now()
+        .checked_add(length)
+        .unwrap_or(Timestamp::MAX)
+}
+
 pub fn ago(length: Duration) -> Timestamp {
     Timestamp::now()
         .checked_sub(length)

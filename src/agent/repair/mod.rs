@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use self::parser::{Reading, ReplyParser, Shown};
+pub use self::parser::{Reading, ReplyParser};
 
 /// Invisible, and enough to stop a tokenizer from seeing a control token.
 const JOINER: char = '\u{2060}';

@@ -44,7 +44,9 @@ pub async fn schedules(engine: &Engine, call: &Invocation) -> Reply {
             return Err("That one is a file. Set `enabled: false` in it, and use /reload.".into());
         }
         (Some(due), _) => due,
-        (None, Ok(id)) => schedule::own(&engine.store, &call.person, &call.place, id).await??,
+        (None, Ok(id)) => schedule::own(&engine.store, &call.person, &call.place, id)
+            .await
+            .map_err(|refusal| refusal.to_string())?,
         (None, Err(_)) => return Err("Give a number or a name from /schedules.".into()),
     };
     if call.get("cancel").is_some() {

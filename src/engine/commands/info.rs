@@ -95,9 +95,10 @@ pub async fn status(engine: &Engine, call: &Invocation) -> Reply {
         )
     }));
     if call.person.is_owner() {
-        let (running, waiting) = engine.services.hosts.of(&model).load();
+        let load = engine.services.hosts.of(&model).load();
         lines.push(format!(
-            "Model host: {running} running, {waiting} in the queue"
+            "Model host: {} running, {} in the queue",
+            load.running, load.waiting
         ));
         lines.extend(
             registry

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::screen;
 use crate::{
-    agent::{AgentRegistry, ToolAvailability, Toolset},
+    agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Config, SettingsError},
     engine::reports,
     mcp::Servers,
-    model::{TokenBudget, TokenEstimator},
+    model::TokenBudget,
 };
 
 pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
@@ -19,13 +19,8 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
         return Err(SettingsError(registry.warnings).into());
     }
     let oversize = registry.config.agents().filter_map(|agent| {
-        Toolset::without_servers(&registry, agent, ToolAvailability::DISCORD).oversize(
-            agent,
-            TokenBudget {
-                estimator: TokenEstimator::default(),
-                tokens: agent.model.window,
-            },
-        )
+        let toolset = Toolset::without_servers(&registry, agent, ToolAvailability::DISCORD);
+        PromptSize::of(&toolset, TokenBudget::guessed(agent.model.window)).warning()
     });
     let warnings: Vec<String> = registry
         .warnings

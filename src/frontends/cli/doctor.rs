@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 
 use super::screen;
 use crate::{
-    agent::{AgentRegistry, ToolAvailability, Toolset},
+    agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Agent, Config, Model, Provider},
     domain::tool_names,
     frontends::discord,
@@ -66,7 +66,7 @@ pub async fn run(config: Config) -> ExitCode {
                 "The MCP server {} of {}",
                 server.settings.name, server.settings.owner
             ),
-            server.tools().await.len(),
+            server.listing().await.tools.len(),
         );
         graded(server.failure().map_or(
             Ok(format!("{name} has {}.", text::plural(tools, "tool"))),
@@ -165,7 +165,7 @@ async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
     let can = [
         ("chat", true),
         ("tools", abilities.tools),
-        ("thinking", abilities.thinking),
+        ("thinking", abilities.can_think()),
         ("vision", abilities.vision),
     ];
     let can: Vec<_> = can
@@ -179,7 +179,7 @@ async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
     if host
         .loaded(model)
         .await
-        .is_ok_and(|loaded| loaded.is_some_and(|loaded| loaded.spilled))
+        .is_ok_and(|loaded| loaded.is_some_and(|loaded| loaded.is_spilled()))
     {
         findings.push((
             Grade::Note,
@@ -199,33 +199,36 @@ async fn agent(registry: &AgentRegistry, hosts: &Hosts, agent: &Arc<Agent>) -> V
         TokenEstimator::default(),
     );
     let abilities = hosts.of(model).abilities(model).await.ok();
-    let (window, (tokens, parts)) = (
-        abilities.map_or(model.window, |abilities| abilities.window(model)),
-        toolset.cost(estimator),
-    );
+    let window = abilities
+        .as_ref()
+        .map_or(model.window, |abilities| abilities.window(model));
+    let PromptSize {
+        tokens,
+        largest_parts: parts,
+        ..
+    } = PromptSize::of(&toolset, TokenBudget::guessed(window));
     let size = format!(
         "{} on {}: its prompt takes about {tokens} of {window} tokens ({parts}).",
         agent.name, model.name
     );
-    let concerns = toolset
-        .concerns(
-            agent,
-            TokenBudget {
-                estimator,
-                tokens: window,
+    let concerns = crate::agent::concerns(
+        &toolset,
+        TokenBudget {
+            estimator,
+            tokens: window,
+        },
+    )
+    .into_iter()
+    .map(|text| {
+        (
+            if tokens >= window {
+                Grade::Fail
+            } else {
+                Grade::Note
             },
+            text,
         )
-        .into_iter()
-        .map(|text| {
-            (
-                if tokens >= window {
-                    Grade::Fail
-                } else {
-                    Grade::Note
-                },
-                text,
-            )
-        });
+    });
     let shortfalls = abilities
         .iter()
         .flat_map(|abilities| abilities.shortfalls(model))

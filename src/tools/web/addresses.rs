@@ -17,7 +17,8 @@ pub async fn permitted(url: &Url, allowed_hosts: &[String]) -> Result<Vec<Socket
     let mut addresses = look_up(&host, port).await?;
     let host = host.to_string();
     if !allowed_hosts.contains(&host) {
-        addresses.retain(|address| is_public(address.ip()) || is_listed(address.ip(), allowed_hosts));
+        addresses
+            .retain(|address| is_public(address.ip()) || is_listed(address.ip(), allowed_hosts));
     }
     if addresses.is_empty() {
         return Err(WebError::PrivateHost(host));

@@ -59,7 +59,9 @@ impl Tool for WebFetch {
 
         let Some(text) = page.text() else {
             let kind = page.content_type;
-            return Err(format!("That is a binary file ({kind}), and only text can be read.").into());
+            return Err(
+                format!("That is a binary file ({kind}), and only text can be read.").into(),
+            );
         };
         if !page.content_type.contains("html") {
             return Ok(text.into());

@@ -59,7 +59,10 @@ pub async fn search_web(searxng: &Url, query: &str) -> Result<String, String> {
 
 /// The setting may or may not end in `/search`.
 fn search_url(searxng: &Url, query: &str) -> Url {
-    let base = searxng.path().trim_end_matches('/').trim_end_matches("/search");
+    let base = searxng
+        .path()
+        .trim_end_matches('/')
+        .trim_end_matches("/search");
     let mut url = searxng.clone();
     url.set_path(&format!("{base}/search"));
     url.query_pairs_mut()

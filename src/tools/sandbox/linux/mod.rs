@@ -59,7 +59,10 @@ pub fn confine(command: &mut Command, confinement: &Confinement) -> io::Result<(
     Ok(())
 }
 
-#[expect(unsafe_code, reason = "a bare system call is all that may run after a fork")]
+#[expect(
+    unsafe_code,
+    reason = "a bare system call is all that may run after a fork"
+)]
 fn enforce(ruleset: &OwnedFd) -> io::Result<()> {
     // SAFETY: the descriptor is open, and the call takes no pointers.
     let result = unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) };

@@ -74,5 +74,10 @@ fn is_a_datagram_socket() -> Result<SeccompRule, Failure> {
 
 fn argument(index: u8, operator: SeccompCmpOp, value: i32) -> Result<SeccompCondition, Failure> {
     let value = value.unsigned_abs().into();
-    Ok(SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, value)?)
+    Ok(SeccompCondition::new(
+        index,
+        SeccompCmpArgLen::Dword,
+        operator,
+        value,
+    )?)
 }

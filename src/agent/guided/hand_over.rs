@@ -1,0 +1,54 @@
+//! The task that a handler gets: the person's own words, with what a follow-up needs.
+
+use crate::{agent::agent_run::AgentRun, store::StoreError, util::text};
+
+const MAX_MESSAGE_CHARACTERS: usize = 400;
+const MAX_ANSWER_CHARACTERS: usize = 800;
+
+/// The conversation's previous message, and what came of it.
+pub struct LastExchange {
+    pub message: String,
+    answer: String,
+    /// The last subagent that worked on it.
+    pub subagent: Option<String>,
+}
+
+impl LastExchange {
+    /// None for the first message, and for a run that is part of no conversation.
+    pub async fn of(agent_run: &AgentRun) -> Result<Option<Self>, StoreError> {
+        let Some(conversation) = agent_run.conversation() else {
+            return Ok(None);
+        };
+        let read = agent_run.store().read(move |db| {
+            let Some(turn) = db.last_turn(conversation)? else {
+                return Ok(None);
+            };
+            let runs = db.runs_of(turn.id)?;
+            let outcome = runs.first().and_then(|run| run.outcome.clone());
+            let subagent = runs.iter().rfind(|run| run.depth == 1);
+            Ok(Some(Self {
+                message: turn.request.text,
+                answer: outcome.map(|outcome| outcome.text).unwrap_or_default(),
+                subagent: subagent.map(|run| run.agent.clone()).or(turn.request.agent),
+            }))
+        });
+        read.await
+    }
+
+    /// Unless it is marked as finished, a small model does it all over again.
+    pub fn as_background(&self) -> String {
+        let message = text::clip(&text::one_line(&self.message), MAX_MESSAGE_CHARACTERS);
+        let answer = text::clip(&text::one_line(&self.answer), MAX_ANSWER_CHARACTERS);
+        format!(
+            "[Earlier, and finished]\n> {message}\n> Answer: {answer}\n[Do only this new message]"
+        )
+    }
+}
+
+pub fn task(last_exchange: Option<&LastExchange>, words: &str) -> String {
+    match last_exchange {
+        Some(last) => format!("{}\n{words}", last.as_background()),
+        None if words.trim().is_empty() => "(No words, only what is attached.)".to_owned(),
+        None => words.to_owned(),
+    }
+}

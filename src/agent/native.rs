@@ -1,0 +1,60 @@
+//! Native mode: the model is offered its tools, and calls them or answers as it likes.
+
+use super::{
+    attempt::{Attempt, Said},
+    claims::{self, Deeds},
+    error::RunError,
+    guided, moves,
+    prompt::PromptPrefix,
+    toolset::Toolset,
+};
+use crate::{
+    domain::step::{Reply, Step},
+    model::Abilities,
+};
+
+pub fn prefix(toolset: &Toolset, abilities: &Abilities) -> PromptPrefix {
+    if abilities.tools {
+        toolset.native_prefix()
+    } else {
+        toolset.chat_prefix()
+    }
+}
+
+pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
+    let prefix = prefix(attempt.toolset, &attempt.connection.abilities);
+    match attempt.reply_to(&attempt.prompt(&prefix)).await? {
+        Said::Reply(reply) if reply.calls.is_empty() => {
+            Ok(Step::Reply(truthful(attempt, reply).await?))
+        }
+        Said::Reply(reply) => Ok(Step::Reply(reply)),
+        Said::Slip(slip) => {
+            // Told to "call one or answer", a small model always calls.
+            let advice = format!(
+                "{} If you have enough, now give me the answer in your own words.",
+                attempt.toolset.valid_tools()
+            );
+            Ok(attempt.correction(&slip, &advice))
+        }
+    }
+}
+
+/// The answer, unless it claims what was not done. A model that only forgot to call is then
+/// guided to the call.
+async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunError> {
+    let Some(deeds) = claims::disprove(attempt, &answer.text).await? else {
+        return Ok(answer);
+    };
+    if may_try_again(attempt, &deeds)
+        && let Some(calls) = guided::calls_for_request(attempt).await?
+    {
+        return Ok(calls);
+    }
+    Ok(Reply::answer(deeds.corrected(&answer.text)))
+}
+
+fn may_try_again(attempt: &Attempt, deeds: &Deeds) -> bool {
+    let turns_used = moves::turns_used(&attempt.journal.own_steps());
+    let has_turns_left = turns_used + 1 < attempt.agent_run.agent().max_turns;
+    deeds.tried_no_change() && has_turns_left && attempt.connection.abilities.tools
+}

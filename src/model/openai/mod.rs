@@ -1,0 +1,74 @@
+//! Any OpenAI-compatible server, such as vLLM or llama.cpp.
+
+mod reply;
+mod request;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{
+    abilities::{Abilities, SchemaSupport},
+    error::ModelError,
+    family::Family,
+    http,
+    provider::{Chat, Provider},
+    reply_stream::{Completion, ReplyStream},
+};
+use crate::config::Model;
+
+/// Speaks the chat completions protocol.
+pub struct OpenAi;
+
+#[async_trait]
+impl Provider for OpenAi {
+    async fn chat(
+        &self,
+        chat: &Chat<'_>,
+        reply: ReplyStream<'_>,
+    ) -> Result<Completion, ModelError> {
+        let body = request::body(chat).await;
+        let mut draft = reply::Draft::new(reply);
+        let read = |line: &str| draft.add_line(chat.model, line);
+        http::stream(chat.model, "chat/completions", &body, read).await?;
+        draft.finish()
+    }
+
+    /// The protocol tells little, so whatever is not denied is tried.
+    async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError> {
+        let listing = match http::json(model, "models", None).await {
+            Err(error @ ModelError::Down(_)) => return Err(error),
+            listing => listing.unwrap_or_default(),
+        };
+        let entry = entry_of(model, &listing).unwrap_or(&Value::Null);
+        let windows = [
+            &entry["max_model_len"],
+            &entry["meta"]["n_ctx"],
+            &entry["meta"]["n_ctx_train"],
+        ];
+        let capabilities = listing["models"][0]["capabilities"].as_array();
+        Ok(Abilities {
+            tools: true,
+            vision: capabilities.is_none_or(|all| all.contains(&"multimodal".into())),
+            schemas: SchemaSupport::Followed,
+            thinking_levels: vec![false.into(), "low".into(), "medium".into(), "high".into()],
+            max_window: windows.into_iter().find_map(http::size),
+            parameters: entry["meta"]["n_params"].as_u64(),
+            family: Family::unknown(),
+        })
+    }
+
+    async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError> {
+        let listing = http::json(model, "models", None).await?;
+        let entries = http::items(&listing["data"]).iter();
+        let names = entries.filter_map(|entry| entry["id"].as_str());
+        Ok(names.map(str::to_owned).collect())
+    }
+}
+
+/// llama.cpp serves its one model under any name.
+fn entry_of<'a>(model: &Model, listing: &'a Value) -> Option<&'a Value> {
+    match http::items(&listing["data"]) {
+        [only] if only["meta"].is_object() => Some(only),
+        entries => entries.iter().find(|entry| entry["id"] == *model.name),
+    }
+}
