@@ -135,11 +135,21 @@ fn inject(home: &Home, random: &mut fastrand::Rng) {
 }
 
 pub fn crash(report: &mut Report) {
+    for tool_calling in ["native", "guided"] {
+        crash_in_mode(report, tool_calling);
+    }
+}
+
+fn crash_in_mode(report: &mut Report, tool_calling: &str) {
     let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED must be a number"));
     let kills = 250;
     let home = Home::new();
-    let outcome = crate::support::crash::run(&home, seed, kills);
-    note(&format!("SIGKILLs, with SEED={seed}"), kills, "");
+    let outcome = crate::support::crash::run(&home, tool_calling, seed, kills);
+    note(
+        &format!("SIGKILLs in {tool_calling} mode, with SEED={seed}"),
+        kills,
+        "",
+    );
     note("messages", outcome.jobs, "");
     note(
         "given up with a notice, after three crashes each",

@@ -25,6 +25,8 @@ use crate::{
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it \
     cannot see this conversation. Answer small talk yourself.";
+const AS_CHAT: &str = "Messages begin with their time and speaker. Reply to the speaker. If you do \
+    not know something, say so.";
 const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a brief, complete \
     answer: nothing else is passed on.";
 
@@ -72,6 +74,8 @@ pub struct Toolset {
     /// Those that it can load.
     pub skills: Vec<Skill>,
     pub sections: Vec<(Section, String)>,
+    /// Whether there is a web search at all, for this agent or another.
+    pub can_search: bool,
 }
 
 impl Toolset {
@@ -107,6 +111,7 @@ impl Toolset {
             delegates: registry.delegates(agent),
             skills: resources.skills_to_load().cloned().collect(),
             sections: Vec::new(),
+            can_search: config.searxng_url.is_some(),
         };
         for tool in tools::built_ins(config, &resources.skills, availability.in_discord) {
             let spec = tool.spec();
@@ -209,7 +214,7 @@ impl Toolset {
 
     /// For a model that is only to talk, and so hears nothing of tools.
     pub fn chat_prefix(&self) -> PromptPrefix {
-        let system = self.system_message(Section::applies_without_tools, "");
+        let system = self.system_message(Section::applies_without_tools, AS_CHAT);
         PromptPrefix {
             start: Prompt::plain(vec![system]),
             calls: CallStyle::ResultsOnly,

@@ -15,14 +15,16 @@ pub fn sees_once(home: &Home, bot: &Bot, text: &str) {
 
 #[test]
 fn seeded_kills_lose_and_repeat_nothing() {
-    let home = Home::new();
-    let report = crash::run(&home, 1, 12);
-    assert_eq!(
-        (report.lost, report.doubled, report.repeated_calls),
-        (vec![], vec![], 0)
-    );
-    assert_eq!(report.integrity, "ok");
-    assert!(report.jobs > 2 * report.given_up);
+    for tool_calling in ["native", "guided"] {
+        let home = Home::new();
+        let report = crash::run(&home, tool_calling, 1, 12);
+        assert_eq!(
+            (report.lost, report.doubled, report.repeated_calls),
+            (vec![], vec![], 0)
+        );
+        assert_eq!(report.integrity, "ok");
+        assert!(report.jobs > 2 * report.given_up);
+    }
 }
 
 #[test]

@@ -67,8 +67,8 @@ const CONVERSATION_KINDS: [Kind; 4] = [
         tools: &[tool_names::REMEMBER],
     },
     Kind {
-        name: "search_archive",
-        description: "Finds what was said here on earlier days, or by others in this channel.",
+        name: "old_chats",
+        description: "Only for what people said here on earlier days, or to each other.",
         examples: &["What did we decide about the fence last month?"],
         tools: &[tool_names::RECALL, tool_names::READ_CHANNEL],
     },
@@ -96,7 +96,7 @@ const FILES: Kind = Kind {
 const WEB_SEARCH: Kind = Kind {
     name: "web_search",
     description: "Looks up news and anything current on the web.",
-    examples: &["Who won yesterday's election?"],
+    examples: &["What time does the Elmwood market open on Sunday?"],
     tools: &[tool_names::WEB_SEARCH, tool_names::WEB_FETCH],
 };
 const WEB_PAGE: Kind = Kind {
@@ -109,7 +109,12 @@ const WEB_PAGE: Kind = Kind {
 /// Chat comes first. No two have one name.
 pub fn of(toolset: &Toolset) -> Vec<Handler> {
     let mut handlers = vec![Handler::new("chat", CHAT, Work::Chat)];
-    handlers.extend(toolset.delegates.iter().map(subagent));
+    handlers.extend(
+        toolset
+            .delegates
+            .iter()
+            .map(|agent| subagent(toolset, agent)),
+    );
     handlers.extend(own_kinds(toolset).filter_map(|kind| built_in(toolset, kind)));
     let servers = toolset.tools.iter().filter_map(|tool| tool.server.as_ref());
     handlers.extend(servers.dedup().map(|name| server(toolset, name)));
@@ -157,15 +162,24 @@ impl Handler {
     }
 }
 
-fn subagent(agent: &Arc<Agent>) -> Handler {
+fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
     let name = match agent.name.as_str() {
         GENERAL_PURPOSE => FILES_AND_SHELL,
         name => name,
     };
+    let mut examples = agent.examples.clone();
+    // Owners' examples tend to say "find out", and people just ask.
+    if toolset.can_search && is_there_for(agent, &WEB_SEARCH) {
+        examples.extend(WEB_SEARCH.examples.iter().map(ToString::to_string));
+    }
     Handler {
-        examples: agent.examples.clone(),
+        examples,
         ..Handler::new(name, &agent.description, Work::Subagent(agent.clone()))
     }
+}
+
+fn is_there_for(agent: &Agent, kind: &Kind) -> bool {
+    agent.has_chosen_tools && agent.tools.names(kind.tools[0])
 }
 
 /// Two handlers for one job would only split the vote, so a subagent that is there for it wins.
@@ -179,9 +193,7 @@ fn own_kinds(toolset: &Toolset) -> impl Iterator<Item = &'static Kind> {
         Some(_) => &WEB_SEARCH,
         None => &WEB_PAGE,
     };
-    let is_for_the_web =
-        |agent: &Arc<Agent>| agent.has_chosen_tools && agent.tools.names(web.tools[0]);
-    if !delegates().any(is_for_the_web) {
+    if !delegates().any(|agent| is_there_for(agent, web)) {
         kinds.push(web);
     }
     kinds.into_iter()

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use self::{
     hand_over::LastExchange,
     handlers::{Handler, Work},
-    worker::{Need, Worker},
+    worker::{Choice, Need, Worker},
 };
 use super::{
     agent_run::AgentRun,
@@ -37,17 +37,10 @@ use crate::{
     },
 };
 
-const ANSWER_NOW: &str = "Now answer my message briefly, in plain words and in my language.";
+const ANSWER_NOW: &str = "Now answer me briefly, in my language. Keep numbers exact.";
+const NO_TOOL_FITS: &str = "I have no tool for that, so I did nothing.";
 const ANSWER_AGAIN: &str = "Answer in plain words.";
 const CHOOSE_AGAIN: &str = "Call one of your tools.";
-
-/// What the model chose to do next.
-enum Choice {
-    Calls(Reply),
-    Answer,
-    /// A call was needed, and none could be read.
-    Nothing,
-}
 
 /// The start of the requests that carry the run's whole history.
 pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
@@ -81,6 +74,7 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     match choice {
         Choice::Calls(reply) => Ok(Step::Reply(reply)),
         Choice::Answer => answer(attempt, &steps).await,
+        Choice::Decline => Ok(Step::Reply(Reply::answer(NO_TOOL_FITS))),
         Choice::Nothing => Ok(attempt.correction(&Slip::NoChoice, CHOOSE_AGAIN)),
     }
 }
@@ -89,7 +83,7 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
 pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
     Ok(match first_choice(attempt, Need::Call).await? {
         Choice::Calls(reply) => Some(reply),
-        Choice::Answer | Choice::Nothing => None,
+        Choice::Answer | Choice::Decline | Choice::Nothing => None,
     })
 }
 
@@ -126,12 +120,7 @@ async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, R
     if forms.is_empty() {
         return Ok(Choice::Answer);
     }
-    let calls = Worker::new(attempt, forms, None).choose(need).await?;
-    Ok(match need {
-        _ if !calls.is_empty() => Choice::Calls(Reply::calling(calls)),
-        Need::CallOrNone | Need::More => Choice::Answer,
-        Need::Call | Need::CallFor(_) => Choice::Nothing,
-    })
+    Worker::new(attempt, forms, None).choose(need).await
 }
 
 /// Picks the message's handlers, and makes each one's calls.
@@ -157,11 +146,11 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
                     _ => Need::CallFor(words),
                 };
                 let worker = Worker::new(attempt, forms.clone(), last_exchange.as_ref());
-                let chosen = worker.choose(need).await?;
-                if chosen.is_empty() {
-                    return Ok(Choice::Nothing);
+                match worker.choose(need).await? {
+                    Choice::Calls(reply) => calls.extend(reply.calls),
+                    Choice::Answer | Choice::Decline => {}
+                    Choice::Nothing => return Ok(Choice::Nothing),
                 }
-                calls.extend(chosen);
             }
         }
     }
@@ -199,11 +188,7 @@ async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice,
     }
     let last_exchange = LastExchange::of(attempt.agent_run).await?;
     let worker = Worker::new(attempt, forms, last_exchange.as_ref());
-    let calls = worker.choose(Need::More).await?;
-    if calls.is_empty() {
-        return Ok(Choice::Answer);
-    }
-    Ok(Choice::Calls(Reply::calling(calls)))
+    worker.choose(Need::More).await
 }
 
 /// Has the model answer in plain words. Whatever went wrong is told by code.

@@ -114,7 +114,7 @@ pub async fn share_out<'a>(
     }
     let message = as_shown(attempt, handlers, last_exchange);
     let prompt = start(attempt.toolset, handlers).followed_by(repair::defuse(&message));
-    let chosen = choose(attempt, prompt.clone(), handlers).await?;
+    let chosen = pick_handlers(attempt, prompt.clone(), handlers).await?;
     if chosen.len() <= 1 {
         let only = chosen.first().copied().unwrap_or(&handlers[0]);
         return Ok(vec![(only, words.clone())]);
@@ -172,7 +172,7 @@ fn attached_names(attempt: &Attempt) -> Vec<String> {
     names
 }
 
-async fn choose<'a>(
+async fn pick_handlers<'a>(
     attempt: &Attempt<'_>,
     prompt: Prompt,
     handlers: &'a [Handler],
@@ -189,8 +189,8 @@ async fn choose<'a>(
     let Some(route) = attempt.decide::<Route>(&prompt).await? else {
         return Ok(Vec::new());
     };
-    let named = |name: &String| handlers.iter().find(|handler| handler.name == *name);
-    let chosen = route.to.iter().unique().filter_map(named);
+    let by_name = |name: &String| handlers.iter().find(|handler| handler.name == *name);
+    let chosen = route.to.iter().unique().filter_map(by_name);
     Ok(chosen.take(MAX_HANDLERS).collect())
 }
 

@@ -1,32 +1,46 @@
 //! Has the model choose calls under its tools' schemas.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::hand_over::LastExchange;
 use crate::{
     agent::{
         attempt::Attempt,
-        call_form::{CallForm, ChosenCalls},
+        call_form::{CallForm, ChosenCall, ChosenCalls},
         error::RunError,
         prompt::{self, CallStyle, History, PromptPrefix},
         repair, repeats,
         toolset::{Section, Toolset},
     },
     domain::{
-        message::{Message, Prompt, ToolCall},
-        step::{self, Step},
+        message::{Message, Prompt, ToolCall, ToolSpec},
+        step::{self, Reply, Step},
         tool_names,
     },
 };
 
 const MAX_CALLS: usize = 12;
-/// Without an example, a small model spends seconds on indenting its JSON, and joins two items in
-/// one call.
-const EXAMPLE: (&str, &str) = (
-    "Show the format, for a tool invite(name) and the message: Invite Ann and Bo.",
-    r#"{"calls":[{"tool":"invite","args":{"name":"Ann"}},{"tool":"invite","args":{"name":"Bo"}}]}"#,
-);
+/// Without an example, a small model spends seconds on indenting its JSON, joins two items in one
+/// call, and repeats a call after its result.
+const EXAMPLE: [(&str, &str); 2] = [
+    (
+        "Example, with a tool invite(name): Invite Ann and Bo.",
+        r#"{"calls":[{"tool":"invite","args":{"name":"Ann"}},{"tool":"invite","args":{"name":"Bo"}}]}"#,
+    ),
+    (
+        "Result of invite: ok\nResult of invite: ok\n\nAny call still missing?",
+        r#"{"calls":[]}"#,
+    ),
+];
+const ANY_MORE: &str = "Any call still missing?";
+const CALL_OR_NONE: &str =
+    r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#;
+/// Forced to call, a model that was given the wrong message would change something at random.
+const WAY_OUT: &str = "unrelated";
 
 /// How many calls the model may choose.
 #[derive(Clone, Copy)]
@@ -41,6 +55,22 @@ pub enum Need<'a> {
     More,
 }
 
+/// What the model chose to do next.
+pub enum Choice {
+    Calls(Reply),
+    Answer,
+    /// A call was needed, and the model found that none fits.
+    Decline,
+    /// A call was needed, and none could be read.
+    Nothing,
+}
+
+impl Need<'_> {
+    fn requires_a_call(self) -> bool {
+        matches!(self, Self::Call | Self::CallFor(_))
+    }
+}
+
 /// Chooses among one set of forms.
 pub struct Worker<'a> {
     attempt: &'a Attempt<'a>,
@@ -50,27 +80,40 @@ pub struct Worker<'a> {
 
 /// A worker's answer is asked for after the same start, so that the host reads each result once.
 pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
-    let lines = forms.iter().map(CallForm::line).join("\n");
+    let mut lines = forms.iter().map(CallForm::line).join("\n");
     let can_load_skills = forms.iter().any(|form| form.tool == tool_names::SKILL);
-    let has_remote_tools = forms.iter().any(|form| {
-        let tool = toolset.tool(&form.tool);
-        tool.is_some_and(|tool| tool.server.is_some())
-    });
+    let has_remote_tools = has_remote_tools(toolset, &forms);
+    if has_remote_tools {
+        lines = format!("{lines}\n{}", way_out().line());
+    }
     let applies = |section| match section {
         Section::SkillList => can_load_skills,
         Section::ServerInstructions => has_remote_tools,
         other => other.applies_without_tools(),
     };
-    let (question, answer) = EXAMPLE;
-    let messages = vec![
-        toolset.system_message(applies, &format!("Your tools:\n{lines}")),
-        Message::user(question),
-        Message::Assistant(answer.to_owned()),
-    ];
+    let mut messages = vec![toolset.system_message(applies, &format!("Your tools:\n{lines}"))];
+    for (question, answer) in EXAMPLE {
+        messages.push(Message::user(question));
+        messages.push(Message::Assistant(answer.to_owned()));
+    }
     PromptPrefix {
         start: Prompt::plain(messages),
         calls: CallStyle::Chosen(forms),
     }
+}
+
+fn has_remote_tools(toolset: &Toolset, forms: &[CallForm]) -> bool {
+    let mut tools = forms.iter().filter_map(|form| toolset.tool(&form.tool));
+    tools.any(|tool| tool.server.is_some())
+}
+
+fn way_out() -> CallForm {
+    let spec = ToolSpec {
+        name: WAY_OUT.to_owned(),
+        description: "For a message that has nothing to do with your other tools.".to_owned(),
+        parameters: json!({"type": "object", "properties": {}}),
+    };
+    CallForm::of(&spec, WAY_OUT)
 }
 
 /// Whether a model that was asked for words has chosen calls once more.
@@ -92,29 +135,42 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// The calls that would bring something new. A choice that cannot be read has none.
-    pub async fn choose(&self, need: Need<'_>) -> Result<Vec<ToolCall>, RunError> {
+    pub async fn choose(&self, need: Need<'_>) -> Result<Choice, RunError> {
         let prompt = match need {
             Need::Call => self.prompt(),
             Need::CallFor(part) => {
                 let instruction = format!("Do only this part: {part}");
                 self.prompt().followed_by(repair::defuse(&instruction))
             }
-            Need::CallOrNone => self.prompt().followed_by(
-                r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#,
-            ),
-            Need::More => self.prompt().followed_by(
-                r#"If my message needs another call, make it. If not, say {"calls":[]}."#,
-            ),
+            Need::CallOrNone => self.prompt().followed_by(CALL_OR_NONE),
+            Need::More => self.prompt().followed_by(ANY_MORE),
         };
-        let prompt = prompt.held_to(self.schema(need));
-        let Some(chosen) = self.attempt.decide::<ChosenCalls>(&prompt).await? else {
-            return Ok(Vec::new());
-        };
+        let schema = self.schema(need, &prompt);
+        let decision = self
+            .attempt
+            .decide::<ChosenCalls>(&prompt.held_to(schema))
+            .await?;
+        let chosen = decision.map(|chosen| chosen.calls).unwrap_or_default();
+        let (ways_out, chosen): (Vec<_>, Vec<_>) =
+            chosen.into_iter().partition(|call| call.tool == WAY_OUT);
 
+        let calls = self.new_calls(chosen);
+        Ok(if !calls.is_empty() {
+            Choice::Calls(Reply::calling(calls))
+        } else if !need.requires_a_call() {
+            Choice::Answer
+        } else if ways_out.is_empty() {
+            Choice::Nothing
+        } else {
+            Choice::Decline
+        })
+    }
+
+    /// Those of the calls that would bring something new.
+    fn new_calls(&self, chosen: Vec<ChosenCall>) -> Vec<ToolCall> {
         let steps = self.attempt.journal.own_steps();
         let mut calls: Vec<ToolCall> = Vec::new();
-        for chosen in chosen.calls.into_iter().take(MAX_CALLS) {
+        for chosen in chosen.into_iter().take(MAX_CALLS) {
             let call = self.attempt.fit_to_store(chosen.into_call(&self.forms));
             let is_new = !calls.iter().any(|other| other.same_as(&call))
                 && !repeats::is_done_already(&steps, &call)
@@ -123,7 +179,7 @@ impl<'a> Worker<'a> {
                 calls.push(call);
             }
         }
-        Ok(calls)
+        calls
     }
 
     /// The run's own steps. Of the conversation before them, only the last exchange is shown.
@@ -142,19 +198,34 @@ impl<'a> Worker<'a> {
         prompt::build(&prefix(attempt.toolset, self.forms.clone()), &history)
     }
 
-    fn schema(&self, need: Need) -> Value {
-        let min_calls = match need {
-            Need::Call | Need::CallFor(_) => 1,
-            Need::CallOrNone | Need::More => 0,
-        };
+    fn schema(&self, need: Need, prompt: &Prompt) -> Value {
+        let mut forms = self.forms.clone();
+        // With no address in sight it could only make one up, when it should search.
+        let can_search = forms.iter().any(|form| form.tool == tool_names::WEB_SEARCH);
+        if can_search && !shows_an_address(prompt) {
+            forms.retain(|form| form.tool != tool_names::WEB_FETCH);
+        }
+        if need.requires_a_call() && has_remote_tools(self.attempt.toolset, &forms) {
+            forms.push(way_out());
+        }
         let calls = json!({
             "type": "array",
-            "items": {"anyOf": self.forms.iter().map(CallForm::schema).collect::<Value>()},
-            "minItems": min_calls,
+            "items": {"anyOf": forms.iter().map(CallForm::schema).collect::<Value>()},
+            "minItems": usize::from(need.requires_a_call()),
             "maxItems": MAX_CALLS,
         });
         json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]})
     }
+}
+
+fn shows_an_address(prompt: &Prompt) -> bool {
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"://|[a-z0-9]\.[a-z]{2}").expect("the pattern is valid"));
+    prompt.messages.iter().any(|message| match message {
+        Message::System(text) => text.contains("://"),
+        Message::User { text, .. } => ADDRESS.is_match(text),
+        _ => false,
+    })
 }
 
 /// Whether the call would only read again, from its start, what came with the task.

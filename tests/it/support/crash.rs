@@ -33,8 +33,13 @@ impl Lane {
     }
 }
 
-pub fn run(home: &Home, seed: u64, kills: usize) -> Report {
-    let server = workload::install(home, Duration::from_millis(2));
+/// `tool_calling` is `native` or `guided`.
+pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
+    let token_pause = Duration::from_millis(2);
+    let server = workload::install(home, token_pause);
+    if tool_calling == "guided" {
+        workload::guide(home, token_pause);
+    }
     let discord = &home.discord;
     let mut random = fastrand::Rng::with_seed(seed);
     let mut lanes = [GENERAL, RANDOM, dm(OWNER)].map(|channel| Lane {

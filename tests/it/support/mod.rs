@@ -14,6 +14,7 @@ pub mod check;
 pub mod crash;
 pub mod discord;
 pub mod frugal;
+pub mod guided;
 pub mod home;
 pub mod mcp;
 pub mod model;

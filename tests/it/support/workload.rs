@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::check::prose;
 use super::discord::{Discord, Message, owner};
+use super::guided::{act, no_calls, route};
 use super::home::Home;
 use super::mcp::Mcp;
 use super::model::{MAIN, Reply, Request, call, delegate, say};
@@ -22,15 +23,10 @@ pub fn install(home: &Home, token_pause: Duration) -> Mcp {
         .agent("lower", "tools: [mcp__desk__echo]");
     home.model.habit(MAIN, move |request| {
         let (number, acted) = progress(request);
-        let answer = |length| {
-            let text = format!("Start-{number}. {} End-{number}.", prose(length));
-            Reply::default().trickle(&text, length / 4, token_pause)
-        };
         match number % 5 {
             0 if !acted => echo(number),
             1 if !acted => delegate("upper", &task(number)),
-            2 => answer(2500),
-            _ => answer(100),
+            _ => answer(number, token_pause),
         }
     });
     home.model
@@ -46,6 +42,41 @@ pub fn install(home: &Home, token_pause: Duration) -> Mcp {
     server
 }
 
+/// Has every agent of the workload guided. The main one then hands over, so `upper` answers.
+pub fn guide(home: &Home, token_pause: Duration) {
+    home.set("model: {tool_calling: guided}");
+    let choosing = |tool: &'static str, argument: &'static str| {
+        move |request: &Request| {
+            let number = job_number(request);
+            let choice = if request.schema()["required"][0] == "to" {
+                route(&[["desk", "upper", "chat", "chat", "chat"][number % 5]])
+            } else if request.news().contains("Result of") {
+                no_calls()
+            } else {
+                act(tool, json!({argument: task(number)}))
+            };
+            say(&choice.to_string())
+        }
+    };
+    home.model.habit_of_choosing(MAIN, choosing("echo", "text"));
+    home.model
+        .habit_of_choosing("upper", choosing("ask_lower", "prompt"));
+    home.model
+        .habit_of_choosing("lower", choosing("echo", "text"));
+    for agent in [MAIN, "upper"] {
+        home.model.habit(agent, move |request| {
+            answer(job_number(request), token_pause)
+        });
+    }
+    home.model.habit("lower", |_| say("Echoed it."));
+}
+
+fn answer(number: usize, token_pause: Duration) -> Reply {
+    let length = if number % 5 == 2 { 2500 } else { 100 };
+    let text = format!("Start-{number}. {} End-{number}.", prose(length));
+    Reply::default().trickle(&text, length / 4, token_pause)
+}
+
 fn task(number: usize) -> String {
     format!("Do job-{number}.")
 }
@@ -54,15 +85,17 @@ fn echo(number: usize) -> Reply {
     call("mcp__desk__echo", json!({"text": task(number)}))
 }
 
-/// The job that a request is about, and whether the agent has made its call for it.
-fn progress(request: &Request) -> (usize, bool) {
+/// The job that a request is about: the last one that it names.
+fn job_number(request: &Request) -> usize {
     static JOB: LazyLock<Regex> = LazyLock::new(|| Regex::new("job-([0-9]+)").unwrap());
-    let asked = request.said_by("user");
-    let number = asked
-        .iter()
-        .rev()
-        .find_map(|text| JOB.captures(text))
-        .map_or(0, |found| found[1].parse().unwrap());
+    let asked = request.said_by("user").concat();
+    let last = JOB.captures_iter(&asked).last();
+    last.map_or(0, |found| found[1].parse().unwrap())
+}
+
+/// The job, and whether the agent has made its call for it.
+fn progress(request: &Request) -> (usize, bool) {
+    let number = job_number(request);
     let mut calls = request
         .messages()
         .iter()

@@ -12,8 +12,8 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 
 use super::stream::{self, Dialect};
-use super::{Host, Installed, Reply, Request, SUMMARY, refuse, say};
-use crate::support::check::{items, text};
+use super::{Host, Installed, Reply, Request, SUMMARY, chooser, refuse, say};
+use crate::support::check::{items, merge, text};
 
 const SIZE: u64 = 4 << 30;
 
@@ -74,6 +74,7 @@ impl Host {
                 let model = Installed {
                     capabilities: vec!["completion", "tools"],
                     trained_length: 131_072,
+                    shown: json!({}),
                 };
                 self.installed.insert(name.into(), model);
                 let progress = json!({"status": "pulling 0", "digest": "sha256:0", "total": SIZE, "completed": SIZE});
@@ -83,10 +84,12 @@ impl Host {
                 return (StatusCode::NOT_FOUND, Json(json!({"error": missing(name)})))
                     .into_response();
             }
-            ("/api/show", Some(model)) => json!({
-                "capabilities": model.capabilities,
-                "model_info": {"general.architecture": "llama", "llama.context_length": model.trained_length},
-            }),
+            ("/api/show", Some(model)) => {
+                let info = json!({"general.architecture": "llama", "llama.context_length": model.trained_length});
+                let mut shown = json!({"capabilities": model.capabilities, "model_info": info});
+                merge(&mut shown, model.shown.clone());
+                shown
+            }
             ("/api/chat" | "/api/generate", Some(_)) => {
                 if body["keep_alive"] == 0 || body["keep_alive"] == "0s" {
                     self.loaded.remove(name);
@@ -116,7 +119,11 @@ impl Host {
         if request.is_summary() {
             return say(SUMMARY);
         }
-        let agent = &request.agent;
+        let agent = &if request.is_decision() {
+            chooser(&request.agent)
+        } else {
+            request.agent.clone()
+        };
         (self.scripts.get_mut(agent).and_then(VecDeque::pop_front))
             .or_else(|| self.habits.get_mut(agent).map(|habit| habit(request)))
             .unwrap_or_else(|| say(&format!("Plain words from {agent}.")))

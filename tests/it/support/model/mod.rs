@@ -9,8 +9,11 @@ mod stream;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use serde_json::{Value, json};
+
 pub use self::reply::{Gate, Reply, call, delegate, refuse, say, wait};
 pub use self::request::Request;
+use super::check::{Yaml, merge};
 use super::server::Server;
 
 /// The orchestrator of a new home.
@@ -30,6 +33,8 @@ type Habit = Box<dyn FnMut(&Request) -> Reply + Send>;
 struct Installed {
     capabilities: Vec<&'static str>,
     trained_length: u64,
+    /// Merged into what `/api/show` says.
+    shown: Value,
 }
 
 #[derive(Default)]
@@ -48,6 +53,11 @@ struct Host {
     hits: Vec<(String, String)>,
     most_at_once: usize,
     open: Vec<Request>,
+}
+
+/// The name under which an agent's decisions are scripted.
+fn chooser(agent: &str) -> String {
+    format!("{agent} choosing")
 }
 
 pub struct Model {
@@ -80,7 +90,16 @@ impl Model {
             Installed {
                 capabilities,
                 trained_length,
+                shown: json!({}),
             },
+        );
+    }
+
+    /// Changes what `/api/show` says of a model.
+    pub fn describe(&self, name: &str, changes: impl Yaml) {
+        merge(
+            &mut self.host().installed.get_mut(name).unwrap().shown,
+            changes.value(),
         );
     }
 
@@ -109,20 +128,38 @@ impl Model {
         self.host().habits.insert(agent.into(), Box::new(habit));
     }
 
+    /// Replaces the agent's next replies to requests that are held to a schema. When they run out
+    /// it follows its habit of choosing, or says what cannot be read.
+    pub fn choose(&self, agent: &str, choices: impl IntoIterator<Item = Value>) {
+        let replies = choices.into_iter().map(|choice| say(&choice.to_string()));
+        self.script(&chooser(agent), replies);
+    }
+
+    pub fn habit_of_choosing(
+        &self,
+        agent: &str,
+        habit: impl FnMut(&Request) -> Reply + Send + 'static,
+    ) {
+        self.habit(&chooser(agent), habit);
+    }
+
+    /// The requests that were held to a schema, without warm-ups.
+    pub fn decisions(&self) -> Vec<Request> {
+        self.matching(|request| request.is_decision() && !request.is_warm_up())
+    }
+
     /// Every chat request, warm-ups and summaries included.
     pub fn all(&self) -> Vec<Request> {
         self.host().requests.clone()
     }
 
-    /// The requests of all agents, without warm-ups and summaries.
+    /// The requests of all agents, without warm-ups, summaries and decisions.
     pub fn requests(&self) -> Vec<Request> {
-        self.matching(|request| !request.is_warm_up() && !request.is_summary())
+        self.matching(Request::is_for_a_reply)
     }
 
     pub fn of(&self, agent: &str) -> Vec<Request> {
-        self.matching(|request| {
-            request.agent == agent && !request.is_warm_up() && !request.is_summary()
-        })
+        self.matching(|request| request.agent == agent && request.is_for_a_reply())
     }
 
     #[track_caller]

@@ -147,6 +147,20 @@ impl Request {
             .is_some_and(|last| last["role"] == "user" && content(last).contains("Summarise"))
     }
 
+    /// The schema that the reply is held to, or null.
+    pub fn schema(&self) -> &Value {
+        let of_openai = &self.body["response_format"]["json_schema"]["schema"];
+        self.body.get("format").unwrap_or(of_openai)
+    }
+
+    pub fn is_decision(&self) -> bool {
+        !self.schema().is_null()
+    }
+
+    pub fn is_for_a_reply(&self) -> bool {
+        !self.is_warm_up() && !self.is_summary() && !self.is_decision()
+    }
+
     pub fn hung_up(&self) -> bool {
         self.outcome.get() == Some(&None)
     }

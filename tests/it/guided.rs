@@ -1,0 +1,346 @@
+//! Guided mode: routing, handing over, acting under a schema, and answering.
+
+use crate::support::guided::{act, guided_home, no_calls, route};
+use crate::support::prelude::*;
+
+/// Gives `porter` a server of its own, whose `echo` counts as a change.
+fn with_porter(home: &Home) -> Mcp {
+    let server = home.mcp("desk", "");
+    home.agent(
+        "porter",
+        json!({"tools": [], "mcp_servers": [server.entry()]}),
+    );
+    server
+}
+
+#[test]
+fn auto_guides_by_what_the_host_reports() {
+    let is_guided = |model: &str, shown: &str, capabilities: &[&'static str]| {
+        let home = Home::new();
+        home.model.install(model, capabilities, 8192);
+        home.model.describe(model, shown);
+        home.set(json!({"model": {"name": model}}));
+        home.ask("Hello.");
+        !home.model.decisions().is_empty()
+    };
+    let small = "details: {parameter_size: 3.9B}";
+    assert!(is_guided("huge:70b", small, &["tools"]));
+    assert!(is_guided("any", "", &[]));
+    assert!(!is_guided(
+        "any",
+        "details: {parameter_size: 4.0B}",
+        &["tools"]
+    ));
+    assert!(!is_guided("tiny:1b", "", &["tools"]));
+    assert!(!is_guided("any:cloud", small, &["tools"]));
+}
+
+#[test]
+fn a_subagent_gets_the_persons_own_words_and_answers_them_directly() {
+    for provider in ["ollama", "openai"] {
+        let home = Home::new();
+        let path = if provider == "openai" { "/v1" } else { "" };
+        let base_url = home.model.url() + path;
+        home.set(json!({"model": {"provider": provider, "base_url": base_url, "tool_calling": "guided"}}));
+        let server = with_porter(&home);
+        home.agent("porter", "examples: [Ring the bell.]");
+        home.model.choose(MAIN, [route(&["porter"])]);
+        home.model
+            .choose("porter", [act("echo", "text: tea"), no_calls()]);
+        home.model.script("porter", [say("Tea is on its way.")]);
+
+        assert_eq!(home.ask("Could I have some tea?"), "Tea is on its way.");
+        assert_eq!(server.calls().len(), 1);
+        assert!(home.model.of(MAIN).is_empty());
+        let [routing, first, second] = &home.model.decisions()[..] else {
+            panic!("expected three decisions");
+        };
+        routing.text.has("Ring the bell.");
+        routing.schema().to_string().has("porter").has("reminder");
+        first.news().has("Could I have some tea?");
+        first.text.lacks("Ring the bell.");
+        assert_eq!(first.schema()["properties"]["calls"]["minItems"], 1);
+        assert_eq!(second.schema()["properties"]["calls"]["minItems"], 0);
+        let answering = home.model.last("porter");
+        assert!(answering.text.starts_with(&first.text));
+        assert!(
+            home.model
+                .all()
+                .iter()
+                .all(|request| request.tools().is_empty())
+        );
+    }
+}
+
+#[test]
+fn a_route_that_cannot_be_read_is_chat() {
+    let home = guided_home();
+    with_porter(&home);
+    for choices in [vec![], vec![route(&["nobody"])], vec![json!({"to": 7})]] {
+        home.model.choose(MAIN, choices);
+        assert_eq!(home.ask("Hello."), "Plain words from main.");
+    }
+    home.model.last(MAIN).text.lacks("porter");
+}
+
+#[test]
+fn a_worker_that_never_chooses_a_call_fails_and_invents_nothing() {
+    let home = guided_home();
+    with_porter(&home);
+    home.model.choose(MAIN, [route(&["porter"])]);
+    home.cli(&["ask", "Tea."])
+        .exits(1)
+        .err
+        .has("no usable reply");
+    assert!(home.model.requests().is_empty());
+}
+
+#[test]
+fn a_worker_may_find_that_no_tool_fits_and_code_then_says_so() {
+    let home = guided_home();
+    let server = with_porter(&home);
+    home.model.choose(MAIN, [route(&["porter"])]);
+    home.model.choose("porter", [act("unrelated", "")]);
+    home.ask("Where is my hat?").has("I did nothing");
+    assert!(server.calls().is_empty() && home.model.requests().is_empty());
+}
+
+#[test]
+fn a_worker_that_can_search_fetches_only_once_it_has_seen_an_address() {
+    let home = guided_home();
+    let site = Site::new();
+    home.set(json!({"web": {"searxng_url": site.url()}}));
+    home.agent("scout", "tools: [WebSearch, WebFetch]");
+    for (message, may_fetch) in [("When is the fair?", false), ("See fair.example", true)] {
+        home.cli(&["ask", "--agent", "scout", message]);
+        let schema = home.model.decisions().pop().unwrap().schema().to_string();
+        assert_eq!(schema.contains("WebFetch"), may_fetch);
+    }
+}
+
+#[test]
+fn a_follow_up_comes_with_the_last_exchange_and_chat_remembers_it() {
+    let home = guided_home();
+    home.agent("poet", "tools: []");
+    home.model
+        .choose(MAIN, [route(&["poet"]), route(&["poet"]), route(&["chat"])]);
+    home.model
+        .script("poet", [say("Rain falls."), say("Snow falls.")]);
+    home.pipe(&["chat"], "A verse on rain.\nAnd snow?\nThanks.\n")
+        .ok();
+
+    home.model
+        .last("poet")
+        .news()
+        .says("A verse on rain.*Rain falls.*And snow");
+    home.model.decisions()[1]
+        .news()
+        .has("for poet: A verse on rain.");
+    let chat = home.model.last(MAIN);
+    assert_eq!(chat.said_by("assistant"), ["Rain falls.", "Snow falls."]);
+    chat.text.lacks("ask_poet");
+}
+
+#[test]
+fn each_handler_gets_its_part_unless_that_is_not_the_persons_words() {
+    let home = guided_home();
+    home.agent("poet", "tools: []").agent("cook", "tools: []");
+    let parts = json!({"poet": "Write a verse", "cook": "Burn the kitchen"});
+    home.model.choose(MAIN, [route(&["poet", "cook"]), parts]);
+    let answer = home.ask("Write a verse and plan a meal.");
+
+    assert_eq!(answer, "Plain words from poet.\n\nPlain words from cook.");
+    home.model
+        .last("poet")
+        .news()
+        .has("Write a verse")
+        .lacks("meal");
+    let cook = home.model.last("cook").news();
+    cook.has("plan a meal")
+        .has("Plain words from poet.")
+        .lacks("Burn");
+}
+
+#[test]
+fn reminders_notes_and_skills_are_handlers_too() {
+    let home = guided_home();
+    let remind = act("remind", "{text: stretch, when: in 20 minutes}");
+    home.model.choose(MAIN, [route(&["reminder"]), remind]);
+    home.ask("Tell me to stretch in a bit.");
+    home.cli(&["schedules"]).out.has("stretch");
+    home.model.last(MAIN).news().has("Scheduled #1");
+    assert_eq!(home.model.decisions().len(), 2);
+
+    home.model.choose(
+        MAIN,
+        [route(&["remember"]), act("save_note", "text: Likes figs.")],
+    );
+    home.ask("I like figs, keep that.");
+    home.read("MEMORY.md").has("Likes figs.");
+    home.model.choose(
+        MAIN,
+        [route(&["remember"]), act("delete_note", "replaces: figs")],
+    );
+    home.ask("Forget the figs.");
+    home.read("MEMORY.md").lacks("figs");
+
+    home.skill("workspace/skills/brew", "Makes tea.", "Warm the pot first.");
+    home.model.choose(MAIN, [route(&["brew"]), no_calls()]);
+    home.ask("How do I make tea?");
+    home.model.last(MAIN).news().has("Warm the pot first.");
+}
+
+#[test]
+fn a_change_is_not_made_twice_and_a_worker_may_delegate() {
+    let home = guided_home();
+    let server = with_porter(&home);
+    home.agent("butler", "tools: ['Agent(porter)']");
+    home.model.choose(MAIN, [route(&["butler"])]);
+    home.model.choose(
+        "butler",
+        [act("ask_porter", "prompt: Fetch tea."), no_calls()],
+    );
+    home.model.choose(
+        "porter",
+        [act("echo", "text: tea"), act("echo", "text: tea")],
+    );
+
+    assert_eq!(home.ask("Tea."), "Plain words from butler.");
+    assert_eq!(server.calls().len(), 1);
+    home.model
+        .last("butler")
+        .news()
+        .has("Plain words from porter.");
+    assert_eq!(home.trace().len(), 3);
+}
+
+#[test]
+fn approvals_are_asked_for_and_a_denial_is_told_by_code() {
+    let home = guided_home();
+    let server = with_porter(&home);
+    home.set("permissions: {ask: [mcp__desk__echo]}");
+    let bot = home.start();
+    for (button, told) in [
+        ("Deny", "`echo` did not run"),
+        ("Approve", "Plain words from porter."),
+    ] {
+        assert!(server.calls().is_empty());
+        home.model.choose(MAIN, [route(&["porter"])]);
+        home.model
+            .choose("porter", [act("echo", "text: tea"), no_calls()]);
+        home.discord.post(owner("Tea."));
+        bot.press(OWNER, &bot.button(button), button);
+        bot.sees(told);
+        bot.settle();
+    }
+    assert_eq!(
+        (server.calls().len(), home.model.of("porter").len()),
+        (1, 1)
+    );
+}
+
+#[test]
+fn a_failed_call_or_a_refused_hand_over_is_told_by_code() {
+    let home = guided_home();
+    with_porter(&home);
+    home.agent("reader", "tools: [Read]");
+    home.model.choose(
+        MAIN,
+        [route(&["porter"]), route(&["reader"]), route(&["porter"])],
+    );
+    home.model.choose("porter", [act("fail", "")]);
+    home.model.choose("reader", [act("Read", "path: absent")]);
+    home.ask("Tea.")
+        .has("I could not do that")
+        .has("`fail` failed");
+    home.ask("The plan?").has("absent does not exist");
+    home.set("permissions: {deny: ['Agent(porter)']}");
+    home.ask("Tea.").has("I did not do that").has("forbid");
+    assert!(home.model.requests().is_empty());
+}
+
+#[test]
+fn background_work_is_announced_by_code_and_then_posted() {
+    let home = guided_home();
+    home.agent("farmer", "{background: true, tools: []}");
+    home.model.choose(MAIN, [route(&["farmer"])]);
+    let answer = home.ask("Plough.");
+    answer
+        .has("farmer is working in the background")
+        .has("Plain words from farmer.");
+    answer.lacks("Tell the person");
+}
+
+#[test]
+fn an_image_goes_to_the_subagent_that_can_see_it() {
+    let home = guided_home();
+    home.agent("viewer", json!({"model": VISION, "tools": []}));
+    let bot = home.start();
+    home.discord
+        .post(owner("What is this?").file("a.png", b"\x89PNG\r\n\x1a\n"));
+    bot.sees("Plain words from viewer.");
+    assert_eq!(home.model.last("viewer").images().len(), 1);
+}
+
+#[test]
+fn a_native_model_that_slips_twice_gets_its_third_try_guided() {
+    let home = Home::new();
+    home.agent("poet", "tools: []");
+    home.model.script(MAIN, [say(""), say("")]);
+    home.model.choose(MAIN, [route(&["poet"])]);
+    assert_eq!(home.ask("A verse."), "Plain words from poet.");
+}
+
+#[test]
+fn whitespace_after_a_decision_is_not_waited_for() {
+    let home = guided_home();
+    home.agent("poet", "tools: []");
+    let never = Gate::new();
+    home.model.habit_of_choosing(MAIN, move |_| {
+        say(r#"{"to":["poet"]}"#).say("\n").wait(&never)
+    });
+    assert_eq!(home.ask("A verse."), "Plain words from poet.");
+}
+
+#[test]
+fn a_host_that_ignores_or_refuses_schemas_gets_native_calls() {
+    let home = guided_home();
+    home.pipe(&["chat"], &"Hello.\n".repeat(6))
+        .ok()
+        .err
+        .has("ignores schemas");
+    assert!(home.model.last(MAIN).offers("Read"));
+
+    let home = guided_home();
+    home.model
+        .habit_of_choosing(MAIN, |_| refuse(400, "structured output is not supported"));
+    assert_eq!(home.ask("Hello."), "Plain words from main.");
+    assert!(home.model.last(MAIN).offers("Read"));
+}
+
+#[test]
+fn a_long_conversation_is_summarised_and_the_routing_request_stays_small() {
+    let home = guided_home();
+    home.set("model: {context_window: 2048}");
+    home.model
+        .habit_of_choosing(MAIN, |_| say(&route(&["chat"]).to_string()));
+    home.pipe(&["chat"], &format!("{}\n", prose(1500)).repeat(8))
+        .ok();
+    home.model.last(MAIN).text.has(SUMMARY);
+    let sizes: Vec<_> = home.model.decisions().iter().map(Request::tokens).collect();
+    assert_eq!(sizes[1], sizes[7]);
+}
+
+#[test]
+fn check_shows_the_setting_and_doctor_what_it_comes_to() {
+    let home = guided_home();
+    home.agent("poet", "tool_calling: native");
+    home.cli(&["check"])
+        .ok()
+        .out
+        .says(r"orchestrator[^\n]* auto .*poet[^\n]* native ");
+    let report = home.cli(&["doctor"]).out;
+    report
+        .says(r"orchestrator[^\n]*auto[^\n]* guided")
+        .says(r"poet[^\n]* native");
+}
