@@ -153,7 +153,8 @@ impl ModelError {
         let message = fields.into_iter().find_map(Value::as_str);
         let said = text::one_line(message.unwrap_or(body));
         let said = text::clip(&said, MAX_QUOTED_CHARACTERS);
-        let lowercase = said.to_lowercase();
+        // What follows `raw=` is the model's own text, which could say anything.
+        let lowercase = said.split("raw=").next().unwrap_or_default().to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
         let refused_feature = REFUSED_FEATURES.iter().find(|(_, words)| says(words));
 

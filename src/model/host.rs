@@ -164,6 +164,23 @@ impl Host {
         }
     }
 
+    /// Loads the model, and gives the prompt as its template lays it out, if the host shows that.
+    pub async fn render(
+        &self,
+        model: &Model,
+        abilities: &Abilities,
+        prompt: &Prompt,
+    ) -> Result<Option<String>, ModelError> {
+        let chat = Chat {
+            model,
+            abilities,
+            prompt,
+            num_ctx: abilities.window(model),
+            room: 1,
+        };
+        provider(model).render(&chat).await
+    }
+
     pub fn estimator(&self, model: &Model) -> TokenEstimator {
         self.learned(model).estimator
     }

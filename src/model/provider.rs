@@ -26,6 +26,12 @@ pub trait Provider: Send + Sync {
     /// The names of the models on this model's host.
     async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError>;
 
+    /// Loads the model, and gives the request as its template lays it out. None if the host cannot
+    /// show that.
+    async fn render(&self, _chat: &Chat<'_>) -> Result<Option<String>, ModelError> {
+        Ok(None)
+    }
+
     /// Fetches the model. `progress` is given the bytes so far, and their total.
     async fn pull(
         &self,

@@ -5,6 +5,8 @@ mod reply;
 mod request;
 mod show;
 
+use std::ops::ControlFlow;
+
 use async_trait::async_trait;
 use futures_util::StreamExt;
 use ollama_rs::error::OllamaError;
@@ -33,6 +35,21 @@ impl Provider for Ollama {
         let mut draft = reply::Draft::new(chat.model, reply);
         http::stream(chat.model, "api/chat", &body, |line| draft.add(line)).await?;
         draft.finish()
+    }
+
+    async fn render(&self, chat: &Chat<'_>) -> Result<Option<String>, ModelError> {
+        let mut body = request::body(chat).await;
+        body["_debug_render_only"] = true.into();
+        let mut rendered = None;
+        let read = |line: &str| {
+            let line: Value = serde_json::from_str(line).unwrap_or_default();
+            rendered = line["_debug_info"]["rendered_template"]
+                .as_str()
+                .map(str::to_owned);
+            Ok(ControlFlow::Break(()))
+        };
+        http::stream(chat.model, "api/chat", &body, read).await?;
+        Ok(rendered)
     }
 
     async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError> {
