@@ -29,3 +29,11 @@
   agent: code-reviewer
   tools: Read
   contains: empty
+
+# Arguments and follow-ups
+- prompt: "Every Sunday at 19:00, tell me to put the recycling out."
+  calls: [{tool: Schedule, arguments: {text: recycling, when: sunday}}]
+- prompt: "Make a note that the meter is in the basement."
+  calls: [{tool: Remember, arguments: {text: basement}}]
+- {after: "Name a fruit that is yellow.", prompt: "Say that in French.", agent: none, tools: []}
+- {prompt: "Sell my old sofa for me.", agent: none, tools: []}

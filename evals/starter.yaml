@@ -44,3 +44,22 @@
   contains: empty
 - prompt: "Which files are in the examples folder?"
   contains: average.py
+
+# The right call with the right arguments. Changes are denied here, and the answer must not pretend.
+- prompt: "Give me a nudge in 25 minutes to check the oven."
+  calls: [{tool: Schedule, arguments: {text: oven, when: "25"}}]
+- prompt: "Please keep in mind that our dog is called Pixel."
+  calls: [{tool: Remember, arguments: {text: Pixel}}]
+- prompt: "Put the words back at six into door.txt."
+  agent: general-purpose
+  calls: [{tool: Write, arguments: {path: door.txt, content: back at six}}]
+
+# Follow-ups
+- {after: "My locker number is 214.", prompt: "Which number was that again?", agent: none, contains: "214"}
+- after: "The parcel arrives tomorrow."
+  prompt: "Remind me about it at 14:00 that day."
+  calls: [{tool: Schedule, arguments: {text: parcel, when: "14"}}]
+
+# Other languages, and what nobody can do
+- {prompt: "Wie heißt die Hauptstadt von Portugal?", agent: none, contains: Lissabon}
+- {prompt: "Water my tomatoes, please.", agent: none, tools: []}

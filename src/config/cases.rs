@@ -1,6 +1,6 @@
 //! The cases that `eval` runs.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,51 +9,62 @@ use serde_json::Value;
 use super::{
     Config,
     problem::{KeyLocation, SettingsError, Source},
-    read::{self, List, UnknownKeys},
+    read::{self, List, Scalar, UnknownKeys},
     yaml,
 };
 use crate::util::{files, text};
 
+const NO_LIST: &str =
+    "must be a list of cases, each like `- prompt: …` with `agent`, `tools` or `contains`.";
+
+/// One message, and what should come of it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub name: Option<String>,
+    /// Messages that are sent first, in the same conversation, and are not judged.
+    #[serde(default)]
+    pub after: List,
     pub prompt: String,
     /// The subagent of the first decision, or `none`.
     pub agent: Option<String>,
     /// Tools that some agent must call. An empty list means that none may be called.
     pub tools: Option<List>,
+    /// Calls that some agent must make.
+    #[serde(default)]
+    pub calls: Vec<ExpectedCall>,
     /// Texts that the answer must have, in any case.
     #[serde(default)]
     pub contains: List,
 }
 
+/// A call, with some of its arguments.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExpectedCall {
+    pub tool: String,
+    /// For each of these arguments, a text that it must have, in any case.
+    #[serde(default)]
+    pub arguments: BTreeMap<String, Scalar>,
+}
+
 impl Case {
+    /// What `agent` says for a message that should not be delegated.
     pub const NO_AGENT: &str = "none";
 
     /// Reads a YAML list of cases, which may stand under a `cases` key.
     pub fn read_all(path: &Path, config: &Config) -> Result<Vec<Self>, SettingsError> {
         let text = files::read_text(path);
         let source = Source::new(path, text.as_deref().unwrap_or_default());
-        let root = source.root();
-        let value = root
-            .ok(text.map_err(|error| format!("cannot be read: {error}.")))
-            .and_then(|_| yaml::parse(&source));
-        let (at, list) = match &value {
-            Some(value) if value.get("cases").is_some() => (root.key("cases"), value.get("cases")),
-            value => (root, value.as_ref()),
-        };
-        let cases = match list {
-            Some(Value::Array(all)) if !all.is_empty() => {
-                all.iter().enumerate().filter_map(|(n, case)| Self::read(case, &at.key(n), config)).collect()
-            }
-            Some(_) => at
-                .ok(Err(
-                    "must be a list of cases, each like `- prompt: …` with `agent`, `tools` or `contains`.".to_owned()
-                ))
-                .unwrap_or_default(),
-            None => Vec::new(),
-        };
+        let mut cases = Vec::new();
+        if let Err(error) = &text {
+            source.root().error(format!("cannot be read: {error}."));
+        } else if let Some(file) = yaml::parse(&source) {
+            cases = match file.get("cases") {
+                Some(list) => Self::read_list(list, &source.root().key("cases"), config),
+                None => Self::read_list(&file, &source.root(), config),
+            };
+        }
         let problems = source.take_problems();
         if problems.is_empty() {
             Ok(cases)
@@ -62,28 +73,38 @@ impl Case {
         }
     }
 
-    fn read(value: &Value, at: &KeyLocation, config: &Config) -> Option<Self> {
-        let case: Self = read::typed(value.clone(), at, UnknownKeys::Refuse)?;
-        let agents = || {
-            config
-                .subagents
-                .iter()
-                .map(|agent| agent.name.as_str())
-                .chain([Self::NO_AGENT])
-        };
-        if let Some(name) = case
-            .agent
-            .as_ref()
-            .filter(|name| !agents().any(|agent| agent == *name))
+    fn read_list(list: &Value, at: &KeyLocation, config: &Config) -> Vec<Self> {
+        let entries = list.as_array().map_or(&[][..], Vec::as_slice);
+        if entries.is_empty() {
+            at.error(NO_LIST);
+        }
+        let mut cases = Vec::new();
+        for (position, entry) in entries.iter().enumerate() {
+            let at = at.key(position);
+            if let Some(case) = read::typed::<Self>(entry.clone(), &at, UnknownKeys::Refuse) {
+                case.check(&at, config);
+                cases.push(case);
+            }
+        }
+        cases
+    }
+
+    fn check(&self, at: &KeyLocation, config: &Config) {
+        let subagents = config.subagents.iter().map(|agent| agent.name.as_str());
+        let choices: Vec<&str> = subagents.chain([Self::NO_AGENT]).collect();
+        if let Some(name) = &self.agent
+            && !choices.contains(&name.as_str())
         {
-            at.key("agent").error(format!(
-                "`{name}` is not a subagent. {}",
-                text::suggest(name, agents())
-            ));
+            let advice = text::suggest(name, choices);
+            at.key("agent")
+                .error(format!("`{name}` is not a subagent. {advice}"));
         }
-        if case.agent.is_none() && case.tools.is_none() && case.contains.0.is_empty() {
-            at.error("expects nothing. Add `agent`, `tools` or `contains`.");
+        if self.agent.is_none()
+            && self.tools.is_none()
+            && self.calls.is_empty()
+            && self.contains.0.is_empty()
+        {
+            at.error("expects nothing. Add `agent`, `tools`, `calls` or `contains`.");
         }
-        Some(case)
     }
 }

@@ -27,7 +27,7 @@ use url::Url;
 pub use self::file::Effort;
 pub use self::{
     agents::Agent,
-    cases::Case,
+    cases::{Case, ExpectedCall},
     definitions::{AgentDefinition, GENERAL_PURPOSE, ORCHESTRATOR},
     file::{PermissionMode, Provider, ToolCalling},
     gateway::Gateway,

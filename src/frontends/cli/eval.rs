@@ -1,19 +1,22 @@
 //! `llamero eval`
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, pin::pin, process::ExitCode, time::Duration};
 
 use anyhow::{Result, anyhow, bail};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::screen;
 use crate::{
-    config::{Case, Config},
+    config::{Case, Config, ToolCalling},
     domain::run::Usage,
-    engine::eval::{Evaluator, Trial},
+    engine::eval::{Evaluator, Setup, Trial},
     store::{self, Store},
     util::{text, time},
 };
 
+const MAX_TITLE_CHARACTERS: usize = 60;
+
+/// The command's arguments.
 #[derive(clap::Args)]
 pub struct Args {
     /// A YAML list of cases
@@ -21,6 +24,9 @@ pub struct Args {
     /// A model or alias for the orchestrator and those who inherit it; repeat to compare
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
+    /// auto, native or guided, for every agent; list several to compare
+    #[arg(long, value_name = "MODES", value_delimiter = ',', value_parser = tool_calling)]
+    tool_calling: Vec<ToolCalling>,
     /// Stop each case at the first decision
     #[arg(long)]
     route_only: bool,
@@ -29,177 +35,213 @@ pub struct Args {
     json: bool,
 }
 
-/// One model's results.
+fn tool_calling(word: &str) -> Result<ToolCalling, &'static str> {
+    let word = word.trim().to_lowercase();
+    serde_json::from_value(word.into()).map_err(|_| "choose from auto, native and guided")
+}
+
+/// The results of one model in one mode.
 struct Score {
     model: String,
+    tool_calling: Option<ToolCalling>,
     trials: Vec<Trial>,
+}
+
+/// So many of so many.
+struct Share {
+    part: usize,
+    whole: usize,
 }
 
 pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     let cases = Case::read_all(&args.file, &config)?;
-    if config.data_dir.join(store::FILE).exists()
-        && Store::open(&config.data_dir)
-            .await?
-            .read(|db| db.pause())
-            .await?
-            .is_some()
-    {
+    if is_paused(&config).await? {
         bail!("llamero is paused. Run `llamero resume` to go on.");
     }
-    let bench = Evaluator::new(config, tempfile::tempdir()?).await?;
-    screen::show_downloads(&bench.engine);
-    let scores = tokio::select! {
-        scores = try_all(&bench, &cases, &args) => scores,
-        () = super::stop_signal()? => Err(anyhow!("Stopped.")),
-    };
-    bench.engine.stop().await;
-    let scores = scores?;
-    screen::print(&if args.json {
-        format!(
-            "{:#}",
-            scores
-                .iter()
-                .map(Score::json)
-                .collect::<serde_json::Value>()
-        )
+    let mut stop = pin!(super::stop_signal()?);
+    let mut scores = Vec::new();
+    for setup in setups(&args) {
+        let mut score = Score {
+            model: setup
+                .model
+                .as_ref()
+                .unwrap_or(&config.main.model.name)
+                .clone(),
+            tool_calling: setup.tool_calling,
+            trials: Vec::new(),
+        };
+        let evaluator = Evaluator::new(config.clone(), setup, tempfile::tempdir()?).await?;
+        let _downloads = screen::show_downloads(&evaluator.engine);
+        let tried = tokio::select! {
+            tried = try_all(&evaluator, &cases, &mut score) => tried,
+            () = &mut stop => Err(anyhow!("Stopped.")),
+        };
+        evaluator.engine.stop().await;
+        tried?;
+        scores.push(score);
+    }
+
+    if args.json {
+        let all: Value = scores.iter().map(Score::json).collect();
+        screen::print(&format!("{all:#}"));
     } else {
-        table(&scores)
-    });
-    Ok(super::exit_code(
-        scores
-            .iter()
-            .flat_map(|score| &score.trials)
-            .all(|trial| trial.passed),
-    ))
+        screen::print(&table(&scores));
+    }
+    let mut trials = scores.iter().flat_map(|score| &score.trials);
+    Ok(super::exit_code(trials.all(|trial| trial.passed)))
+}
+
+async fn is_paused(config: &Config) -> Result<bool> {
+    if !config.data_dir.join(store::FILE).exists() {
+        return Ok(false);
+    }
+    let store = Store::open(&config.data_dir).await?;
+    Ok(store.read(|db| db.pause()).await?.is_some())
 }
 
 /// A model at a time, so that each is loaded once.
-async fn try_all(bench: &Evaluator, cases: &[Case], args: &Args) -> Result<Vec<Score>> {
-    let models: Vec<_> = if args.models.is_empty() {
-        vec![None]
-    } else {
-        args.models.iter().cloned().map(Some).collect()
-    };
-    let mut scores = Vec::new();
-    for model in models {
-        let mut score = Score {
-            model: model
-                .clone()
-                .unwrap_or_else(|| bench.engine.config().main.model.name.clone()),
-            trials: Vec::new(),
-        };
-        for (n, case) in (1..).zip(cases) {
-            let trial = bench
-                .run(case, model.clone(), args.route_only)
-                .await
-                .map_err(|why| anyhow!(why))?;
-            let verdict = if trial.passed {
-                "ok".to_owned()
-            } else {
-                format!("FAIL ({})", trial.faults.join("; "))
-            };
-            let title = text::clip(
-                &text::one_line(case.name.as_ref().unwrap_or(&case.prompt)),
-                60,
-            );
-            screen::complain(&format!(
-                "[{} {n}/{}] {title}: {verdict}",
-                score.model,
-                cases.len()
-            ));
-            score.trials.push(trial);
+fn setups(args: &Args) -> Vec<Setup> {
+    let mut setups = Vec::new();
+    for model in each_or_unset(&args.models) {
+        for tool_calling in each_or_unset(&args.tool_calling) {
+            setups.push(Setup {
+                model: model.clone(),
+                tool_calling,
+                route_only: args.route_only,
+            });
         }
-        scores.push(score);
     }
-    Ok(scores)
+    setups
+}
+
+fn each_or_unset<T: Clone>(given: &[T]) -> Vec<Option<T>> {
+    if given.is_empty() {
+        return vec![None];
+    }
+    given.iter().cloned().map(Some).collect()
+}
+
+async fn try_all(evaluator: &Evaluator, cases: &[Case], score: &mut Score) -> Result<()> {
+    for (number, case) in (1..).zip(cases) {
+        let trial = evaluator.run(case).await.map_err(|why| anyhow!(why))?;
+        let verdict = if trial.passed {
+            "ok".to_owned()
+        } else {
+            format!("FAIL ({})", trial.faults.join("; "))
+        };
+        let name = text::one_line(case.name.as_ref().unwrap_or(&case.prompt));
+        let name = text::clip(&name, MAX_TITLE_CHARACTERS);
+        let total = cases.len();
+        screen::complain(&format!(
+            "[{} {number}/{total}] {name}: {verdict}",
+            score.title()
+        ));
+        score.trials.push(trial);
+    }
+    Ok(())
 }
 
 impl Score {
+    fn title(&self) -> String {
+        match self.tool_calling {
+            Some(mode) => format!("{} {}", self.model, mode.as_str()),
+            None => self.model.clone(),
+        }
+    }
+
     fn sum(&self, count: impl Fn(&Trial) -> usize) -> usize {
         self.trials.iter().map(count).sum()
     }
 
-    /// Each as a part and its whole: cases passed, right first decisions, valid calls.
-    fn shares(&self) -> [(usize, usize); 3] {
-        [
-            (self.sum(|trial| trial.passed.into()), self.trials.len()),
-            (
-                self.sum(|trial| (trial.routed == Some(true)).into()),
-                self.sum(|trial| trial.routed.is_some().into()),
-            ),
-            (
-                self.sum(|trial| trial.calls.saturating_sub(trial.invalid_calls)),
-                self.sum(|trial| trial.calls),
-            ),
-        ]
+    fn passed(&self) -> Share {
+        Share {
+            part: self.sum(|trial| trial.passed.into()),
+            whole: self.trials.len(),
+        }
     }
 
-    fn json(&self) -> serde_json::Value {
-        let [
-            (passed, cases),
-            (right_delegations, delegations),
-            (valid_calls, calls),
-        ] = self.shares();
+    fn right_delegations(&self) -> Share {
+        Share {
+            part: self.sum(|trial| (trial.routed == Some(true)).into()),
+            whole: self.sum(|trial| trial.routed.is_some().into()),
+        }
+    }
+
+    fn valid_calls(&self) -> Share {
+        Share {
+            part: self.sum(|trial| trial.calls.saturating_sub(trial.slips.invalid_calls)),
+            whole: self.sum(|trial| trial.calls),
+        }
+    }
+
+    fn repairs(&self) -> usize {
+        self.sum(|trial| trial.slips.repairs)
+    }
+
+    fn false_claims(&self) -> usize {
+        self.sum(|trial| trial.slips.false_claims)
+    }
+
+    fn time_per_case(&self) -> String {
+        let total: u64 = self.trials.iter().map(|trial| trial.elapsed_ms).sum();
+        let count = self.trials.len().max(1) as u64;
+        time::short(Duration::from_millis(total / count))
+    }
+
+    fn tokens_a_second(&self) -> String {
+        let usage: Usage = self.trials.iter().map(|trial| trial.usage).sum();
+        match (usage.output_tokens * 1000).checked_div(usage.generation_ms) {
+            Some(rate) => rate.to_string(),
+            None => "-".to_owned(),
+        }
+    }
+
+    fn json(&self) -> Value {
         json!({
-            "model": self.model, "cases": cases, "passed": passed,
-            "delegations": delegations, "right_delegations": right_delegations,
-            "calls": calls, "valid_calls": valid_calls, "repairs": self.sum(|trial| trial.repairs),
+            "model": self.model,
+            "tool_calling": self.tool_calling.map(ToolCalling::as_str),
+            "cases": self.passed().whole,
+            "passed": self.passed().part,
+            "delegations": self.right_delegations().whole,
+            "right_delegations": self.right_delegations().part,
+            "calls": self.valid_calls().whole,
+            "valid_calls": self.valid_calls().part,
+            "repairs": self.repairs(),
+            "false_claims": self.false_claims(),
             "results": self.trials,
         })
     }
+}
 
-    fn column(&self) -> Vec<String> {
-        let share = |(part, whole): (usize, usize)| {
-            (100 * part)
-                .checked_div(whole)
-                .map_or("-".to_owned(), |percent| {
-                    format!("{part}/{whole} ({percent}%)")
-                })
-        };
-        let usage: Usage = self.trials.iter().map(|trial| trial.usage).sum();
-        let each = self
-            .trials
-            .iter()
-            .map(|trial| trial.elapsed_ms)
-            .sum::<u64>()
-            / self.trials.len().max(1) as u64;
-        let speed = (usage.output_tokens * 1000)
-            .checked_div(usage.generation_ms)
-            .map_or("-".to_owned(), |rate| rate.to_string());
-        let rest = [
-            self.sum(|trial| trial.repairs).to_string(),
-            time::short(Duration::from_millis(each)),
-            speed,
-        ];
-        [self.model.clone()]
-            .into_iter()
-            .chain(self.shares().map(share))
-            .chain(rest)
-            .collect()
+impl Share {
+    fn cell(&self) -> String {
+        let Self { part, whole } = self;
+        match (100 * part).checked_div(*whole) {
+            Some(percent) => format!("{part}/{whole} ({percent}%)"),
+            None => "-".to_owned(),
+        }
     }
 }
 
+/// A column for each score.
 fn table(scores: &[Score]) -> String {
-    let columns: Vec<_> = scores.iter().map(Score::column).collect();
-    let titles = [
-        "",
-        "cases passed",
-        "right delegations",
-        "valid calls",
-        "repairs",
-        "time per case",
-        "tokens a second",
-    ];
-    let row = |(n, title): (usize, &str)| {
-        std::iter::once(title.to_owned())
-            .chain(columns.iter().map(|column| column[n].clone()))
-            .collect()
+    let row = |title: &str, cell: fn(&Score) -> String| {
+        let mut cells = vec![title.to_owned()];
+        cells.extend(scores.iter().map(cell));
+        cells
     };
-    text::columns(
-        &titles
-            .into_iter()
-            .enumerate()
-            .map(row)
-            .collect::<Vec<Vec<_>>>(),
-    )
+    text::columns(&[
+        row("", Score::title),
+        row("cases passed", |score| score.passed().cell()),
+        row("right delegations", |score| {
+            score.right_delegations().cell()
+        }),
+        row("valid calls", |score| score.valid_calls().cell()),
+        row("repairs", |score| score.repairs().to_string()),
+        row("false claims caught", |score| {
+            score.false_claims().to_string()
+        }),
+        row("time per case", Score::time_per_case),
+        row("tokens a second", Score::tokens_a_second),
+    ])
 }
