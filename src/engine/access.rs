@@ -7,7 +7,7 @@ use crate::{
         identity::{Admitted, Person, Place, Rank},
         ids::{ApprovalId, RoleId, UserId},
     },
-    store::StoreError,
+    store::{Store, StoreError},
 };
 
 impl Engine {
@@ -85,5 +85,31 @@ impl Engine {
         Ok(decided
             .is_none()
             .then_some("That has already been decided."))
+    }
+}
+
+/// Why a verdict did not count. All but `Store` are meant for the person who gave it.
+#[derive(Debug, thiserror::Error)]
+pub enum DecideError {
+    #[error("Only an owner can decide this.")]
+    NotAnOwner,
+    #[error("That has already been decided.")]
+    AlreadyDecided,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+pub async fn decide(
+    store: &Store,
+    person: &Person,
+    id: ApprovalId,
+    verdict: Verdict,
+) -> Result<(), DecideError> {
+    if !person.is_owner() {
+        return Err(DecideError::NotAnOwner);
+    }
+    match store.write(move |db| db.decide(id, verdict)).await? {
+        Some(_) => Ok(()),
+        None => Err(DecideError::AlreadyDecided),
     }
 }

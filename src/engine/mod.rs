@@ -4,10 +4,12 @@ mod access;
 pub mod commands;
 mod conversation_worker;
 pub mod eval;
+mod handle;
 pub mod instance_lock;
 mod intake;
 mod local;
 pub mod pause;
+pub mod probes;
 mod progress;
 pub mod reports;
 mod retention;
@@ -26,6 +28,8 @@ use tokio::sync::watch;
 use tracing::{error, info, warn};
 
 pub use self::{
+    access::DecideError,
+    handle::EngineHandle,
     intake::{Attachment, MAX_ATTACHMENT_BYTES},
     local::{Answer, MAX_PROMPT_BYTES, local_owner},
     progress::{Progress, ProgressBoard},
@@ -105,6 +109,10 @@ impl Engine {
     /// Becomes the bot: resumes its unfinished turns, starts every server, and keeps the schedules.
     pub async fn serve(self: &Arc<Self>, platform: Arc<dyn Platform>) -> Result<(), StoreError> {
         let _ = self.services.platform.set(platform);
+        self.become_bot().await
+    }
+
+    async fn become_bot(self: &Arc<Self>) -> Result<(), StoreError> {
         let busy = self.store.read(|db| db.busy_addresses()).await?;
         // A terminal's turns belong to the process that has the terminal.
         busy.into_iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Engine, Invocation, Reply};
+use super::{Engine, Invocation, Rendered};
 use crate::{
     domain::{
         identity::Admitted,
@@ -16,7 +16,7 @@ use crate::{
     util::text::fenced,
 };
 
-pub async fn schedules(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn schedules(engine: &Engine, call: &Invocation) -> Rendered {
     let files = if call.person.is_owner() {
         scheduler::of_files(&engine.config(), Timestamp::now())
     } else {
@@ -60,7 +60,7 @@ pub async fn schedules(engine: &Engine, call: &Invocation) -> Reply {
     Ok("Running it now.".to_owned())
 }
 
-pub async fn reload(engine: &Arc<Engine>) -> Reply {
+pub async fn reload(engine: &Arc<Engine>) -> Rendered {
     let registry = engine.reload().await.map_err(|problems| {
         format!(
             "The old settings stay, because of this:\n{}",
@@ -96,7 +96,7 @@ fn in_settings(engine: &Engine) -> Vec<Admitted> {
         .collect()
 }
 
-pub async fn change_access(engine: &Engine, call: &Invocation, admit: bool) -> Reply {
+pub async fn change_access(engine: &Engine, call: &Invocation, admit: bool) -> Rendered {
     let id = |name| {
         call.get(name)
             .map(|text| {
@@ -131,7 +131,7 @@ pub async fn change_access(engine: &Engine, call: &Invocation, admit: bool) -> R
     }
 }
 
-pub async fn list_access(engine: &Engine) -> Reply {
+pub async fn list_access(engine: &Engine) -> Rendered {
     let (config, (added, grants)) = (
         engine.config(),
         engine

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Engine, Invocation, Reply};
+use super::{Engine, Invocation, Rendered};
 use crate::{
     domain::{
         identity::{Limits, Scope},
@@ -18,7 +18,7 @@ use crate::{
 
 const BUSY: &str = "Too much is waiting just now. Try again in a minute.";
 
-pub async fn ask(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn ask(engine: &Engine, call: &Invocation) -> Rendered {
     let (agent, prompt) = (
         engine
             .config()
@@ -43,7 +43,7 @@ pub async fn ask(engine: &Engine, call: &Invocation) -> Reply {
     ))
 }
 
-pub async fn new(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn new(engine: &Engine, call: &Invocation) -> Rendered {
     let place = call.place;
     engine
         .store
@@ -52,7 +52,7 @@ pub async fn new(engine: &Engine, call: &Invocation) -> Reply {
     Ok("A new conversation starts here.".to_owned())
 }
 
-pub async fn stop(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn stop(engine: &Engine, call: &Invocation) -> Rendered {
     let (address, user) = (call.place.address, call.person.id);
     if engine.cancel(&call.person, address, None) > 0 {
         Ok("Stopping.".to_owned())
@@ -72,7 +72,7 @@ pub async fn stop(engine: &Engine, call: &Invocation) -> Reply {
     }
 }
 
-pub async fn undo(engine: &Engine, call: &Invocation, again: bool) -> Reply {
+pub async fn undo(engine: &Engine, call: &Invocation, again: bool) -> Rendered {
     let (person, place) = (call.person.clone(), call.place);
     let undone = engine.store.write(move |db| {
         if db
@@ -114,7 +114,7 @@ pub async fn undo(engine: &Engine, call: &Invocation, again: bool) -> Reply {
     .to_owned())
 }
 
-pub async fn model(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn model(engine: &Engine, call: &Invocation) -> Rendered {
     let (config, place) = (engine.config(), call.place);
     if let Some(name) = call.get("name") {
         let chosen = (!["default", "inherit"].contains(&name)).then(|| name.to_owned());
@@ -146,7 +146,7 @@ fn note_files(engine: &Engine, call: &Invocation) -> Vec<PathBuf> {
     .concat()
 }
 
-pub async fn view_notes(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn view_notes(engine: &Engine, call: &Invocation) -> Rendered {
     let mut sections = Vec::new();
     for (n, file) in note_files(engine, call).into_iter().enumerate() {
         let title = if n == 0 {
@@ -170,7 +170,7 @@ pub async fn view_notes(engine: &Engine, call: &Invocation) -> Reply {
     })
 }
 
-pub async fn clear_notes(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn clear_notes(engine: &Engine, call: &Invocation) -> Rendered {
     if !call.person.is_owner() && !call.place.is_dm() {
         return Err(
             "Only an owner can clear a channel's notes. You can clear your own in a DM.".into(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{COMMANDS, Engine, Invocation, Refusal, Reply};
+use super::{COMMANDS, Engine, Invocation, Refusal, Rendered};
 use crate::{
     config::Model,
     engine::reports,
@@ -66,7 +66,7 @@ pub async fn model_here(engine: &Engine, call: &Invocation) -> Result<Model, Ref
     Ok(config.model_of(agent, chosen.as_deref()))
 }
 
-pub async fn status(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn status(engine: &Engine, call: &Invocation) -> Rendered {
     let (registry, model, address) = (
         engine.registry(),
         model_here(engine, call).await?,
@@ -128,7 +128,7 @@ pub async fn status(engine: &Engine, call: &Invocation) -> Reply {
     Ok(lines.join("\n"))
 }
 
-pub async fn trace(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn trace(engine: &Engine, call: &Invocation) -> Rendered {
     let address = call.place.address;
     let runs = engine
         .store
@@ -140,7 +140,7 @@ pub async fn trace(engine: &Engine, call: &Invocation) -> Reply {
     Ok(fenced("", &reports::trace(&runs)))
 }
 
-pub async fn usage(engine: &Engine, call: &Invocation) -> Reply {
+pub async fn usage(engine: &Engine, call: &Invocation) -> Rendered {
     let only_here = (!call.person.is_owner()).then_some(call.place.address);
     Ok(fenced(
         "",

@@ -33,8 +33,13 @@ impl<T: Into<String>> From<T> for Refusal {
     }
 }
 
+/// What a command has to say. `frontends::markdown::render` puts it into words.
+pub enum Reply {
+    Sentence(String),
+}
+
 /// Markdown.
-type Reply = Result<String, Refusal>;
+type Rendered = Result<String, Refusal>;
 
 impl Invocation {
     /// Reads a typed line without its slash. Arguments follow in order, or after their names.
@@ -92,7 +97,7 @@ impl Invocation {
 }
 
 impl Engine {
-    pub async fn command(self: &Arc<Self>, call: &Invocation) -> Reply {
+    pub async fn command(self: &Arc<Self>, call: &Invocation) -> Rendered {
         let Command {
             action,
             name,

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 use tracing::{error, warn};
 
 use super::Engine;
+pub use crate::tools::schedule::describe;
 use crate::{
     config::{Config, Job, Target},
     domain::{

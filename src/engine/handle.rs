@@ -1,0 +1,244 @@
+//! The one seam between the engine and its front ends.
+
+use std::sync::Arc;
+
+use super::{
+    Answer, Attachment, DecideError, Engine, Progress,
+    commands::{Invocation, Kind, Refusal, Reply},
+};
+use crate::{
+    config::{Config, SettingsError},
+    domain::{
+        approval::Verdict,
+        event::Event,
+        identity::{Address, Person, Place, Rank},
+        ids::{ApprovalId, ConversationId, RoleId, TurnId, UserId},
+        outbox::OutboxItem,
+        platform::Platform,
+        request::{Mode, Request},
+    },
+    model::Download,
+    store::{Change, Store, StoreError},
+    util::listeners::Subscription,
+};
+
+/// All that a front end can do with the engine. Clones share one engine.
+///
+/// Listeners are called in place. They must not block, subscribe, or drop a subscription.
+#[derive(Clone)]
+pub struct EngineHandle {
+    engine: Arc<Engine>,
+}
+
+impl From<Arc<Engine>> for EngineHandle {
+    fn from(engine: Arc<Engine>) -> Self {
+        Self { engine }
+    }
+}
+
+/// Starting and stopping.
+impl EngineHandle {
+    /// Opens the database. Until [`Self::become_bot`], the engine works only on what is submitted.
+    pub async fn start(config: Config) -> Result<Self, StoreError> {
+        Engine::start(config).await.map(Self::from)
+    }
+
+    /// Resumes unfinished turns, starts the MCP servers, warms the models, keeps the schedules and
+    /// forgets what is old. `llamero run` calls it once, before it logs in.
+    pub async fn become_bot(&self) -> Result<(), StoreError> {
+        self.engine.become_bot().await
+    }
+
+    /// Lets the work that needs Discord go on. Call it once after the login, and before delivering
+    /// anything, because it also settles who the owners are where the settings name none.
+    pub async fn attach_platform(
+        &self,
+        platform: Arc<dyn Platform>,
+        application_owners: Vec<UserId>,
+    ) -> Result<(), StoreError> {
+        let _ = self.engine.application_owners.set(application_owners);
+        let _ = self.engine.services.platform.set(platform);
+        Ok(())
+    }
+
+    /// Reads the settings again, and logs the outcome. After an error the old ones stay.
+    pub async fn reload(&self) -> Result<(), SettingsError> {
+        self.engine.reload().await?;
+        Ok(())
+    }
+
+    /// Drops all work where it stands, to be resumed at the next start, and ends every server.
+    pub async fn stop(&self) {
+        self.engine.stop().await;
+    }
+
+    /// Like [`Self::stop`], for where nothing can be awaited.
+    pub fn abandon(&self) {
+        self.engine.abandon();
+    }
+}
+
+/// Asking for something.
+impl EngineHandle {
+    /// Checks the limits, for a front end that would otherwise fetch attachments in vain. None if
+    /// there is too much already, which the person is told once.
+    pub async fn admit(&self, request: Request) -> Result<Option<ConversationId>, StoreError> {
+        self.engine.admit(request).await
+    }
+
+    /// Stores a request, whose answer will appear in the outbox. None if it was a duplicate, or
+    /// was turned away with a notice.
+    pub async fn submit(
+        &self,
+        request: Request,
+        attachments: Vec<Attachment>,
+    ) -> Result<Option<TurnId>, StoreError> {
+        self.engine.submit(request, attachments).await
+    }
+
+    /// A request by the local owner in a fresh conversation, or what is wrong with it.
+    pub fn local_request(&self, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
+        self.engine.local_request(agent, prompt)
+    }
+
+    /// Submits a local request and waits for it and its background runs, giving every approval the
+    /// same verdict. Dropping the future stops the work.
+    pub async fn converse(
+        &self,
+        request: Request,
+        verdict: Verdict,
+        on_item: impl Fn(&OutboxItem),
+    ) -> Result<Answer, String> {
+        self.engine.converse(request, verdict, on_item).await
+    }
+
+    /// Cancels what is running at an address, or one turn there with its background runs. A member
+    /// stops only their own. Returns how many turns were cancelled.
+    pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
+        self.engine.cancel(person, address, only)
+    }
+
+    /// Gives a verdict on a call that waits for approval.
+    pub async fn decide(
+        &self,
+        person: &Person,
+        id: ApprovalId,
+        verdict: Verdict,
+    ) -> Result<(), DecideError> {
+        super::access::decide(&self.engine.store, person, id, verdict).await
+    }
+
+    /// Carries out a command. A refusal has no secrets in it; a reply's are masked when it is
+    /// rendered.
+    pub async fn command(&self, invocation: &Invocation) -> Result<Reply, Refusal> {
+        self.engine.command(invocation).await.map(Reply::Sentence)
+    }
+
+    /// What a command's parameter could be, given what has been typed of it.
+    pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
+        self.engine.completions(kind, typed).await
+    }
+}
+
+/// Hearing what happens.
+impl EngineHandle {
+    /// Tells of every event of every run, in order. [`Self::progress_at`] already reflects it.
+    pub fn subscribe(&self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
+        self.engine.services.events.subscribe(listener)
+    }
+
+    /// Tells the address of each new item in the outbox.
+    pub fn subscribe_to_outbox(
+        &self,
+        listener: impl Fn(Address) + Send + Sync + 'static,
+    ) -> Subscription {
+        self.engine.store.changes.subscribe(move |change| {
+            if let Change::Outbox(address) = change {
+                listener(*address);
+            }
+        })
+    }
+
+    /// Tells how far a model's download has come.
+    pub fn subscribe_to_downloads(
+        &self,
+        listener: impl Fn(&Download) + Send + Sync + 'static,
+    ) -> Subscription {
+        self.engine.services.hosts.downloads.subscribe(listener)
+    }
+
+    /// Where something is waiting to be delivered.
+    pub async fn addresses_with_outbox_items(&self) -> Result<Vec<Address>, StoreError> {
+        let store = &self.engine.store;
+        store.read(|db| db.addresses_with_outbox_items()).await
+    }
+
+    /// The oldest item for an address, with its id. It stays until it is marked as delivered, which
+    /// a front end does along with its own bookkeeping.
+    pub async fn next_outbox_item(
+        &self,
+        address: Address,
+    ) -> Result<Option<(i64, OutboxItem)>, StoreError> {
+        let store = &self.engine.store;
+        store.read(move |db| db.next_outbox_item(address)).await
+    }
+
+    /// Waits for a terminal's next item, and removes it. With `until_idle`, None once the terminal
+    /// has no turn left. Dropping the future loses nothing.
+    pub async fn take_outbox_item(
+        &self,
+        address: Address,
+        until_idle: bool,
+    ) -> Result<Option<OutboxItem>, StoreError> {
+        self.engine.take_outbox_item(address, until_idle).await
+    }
+}
+
+/// Looking.
+impl EngineHandle {
+    /// The settings as of the latest reload.
+    pub fn config(&self) -> Arc<Config> {
+        self.engine.config()
+    }
+
+    /// The owners in the settings or, if those name none, the Discord application's.
+    pub fn owners(&self) -> Vec<UserId> {
+        self.engine.owners()
+    }
+
+    /// None is a stranger. `roles` is awaited only if a role could make the difference.
+    pub async fn rank<E: From<StoreError>>(
+        &self,
+        user: UserId,
+        place: &Place,
+        roles: impl Future<Output = Result<Vec<RoleId>, E>>,
+    ) -> Result<Option<Rank>, E> {
+        self.engine.rank(user, place, roles).await
+    }
+
+    /// The turns that are running at an address. A turn is gone from here before its answer is
+    /// posted, so progress never overwrites an answer.
+    pub fn progress_at(&self, address: Address) -> Vec<Progress> {
+        self.engine.progress_board.at(address)
+    }
+
+    /// Whether an address has an item in the outbox, or an open turn that is not background work.
+    pub async fn is_busy(&self, address: Address) -> Result<bool, StoreError> {
+        let is_busy = self.engine.store.read(move |db| {
+            if db.next_outbox_item(address)?.is_some() {
+                return Ok(true);
+            }
+            let open = db.open_turns(address)?;
+            Ok(open
+                .iter()
+                .any(|turn| turn.request.mode != Mode::Background))
+        });
+        is_busy.await
+    }
+
+    /// The database, for a front end's own records: what it has sent and seen, its logins, and how
+    /// far it has caught up.
+    pub fn bookkeeping_store(&self) -> &Store {
+        &self.engine.store
+    }
+}

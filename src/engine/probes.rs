@@ -1,0 +1,3 @@
+//! Tries what the tools depend on, for `llamero doctor`.
+
+pub use crate::tools::{sandbox::probe as sandbox, search_web};
