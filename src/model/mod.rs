@@ -20,7 +20,7 @@ pub use self::lines::Lines;
 pub use self::{
     abilities::Abilities,
     error::ModelError,
-    host::Host,
+    host::{Download, Host},
     hosts::Hosts,
     queue::{QueueRequest, Slot},
     reply_stream::{Completion, OnText},
