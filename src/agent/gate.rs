@@ -101,26 +101,28 @@ impl<'a> Gate<'a> {
         let understood = self.understand(request);
         let effect = understood.as_ref().ok().map(|call| call.intent.effect);
         let span = info_span!("call", id = %request.id, tool = %text::label(&request.name));
-        let (outcome, text) = match self.pass(request, understood).instrument(span).await {
-            Ok(output) => (output.outcome, output.text),
+        let output = match self.pass(request, understood).instrument(span).await {
+            Ok(output) => output,
             Err(ToolError::Fatal(error)) => return Err(error),
-            Err(ToolError::Denied(why)) => (CallOutcome::Denied, why.to_owned()),
+            Err(ToolError::Denied(why)) => Output::new(CallOutcome::Denied, why),
             Err(ToolError::Invalid(why)) => {
                 agent_run.emit(EventKind::InvalidCall);
-                (CallOutcome::Failed, format!("Error: {why}"))
+                Output::new(CallOutcome::Failed, format!("Error: {why}"))
             }
-            Err(ToolError::Tell(why)) => (CallOutcome::Failed, format!("Error: {why}")),
+            Err(ToolError::Tell(why)) => Output::new(CallOutcome::Failed, format!("Error: {why}")),
         };
 
         let files = &agent_run.context.conversation_files;
         let text = files
-            .fit("result.txt", agent_run.mask(&text), self.budget)
+            .fit("result.txt", agent_run.mask(&output.text), self.budget)
             .await;
+        let outcome = output.outcome;
         let result = CallResult {
             call: request.id.clone(),
             text: text.clone(),
             outcome,
             effect,
+            confirmation: output.confirmation,
         };
         self.journal.append(Step::Finished(result)).await?;
         let id = request.id.clone();

@@ -154,6 +154,7 @@ pub(super) mod tests {
             text: text.into(),
             outcome,
             effect: Some(effect),
+            confirmation: None,
         };
         let reply = Reply::calling(vec![call(id, name)]);
         vec![Step::Reply(reply), Step::Finished(result)]

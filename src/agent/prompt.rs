@@ -204,6 +204,7 @@ mod tests {
             text,
             outcome: outcomes[usize::from(die % 3)],
             effect: None,
+            confirmation: None,
         })
     }
 

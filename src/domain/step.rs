@@ -79,6 +79,9 @@ pub struct CallResult {
     /// What the call did or would have done. None if it was too malformed to tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// The tool's own sentence for the person, which can stand as the whole answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmation: Option<String>,
 }
 
 /// How a call ended.

@@ -5,7 +5,9 @@ use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of};
+use super::{
+    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of,
+};
 use crate::{
     domain::{
         effect::Effect, identity::Rank, message::ToolSpec, outbox::OutboxItem,
@@ -135,7 +137,7 @@ impl Tool for SendFile {
             .store
             .write(move |db| db.post(address, &item))
             .await?;
-        Ok(told.into())
+        Ok(Output::confirmed(told, "I have posted the file."))
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, notes, spec_of};
+use super::{Call, Intent, Output, Tool, ToolError, ToolResult, notes, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     util::{text, time},
@@ -48,7 +48,11 @@ fn keep_note(call: &Call) -> ToolResult {
     let request = &context.turn.request;
     let file = notes::of_agent(&context.config, &context.agent, request.place.scope());
     notes::keep(&file, &text, &replaces, &request.person)?;
-    Ok("Noted.".into())
+    let confirmation = match text::one_line(&text).as_str() {
+        "" => "I have deleted that note.".to_owned(),
+        note => format!("I have saved this note: {note}"),
+    };
+    Ok(Output::confirmed("Noted.", confirmation))
 }
 
 /// Searches what was said in earlier turns.

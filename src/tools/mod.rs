@@ -80,6 +80,8 @@ impl Intent {
 pub struct Output {
     pub text: String,
     pub outcome: CallOutcome,
+    /// A sentence for the person that can stand as the whole answer.
+    pub confirmation: Option<String>,
 }
 
 impl Output {
@@ -87,6 +89,15 @@ impl Output {
         Self {
             text: text.into(),
             outcome,
+            confirmation: None,
+        }
+    }
+
+    /// The output of a call that worked, in words for the model and for the person.
+    pub fn confirmed(text: impl Into<String>, confirmation: impl Into<String>) -> Self {
+        Self {
+            confirmation: Some(confirmation.into()),
+            ..Self::from(text)
         }
     }
 }

@@ -6,7 +6,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of, when};
+use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of, when};
 use crate::{
     domain::{
         effect::Effect,
@@ -131,11 +131,34 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
         format!("This person already has {limit} reminders, which is the limit. Cancel one first.")
     })?;
 
-    let mut told = format!("Scheduled {}", describe(&stored));
-    if place.address == Address::Owners {
-        told.push_str("\nThe running bot will send it to the owners' Discord DMs.");
+    let delivery = match place.address {
+        Address::Owners => "\nThe running bot will send it to the owners' Discord DMs.",
+        _ => "",
+    };
+    let told = format!("Scheduled {}{delivery}", describe(&stored));
+    Ok(Output::confirmed(told, promise(&stored) + delivery))
+}
+
+/// Shows the time as it was understood, so that a wrong one is seen at once.
+fn promise(stored: &StoredSchedule) -> String {
+    let deed = match stored.schedule {
+        Schedule::Chat { job: false, .. } => "remind you",
+        _ => "do that",
+    };
+    let next = next_time(stored);
+    match stored.schedule {
+        Schedule::Chat { cron: None, .. } => format!("I will {deed} on {next}."),
+        _ => format!("I will {deed} regularly, first on {next}."),
     }
-    Ok(told.into())
+}
+
+fn next_time(stored: &StoredSchedule) -> String {
+    let zone = zone_of(&stored.schedule);
+    format!(
+        "{} ({})",
+        time::local(stored.next, &zone),
+        time::zone_name(&zone)
+    )
 }
 
 async fn list(context: &Context) -> ToolResult {
@@ -163,7 +186,10 @@ async fn cancel(context: &Context, id: Option<i64>) -> ToolResult {
         .store
         .write(move |db| db.reschedule(id, None))
         .await?;
-    Ok(format!("Cancelled #{id}.").into())
+    Ok(Output::confirmed(
+        format!("Cancelled #{id}."),
+        format!("I have cancelled #{id}."),
+    ))
 }
 
 /// A terminal is gone by the time that a reminder fires, and its person is an owner.
@@ -210,12 +236,7 @@ pub fn zone_of(schedule: &Schedule) -> TimeZone {
 
 /// One line, for a person or a model.
 pub fn describe(stored: &StoredSchedule) -> String {
-    let zone = zone_of(&stored.schedule);
-    let next = format!(
-        "{} ({})",
-        time::local(stored.next, &zone),
-        time::zone_name(&zone)
-    );
+    let next = next_time(stored);
     match &stored.schedule {
         Schedule::File { name, cron, .. } => format!("{name}: job, next {next}, repeats {cron}"),
         Schedule::Chat {

@@ -166,9 +166,10 @@ fn reminders_notes_and_skills_are_handlers_too() {
     let home = guided_home();
     let remind = act("remind", "{text: stretch, when: in 20 minutes}");
     home.model.choose(MAIN, [route(&["reminder"]), remind]);
-    home.ask("Tell me to stretch in a bit.");
+    home.ask("Tell me to stretch in a bit.")
+        .says(r"^I will remind you on \w+ 20");
     home.cli(&["schedules"]).out.has("stretch");
-    home.model.last(MAIN).news().has("Scheduled #1");
+    assert!(home.model.requests().is_empty());
     assert_eq!(home.model.decisions().len(), 2);
 
     home.model.choose(

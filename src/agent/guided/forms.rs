@@ -35,7 +35,7 @@ fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
         tool_names::REMEMBER => vec![
             form("save_note")
-                .described_as("Keep a fact about the person, as a whole sentence.")
+                .described_as("Keep a fact, such as: Tom has a red bike.")
                 .asking_for(&["text"]),
             form("delete_note")
                 .described_as("Forget the note that contains this word.")

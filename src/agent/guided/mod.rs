@@ -30,9 +30,8 @@ use super::{
 use crate::{
     config::{GENERAL_PURPOSE, ORCHESTRATOR},
     domain::{
-        effect::Effect,
         message::{Prompt, ToolCall},
-        step::{self, CallOutcome, CallResult, Reply, Step},
+        step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
 };
@@ -168,13 +167,9 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
 fn may_need_more(attempt: &Attempt, steps: &[Step]) -> bool {
     let (_, latest) = moves::split_at_last_reply(steps);
     let results = || latest.iter().filter_map(Step::as_result);
-    let is_kept = |result: &CallResult| {
-        result.outcome == CallOutcome::Worked
-            && matches!(result.effect, Some(Effect::Converse | Effect::Job))
-    };
     let is_last_turn = moves::turns_used(steps) + 1 >= attempt.agent_run.agent().max_turns;
     let was_denied = results().any(|result| result.outcome == CallOutcome::Denied);
-    !is_last_turn && !was_denied && !results().all(is_kept)
+    !is_last_turn && !was_denied && !results().all(|result| result.confirmation.is_some())
 }
 
 async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
@@ -196,6 +191,11 @@ async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError>
     let deeds = Deeds::of(attempt.agent_run).await?;
     if deeds.has_failures() && !deeds.has_changed_something() {
         return Ok(Step::Reply(Reply::answer(deeds.corrected(""))));
+    }
+    if !deeds.has_failures()
+        && let Some(confirmations) = confirmations(steps)
+    {
+        return Ok(Step::Reply(Reply::answer(confirmations)));
     }
     if let Some(report) = report_if_all_failed(attempt, steps) {
         return Ok(Step::Reply(Reply::answer(report)));
@@ -224,6 +224,18 @@ async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError>
         }
     }
     Ok(Step::Reply(reply))
+}
+
+/// The tools' own words, if every call that worked has some. A model would only garble them.
+fn confirmations(steps: &[Step]) -> Option<String> {
+    let results = steps.iter().filter_map(Step::as_result);
+    let worked = results.filter(|result| !result.outcome.is_failure());
+    let sentences = worked.map(|result| result.confirmation.as_deref());
+    let sentences: Vec<&str> = sentences.collect::<Option<_>>()?;
+    if sentences.is_empty() {
+        return None;
+    }
+    Some(sentences.join("\n"))
 }
 
 /// With no result to go on, an answer could only be made up.

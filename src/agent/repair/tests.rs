@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::*;
+use super::{parser::Shown, *};
 
 /// What was shown while streaming, and the final reading in words.
 fn sift(reply: &str, chunk: usize) -> (String, String) {
