@@ -9,6 +9,7 @@ use super::{
     connection::ModelConnection,
     error::RunError,
     journal::Journal,
+    moves,
     prompt::{self, History, PromptPrefix},
     repair::{self, Reading, ReplyParser},
     task::Task,
@@ -59,6 +60,11 @@ impl Attempt<'_> {
     /// The journal, after this prefix.
     pub fn prompt(&self, prefix: &PromptPrefix) -> Prompt {
         prompt::build(prefix, &History::of(&self.journal.entries()))
+    }
+
+    /// Whether a reply with calls would still leave a turn for the answer.
+    pub fn has_turns_for_a_call(&self) -> bool {
+        moves::turns_used(&self.journal.own_steps()) + 1 < self.agent_run.agent().max_turns
     }
 
     /// Asks for a reply in the model's own words. People may watch it come.

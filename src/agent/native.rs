@@ -2,9 +2,9 @@
 
 use super::{
     attempt::{Attempt, Said},
-    claims::{self, Deeds},
+    claims,
     error::RunError,
-    guided, moves,
+    guided,
     prompt::PromptPrefix,
     toolset::Toolset,
 };
@@ -45,16 +45,12 @@ async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunErro
     let Some(deeds) = claims::disprove(attempt, &answer.text).await? else {
         return Ok(answer);
     };
-    if may_try_again(attempt, &deeds)
+    if deeds.tried_no_change()
+        && attempt.has_turns_for_a_call()
+        && attempt.connection.abilities.tools
         && let Some(calls) = guided::calls_for_request(attempt).await?
     {
         return Ok(calls);
     }
     Ok(Reply::answer(deeds.corrected(&answer.text)))
-}
-
-fn may_try_again(attempt: &Attempt, deeds: &Deeds) -> bool {
-    let turns_used = moves::turns_used(&attempt.journal.own_steps());
-    let has_turns_left = turns_used + 1 < attempt.agent_run.agent().max_turns;
-    deeds.tried_no_change() && has_turns_left && attempt.connection.abilities.tools
 }

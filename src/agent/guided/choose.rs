@@ -1,0 +1,152 @@
+//! Which calls come next, if any.
+
+use serde_json::json;
+
+use super::{
+    forms,
+    hand_over::{self, LastExchange},
+    handlers::{self, Handler, Work},
+    router,
+    worker::{self, Choice, Need, Worker},
+};
+use crate::{
+    agent::{
+        agent_run::AgentRun, attempt::Attempt, delegation_tools, error::RunError, moves,
+        prompt::PromptPrefix, toolset::Toolset,
+    },
+    config::{GENERAL_PURPOSE, ORCHESTRATOR},
+    domain::{
+        message::ToolCall,
+        step::{self, CallOutcome, Reply, Step},
+        tool_names,
+    },
+};
+
+/// The start of the requests that carry the run's whole history.
+pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
+    let forms = forms::all(toolset);
+    if routes(agent_run) || forms.is_empty() {
+        toolset.chat_prefix()
+    } else {
+        worker::prefix(toolset, forms)
+    }
+}
+
+pub async fn next(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
+    if step::calls(steps).next().is_none() {
+        first_choice(attempt, first_need(attempt, steps)).await
+    } else if may_need_more(attempt, steps) {
+        further_choice(attempt, steps).await
+    } else {
+        Ok(Choice::Answer)
+    }
+}
+
+/// The calls that the request needs, for a model that claimed to have made them.
+pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
+    Ok(match first_choice(attempt, Need::Call).await? {
+        Choice::Calls(reply) => Some(reply),
+        Choice::Answer | Choice::Decline | Choice::Nothing => None,
+    })
+}
+
+/// Whether the agent's messages may be mere talk, so that each needs a handler.
+pub fn routes(agent_run: &AgentRun) -> bool {
+    agent_run.agent().name == ORCHESTRATOR || agent_run.conversation().is_some()
+}
+
+/// A worker with nothing at hand could only make something up. One that merely has the default
+/// tools may be there to write or to think.
+fn first_need(attempt: &Attempt, steps: &[Step]) -> Need<'static> {
+    let agent = attempt.agent_run.agent();
+    let is_meant_to_use_tools = agent.has_chosen_tools || agent.name == GENERAL_PURPOSE;
+    if is_meant_to_use_tools && !has_text_at_hand(attempt, steps) {
+        Need::Call
+    } else {
+        Need::CallOrNone
+    }
+}
+
+pub fn has_text_at_hand(attempt: &Attempt, steps: &[Step]) -> bool {
+    let task = attempt.task;
+    step::sources(steps).any(|source| source.failure.is_none())
+        || !task.attached.is_empty()
+        || !task.images.is_empty()
+        || !attempt.agent_run.request().files.is_empty()
+}
+
+async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, RunError> {
+    if routes(attempt.agent_run) {
+        return route(attempt).await;
+    }
+    let forms = forms::all(attempt.toolset);
+    if forms.is_empty() {
+        return Ok(Choice::Answer);
+    }
+    Worker::new(attempt, forms, None).choose(need).await
+}
+
+/// Picks the message's handlers, and makes each one's calls.
+async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
+    let handlers = handlers::of(attempt.toolset);
+    let last_exchange = LastExchange::of(attempt.agent_run).await?;
+    let shares = router::share_out(attempt, &handlers, last_exchange.as_ref()).await?;
+    let mut calls = Vec::new();
+    for (handler, words) in &shares {
+        match &handler.work {
+            Work::Chat => {}
+            Work::Subagent(agent) => {
+                let task = hand_over::task(last_exchange.as_ref(), words);
+                calls.push(delegation_tools::call_to(agent, &task));
+            }
+            Work::Skill(name) => {
+                let arguments = json!({"name": name});
+                calls.push(ToolCall::new(tool_names::SKILL, arguments));
+            }
+            Work::Tools(forms) => {
+                let need = match shares.len() {
+                    1 => Need::Call,
+                    _ => Need::CallFor(words),
+                };
+                let worker = Worker::new(attempt, forms.clone(), last_exchange.as_ref());
+                match worker.choose(need).await? {
+                    Choice::Calls(reply) => calls.extend(reply.calls),
+                    Choice::Answer | Choice::Decline => {}
+                    Choice::Nothing => return Ok(Choice::Nothing),
+                }
+            }
+        }
+    }
+    if calls.is_empty() {
+        return Ok(Choice::Answer);
+    }
+    let is_subagent = |handler: &Handler| matches!(handler.work, Work::Subagent(_));
+    Ok(Choice::Calls(Reply {
+        hands_over: shares.iter().all(|(handler, _)| is_subagent(handler)),
+        ..Reply::calling(calls)
+    }))
+}
+
+/// Asking costs a request, so it is spared where the answer is known.
+fn may_need_more(attempt: &Attempt, steps: &[Step]) -> bool {
+    let (_, latest) = moves::split_at_last_reply(steps);
+    let results = || latest.iter().filter_map(Step::as_result);
+    let was_denied = results().any(|result| result.outcome == CallOutcome::Denied);
+    attempt.has_turns_for_a_call()
+        && !was_denied
+        && !results().all(|result| result.confirmation.is_some())
+}
+
+async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
+    let forms = if routes(attempt.agent_run) {
+        handlers::forms_to_go_on_with(attempt.toolset, steps)
+    } else {
+        forms::all(attempt.toolset)
+    };
+    if forms.is_empty() {
+        return Ok(Choice::Answer);
+    }
+    let last_exchange = LastExchange::of(attempt.agent_run).await?;
+    let worker = Worker::new(attempt, forms, last_exchange.as_ref());
+    worker.choose(Need::More).await
+}
