@@ -12,68 +12,67 @@ use crate::domain::{
 impl Db<'_> {
     /// The place's current conversation, begun now if it has none.
     pub fn conversation(&self, place: &Place) -> Result<ConversationId> {
-        self.current(place.address)?
-            .map_or_else(|| self.begin_conversation(place), Ok)
+        match self.current_conversation(place.address)? {
+            Some(current) => Ok(current),
+            None => self.begin_conversation(place),
+        }
     }
 
     /// The chosen model carries over.
     pub fn begin_conversation(&self, place: &Place) -> Result<ConversationId> {
-        let model = self
-            .current(place.address)?
-            .map(|current| self.chosen_model(current))
-            .transpose()?
-            .flatten();
-        let sql = "INSERT INTO conversations (address, place, scope, model) VALUES (?, ?, ?, ?) RETURNING id";
-        self.value(
-            sql,
-            (Json(place.address), Json(place), place.scope().key(), model),
-        )
+        let model = match self.current_conversation(place.address)? {
+            Some(current) => self.chosen_model(current)?,
+            None => None,
+        };
+        let scope = place.scope().key();
+        let sql = "
+            INSERT INTO conversations (address, place, scope, model)
+            VALUES (?, ?, ?, ?)
+            RETURNING id";
+        self.value(sql, (Json(place.address), Json(place), scope, model))
     }
 
+    /// The model that was chosen for this conversation in place of the configured one.
     pub fn chosen_model(&self, conversation: ConversationId) -> Result<Option<String>> {
-        self.value(
-            "SELECT model FROM conversations WHERE id = ?",
-            [conversation],
-        )
+        let sql = "SELECT model FROM conversations WHERE id = ?";
+        self.value(sql, [conversation])
     }
 
     pub fn choose_model(&self, place: &Place, model: Option<&str>) -> Result<()> {
-        self.run(
-            "UPDATE conversations SET model = ? WHERE id = ?",
-            (model, self.conversation(place)?),
-        )
-        .map(drop)
+        let conversation = self.conversation(place)?;
+        let sql = "UPDATE conversations SET model = ? WHERE id = ?";
+        self.execute(sql, (model, conversation))
     }
 
     pub fn all_chosen_models(&self) -> Result<Vec<String>> {
-        self.rows(
-            "SELECT DISTINCT model FROM conversations WHERE model IS NOT NULL",
-            [],
-            |row| row.get(0),
-        )
+        let sql = "SELECT DISTINCT model FROM conversations WHERE model IS NOT NULL";
+        self.rows(sql, [], |row| row.get(0))
     }
 
     /// Every place in Discord that has had a conversation, newest first.
     pub fn known_places(&self) -> Result<Vec<Place>> {
-        self.rows(
-            "SELECT place, max(id) FROM conversations WHERE scope != 'terminal' GROUP BY address ORDER BY 2 DESC",
-            [],
-            |row| json(row, 0),
-        )
+        let sql = "
+            SELECT place, max(id) FROM conversations
+            WHERE scope != 'terminal'
+            GROUP BY address
+            ORDER BY 2 DESC";
+        self.rows(sql, [], |row| json(row, 0))
     }
 
     /// Whether one of the model's latest replies at this address has this text in it.
     pub fn said_recently(&self, address: Address, text: &str) -> Result<bool> {
-        let sql =
-            "SELECT EXISTS (SELECT 1 FROM (SELECT body FROM steps WHERE conversation = ? ORDER BY id DESC LIMIT 20)
-                                  WHERE body ->> 'kind' = 'reply' AND instr(body ->> 'text', ?))";
-        self.value(sql, (self.current(address)?, text))
+        let conversation = self.current_conversation(address)?;
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1
+                FROM (SELECT body FROM steps WHERE conversation = ? ORDER BY id DESC LIMIT 20)
+                WHERE body ->> 'kind' = 'reply' AND instr(body ->> 'text', ?)
+            )";
+        self.value(sql, (conversation, text))
     }
 
-    fn current(&self, address: Address) -> Result<Option<ConversationId>> {
-        self.value(
-            "SELECT max(id) FROM conversations WHERE address = ?",
-            [Json(address)],
-        )
+    fn current_conversation(&self, address: Address) -> Result<Option<ConversationId>> {
+        let sql = "SELECT max(id) FROM conversations WHERE address = ?";
+        self.value(sql, [Json(address)])
     }
 }

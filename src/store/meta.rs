@@ -6,10 +6,17 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{Db, Result, sql::Json};
 use crate::domain::ids::UserId;
 
+/// A time in which no model is to be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {
     /// None means until `resume`.
     pub until: Option<Timestamp>,
+}
+
+impl Pause {
+    fn is_over(self) -> bool {
+        self.until.is_some_and(|until| until <= Timestamp::now())
+    }
 }
 
 /// Logins since the last one that reached READY.
@@ -20,10 +27,12 @@ pub struct Logins {
 }
 
 impl Db<'_> {
+    /// The pause that is in force, if any.
     pub fn pause(&self) -> Result<Option<Pause>> {
-        Ok(self
-            .fact::<Pause>("pause")?
-            .filter(|pause| pause.until.is_none_or(|until| until > Timestamp::now())))
+        match self.fact::<Pause>("pause")? {
+            Some(pause) if pause.is_over() => Ok(None),
+            pause => Ok(pause),
+        }
     }
 
     pub fn set_pause(&self, pause: Option<Pause>) -> Result<()> {
@@ -47,29 +56,29 @@ impl Db<'_> {
         self.set_fact("application_owners", owners)
     }
 
-    /// Every Discord message from before this time has been dealt with. None before the first start.
+    /// Every Discord message from before this time has been dealt with. None before the first
+    /// start.
     pub fn caught_up_to(&self) -> Result<Option<Timestamp>> {
         self.fact("caught_up_to")
     }
 
+    /// The time never moves back.
     pub fn set_caught_up_to(&self, time: Timestamp) -> Result<()> {
-        self.set_fact(
-            "caught_up_to",
-            self.caught_up_to()?.map_or(time, |known| known.max(time)),
-        )
+        let known = self.caught_up_to()?.unwrap_or(time);
+        self.set_fact("caught_up_to", known.max(time))
     }
 
+    /// A fact that was set to null counts as unset.
     fn fact<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        Ok(self
-            .maybe::<Json<Option<T>>>("SELECT value FROM meta WHERE key = ?", [key])?
-            .and_then(|value| value.0))
+        let sql = "SELECT value FROM meta WHERE key = ?";
+        match self.optional_value(sql, [key])? {
+            Some(Json(value)) => Ok(value),
+            None => Ok(None),
+        }
     }
 
     fn set_fact(&self, key: &str, value: impl Serialize) -> Result<()> {
-        self.run(
-            "INSERT OR REPLACE INTO meta VALUES (?, ?)",
-            (key, Json(value)),
-        )
-        .map(drop)
+        let sql = "INSERT OR REPLACE INTO meta VALUES (?, ?)";
+        self.execute(sql, (key, Json(value)))
     }
 }

@@ -1,8 +1,10 @@
-//! SQLite, on a thread of its own. Work is handed over as closures, and each `write` is one transaction.
+//! SQLite, on a thread of its own. Work is handed over as closures, and each `write` is one
+//! transaction.
 
 mod access;
 mod approvals;
 mod conversations;
+mod error;
 #[cfg(test)]
 mod format_tests;
 mod journal;
@@ -18,104 +20,100 @@ mod turns;
 
 use std::{
     cell::RefCell,
-    panic::AssertUnwindSafe,
-    path::{Path, PathBuf},
+    panic::{self, AssertUnwindSafe},
+    path::Path,
     sync::{Arc, mpsc},
+    thread,
 };
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{oneshot, watch};
 
 pub use self::{
+    error::StoreError,
     meta::{Logins, Pause},
     runs::{Caller, NewRun, UsageRow},
 };
-use crate::{
-    domain::identity::Address,
-    util::{files, listeners::Listeners},
-};
+use crate::{domain::identity::Address, util::listeners::Listeners};
 
+/// The database's name in the data folder.
 pub const FILE: &str = "llamero.db";
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct StoreError(String);
+/// A query fails with SQLite's own error, which [`Store`] then explains.
+pub type Result<T, E = rusqlite::Error> = std::result::Result<T, E>;
 
-impl From<StoreError> for String {
-    fn from(error: StoreError) -> Self {
-        error.0
-    }
-}
-
-pub type Result<T> = rusqlite::Result<T>;
 type Job = Box<dyn FnOnce(&mut Connection) + Send>;
 
 /// The queries, which the files of this module add to.
-pub struct Db<'a>(&'a Connection, RefCell<Vec<Change>>);
+pub struct Db<'a> {
+    connection: &'a Connection,
+    /// Listeners hear of these once the transaction has committed.
+    changes: RefCell<Vec<Change>>,
+}
 
 impl<'a> Db<'a> {
     fn on(connection: &'a Connection) -> Self {
-        Self(connection, RefCell::default())
+        Self {
+            connection,
+            changes: RefCell::default(),
+        }
     }
 
     fn announce(&self, change: Change) {
-        self.1.borrow_mut().push(change);
+        self.changes.borrow_mut().push(change);
     }
 }
 
 /// What a committed write has left for someone to act on.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
+    /// A turn was queued here.
     Work(Address),
+    /// Something is to be delivered here.
     Outbox(Address),
+    /// A schedule was added.
     Schedules,
 }
 
+/// A handle on the database's thread, which ends when the last handle is dropped.
 #[derive(Clone)]
 pub struct Store {
     /// Every sender awaits its result, so the queue is never longer than the number of tasks.
     jobs: mpsc::Sender<Job>,
-    path: Arc<PathBuf>,
+    path: Arc<Path>,
     /// Called on the store's thread, even if the writer has been cancelled meanwhile.
     pub changes: Listeners<Change>,
     changed: watch::Sender<()>,
 }
 
 impl Store {
-    pub async fn open(data_dir: &Path) -> std::result::Result<Self, StoreError> {
-        let (path, (jobs, queue), (opened, is_open)) = (
-            data_dir.join(FILE),
-            mpsc::channel::<Job>(),
-            oneshot::channel(),
-        );
+    /// Opens or creates the database, and brings its format up to date.
+    pub async fn open(data_dir: &Path) -> Result<Self, StoreError> {
+        let path: Arc<Path> = data_dir.join(FILE).into();
+        let (jobs, queue) = mpsc::channel();
         let store = Self {
             jobs,
-            path: Arc::new(path.clone()),
+            path: path.clone(),
             changes: Listeners::default(),
             changed: watch::Sender::default(),
         };
         let changed = store.changed.clone();
         store.changes.add(move |_| changed.send_replace(()));
-        let serve = move || match open::open(&path) {
-            Ok(mut connection) => {
-                let _ = opened.send(Ok(()));
-                for job in queue {
-                    let _ = std::panic::catch_unwind(AssertUnwindSafe(|| job(&mut connection)));
-                }
-            }
-            Err(error) => drop(opened.send(Err(error))),
-        };
-        std::thread::Builder::new()
+
+        let (report_opening, opening) = oneshot::channel();
+        thread::Builder::new()
             .name("store".into())
-            .spawn(serve)
+            .spawn(move || serve(&path, report_opening, queue))
             .map_err(|error| StoreError(error.to_string()))?;
-        is_open.await.map_err(|_| lost())?.map(|()| store)
+        opening.await.map_err(|_| StoreError::lost())??;
+        Ok(store)
     }
 
+    /// Runs a query outside any transaction.
     pub async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Db) -> Result<T> + Send + 'static,
-    ) -> std::result::Result<T, StoreError> {
+    ) -> Result<T, StoreError> {
         self.on_thread(|connection| query(&Db::on(connection)))
             .await
     }
@@ -124,7 +122,7 @@ impl Store {
     pub async fn until<T: Send + 'static>(
         &self,
         query: impl Fn(&Db) -> Result<Option<T>> + Clone + Send + 'static,
-    ) -> std::result::Result<T, StoreError> {
+    ) -> Result<T, StoreError> {
         let mut changed = self.changed.subscribe();
         loop {
             if let Some(found) = self.read(query.clone()).await? {
@@ -138,7 +136,7 @@ impl Store {
     pub async fn write<T: Send + 'static>(
         &self,
         change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
-    ) -> std::result::Result<T, StoreError> {
+    ) -> Result<T, StoreError> {
         let listeners = self.changes.clone();
         self.on_thread(move |connection| transaction(connection, &listeners, change))
             .await
@@ -147,16 +145,18 @@ impl Store {
     /// Queues a write whose failure would be harmless. Later reads see it.
     pub fn write_behind(&self, change: impl FnOnce(&Db) -> Result<()> + Send + 'static) {
         let listeners = self.changes.clone();
-        let _ = self.jobs.send(Box::new(move |connection| {
-            drop(transaction(connection, &listeners, change))
-        }));
+        let job: Job = Box::new(move |connection| {
+            let _ = transaction(connection, &listeners, change);
+        });
+        let _ = self.jobs.send(job);
     }
 
-    /// Also waits for the disk, which secures all earlier writes. Use it before acting on the outside world.
+    /// Also waits for the disk, which secures all earlier writes. Use it before acting on the
+    /// outside world.
     pub async fn write_durably<T: Send + 'static>(
         &self,
         change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
-    ) -> std::result::Result<T, StoreError> {
+    ) -> Result<T, StoreError> {
         let listeners = self.changes.clone();
         self.on_thread(move |connection| {
             connection.pragma_update(None, "synchronous", "FULL")?;
@@ -169,16 +169,35 @@ impl Store {
 
     async fn on_thread<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
-    ) -> std::result::Result<T, StoreError> {
-        let (done, result) = oneshot::channel();
-        self.jobs
-            .send(Box::new(move |connection| drop(done.send(job(connection)))))
-            .map_err(|_| lost())?;
-        result
-            .await
-            .map_err(|_| lost())?
-            .map_err(|error| explain(&self.path, &error))
+        work: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let (report_result, result) = oneshot::channel();
+        let job: Job = Box::new(move |connection| {
+            let _ = report_result.send(work(connection));
+        });
+        self.jobs.send(job).map_err(|_| StoreError::lost())?;
+        let result = result.await.map_err(|_| StoreError::lost())?;
+        result.map_err(|error| StoreError::explaining(&self.path, &error))
+    }
+}
+
+/// The store's thread: opens the database, says how that went, and runs the jobs in order.
+fn serve(
+    path: &Path,
+    report_opening: oneshot::Sender<Result<(), StoreError>>,
+    queue: mpsc::Receiver<Job>,
+) {
+    let mut connection = match open::open(path) {
+        Ok(connection) => connection,
+        Err(error) => {
+            let _ = report_opening.send(Err(error));
+            return;
+        }
+    };
+    let _ = report_opening.send(Ok(()));
+    for job in queue {
+        // The panic hook has logged it, and the other jobs must still run.
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| job(&mut connection)));
     }
 }
 
@@ -189,39 +208,11 @@ fn transaction<T>(
 ) -> Result<T> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let db = Db::on(&transaction);
-    let (value, changes) = (change(&db)?, db.1.take());
+    let value = change(&db)?;
+    let changes = db.changes.into_inner();
     transaction.commit()?;
     for change in &changes {
         listeners.tell(change);
     }
     Ok(value)
-}
-
-fn lost() -> StoreError {
-    StoreError("A database operation was lost to a bug; see the log.".to_owned())
-}
-
-fn explain(path: &Path, error: &rusqlite::Error) -> StoreError {
-    let file = path.display();
-    StoreError(match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull) => {
-            format!("The disk that holds {file} is full. Free some space; nothing stored is lost.")
-        }
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            format!(
-                "The database {file} is damaged ({error}). It was left as it is. Restore a backup, or move it away \
-                 to start afresh."
-            )
-        }
-        Some(
-            ErrorCode::CannotOpen
-            | ErrorCode::ReadOnly
-            | ErrorCode::PermissionDenied
-            | ErrorCode::SystemIoFailure,
-        ) => files::unwritable(path, error),
-        Some(ErrorCode::DatabaseBusy) => {
-            format!("Another program is holding the database {file}. Close it and try again.")
-        }
-        _ => format!("The database {file} failed: {error}"),
-    })
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     Change, Db, Result,
-    sql::{Json, Time, json},
+    sql::{Json, Time, json, timestamp},
 };
 use crate::domain::schedule::{Schedule, StoredSchedule};
 
@@ -19,34 +19,32 @@ impl Db<'_> {
         self.rows(sql, [Time(time)], |row| {
             Ok(StoredSchedule {
                 id: row.get(0)?,
-                next: row.get::<_, Time>(1)?.0,
+                next: timestamp(row, 1)?,
                 schedule: json(row, 2)?,
             })
         })
     }
 
     pub fn next_firing(&self) -> Result<Option<Timestamp>> {
-        Ok(self
-            .value::<Option<Time>>("SELECT min(next) FROM schedules", [])?
-            .map(|time| time.0))
+        let next: Option<Time> = self.value("SELECT min(next) FROM schedules", [])?;
+        Ok(next.map(|Time(time)| time))
     }
 
+    /// Returns its id.
     pub fn add_schedule(&self, next: Timestamp, schedule: &Schedule) -> Result<i64> {
         self.announce(Change::Schedules);
-        self.value(
-            "INSERT INTO schedules (next, entry) VALUES (?, ?) RETURNING id",
-            (Time(next), Json(schedule)),
-        )
+        let sql = "INSERT INTO schedules (next, entry) VALUES (?, ?) RETURNING id";
+        self.value(sql, (Time(next), Json(schedule)))
     }
 
     /// Moves it to `next`, or with None removes it. Returns false if it is gone.
     pub fn reschedule(&self, id: i64, next: Option<Timestamp>) -> Result<bool> {
         let changed = match next {
-            Some(next) => self.run(
-                "UPDATE schedules SET next = ? WHERE id = ?",
-                (Time(next), id),
-            )?,
-            None => self.run("DELETE FROM schedules WHERE id = ?", [id])?,
+            Some(next) => {
+                let sql = "UPDATE schedules SET next = ? WHERE id = ?";
+                self.execute_counting(sql, (Time(next), id))?
+            }
+            None => self.execute_counting("DELETE FROM schedules WHERE id = ?", [id])?,
         };
         Ok(changed > 0)
     }

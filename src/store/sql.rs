@@ -14,9 +14,15 @@ use crate::domain::{
 };
 
 impl Db<'_> {
+    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.execute_counting(sql, params)?;
+        Ok(())
+    }
+
     /// Returns how many rows changed.
-    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        self.0.prepare_cached(sql)?.execute(params)
+    pub(super) fn execute_counting(&self, sql: &str, params: impl Params) -> Result<usize> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        statement.execute(params)
     }
 
     pub(super) fn rows<T>(
@@ -25,58 +31,86 @@ impl Db<'_> {
         params: impl Params,
         read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.0
-            .prepare_cached(sql)?
-            .query_map(params, read)?
-            .collect()
+        let mut statement = self.connection.prepare_cached(sql)?;
+        statement.query_map(params, read)?.collect()
     }
 
+    /// The first row, which must exist.
+    pub(super) fn row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> Result<T>,
+    ) -> Result<T> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        statement.query_row(params, read)
+    }
+
+    pub(super) fn optional_row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.row(sql, params, read).optional()
+    }
+
+    /// The first column of the first row, which must exist.
     pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        self.0
-            .prepare_cached(sql)?
-            .query_row(params, |row| row.get(0))
+        self.row(sql, params, |row| row.get(0))
     }
 
-    pub(super) fn maybe<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+    pub(super) fn optional_value<T: FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<Option<T>> {
         self.value(sql, params).optional()
     }
 
     pub(super) fn count(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.value::<u32>(sql, params)? as usize)
+        let count: u32 = self.value(sql, params)?;
+        Ok(count as usize)
     }
 }
 
 /// A column that holds JSON.
 pub struct Json<T>(pub T);
 
+/// Reads a column that holds JSON.
 pub fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
-    Ok(row.get::<_, Json<T>>(column)?.0)
+    let Json(value) = row.get(column)?;
+    Ok(value)
 }
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> Result<()> {
-        serde_json::to_string(&self.0)
-            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
-            .to_sql(column)
+        let text = serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        text.to_sql(column)
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str().or_else(|error| {
-            if value == ValueRef::Null {
-                Ok("null")
-            } else {
-                Err(error)
-            }
-        })?)
-        .map(Self)
-        .map_err(|error| FromSqlError::Other(error.into()))
+        let text = match value {
+            ValueRef::Null => "null",
+            _ => value.as_str()?,
+        };
+        serde_json::from_str(text)
+            .map(Self)
+            .map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 
 /// A column that holds Unix milliseconds.
 pub struct Time(pub Timestamp);
+
+/// Reads a column that holds Unix milliseconds.
+pub fn timestamp(row: &Row, column: usize) -> Result<Timestamp> {
+    let Time(time) = row.get(column)?;
+    Ok(time)
+}
 
 pub fn now() -> Time {
     Time(Timestamp::now())
@@ -108,6 +142,7 @@ impl FromSql for PersonId {
     }
 }
 
+/// Discord's ids are unsigned, and SQLite has only signed integers.
 macro_rules! id_columns {
     ($($name:ident),*) => {$(
         impl ToSql for $name {
@@ -119,7 +154,10 @@ macro_rules! id_columns {
         impl FromSql for $name {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
                 let id = value.as_i64()?;
-                i128::from(id).try_into().map(Self).map_err(|_| FromSqlError::OutOfRange(id))
+                match i128::from(id).try_into() {
+                    Ok(id) => Ok(Self(id)),
+                    Err(_) => Err(FromSqlError::OutOfRange(id)),
+                }
             }
         }
     )*};

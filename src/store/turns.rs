@@ -13,9 +13,10 @@ use crate::domain::{
     request::{Mode, Request, Turn},
 };
 
-const COLUMNS: &str = "SELECT id, conversation, request, state != 'queued', attempts FROM turns";
+const SELECT_TURNS: &str =
+    "SELECT id, conversation, request, state != 'queued', attempts FROM turns";
 
-fn turn(row: &Row) -> Result<Turn> {
+fn read_turn(row: &Row) -> Result<Turn> {
     Ok(Turn {
         id: row.get(0)?,
         conversation: row.get(1)?,
@@ -26,170 +27,168 @@ fn turn(row: &Row) -> Result<Turn> {
 }
 
 impl Db<'_> {
+    /// Queues a turn for the request.
     pub fn enqueue(&self, conversation: ConversationId, request: &Request) -> Result<TurnId> {
-        let sql =
-            "INSERT INTO turns (conversation, address, request, user, mode, state, shared, created)
-                   VALUES (?, ?, ?, ?, ?, 'queued', ?, ?) RETURNING id";
-        let Request {
-            place,
-            person,
-            mode,
-            shared,
-            at,
-            ..
-        } = request;
-        self.announce(Change::Work(place.address));
-        self.value(
-            sql,
-            (
-                conversation,
-                Json(place.address),
-                Json(request),
-                person.id,
-                Json(mode),
-                shared,
-                Time(*at),
-            ),
-        )
+        let address = request.place.address;
+        self.announce(Change::Work(address));
+        let sql = "
+            INSERT INTO turns (conversation, address, request, user, mode, state, shared, created)
+            VALUES (?, ?, ?, ?, ?, 'queued', ?, ?)
+            RETURNING id";
+        let params = (
+            conversation,
+            Json(address),
+            Json(request),
+            request.person.id,
+            Json(request.mode),
+            request.shared,
+            Time(request.at),
+        );
+        self.value(sql, params)
     }
 
     /// The turns that have not ended, in the order to take them.
     pub fn open_turns(&self, address: Address) -> Result<Vec<Turn>> {
         let sql = format!(
-            "{COLUMNS} WHERE address = ? AND state IN ('queued', 'running') ORDER BY state = 'queued', created, id"
+            "{SELECT_TURNS}
+            WHERE address = ? AND state IN ('queued', 'running')
+            ORDER BY state = 'queued', created, id"
         );
-        self.rows(&sql, [Json(address)], turn)
+        self.rows(&sql, [Json(address)], read_turn)
     }
 
+    /// The addresses that have open turns.
     pub fn busy_addresses(&self) -> Result<Vec<Address>> {
-        self.rows(
-            "SELECT DISTINCT address FROM turns WHERE state IN ('queued', 'running')",
-            [],
-            |row| json(row, 0),
-        )
+        let sql = "SELECT DISTINCT address FROM turns WHERE state IN ('queued', 'running')";
+        self.rows(sql, [], |row| json(row, 0))
     }
 
     pub fn count_open(&self, address: Address) -> Result<usize> {
-        self.count(
-            "SELECT count(*) FROM turns WHERE address = ? AND state IN ('queued', 'running')",
-            [Json(address)],
-        )
+        let sql = "SELECT count(*) FROM turns WHERE address = ? AND state IN ('queued', 'running')";
+        self.count(sql, [Json(address)])
     }
 
     pub fn count_all_open(&self) -> Result<usize> {
-        self.count(
-            "SELECT count(*) FROM turns WHERE state IN ('queued', 'running')",
-            [],
-        )
+        let sql = "SELECT count(*) FROM turns WHERE state IN ('queued', 'running')";
+        self.count(sql, [])
     }
 
+    /// Merged and background turns do not count.
     pub fn count_turns_since(&self, user: PersonId, since: Timestamp) -> Result<usize> {
-        let sql = "SELECT count(*) FROM turns WHERE user = ? AND created > ? AND state != 'merged' AND mode != ?";
+        let sql = "
+            SELECT count(*) FROM turns
+            WHERE user = ? AND created > ? AND state != 'merged' AND mode != ?";
         self.count(sql, (user, Time(since), Json(Mode::Background)))
     }
 
-    /// Marks the turn as under way, with its request as it now stands and the turns that were merged into it.
+    /// Marks the turn as under way, with its request as it now stands and the turns that were
+    /// merged into it.
     pub fn take_up(&self, turn: &Turn, merged: &[TurnId]) -> Result<()> {
-        let sql = "UPDATE turns SET state = 'running', attempts = attempts + 1, request = ?, shared = shared OR ? WHERE id = ?";
-        self.run(sql, (Json(&turn.request), turn.request.shared, turn.id))?;
-        merged.iter().try_for_each(|id| {
-            self.run(
-                "UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?",
-                [id],
-            )
-            .map(drop)
-        })
+        let sql = "
+            UPDATE turns
+            SET state = 'running', attempts = attempts + 1, request = ?, shared = shared OR ?
+            WHERE id = ?";
+        self.execute(sql, (Json(&turn.request), turn.request.shared, turn.id))?;
+        for id in merged {
+            let sql = "UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?";
+            self.execute(sql, [id])?;
+        }
+        Ok(())
     }
 
     /// Drops a person's turns that have not begun. Returns whether there were any.
     pub fn withdraw(&self, address: Address, user: PersonId) -> Result<bool> {
-        let sql = "UPDATE turns SET state = 'undone', shared = 0
-                   WHERE address = ? AND user = ? AND state = 'queued' AND NOT EXISTS (SELECT 1 FROM runs WHERE turn = turns.id)";
-        Ok(self.run(sql, (Json(address), user))? > 0)
+        let sql = "
+            UPDATE turns SET state = 'undone', shared = 0
+            WHERE address = ? AND user = ? AND state = 'queued'
+                AND NOT EXISTS (SELECT 1 FROM runs WHERE turn = turns.id)";
+        Ok(self.execute_counting(sql, (Json(address), user))? > 0)
     }
 
-    /// An orderly stop is no crash.
+    /// Takes back the attempt that `take_up` counted, since an orderly stop is no crash.
     pub fn put_down(&self, turn: TurnId) -> Result<()> {
-        self.run(
-            "UPDATE turns SET attempts = max(attempts - 1, 0) WHERE id = ?",
-            [turn],
-        )
-        .map(drop)
+        let sql = "UPDATE turns SET attempts = max(attempts - 1, 0) WHERE id = ?";
+        self.execute(sql, [turn])
     }
 
     /// Returns false if it had already ended. `news` is for the conversation's next turn.
     pub fn end_turn(&self, turn: TurnId, news: Option<&str>) -> Result<bool> {
-        Ok(self.run(
-            "UPDATE turns SET state = 'ended', news = ? WHERE id = ? AND state IN ('queued', 'running')",
-            (news, turn),
-        )? > 0)
+        let sql = "
+            UPDATE turns SET state = 'ended', news = ?
+            WHERE id = ? AND state IN ('queued', 'running')";
+        Ok(self.execute_counting(sql, (news, turn))? > 0)
     }
 
+    /// What the conversation has yet to hear of the turns that ran beside it.
     pub fn news(&self, conversation: ConversationId) -> Result<Vec<(TurnId, String)>> {
-        let sql = "SELECT id, news FROM turns WHERE conversation = ? AND news IS NOT NULL AND told_in IS NULL ORDER BY id";
+        let sql = "
+            SELECT id, news FROM turns
+            WHERE conversation = ? AND news IS NOT NULL AND told_in IS NULL
+            ORDER BY id";
         self.rows(sql, [conversation], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
+    /// Records that one turn's news has been heard in another.
     pub fn mark_told(&self, told: TurnId, heard_in: TurnId) -> Result<()> {
-        self.run(
-            "UPDATE turns SET told_in = ? WHERE id = ?",
-            (heard_in, told),
-        )
-        .map(drop)
+        let sql = "UPDATE turns SET told_in = ? WHERE id = ?";
+        self.execute(sql, (heard_in, told))
     }
 
     /// The latest turn that a person asked for and that still stands.
     pub fn last_turn(&self, conversation: ConversationId) -> Result<Option<Turn>> {
         let sql = format!(
-            "{COLUMNS} WHERE conversation = ? AND state = 'ended' AND mode != ? ORDER BY id DESC LIMIT 1"
+            "{SELECT_TURNS}
+            WHERE conversation = ? AND state = 'ended' AND mode != ?
+            ORDER BY id DESC LIMIT 1"
         );
-        Ok(self
-            .rows(&sql, (conversation, Json(Mode::Background)), turn)?
-            .pop())
+        self.optional_row(&sql, (conversation, Json(Mode::Background)), read_turn)
     }
 
     /// Takes the turn out of the conversation and out of recall. Its record stays.
     pub fn undo(&self, turn: &Turn) -> Result<()> {
-        self.run(
-            "UPDATE turns SET state = 'undone', shared = 0, news = NULL WHERE id = ?",
-            [turn.id],
-        )?;
-        self.run(
-            "UPDATE turns SET told_in = NULL WHERE conversation = ? AND told_in = ?",
-            (turn.conversation, turn.id),
-        )?;
-        self.run("UPDATE steps SET conversation = NULL WHERE run IN (SELECT id FROM runs WHERE turn = ?)", [turn.id])?;
+        let sql = "UPDATE turns SET state = 'undone', shared = 0, news = NULL WHERE id = ?";
+        self.execute(sql, [turn.id])?;
+
+        // The news that it heard must be told again.
+        let sql = "UPDATE turns SET told_in = NULL WHERE conversation = ? AND told_in = ?";
+        self.execute(sql, (turn.conversation, turn.id))?;
+
+        let sql = "
+            UPDATE steps SET conversation = NULL
+            WHERE run IN (SELECT id FROM runs WHERE turn = ?)";
+        self.execute(sql, [turn.id])?;
+
         self.forget(turn.id)
     }
 
+    /// Records that the turn has seen the words of someone who is not an owner.
     pub fn mark_shared(&self, turn: TurnId) -> Result<()> {
-        self.run("UPDATE turns SET shared = 1 WHERE id = ?", [turn])
-            .map(drop)
+        self.execute("UPDATE turns SET shared = 1 WHERE id = ?", [turn])
     }
 
     /// Whether the words of someone who is not an owner are within this turn's sight.
     pub fn is_shared(&self, turn: &Turn) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE conversation = ? AND shared AND (id = ? OR ? AND state = 'ended'))";
-        self.value(
-            sql,
-            (turn.conversation, turn.id, turn.request.mode == Mode::Talk),
-        )
+        let sees_history = turn.request.mode == Mode::Talk;
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM turns
+                WHERE conversation = ? AND shared AND (id = ? OR (? AND state = 'ended'))
+            )";
+        self.value(sql, (turn.conversation, turn.id, sees_history))
     }
 
     /// Returns false if the message was already dealt with.
     pub fn mark_seen(&self, message: MessageId) -> Result<bool> {
-        Ok(self.run("INSERT OR IGNORE INTO seen VALUES (?)", [message])? > 0)
+        let sql = "INSERT OR IGNORE INTO seen VALUES (?)";
+        Ok(self.execute_counting(sql, [message])? > 0)
     }
 
     pub fn was_seen(&self, message: MessageId) -> Result<bool> {
-        self.value(
-            "SELECT EXISTS (SELECT 1 FROM seen WHERE message = ?)",
-            [message],
-        )
+        let sql = "SELECT EXISTS (SELECT 1 FROM seen WHERE message = ?)";
+        self.value(sql, [message])
     }
 
     pub fn forget_seen_before(&self, message: MessageId) -> Result<()> {
-        self.run("DELETE FROM seen WHERE message < ?", [message])
-            .map(drop)
+        self.execute("DELETE FROM seen WHERE message < ?", [message])
     }
 }

@@ -3,4 +3,5 @@
 
 -- A subagent that stopped early was told from other results only by the mark in its text.
 UPDATE steps SET body = json_set(body, '$.end', 'partial')
-WHERE kind = 'finished' AND body ->> 'end' = 'worked' AND substr(body ->> 'text', 1, 10) = '[Partial: ';
+WHERE kind = 'finished' AND body ->> 'end' = 'worked'
+    AND substr(body ->> 'text', 1, 10) = '[Partial: ';
