@@ -20,40 +20,42 @@ pub fn hide(secrets: &Secrets) {
     HIDDEN.write().extend(secrets);
 }
 
+/// The text without any secret that `hide` has been given.
 pub fn masked(text: &str) -> String {
     HIDDEN.read().mask(text)
 }
 
 /// The bot logs its work with times. Other commands log only problems, plainly.
 pub fn init(as_bot: bool) {
-    let level = EnvFilter::try_from_default_env().unwrap_or_else(|_| {
-        EnvFilter::new(if as_bot {
-            "llamero=info"
-        } else {
-            "llamero=warn"
-        })
-    });
+    let default_level = if as_bot {
+        "llamero=info"
+    } else {
+        "llamero=warn"
+    };
+    let level = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(default_level));
     let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let layer = fmt::layer()
         .with_writer(|| Masked)
         .with_ansi(coloured)
         .with_target(std::env::var_os("RUST_LOG").is_some());
-    let layer = match std::env::var("LLAMERO_LOG_FORMAT") {
-        Ok(format) if format.eq_ignore_ascii_case("json") => {
-            layer.json().flatten_event(true).boxed()
-        }
-        _ if as_bot => layer.with_timer(LocalTime).boxed(),
-        _ => layer.without_time().boxed(),
+    let format = std::env::var("LLAMERO_LOG_FORMAT").unwrap_or_default();
+    let layer = if format.eq_ignore_ascii_case("json") {
+        layer.json().flatten_event(true).boxed()
+    } else if as_bot {
+        layer.with_timer(LocalTime).boxed()
+    } else {
+        layer.without_time().boxed()
     };
     tracing_subscriber::registry()
         .with(layer.with_filter(level).with_filter(filter_fn(is_safe)))
         .init();
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!("This is a bug in llamero: {panic}")
+        tracing::error!("This is a bug in llamero: {panic}");
     }));
 }
 
-/// Libraries log tokens in forms that masking cannot know: as hex, as bytes, and those of interactions.
+/// Libraries log tokens in forms that masking cannot know: as hex, as bytes, and those of
+/// interactions.
 fn is_safe(event: &Metadata) -> bool {
     match event.target().split("::").next() {
         Some("llamero") => true,
@@ -66,8 +68,9 @@ struct Masked;
 
 impl Write for Masked {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        let text = masked(&String::from_utf8_lossy(event));
         // A closed stderr must not take the bot down.
-        let _ = io::stderr().write_all(masked(&String::from_utf8_lossy(event)).as_bytes());
+        let _ = io::stderr().write_all(text.as_bytes());
         Ok(event.len())
     }
 
@@ -80,10 +83,7 @@ struct LocalTime;
 
 impl fmt::time::FormatTime for LocalTime {
     fn format_time(&self, out: &mut fmt::format::Writer<'_>) -> std::fmt::Result {
-        write!(
-            out,
-            "{}",
-            jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S")
-        )
+        let now = jiff::ZonedDateTime::now();
+        write!(out, "{}", now.strftime("%Y-%m-%d %H:%M:%S"))
     }
 }

@@ -27,10 +27,7 @@ const INHERITED: [&str; 17] = [
 
 /// A command with only the base environment, that leads a process group of its own.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let base = std::env::vars_os().filter(|(name, _)| {
-        let name = name.to_string_lossy().to_uppercase();
-        INHERITED.contains(&name.as_str()) || name.starts_with("LC_")
-    });
+    let base = std::env::vars_os().filter(|(name, _)| is_inherited(name));
     let mut command = Command::new(program);
     command
         .env_clear()
@@ -42,15 +39,19 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+fn is_inherited(variable: &OsStr) -> bool {
+    let name = variable.to_string_lossy().to_uppercase();
+    INHERITED.contains(&name.as_str()) || name.starts_with("LC_")
+}
+
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "the only way to act between fork and exec")]
 fn die_with_parent(command: &mut Command) {
     // SAFETY: the hook makes one system call, and neither allocates nor locks.
     unsafe {
         command.pre_exec(|| {
-            Ok(rustix::process::set_parent_process_death_signal(Some(
-                Signal::KILL,
-            ))?)
+            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            Ok(())
         });
     }
 }
@@ -71,6 +72,7 @@ impl ProcessGroup {
         Ok(Self { child, leader })
     }
 
+    /// Signals every process in the group.
     pub fn signal(&self, signal: Signal) {
         if let Some(leader) = self.leader {
             // It fails only if the group is already gone.

@@ -1,9 +1,10 @@
 //! Values that must never be shown or stored, and how they are kept out of text.
 
-use std::fmt;
+use std::{cmp::Reverse, fmt};
+
+use serde_json::Value;
 
 use super::{coerce, text};
-use serde_json::Value;
 
 const MASK: &str = "[secret]";
 
@@ -17,52 +18,62 @@ impl fmt::Debug for Secret {
     }
 }
 
+/// The secrets to keep out of text.
 #[derive(Clone, Debug, Default)]
-pub struct Secrets(Vec<Secret>);
+pub struct Secrets {
+    /// In this order a secret that contains another is masked whole.
+    longest_first: Vec<Secret>,
+}
 
 impl Secrets {
     /// Also learns the forms that the value takes inside JSON and URLs.
     pub fn add(&mut self, value: &str) {
-        let json = Value::from(value).to_string();
+        let quoted = Value::from(value).to_string();
+        let in_json = &quoted[1..quoted.len() - 1];
         let in_url: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-        for form in [value, &json[1..json.len() - 1], &in_url] {
-            if !form.is_empty() && !self.0.iter().any(|known| known.0 == form) {
-                self.0.push(Secret(form.to_owned()));
-            }
+        for form in [value, in_json, &in_url] {
+            self.insert(form);
         }
-        // Longest first, so that a secret that contains another is masked whole.
-        self.0
-            .sort_by_key(|secret| std::cmp::Reverse(secret.0.len()));
     }
 
     pub fn extend(&mut self, other: &Self) {
-        let new: Vec<_> = other
-            .0
-            .iter()
-            .filter(|secret| !self.0.contains(secret))
-            .cloned()
-            .collect();
-        self.0.extend(new);
-        self.0
-            .sort_by_key(|secret| std::cmp::Reverse(secret.0.len()));
+        for secret in other.iter() {
+            self.insert(secret);
+        }
     }
 
+    fn insert(&mut self, secret: &str) {
+        if secret.is_empty() || self.iter().any(|known| known == secret) {
+            return;
+        }
+        self.longest_first.push(Secret(secret.to_owned()));
+        self.longest_first
+            .sort_by_key(|Secret(secret)| Reverse(secret.len()));
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.longest_first.iter().map(|secret| secret.0.as_str())
+    }
+
+    /// The text with a mark in place of each secret.
     pub fn mask(&self, text: &str) -> String {
-        let masked = |text: String, secret: &Secret| {
-            if text.contains(&secret.0) {
-                text.replace(&secret.0, MASK)
-            } else {
-                text
+        let mut masked = text.to_owned();
+        for secret in self.iter() {
+            if masked.contains(secret) {
+                masked = masked.replace(secret, MASK);
             }
-        };
-        self.0.iter().fold(text.to_owned(), masked)
+        }
+        masked
     }
 
-    /// For a file, which may be in any encoding or none. One without a secret is left exactly as it is.
+    /// For a file, which may be in any encoding or none. One without a secret is left exactly as
+    /// it is.
     pub fn mask_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
-        let text =
-            text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
-        if self.0.iter().any(|secret| text.contains(&secret.0)) {
+        let text = match text::decode(&bytes) {
+            Some(text) => text,
+            None => String::from_utf8_lossy(&bytes).into_owned(),
+        };
+        if self.iter().any(|secret| text.contains(secret)) {
             self.mask(&text).into_bytes()
         } else {
             bytes
@@ -73,31 +84,43 @@ impl Secrets {
         coerce::each_text(value, &mut |text| *text = self.mask(text));
     }
 
-    /// Takes from a stream's `pending` text what is safe to show. An ending that could begin a secret stays.
+    /// Takes from a stream's `pending` text what is safe to show. An ending that could begin a
+    /// secret stays.
     pub fn release(&self, pending: &mut String) -> String {
-        let begins = |at: &usize| {
-            self.0
-                .iter()
-                .any(|s| s.0.len() > pending.len() - at && s.0.starts_with(&pending[*at..]))
-        };
-        let earliest = pending
-            .len()
-            .saturating_sub(self.0.first().map_or(0, |longest| longest.0.len()));
-        let mut cut = (earliest..pending.len())
-            .filter(|at| pending.is_char_boundary(*at))
-            .find(begins)
-            .unwrap_or(pending.len());
+        let mut cut = self.unfinished_secret(pending).unwrap_or(pending.len());
         // The cut must not fall inside a whole secret whose end looks like another's start.
-        while let Some(start) = self.0.iter().find_map(|s| {
-            pending
-                .match_indices(&s.0)
-                .map(|(start, _)| start)
-                .find(|start| (start + 1..start + s.0.len()).contains(&cut))
-        }) {
+        while let Some(start) = self.secret_across(pending, cut) {
             cut = start;
         }
-        let held = pending.split_off(cut);
-        self.mask(&std::mem::replace(pending, held))
+        let released = self.mask(&pending[..cut]);
+        pending.drain(..cut);
+        released
+    }
+
+    /// Where the longest ending of the text starts that more text could make a secret.
+    fn unfinished_secret(&self, text: &str) -> Option<usize> {
+        let longest = self.iter().next()?;
+        let earliest = text.len().saturating_sub(longest.len());
+        (earliest..text.len())
+            .filter(|start| text.is_char_boundary(*start))
+            .find(|start| self.could_become_secret(&text[*start..]))
+    }
+
+    fn could_become_secret(&self, ending: &str) -> bool {
+        self.iter()
+            .any(|secret| secret.len() > ending.len() && secret.starts_with(ending))
+    }
+
+    /// Where a secret starts that lies on both sides of the cut.
+    fn secret_across(&self, text: &str, cut: usize) -> Option<usize> {
+        for secret in self.iter() {
+            for (start, _) in text.match_indices(secret) {
+                if start < cut && cut < start + secret.len() {
+                    return Some(start);
+                }
+            }
+        }
+        None
     }
 }
 
@@ -114,7 +137,8 @@ mod tests {
             .chars()
             .collect();
         for size in 1..text.len() {
-            let (mut pending, mut shown) = (String::new(), String::new());
+            let mut pending = String::new();
+            let mut shown = String::new();
             for chunk in text.chunks(size) {
                 pending.extend(chunk);
                 shown += &secrets.release(&mut pending);

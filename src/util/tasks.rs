@@ -23,18 +23,18 @@ impl Tasks {
 
     /// The task is dropped, wherever it is, at `stop`.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tracker.spawn_on(
-            self.stop.clone().run_until_cancelled_owned(task),
-            &self.runtime,
-        );
+        let stoppable = self.stop.clone().run_until_cancelled_owned(task);
+        self.tracker.spawn_on(stoppable, &self.runtime);
     }
 
+    /// Cancels every task, and waits until all are gone.
     pub async fn stop(&self) {
         self.cancel();
         self.tracker.close();
         self.tracker.wait().await;
     }
 
+    /// Cancels every task, without waiting.
     pub fn cancel(&self) {
         self.stop.cancel();
     }

@@ -12,36 +12,41 @@ const CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
 /// `90s`, `20 minutes`, `1h30m`, `7d`; a bare number is seconds.
 pub fn duration(text: &str) -> Result<Duration, String> {
     let text = text.trim().to_lowercase();
-    let parsed = match text.parse::<f64>() {
+    let length = match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => text.parse::<Span>().ok().and_then(|span| {
-            let days = i64::from(span.get_years()) * 365 + i64::from(span.get_months()) * 30;
-            let rest = span
-                .years(0)
-                .months(0)
-                .to_duration(SpanRelativeTo::days_are_24_hours())
-                .ok()?;
-            (rest + SignedDuration::from_hours(days * 24))
-                .try_into()
-                .ok()
-        }),
+        Err(_) => duration_with_units(&text),
     };
-    let parsed = parsed.filter(|length| *length <= CENTURY);
-    parsed.ok_or_else(|| {
-        format!(
+    match length {
+        Some(length) if length <= CENTURY => Ok(length),
+        _ => Err(format!(
             "`{text}` is not a duration. Write a number and a unit, such as 90s, 10m, 6h or 7d."
-        )
-    })
+        )),
+    }
+}
+
+/// Without a date to count from, a year is 365 days and a month 30.
+fn duration_with_units(text: &str) -> Option<Duration> {
+    let span: Span = text.parse().ok()?;
+    let days = i64::from(span.get_years()) * 365 + i64::from(span.get_months()) * 30;
+    let smaller_units = span.years(0).months(0);
+    let rest = smaller_units
+        .to_duration(SpanRelativeTo::days_are_24_hours())
+        .ok()?;
+    let total = SignedDuration::from_hours(days * 24) + rest;
+    total.try_into().ok()
 }
 
 /// 0.4s, 12s, 3m 5s, 2h 10m.
 pub fn short(length: Duration) -> String {
-    match length.as_secs() {
-        ..10 => format!("{:.1}s", length.as_secs_f64()),
-        s @ 10..60 => format!("{s}s"),
-        s @ 60..3600 if s % 60 == 0 => format!("{}m", s / 60),
-        s @ 60..3600 => format!("{}m {}s", s / 60, s % 60),
-        s => format!("{}h {}m", s / 3600, s % 3600 / 60),
+    let hours = length.as_secs() / 3600;
+    let minutes = length.as_secs() / 60 % 60;
+    let seconds = length.as_secs() % 60;
+    match (hours, minutes, seconds) {
+        (0, 0, ..10) => format!("{:.1}s", length.as_secs_f64()),
+        (0, 0, _) => format!("{seconds}s"),
+        (0, _, 0) => format!("{minutes}m"),
+        (0, _, _) => format!("{minutes}m {seconds}s"),
+        _ => format!("{hours}h {minutes}m"),
     }
 }
 
@@ -66,25 +71,30 @@ pub fn ago(length: Duration) -> Timestamp {
         .unwrap_or(Timestamp::MIN)
 }
 
+/// Sat 2027-03-27 18:20.
 pub fn local(time: Timestamp, zone: &TimeZone) -> String {
     time.to_zoned_datetime(zone.clone())
         .strftime("%a %Y-%m-%d %H:%M")
         .to_string()
 }
 
+/// The time zone of this IANA name.
 pub fn zone(name: &str) -> Result<TimeZone, String> {
-    TimeZone::get(name.trim()).map_err(|_| {
-        let city = |zone: &str| text::folded(zone.rsplit('/').next().unwrap_or(zone));
-        match jiff::tz::db()
-            .available()
-            .find(|zone| city(zone.as_str()) == city(name))
-        {
-            Some(zone) => format!("`{name}` is not a time zone. Did you mean `{zone}`?"),
-            None => {
-                format!("`{name}` is not a time zone. Write a name such as Europe/Oslo or UTC.")
-            }
-        }
-    })
+    if let Ok(zone) = TimeZone::get(name.trim()) {
+        return Ok(zone);
+    }
+    let city = city_of(name);
+    let mut zones = jiff::tz::db().available();
+    let advice = match zones.find(|zone| city_of(zone.as_str()) == city) {
+        Some(zone) => format!("Did you mean `{zone}`?"),
+        None => "Write a name such as Europe/Oslo or UTC.".to_owned(),
+    };
+    Err(format!("`{name}` is not a time zone. {advice}"))
+}
+
+fn city_of(zone: &str) -> String {
+    let last_part = zone.rsplit('/').next().unwrap_or(zone);
+    text::folded(last_part)
 }
 
 pub fn zone_name(zone: &TimeZone) -> &str {
@@ -93,21 +103,20 @@ pub fn zone_name(zone: &TimeZone) -> &str {
 
 /// The first time after `after` that a five-field cron line names.
 pub fn next_cron(line: &str, after: &ZonedDateTime) -> Result<Timestamp, String> {
-    // With this rule a job at a fixed hour runs once on the days that the clocks change.
-    let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard);
-    let parser = parser
+    let parser = CronParser::builder()
+        // With this rule a job at a fixed hour runs once on the days that the clocks change.
+        .fixed_time_rule(FixedTimeRule::NoWildcard)
         .seconds(Seconds::Disallowed)
         .year(Year::Disallowed)
         .build();
-    let next = parser
-        .parse(line)
-        .and_then(|cron| cron.find_next_occurrence(after, false));
-    let next = next.map_err(|error| {
+    let explain = |error| {
         format!(
-            "`{line}` is not a cron line ({error}). Write minute, hour, day, month and weekday, such as \"30 7 * \
-            * 1-5\"."
+            "`{line}` is not a cron line ({error}). Write minute, hour, day, month and weekday, \
+             such as \"30 7 * * 1-5\"."
         )
-    })?;
+    };
+    let cron = parser.parse(line).map_err(explain)?;
+    let next = cron.find_next_occurrence(after, false).map_err(explain)?;
     Timestamp::from_second(next.timestamp().as_second()).map_err(|error| error.to_string())
 }
 

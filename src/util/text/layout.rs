@@ -1,0 +1,84 @@
+//! Tables and trees for a fixed-width font.
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+const COLUMN_GAP: usize = 2;
+
+/// Rows as lines, with their columns aligned.
+pub fn columns<R: AsRef<[String]>>(rows: &[R]) -> String {
+    let mut widths: Vec<usize> = Vec::new();
+    for row in rows {
+        for (column, cell) in row.as_ref().iter().enumerate() {
+            match widths.get_mut(column) {
+                Some(width) => *width = cell.width().max(*width),
+                None => widths.push(cell.width()),
+            }
+        }
+    }
+    rows.iter()
+        .map(|row| padded_line(row.as_ref(), &widths))
+        .join("\n")
+}
+
+fn padded_line(cells: &[String], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (cell, width) in cells.iter().zip(widths) {
+        let padding = width - cell.width() + COLUMN_GAP;
+        line.push_str(cell);
+        line.push_str(&" ".repeat(padding));
+    }
+    line.trim_end().to_owned()
+}
+
+/// An item of a tree that has yet to be listed.
+struct Node<'a, T> {
+    item: &'a T,
+    /// What is drawn before the item.
+    branch: String,
+    /// What is drawn before the branches of its children.
+    indent: String,
+}
+
+/// Items in depth-first order, each with the branch to draw before it. `link` gives an item's id
+/// and its parent's.
+pub fn tree<T, Id: PartialEq + Copy>(
+    items: &[T],
+    link: impl Fn(&T) -> (Id, Option<Id>),
+) -> Vec<(String, &T)> {
+    let is_child_of = |child: &T, parent: &T| {
+        let (_, wanted) = link(child);
+        let (id, _) = link(parent);
+        wanted == Some(id)
+    };
+
+    // Siblings go on the stack last first, so that they come off in order.
+    let mut stack = Vec::new();
+    for item in items.iter().rev() {
+        let is_root = !items.iter().any(|other| is_child_of(item, other));
+        if is_root {
+            stack.push(Node {
+                item,
+                branch: String::new(),
+                indent: String::new(),
+            });
+        }
+    }
+
+    let mut rows = Vec::new();
+    while let Some(node) = stack.pop() {
+        let children = items.iter().filter(|item| is_child_of(item, node.item));
+        for (from_end, child) in children.rev().enumerate() {
+            let is_last = from_end == 0;
+            let fork = if is_last { "└ " } else { "├ " };
+            let stem = if is_last { "  " } else { "│ " };
+            stack.push(Node {
+                item: child,
+                branch: format!("{}{fork}", node.indent),
+                indent: format!("{}{stem}", node.indent),
+            });
+        }
+        rows.push((node.branch, node.item));
+    }
+    rows
+}

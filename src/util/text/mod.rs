@@ -1,0 +1,175 @@
+//! Small things done to text everywhere.
+
+mod layout;
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthChar;
+
+pub use self::layout::{columns, tree};
+
+const MAX_LABEL_CHARACTERS: usize = 80;
+/// Comparing names takes quadratic time, and a wrong one may be of any length.
+const MAX_COMPARED_CHARACTERS: usize = 100;
+/// The Jaro-Winkler similarity above which one name is taken for a slip for another.
+const NEAR_ENOUGH: f64 = 0.84;
+const MAX_LISTED_CHARACTERS: usize = 600;
+
+/// Reads bytes as editors save them: UTF-8, UTF-16 or else Windows-1252. None means binary.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let guess = match bytes {
+        [0, 1..=255, 0, _, ..] => encoding_rs::UTF_16BE,
+        [1..=255, 0, _, 0, ..] => encoding_rs::UTF_16LE,
+        _ if is_utf8_so_far(bytes) => encoding_rs::UTF_8,
+        _ => encoding_rs::WINDOWS_1252,
+    };
+    // A byte order mark overrides the guess.
+    let (text, ..) = guess.decode(bytes);
+    if text.contains('\0') {
+        return None;
+    }
+    Some(text.into_owned())
+}
+
+/// Whether the bytes are UTF-8, but for a character that may be cut off at the end.
+fn is_utf8_so_far(bytes: &[u8]) -> bool {
+    match str::from_utf8(bytes) {
+        Ok(_) => true,
+        Err(error) => error.error_len().is_none(),
+    }
+}
+
+/// The start of `text`, in at most `max_characters`, with an ellipsis if there was more.
+pub fn clip(text: &str, max_characters: usize) -> String {
+    match text.char_indices().nth(max_characters.saturating_sub(1)) {
+        Some((at, last)) if at + last.len_utf8() < text.len() => format!("{}…", &text[..at]),
+        _ => text.to_owned(),
+    }
+}
+
+/// The words of the text, with single spaces between them.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().join(" ")
+}
+
+/// A name that someone else chose, made fit to stand in a header, a log line or backticks.
+pub fn label(name: &str) -> String {
+    let plain = name.replace(|c: char| c.is_control() || "[]<>`".contains(c), " ");
+    clip(&one_line(&plain), MAX_LABEL_CHARACTERS)
+}
+
+/// A name without case or separators, so that `maxTurns` equals `max_turns`.
+pub fn folded(name: &str) -> String {
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '-' | ' '))
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// "Did you mean…" if one of `known` is near `wrong`, else the list itself.
+pub fn suggest<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> String {
+    let known: Vec<String> = known
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect();
+    let wrong = folded(&clip(wrong, MAX_COMPARED_CHARACTERS));
+    let nearest = known
+        .iter()
+        .map(|name| (strsim::jaro_winkler(&wrong, &folded(name)), name))
+        .max_by(|(one, _), (other, _)| one.total_cmp(other));
+    let Some((similarity, name)) = nearest else {
+        return "There are none.".to_owned();
+    };
+    if similarity > NEAR_ENOUGH {
+        return format!("Did you mean `{name}`?");
+    }
+    let names = clip(&known.join(", "), MAX_LISTED_CHARACTERS);
+    format!("Choose from: {names}.")
+}
+
+/// 950, 1.2k, 34k.
+pub fn short_count(count: u64) -> String {
+    let thousands = count / 1000;
+    let hundreds = count % 1000 / 100;
+    match thousands {
+        0 => count.to_string(),
+        1..10 => format!("{thousands}.{hundreds}k"),
+        _ => format!("{thousands}k"),
+    }
+}
+
+/// "1 tool", "2 tools".
+pub fn plural(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// A Markdown code block that nothing inside can end.
+pub fn fenced(language: &str, text: &str) -> String {
+    let text = text.replace("``", "`\u{200b}`\u{200b}");
+    format!("```{language}\n{text}\n```")
+}
+
+/// JSON for someone who must judge it: nothing in it is invisible, reorders text or ends a code
+/// block.
+pub fn exact_json(value: &serde_json::Value) -> String {
+    let json = format!("{value:#}").replace("``", "`\\u0060");
+    let mut exact = String::new();
+    for character in json.chars() {
+        if is_invisible(character) {
+            exact.push_str(&json_escape(character));
+        } else {
+            exact.push(character);
+        }
+    }
+    exact
+}
+
+/// Plain spaces and line ends do not count, since they lay the JSON out.
+fn is_invisible(character: char) -> bool {
+    if matches!(character, ' ' | '\n') {
+        return false;
+    }
+    character.is_control() || character.is_whitespace() || character.width().unwrap_or(0) == 0
+}
+
+fn json_escape(character: char) -> String {
+    let mut buffer = [0; 2];
+    let units = character.encode_utf16(&mut buffer);
+    units.iter().map(|unit| format!("\\u{unit:04x}")).join("")
+}
+
+/// The innermost cause, which for network errors is the only part that says anything.
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_is_read() {
+        let utf16: Vec<u8> = "blå".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let with_bom = [&[0xff, 0xfe], &utf16[..]].concat();
+        for bytes in [
+            &b"bl\xc3\xa5"[..],
+            b"\xef\xbb\xbfbl\xc3\xa5",
+            &utf16,
+            &with_bom,
+        ] {
+            assert_eq!(decode(bytes).as_deref(), Some("blå"));
+        }
+        assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));
+        assert_eq!(decode(b"PK\x03\x04\0\xff"), None);
+    }
+
+    #[test]
+    fn clipping_counts_characters() {
+        assert_eq!(clip("日本語", 3), "日本語");
+        assert_eq!(clip("日本語だ", 3), "日本…");
+        assert_eq!(clip("", 0), "");
+    }
+}
