@@ -8,6 +8,7 @@ use super::{
     message::ToolCall,
 };
 
+/// What an owner is asked about one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub agent: String,
@@ -21,6 +22,7 @@ pub struct Question {
 }
 
 impl Question {
+    /// Where it is asked: in place if an owner made the request, and else in the owners' DMs.
     pub fn address(&self) -> Address {
         if self.requester.is_owner() {
             self.origin
@@ -30,10 +32,12 @@ impl Question {
     }
 }
 
+/// The answer to a [`Question`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Approve,
+    /// Also grants the tool to this requester for good.
     Always,
     Deny,
     /// Nobody answered in time, or the run ended first.
@@ -41,6 +45,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// How a settled question is headed.
     pub fn past_tense(self) -> &'static str {
         match self {
             Self::Approve => "Approved",

@@ -20,16 +20,24 @@ macro_rules! ids {
 }
 
 ids! {
+    /// A Discord user.
     UserId(u64);
+    /// A role in a Discord server.
     RoleId(u64);
+    /// A Discord server.
     GuildId(u64);
+    /// A Discord channel, thread or DM.
     ChannelId(u64);
+    /// A Discord message. Later ones have greater ids.
     MessageId(u64);
+    /// The turns at one address that share a history.
     ConversationId(i64);
     /// Names one request and all the work that answers it.
     TurnId(i64);
     /// Names one agent's work on one task. `llamero trace` takes it.
     RunId(i64);
+    /// A step in the journal. Later ones have greater ids.
     StepId(i64);
+    /// One question to the owners about one call.
     ApprovalId(i64);
 }

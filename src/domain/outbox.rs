@@ -11,6 +11,7 @@ use super::{
     run::Status,
 };
 
+/// Something to deliver, which is stored until it has been.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum OutboxItem {
@@ -23,6 +24,7 @@ pub enum OutboxItem {
         footer: Option<String>,
         reply_to: Option<MessageId>,
     },
+    /// Words of the bot's own, not of a model.
     Notice {
         text: String,
         reply_to: Option<MessageId>,
@@ -54,6 +56,7 @@ pub enum Topic {
 }
 
 impl Topic {
+    /// How long after a notice the same person may be told again.
     pub fn news_again_after(self) -> Duration {
         match self {
             Self::Flood => Duration::from_mins(5),

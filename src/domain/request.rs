@@ -10,6 +10,7 @@ use super::{
     ids::{ConversationId, MessageId, TurnId},
 };
 
+/// Everything that is needed to answer one message, even after a restart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub person: Person,
@@ -36,8 +37,9 @@ pub struct Request {
 }
 
 impl Request {
+    /// A request to the orchestrator, made now, without attachments or limits.
     pub fn new(person: Person, place: Place, mode: Mode, text: String) -> Self {
-        let (shared, at, limits) = (!person.is_owner(), Timestamp::now(), Limits::default());
+        let shared = !person.is_owner();
         Self {
             person,
             place,
@@ -48,8 +50,8 @@ impl Request {
             files: vec![],
             images: vec![],
             message: None,
-            at,
-            limits,
+            at: Timestamp::now(),
+            limits: Limits::default(),
             shared,
             chain: vec![],
         }
@@ -61,6 +63,7 @@ impl Request {
     }
 }
 
+/// How a request relates to its conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
@@ -72,11 +75,13 @@ pub enum Mode {
     Background,
 }
 
+/// A request that has been accepted into a conversation's queue.
 #[derive(Clone, Debug)]
 pub struct Turn {
     pub id: TurnId,
     pub conversation: ConversationId,
     pub request: Request,
+    /// It is no longer merely queued.
     pub begun: bool,
     /// How often a process has taken it up and not put it down again.
     pub attempts: u32,

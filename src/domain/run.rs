@@ -85,6 +85,7 @@ impl Usage {
         self.prompt_tokens + self.output_tokens
     }
 
+    /// The time that the model worked, without the wait in the queue.
     pub fn model_ms(&self) -> u64 {
         self.load_ms + self.prefill_ms + self.generation_ms
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::{Person, Place};
 
+/// Something that is to happen at a set time, once or by a cron line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Schedule {
@@ -26,6 +27,7 @@ pub enum Schedule {
     },
 }
 
+/// A schedule with its id and its next firing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredSchedule {
     pub id: i64,

@@ -17,7 +17,9 @@ pub const WEB_FETCH: &str = "WebFetch";
 pub const WEB_SEARCH: &str = "WebSearch";
 pub const WRITE: &str = "Write";
 
+/// The tools that act on the conversation itself.
 pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];
+/// The tools that get a task done.
 pub const WORKING: [&str; 10] = [
     READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH,
 ];
@@ -33,6 +35,7 @@ pub fn spelled(agent: &str) -> String {
     agent.replace('-', "_")
 }
 
+/// The tool that hands a task to this subagent.
 pub fn ask_tool(agent: &str) -> String {
     format!("ask_{}", spelled(agent))
 }
@@ -50,11 +53,13 @@ pub fn is_agent_tool(tool: &str) -> bool {
 /// An MCP tool's name as its server has it. Any other name stays as it is.
 pub fn without_server(tool: &str) -> &str {
     let server_and_tool = tool.strip_prefix("mcp__").unwrap_or_default();
-    server_and_tool
-        .split_once("__")
-        .map_or(tool, |(_, name)| name)
+    match server_and_tool.split_once("__") {
+        Some((_, name)) => name,
+        None => tool,
+    }
 }
 
+/// The name under which a server's tool is offered to models.
 pub fn mcp_tool(server: &str, tool: &str) -> String {
     let name = format!("mcp__{server}__{tool}");
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
