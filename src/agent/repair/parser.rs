@@ -2,9 +2,15 @@
 //!
 //! Whatever could begin a call or a reasoning block is held back until it is clear.
 
-use super::forms::{self, OPENERS};
-use crate::domain::message::ToolCall;
+use std::mem;
 
+use super::{
+    forms::OPENERS,
+    held::{Held, Reading, is_at_line_start},
+    opening::Opening,
+};
+
+/// The tags that open and close a block of reasoning.
 const REASONING: [(&str, &str); 5] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
@@ -22,17 +28,11 @@ const DROPPED: [&str; 7] = [
     "<|eot_id|>",
     "<end_of_turn>",
 ];
-const SENTENCE_ENDS: [char; 6] = ['.', '!', '?', '…', '。', '！'];
+/// The characters at which plain text may stop being plain.
+const SIGNIFICANT: [char; 4] = ['`', '<', '[', '\n'];
+const FENCE_BACKTICKS: usize = 3;
 
-#[derive(Debug, PartialEq)]
-pub enum Reading {
-    Text(String),
-    /// The text before the calls, and the calls.
-    Calls(String, Vec<ToolCall>),
-    /// The text before a call that is cut off, names no known tool or may be only a quotation.
-    Broken(String),
-}
-
+/// The text that one more chunk has made safe to show.
 #[derive(Default)]
 pub struct Shown {
     pub text: String,
@@ -40,65 +40,83 @@ pub struct Shown {
     pub start_over: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 enum State {
     #[default]
     Text,
-    /// Inside this many backticks, where everything is quoted.
-    Code(usize),
-    /// Since this position, until this tag.
-    Reasoning(usize, &'static str),
+    /// Inside backticks, where everything is quoted.
+    Code { backticks: usize },
+    /// Inside a block that began at `start` in the raw reply.
+    Reasoning {
+        start: usize,
+        closing_tag: &'static str,
+    },
     /// The rest may be a call.
     Held,
 }
 
+/// Whether the parser can go on with the input that it has.
+#[derive(PartialEq)]
+enum Progress {
+    Made,
+    Stalled,
+}
+
+/// Reads one reply: `push` each chunk, then `finish`.
 #[derive(Default)]
 pub struct ReplyParser {
     raw: String,
     /// How much of `raw` is sorted.
-    at: usize,
+    position: usize,
+    /// No more chunks will come.
+    has_ended: bool,
     state: State,
+    /// What is for people.
     text: String,
     /// How much of `text` has been handed out.
-    given: usize,
+    handed_out: usize,
     start_over: bool,
 }
 
 impl ReplyParser {
     pub fn push(&mut self, chunk: &str) -> Shown {
         self.raw.push_str(chunk);
-        while self.advance(false) {}
-        let given = std::mem::replace(&mut self.given, self.text.len());
+        self.advance_until_stalled();
+        let text = self.text[self.handed_out..].to_owned();
+        self.handed_out = self.text.len();
         Shown {
-            text: self.text[given..].to_owned(),
-            start_over: std::mem::take(&mut self.start_over),
+            text,
+            start_over: mem::take(&mut self.start_over),
         }
     }
 
-    /// `is_tool` says which names are on offer, and `was_sent` whether markup came from a person or a tool.
+    /// `is_tool` says which names are on offer, and `was_sent` whether markup came from a person
+    /// or a tool.
     pub fn finish(
         mut self,
         is_tool: impl Fn(&str) -> bool,
         was_sent: impl Fn(&str) -> bool,
     ) -> Reading {
+        self.has_ended = true;
         loop {
-            while self.advance(true) {}
+            self.advance_until_stalled();
             match self.state {
                 State::Held => {
-                    if let Some(reading) = self.judge(&is_tool, &was_sent) {
+                    let held = Held {
+                        shown: &self.text,
+                        markup: self.rest().trim_end(),
+                    };
+                    if let Some(reading) = held.judge(&is_tool, &was_sent) {
                         return reading;
                     }
                 }
                 // Within a line and never closed, the tag was only mentioned.
-                State::Reasoning(since, _) if !self.at_line_start() => self.at = since,
+                State::Reasoning { start, .. } if !is_at_line_start(&self.text) => {
+                    self.position = start;
+                }
                 _ => return Reading::Text(self.text.trim_end().to_owned()),
             }
-            self.state = State::Text;
-            if self.raw[self.at..].starts_with('`') {
-                self.backticks(true);
-            } else {
-                self.show(1);
-            }
+            self.resume_as_text();
         }
     }
 
@@ -110,187 +128,158 @@ impl ReplyParser {
         }
     }
 
-    /// What the held markup is, or None if it is text after all.
-    fn judge(
-        &self,
-        is_tool: impl Fn(&str) -> bool,
-        was_sent: impl Fn(&str) -> bool,
-    ) -> Option<Reading> {
-        let (markup, before) = (
-            self.raw[self.at..].trim_end(),
-            self.text.trim_end().to_owned(),
-        );
-        let tag = OPENERS.iter().find(|tag| markup.starts_with(**tag));
-        let Some((calls, after)) = forms::parse(markup) else {
-            let begun = match tag {
-                Some(tag) => {
-                    self.at_line_start() || markup[tag.len()..].starts_with(['{', '[', '\n'])
-                }
-                // Bare JSON that does not parse is a cut-off call only if it got as far as a tool's name.
-                None => {
-                    matches!(markup.splitn(5, '"').collect::<Vec<_>>()[..], [_, "name", _, name, _] if is_tool(name))
-                }
-            };
-            return begun.then_some(Reading::Broken(before));
-        };
-        let in_a_sentence = match (before.is_empty(), after.is_empty()) {
-            (true, _) => tag.is_none() && !after.is_empty(),
-            (false, true) => !self.at_line_start() && !before.ends_with(SENTENCE_ENDS),
-            (false, false) => !self.at_line_start() || !before.ends_with(SENTENCE_ENDS),
-        };
-        let in_a_quote = self.line().trim_start().starts_with('>');
-        if in_a_sentence || in_a_quote || was_sent(markup[..markup.len() - after.len()].trim_end())
-        {
-            None
-        } else if !before.is_empty() && !after.is_empty() {
-            // Between two sentences it could be either, so it is neither run nor shown.
-            Some(Reading::Broken(before))
-        } else if calls.iter().all(|call| is_tool(&call.name)) {
-            Some(Reading::Calls(before, calls))
+    /// Steps past the start of what looked like markup, so that it is not held again.
+    fn resume_as_text(&mut self) {
+        self.state = State::Text;
+        if self.rest().starts_with('`') {
+            self.read_backticks();
         } else {
-            // `{"name": "Oslo"}` is data, but a name with arguments was meant as a call.
-            (tag.is_some()
-                || ["\"arguments\"", "\"parameters\""]
-                    .iter()
-                    .any(|key| markup.contains(key)))
-            .then_some(Reading::Broken(before))
+            self.show(1);
         }
     }
 
-    /// Sorts one more piece. Returns false if that needs more input, or none is left.
-    fn advance(&mut self, ended: bool) -> bool {
-        let rest = &self.raw[self.at..];
-        let opening = if self.text.is_empty() && self.state == State::Text {
-            opens_with_json(rest, ended)
-        } else {
-            Some(false)
-        };
+    fn advance_until_stalled(&mut self) {
+        while self.advance() == Progress::Made {}
+    }
+
+    /// Sorts one more piece.
+    fn advance(&mut self) -> Progress {
+        if self.rest().is_empty() {
+            return Progress::Stalled;
+        }
         match self.state {
-            _ if rest.is_empty() => return false,
-            State::Held => return false,
-            State::Reasoning(_, close) => {
-                let Some(found) = rest.find(close) else {
-                    self.at += rest.floor_char_boundary(rest.len().saturating_sub(close.len()));
-                    return false;
-                };
-                (self.at, self.state) = (self.at + found + close.len(), State::Text);
-            }
-            State::Text if self.text.is_empty() && rest.starts_with(char::is_whitespace) => {
-                self.at += rest.len() - rest.trim_start().len();
-            }
-            State::Text if opening.is_none() => return false,
-            State::Text
-                if self.text.is_empty() && rest.starts_with('[') && opening == Some(false) =>
-            {
-                match header(rest, ended) {
-                    None => return false,
-                    Some(0) => return self.tag(ended),
-                    Some(length) => self.at += length,
-                }
-            }
-            State::Text if opening == Some(true) => self.state = State::Held,
-            _ if rest.starts_with('`') => return self.backticks(ended),
-            State::Text if rest.starts_with(['<', '[']) => return self.tag(ended),
-            // Unlike a fence, an unclosed backtick ends with its line.
-            State::Code(..3) if rest.starts_with('\n') => self.state = State::Text,
-            State::Text | State::Code(_) => {
-                let first = rest.chars().next().map_or(0, char::len_utf8);
-                self.show(
-                    rest[first..]
-                        .find(['`', '<', '[', '\n'])
-                        .map_or(rest.len(), |next| first + next),
-                );
-            }
+            State::Held => Progress::Stalled,
+            State::Reasoning { closing_tag, .. } => self.skip_reasoning(closing_tag),
+            State::Text if self.text.is_empty() => self.read_opening(),
+            State::Text => self.read_text(),
+            State::Code { backticks } => self.read_code(backticks),
         }
-        true
     }
 
-    fn backticks(&mut self, ended: bool) -> bool {
-        let rest = &self.raw[self.at..];
-        let Some(run) = rest.find(|c| c != '`').or(ended.then_some(rest.len())) else {
-            return false;
+    fn skip_reasoning(&mut self, closing_tag: &str) -> Progress {
+        let rest = self.rest();
+        let Some(length) = rest.find(closing_tag) else {
+            // The last bytes may be the start of the tag.
+            let certain = rest.len().saturating_sub(closing_tag.len());
+            self.position += rest.floor_char_boundary(certain);
+            return Progress::Stalled;
         };
-        self.state = match self.state {
-            State::Code(open) if run == open || open >= 3 && run > open => State::Text,
-            State::Code(open) => State::Code(open),
-            _ => State::Code(run),
-        };
-        self.show(run);
-        true
+        self.position += length + closing_tag.len();
+        self.state = State::Text;
+        Progress::Made
     }
 
-    fn tag(&mut self, ended: bool) -> bool {
-        let rest = &self.raw[self.at..];
-        let mut all = REASONING
-            .iter()
-            .flat_map(|(open, close)| [open, close])
-            .chain(&DROPPED)
-            .chain(&OPENERS);
-        if !ended && all.any(|tag| tag.len() > rest.len() && tag.starts_with(rest)) {
-            return false;
+    fn read_opening(&mut self) -> Progress {
+        let rest = self.rest();
+        let whitespace = rest.len() - rest.trim_start().len();
+        if whitespace > 0 {
+            self.position += whitespace;
+            return Progress::Made;
         }
-        if let Some(tag) = DROPPED.iter().find(|tag| rest.starts_with(**tag)) {
-            self.at += tag.len();
-        } else if let Some((_, close)) = REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
-            self.state = State::Reasoning(self.at, close);
-        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close))
-        {
+        match Opening::of(rest, self.has_ended) {
+            Opening::Unclear => return Progress::Stalled,
+            Opening::Text => return self.read_text(),
+            Opening::Json => self.state = State::Held,
+            Opening::Header { length } => self.position += length,
+        }
+        Progress::Made
+    }
+
+    fn read_text(&mut self) -> Progress {
+        if self.rest().starts_with('`') {
+            return self.read_backticks();
+        }
+        if self.rest().starts_with(['<', '[']) {
+            return self.read_tag();
+        }
+        self.show_plain_run();
+        Progress::Made
+    }
+
+    fn read_code(&mut self, backticks: usize) -> Progress {
+        if self.rest().starts_with('`') {
+            return self.read_backticks();
+        }
+        // Unlike a fence, an unclosed backtick ends with its line.
+        if backticks < FENCE_BACKTICKS && self.rest().starts_with('\n') {
+            self.state = State::Text;
+        } else {
+            self.show_plain_run();
+        }
+        Progress::Made
+    }
+
+    fn read_backticks(&mut self) -> Progress {
+        let count = match self.rest().find(|c| c != '`') {
+            Some(count) => count,
+            None if self.has_ended => self.rest().len(),
+            None => return Progress::Stalled,
+        };
+        if let State::Code { backticks } = self.state {
+            let is_fence = backticks >= FENCE_BACKTICKS;
+            if count == backticks || (is_fence && count > backticks) {
+                self.state = State::Text;
+            }
+        } else {
+            self.state = State::Code { backticks: count };
+        }
+        self.show(count);
+        Progress::Made
+    }
+
+    fn read_tag(&mut self) -> Progress {
+        let rest = self.rest();
+        if !self.has_ended && could_become_tag(rest) {
+            return Progress::Stalled;
+        }
+        let dropped = DROPPED.into_iter().find(|tag| rest.starts_with(tag));
+        let opened = REASONING.iter().find(|(open, _)| rest.starts_with(open));
+        let closed = REASONING.iter().find(|(_, close)| rest.starts_with(close));
+        if let Some(tag) = dropped {
+            self.position += tag.len();
+        } else if let Some((_, closing_tag)) = opened {
+            let start = self.position;
+            self.state = State::Reasoning { start, closing_tag };
+        } else if let Some((_, closing_tag)) = closed {
             // The template wrote the opening tag, so everything so far was reasoning.
-            (self.at, self.given, self.start_over) = (self.at + close.len(), 0, true);
+            self.position += closing_tag.len();
             self.text.clear();
+            self.handed_out = 0;
+            self.start_over = true;
         } else if OPENERS.iter().any(|tag| rest.starts_with(tag)) {
             self.state = State::Held;
         } else {
             self.show(1);
         }
-        true
+        Progress::Made
+    }
+
+    /// Shows the next character, and those after it up to a significant one.
+    fn show_plain_run(&mut self) {
+        let rest = self.rest();
+        let first = rest.ceil_char_boundary(1);
+        let length = match rest[first..].find(SIGNIFICANT) {
+            Some(plain) => first + plain,
+            None => rest.len(),
+        };
+        self.show(length);
     }
 
     fn show(&mut self, length: usize) {
-        self.text.push_str(&self.raw[self.at..self.at + length]);
-        self.at += length;
+        let end = self.position + length;
+        self.text.push_str(&self.raw[self.position..end]);
+        self.position = end;
     }
 
-    fn line(&self) -> &str {
-        self.text.rsplit('\n').next().unwrap_or_default()
-    }
-
-    fn at_line_start(&self) -> bool {
-        self.line().trim().is_empty()
+    /// What is not sorted yet.
+    fn rest(&self) -> &str {
+        &self.raw[self.position..]
     }
 }
 
-/// Whether a reply opens with a JSON object, bare, in a list or in a fence. None if it is too early to say.
-fn opens_with_json(text: &str, ended: bool) -> Option<bool> {
-    let inner = text
-        .strip_prefix("```json")
-        .or_else(|| text.strip_prefix("```"))
-        .unwrap_or(text)
-        .trim_start();
-    let inner = inner.strip_prefix('[').unwrap_or(inner).trim_start();
-    (ended || !inner.is_empty() && !"```json".starts_with(text)).then(|| inner.starts_with('{'))
-}
-
-/// The length of the line of time and speaker that a model has copied from a request. None if it is too early to say.
-fn header(text: &str, ended: bool) -> Option<usize> {
-    const SHAPE: &str = "[aaa 0000-00-00 00:00";
-    const MAX_HEADER_BYTES: usize = 160;
-    let fits = |(found, wanted): (char, char)| match wanted {
-        'a' => found.is_ascii_alphabetic(),
-        '0' => found.is_ascii_digit(),
-        _ => found == wanted,
-    };
-    match text
-        .bytes()
-        .take(MAX_HEADER_BYTES)
-        .position(|byte| byte == b'\n')
-    {
-        _ if !text.chars().zip(SHAPE.chars()).all(fits) => Some(0),
-        Some(end) => Some(if text[..end].find(']') == Some(end - 1) {
-            end
-        } else {
-            0
-        }),
-        None => (ended || text.len() >= MAX_HEADER_BYTES).then_some(0),
-    }
+/// Whether more input could make a known tag of this text.
+fn could_become_tag(text: &str) -> bool {
+    let reasoning_tags = REASONING.into_iter().flat_map(<[&str; 2]>::from);
+    let mut tags = reasoning_tags.chain(DROPPED).chain(OPENERS);
+    tags.any(|tag| tag.len() > text.len() && tag.starts_with(text))
 }

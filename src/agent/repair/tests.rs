@@ -1,35 +1,46 @@
+use itertools::Itertools;
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
+/// Bits of markup in any order, as a regular expression.
+const JUMBLE: &str =
+    r#"(<think>|</think>|<tool_call>|\{"name":"now"\}|```|json|[`<\[{\n é]){0,12}"#;
+
 /// What was shown while streaming, and the final reading in words.
-fn sift(reply: &str, chunk: usize) -> (String, String) {
-    let (mut parser, mut shown) = (ReplyParser::default(), String::new());
-    for piece in reply.chars().collect::<Vec<_>>().chunks(chunk) {
-        let Shown { text, start_over } = parser.push(&piece.iter().collect::<String>());
-        shown = if start_over { text } else { shown + &text };
+fn stream(reply: &str, chunk_size: usize) -> (String, String) {
+    let mut parser = ReplyParser::default();
+    let mut shown = String::new();
+    for chunk in &reply.chars().chunks(chunk_size) {
+        let more = parser.push(&chunk.collect::<String>());
+        if more.start_over {
+            shown.clear();
+        }
+        shown.push_str(&more.text);
     }
-    let reading = match parser.finish(
-        |name| ["add", "now"].contains(&name),
-        |markup| markup.contains("echoed"),
-    ) {
+    let is_tool = |name: &str| ["add", "now"].contains(&name);
+    let was_sent = |markup: &str| markup.contains("echoed");
+    (shown, in_words(parser.finish(is_tool, was_sent)))
+}
+
+fn in_words(reading: Reading) -> String {
+    match reading {
         Reading::Text(text) => text,
-        Reading::Calls(text, calls) => format!(
-            "{text}{}",
-            calls
+        Reading::Calls(text, calls) => {
+            let calls: Value = calls
                 .iter()
                 .map(|call| json!([call.name, call.arguments]))
-                .collect::<serde_json::Value>()
-        ),
+                .collect();
+            format!("{text}{calls}")
+        }
         Reading::Broken(_) => "broken".to_owned(),
-    };
-    (shown, reading)
+    }
 }
 
 fn reads_as(reply: &str, wanted: &str) {
     for chunk in [1, 3, 1000] {
-        let (shown, reading) = sift(reply, chunk);
+        let (shown, reading) = stream(reply, chunk);
         assert_eq!(reading, wanted, "{reply} in chunks of {chunk}");
         assert!(
             wanted.starts_with(shown.trim_end()) || wanted == "broken",
@@ -52,7 +63,10 @@ fn every_known_form_is_recovered_and_never_shown() {
         r#"[TOOL_CALLS]add[ARGS]{"a":"x"}"#,
         r#"[TOOL_CALLS][{"name":"add","arguments":{"a":"x"}}]"#,
         r#"<|tool_call>call:add{a:<|"|>x<|"|>}<tool_call|>"#,
-        r#"<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>commentary to=functions.add <|constrain|>json<|message|>{"a":"x"}"#,
+        concat!(
+            "<|channel|>analysis<|message|>hm<|end|><|start|>assistant",
+            r#"<|channel|>commentary to=functions.add <|constrain|>json<|message|>{"a":"x"}"#,
+        ),
         "<tool_call>add\n<arg_key>a</arg_key>\n<arg_value>x</arg_value>\n</tool_call>",
     ] {
         reads_as(reply, r#"[["add",{"a":"x"}]]"#);
@@ -134,7 +148,9 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn chunking_never_changes_the_reading(reply in r#"(<think>|</think>|<tool_call>|\{"name":"now"\}|```|json|[`<\[{\n é]){0,12}"#, chunk in 1..5_usize) {
-        prop_assert_eq!(sift(&reply, chunk).1, sift(&reply, 1000).1);
+    fn chunking_never_changes_the_reading(reply in JUMBLE, chunk_size in 1..5_usize) {
+        let (_, in_chunks) = stream(&reply, chunk_size);
+        let (_, at_once) = stream(&reply, 1000);
+        prop_assert_eq!(in_chunks, at_once);
     }
 }

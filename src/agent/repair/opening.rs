@@ -1,0 +1,62 @@
+//! What means something only at the very start of a reply.
+
+/// How the line of time and speaker begins. `a` stands for any letter, and `0` for any digit.
+const HEADER_SHAPE: &str = "[aaa 0000-00-00 00:00";
+const MAX_HEADER_BYTES: usize = 160;
+const JSON_FENCE: &str = "```json";
+
+/// What a reply opens with.
+pub enum Opening {
+    /// It is too early to say.
+    Unclear,
+    /// A JSON object, bare, in a list or in a fence. It may be a call.
+    Json,
+    /// The line of time and speaker, which the model has copied from a request.
+    Header { length: usize },
+    /// Anything else.
+    Text,
+}
+
+impl Opening {
+    /// `has_ended` says that no more text will come.
+    pub fn of(text: &str, has_ended: bool) -> Self {
+        let content = without_fence(text).trim_start();
+        let content = content.strip_prefix('[').unwrap_or(content).trim_start();
+        let is_too_short = content.is_empty() || JSON_FENCE.starts_with(text);
+        if is_too_short && !has_ended {
+            return Self::Unclear;
+        }
+        if content.starts_with('{') {
+            return Self::Json;
+        }
+        if !starts_like_header(text) {
+            return Self::Text;
+        }
+        let mut first_bytes = text.bytes().take(MAX_HEADER_BYTES);
+        match first_bytes.position(|byte| byte == b'\n') {
+            Some(length) if ends_at_first_bracket(&text[..length]) => Self::Header { length },
+            None if !has_ended && text.len() < MAX_HEADER_BYTES => Self::Unclear,
+            _ => Self::Text,
+        }
+    }
+}
+
+fn without_fence(text: &str) -> &str {
+    text.strip_prefix(JSON_FENCE)
+        .or_else(|| text.strip_prefix("```"))
+        .unwrap_or(text)
+}
+
+/// Whether the text has the header's shape as far as both go.
+fn starts_like_header(text: &str) -> bool {
+    let mut pairs = text.chars().zip(HEADER_SHAPE.chars());
+    pairs.all(|(found, wanted)| match wanted {
+        'a' => found.is_ascii_alphabetic(),
+        '0' => found.is_ascii_digit(),
+        _ => found == wanted,
+    })
+}
+
+fn ends_at_first_bracket(line: &str) -> bool {
+    matches!(line.split_once(']'), Some((_, "")))
+}
