@@ -10,6 +10,7 @@ use crate::{
     },
 };
 
+/// What is to become of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Run,
@@ -21,6 +22,7 @@ pub enum Decision {
     Deny(&'static str),
 }
 
+/// Everything about a call and its situation that the decision depends on.
 pub struct Facts<'a> {
     pub tool: &'a str,
     pub intent: &'a Intent,
@@ -36,83 +38,99 @@ pub struct Facts<'a> {
     pub granted: bool,
 }
 
-/// The first row that applies decides.
+impl Facts<'_> {
+    fn is_owner(&self) -> bool {
+        self.rank == Rank::Owner
+    }
+
+    fn is_caught_by(&self, list: &[Pattern]) -> bool {
+        list.iter()
+            .any(|pattern| pattern.catches(self.tool, &self.intent.subject))
+    }
+
+    fn is_permitted_by(&self, list: &[Pattern]) -> bool {
+        list.iter()
+            .any(|pattern| pattern.permits(self.tool, &self.intent.subject))
+    }
+
+    /// A grant is for a whole tool, which for the shell would be everything.
+    fn can_be_granted(&self) -> bool {
+        self.intent.effect != Effect::Shell
+    }
+}
+
+/// The first rule that applies decides.
 pub fn decide(facts: &Facts, lists: &Permissions) -> Decision {
-    use Decision::{Ask, Deny, Run};
-    let Facts {
-        tool,
-        intent: Intent { effect, subject },
-        limits,
-        mode,
-        ..
-    } = *facts;
-    let (effect, owner, changes) = (
-        *effect,
-        facts.rank == Rank::Owner,
-        effect.changes_something(),
-    );
-    let caught = |list: &[Pattern]| list.iter().any(|pattern| pattern.catches(tool, subject));
-    let allowed = if owner {
+    if let Some(reason) = reason_to_deny(facts, lists) {
+        return Decision::Deny(reason);
+    }
+    if must_ask_each_time(facts, lists) {
+        return ask(facts, false);
+    }
+    if is_allowed(facts, lists) || !asks_by_default(facts) {
+        return Decision::Run;
+    }
+    ask(facts, facts.can_be_granted())
+}
+
+fn reason_to_deny(facts: &Facts, lists: &Permissions) -> Option<&'static str> {
+    let changes_something = facts.intent.effect.changes_something();
+    if facts.is_caught_by(&lists.deny) {
+        Some("The owner's settings forbid this call.")
+    } else if !facts.is_owner() && facts.is_caught_by(&lists.members_deny) {
+        Some("Only an owner may make this call.")
+    } else if facts.planning && changes_something {
+        Some("Only reading is allowed until a plan made with TodoWrite is approved.")
+    } else if facts.limits.read_only && changes_something {
+        Some("Only reading is allowed in this task.")
+    } else {
+        None
+    }
+}
+
+/// No list, grant or mode spares these questions.
+fn must_ask_each_time(facts: &Facts, lists: &Permissions) -> bool {
+    let effect = facts.intent.effect;
+    let proposes_plan = facts.planning && effect == Effect::Plan;
+    let is_late_change = facts.limits.late && effect.changes_something();
+    proposes_plan
+        || is_late_change
+        || effect == Effect::WriteGuarded
+        || facts.is_caught_by(&lists.ask)
+}
+
+/// Whether a list, a grant or the agent's mode lets the call run unasked.
+fn is_allowed(facts: &Facts, lists: &Permissions) -> bool {
+    let allow_list = if facts.is_owner() {
         &lists.owners_allow
     } else {
         &lists.members_allow
     };
-    let asks_by_default = match effect {
-        Effect::Shell => true,
-        Effect::Write | Effect::WriteGuarded | Effect::ReadOutside => !owner || facts.shared,
-        Effect::Job | Effect::Remote { .. } => !owner,
-        Effect::Read | Effect::Delegate | Effect::Plan | Effect::Converse => false,
+    let is_granted = facts.granted && facts.can_be_granted();
+    let mode_allows = match facts.mode {
+        PermissionMode::BypassPermissions => true,
+        PermissionMode::AcceptEdits => facts.intent.effect == Effect::Write,
+        _ => false,
     };
-    let table = [
-        (
-            caught(&lists.deny),
-            Deny("The owner's settings forbid this call."),
-        ),
-        (
-            !owner && caught(&lists.members_deny),
-            Deny("Only an owner may make this call."),
-        ),
-        (
-            facts.planning && changes,
-            Deny("Only reading is allowed until a plan made with TodoWrite is approved."),
-        ),
-        (
-            limits.read_only && changes,
-            Deny("Only reading is allowed in this task."),
-        ),
-        (
-            facts.planning && effect == Effect::Plan,
-            Ask { always: false },
-        ),
-        (caught(&lists.ask), Ask { always: false }),
-        (effect == Effect::WriteGuarded, Ask { always: false }),
-        (limits.late && changes, Ask { always: false }),
-        (
-            allowed.iter().any(|pattern| pattern.permits(tool, subject)),
-            Run,
-        ),
-        (facts.granted && effect != Effect::Shell, Run),
-        (owner && mode == PermissionMode::BypassPermissions, Run),
-        (
-            owner && mode == PermissionMode::AcceptEdits && effect == Effect::Write,
-            Run,
-        ),
-        (
-            asks_by_default,
-            Ask {
-                always: effect != Effect::Shell,
-            },
-        ),
-    ];
-    match table
-        .into_iter()
-        .find(|(applies, _)| *applies)
-        .map_or(Run, |(_, decision)| decision)
-    {
-        Ask { .. } if limits.dont_ask => {
-            Deny("This call needs approval, and nobody can be asked in this task.")
+    facts.is_permitted_by(allow_list) || is_granted || (facts.is_owner() && mode_allows)
+}
+
+fn asks_by_default(facts: &Facts) -> bool {
+    match facts.intent.effect {
+        Effect::Shell => true,
+        Effect::Write | Effect::WriteGuarded | Effect::ReadOutside => {
+            !facts.is_owner() || facts.shared
         }
-        decision => decision,
+        Effect::Job | Effect::Remote { .. } => !facts.is_owner(),
+        Effect::Read | Effect::Delegate | Effect::Plan | Effect::Converse => false,
+    }
+}
+
+fn ask(facts: &Facts, always: bool) -> Decision {
+    if facts.limits.dont_ask {
+        Decision::Deny("This call needs approval, and nobody can be asked in this task.")
+    } else {
+        Decision::Ask { always }
     }
 }
 
@@ -137,28 +155,29 @@ mod tests {
             members_allow: list("members.allow"),
             members_deny: list("members.deny"),
         };
-        let modes = [
-            ("bypass", PermissionMode::BypassPermissions),
-            ("acceptEdits", PermissionMode::AcceptEdits),
-        ];
+        let rank = if has("owner") {
+            Rank::Owner
+        } else {
+            Rank::Member
+        };
+        let mode = if has("bypass") {
+            PermissionMode::BypassPermissions
+        } else if has("acceptEdits") {
+            PermissionMode::AcceptEdits
+        } else {
+            PermissionMode::Default
+        };
         let facts = Facts {
             tool: "Tool",
             intent: &Intent::new(effect, ""),
-            rank: if has("owner") {
-                Rank::Owner
-            } else {
-                Rank::Member
-            },
+            rank,
             limits: Limits {
                 dont_ask: has("dontAsk"),
                 read_only: has("readOnly"),
                 late: has("late"),
                 ..Limits::default()
             },
-            mode: modes
-                .into_iter()
-                .find(|(word, _)| has(word))
-                .map_or(PermissionMode::Default, |(_, mode)| mode),
+            mode,
             planning: has("planning"),
             shared: has("shared"),
             granted: has("granted"),
@@ -206,11 +225,8 @@ mod tests {
             member dontAsk                         | run  deny run  run  deny deny deny deny deny";
         for (situation, wanted) in table.lines().filter_map(|row| row.split_once('|')) {
             let found = effects.map(|effect| judge(effect, situation));
-            assert_eq!(
-                found[..],
-                wanted.split_whitespace().collect::<Vec<_>>(),
-                "{situation}"
-            );
+            let wanted: Vec<&str> = wanted.split_whitespace().collect();
+            assert_eq!(found[..], wanted, "{situation}");
         }
     }
 }
