@@ -25,8 +25,7 @@ use crate::{
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it \
     cannot see this conversation. Answer small talk yourself.";
-const AS_CHAT: &str = "Messages begin with their time and speaker. Reply to the speaker. If you do \
-    not know something, say so.";
+const AS_CHAT: &str = "If you do not know something, say so.";
 const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a brief, complete \
     answer: nothing else is passed on.";
 

@@ -174,10 +174,16 @@ fn reminders_notes_and_skills_are_handlers_too() {
 
     home.model.choose(
         MAIN,
-        [route(&["remember"]), act("save_note", "text: Likes figs.")],
+        [
+            route(&["remember"]),
+            act(
+                "save_note",
+                "text: '[Mon 2030-01-07 09:00, owner] Likes figs.'",
+            ),
+        ],
     );
     home.ask("I like figs, keep that.");
-    home.read("MEMORY.md").has("Likes figs.");
+    home.read("MEMORY.md").has("- Likes figs.");
     home.model.choose(
         MAIN,
         [route(&["remember"]), act("delete_note", "replaces: figs")],

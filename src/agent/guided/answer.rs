@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     choose::{calls_for_request, has_text_at_hand, prefix, routes},
-    worker,
+    worker::{self, ANSWER_NOW},
 };
 use crate::{
     agent::{
@@ -15,7 +15,6 @@ use crate::{
     domain::step::{self, Reply, Step},
 };
 
-const ANSWER_NOW: &str = "Now answer me briefly, in my language. Keep numbers exact.";
 const ANSWER_AGAIN: &str = "Answer in plain words.";
 
 /// Has the model answer in plain words. Whatever went wrong is told by code.
@@ -40,7 +39,9 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
         prompt = prompt.followed_by(ANSWER_NOW);
     }
     let mut reply = match attempt.reply_to(&prompt).await? {
-        Said::Reply(reply) if reply.calls.is_empty() && !worker::is_a_choice(&reply.text) => reply,
+        Said::Reply(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
+            reply
+        }
         Said::Reply(_) => return Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
         Said::Slip(slip) => return Ok(attempt.correction(&slip, ANSWER_AGAIN)),
     };
@@ -52,7 +53,9 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
     } else if !has_called {
         // Nothing else has been done about them, and the model may have made up what they say.
         for failure in step::sources(steps).filter_map(|source| source.failure.as_ref()) {
-            reply.text = format!("{}\n\n({failure})", reply.text);
+            if !reply.text.contains(failure) {
+                reply.text = format!("{}\n\n({failure})", reply.text);
+            }
         }
     }
     Ok(Step::Reply(reply))

@@ -21,8 +21,6 @@ use crate::{
 
 const CHAT: &str = "Small talk, general knowledge, writing, translating, questions about this \
     chat or an attached text, and what nobody else can do.";
-/// Under its own name, the built-in subagent draws questions of general knowledge.
-const FILES_AND_SHELL: &str = "files_and_shell";
 const MAX_DESCRIPTION_CHARACTERS: usize = 400;
 
 /// One choice in routing.
@@ -79,9 +77,10 @@ const CONVERSATION_KINDS: [Kind; 4] = [
         tools: &[tool_names::SEND_FILE],
     },
 ];
+/// The built-in subagent goes by this too. Under its own name it draws whatever nobody else takes.
 const FILES: Kind = Kind {
-    name: FILES_AND_SHELL,
-    description: "Works with files and the shell.",
+    name: "files_and_shell",
+    description: "Only for creating, changing or listing files, or running a shell command.",
     examples: &["Which files are in the reports folder?"],
     tools: &[
         tool_names::READ,
@@ -163,9 +162,9 @@ impl Handler {
 }
 
 fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
-    let name = match agent.name.as_str() {
-        GENERAL_PURPOSE => FILES_AND_SHELL,
-        name => name,
+    let (name, description) = match agent.name.as_str() {
+        GENERAL_PURPOSE => (FILES.name, FILES.description),
+        name => (name, agent.description.as_str()),
     };
     let mut examples = agent.examples.clone();
     // Owners' examples tend to say "find out", and people just ask.
@@ -174,7 +173,7 @@ fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
     }
     Handler {
         examples,
-        ..Handler::new(name, &agent.description, Work::Subagent(agent.clone()))
+        ..Handler::new(name, description, Work::Subagent(agent.clone()))
     }
 }
 

@@ -25,17 +25,22 @@ use crate::{
 
 const MAX_CALLS: usize = 12;
 /// Without an example, a small model spends seconds on indenting its JSON, joins two items in one
-/// call, and repeats a call after its result.
-const EXAMPLE: [(&str, &str); 2] = [
+/// call, repeats a call after its result, and answers in JSON.
+const EXAMPLE: [(&str, &str); 3] = [
     (
         "Example, with a tool invite(name): Invite Ann and Bo.",
-        r#"{"calls":[{"tool":"invite","args":{"name":"Ann"}},{"tool":"invite","args":{"name":"Bo"}}]}"#,
+        concat!(
+            r#"{"calls":[{"tool":"invite","args":{"name":"Ann"}},"#,
+            r#"{"tool":"invite","args":{"name":"Bo"}}]}"#
+        ),
     ),
     (
         "Result of invite: ok\nResult of invite: ok\n\nAny call still missing?",
         r#"{"calls":[]}"#,
     ),
+    (ANSWER_NOW, "Ann and Bo are invited."),
 ];
+pub const ANSWER_NOW: &str = "Now answer me in plain words, briefly and with exact numbers.";
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =
     r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#;
@@ -82,8 +87,8 @@ pub struct Worker<'a> {
 pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
     let mut lines = forms.iter().map(CallForm::line).join("\n");
     let can_load_skills = forms.iter().any(|form| form.tool == tool_names::SKILL);
-    let has_remote_tools = has_remote_tools(toolset, &forms);
-    if has_remote_tools {
+    let has_remote_tools = forms.iter().any(|form| is_remote(toolset, form));
+    if needs_a_way_out(toolset, &forms) {
         lines = format!("{lines}\n{}", way_out().line());
     }
     let applies = |section| match section {
@@ -102,9 +107,17 @@ pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
     }
 }
 
-fn has_remote_tools(toolset: &Toolset, forms: &[CallForm]) -> bool {
-    let mut tools = forms.iter().filter_map(|form| toolset.tool(&form.tool));
-    tools.any(|tool| tool.server.is_some())
+fn is_remote(toolset: &Toolset, form: &CallForm) -> bool {
+    toolset
+        .tool(&form.tool)
+        .is_some_and(|tool| tool.server.is_some())
+}
+
+fn needs_a_way_out(toolset: &Toolset, forms: &[CallForm]) -> bool {
+    let can_do_harm = |form: &CallForm| {
+        is_remote(toolset, form) || [tool_names::WRITE, tool_names::BASH].contains(&&*form.tool)
+    };
+    forms.iter().any(can_do_harm)
 }
 
 fn way_out() -> CallForm {
@@ -116,10 +129,12 @@ fn way_out() -> CallForm {
     CallForm::of(&spec, WAY_OUT)
 }
 
-/// Whether a model that was asked for words has chosen calls once more.
-pub fn is_a_choice(text: &str) -> bool {
-    let rest = text.trim_start().strip_prefix('{');
-    rest.is_some_and(|rest| rest.trim_start().starts_with("\"calls\""))
+/// Whether a model that was asked for words has gone on in the manner of its calls.
+pub fn is_like_a_call(text: &str) -> bool {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^\{\s*"(calls|tool|result)"\s*:"#).expect("the pattern is valid")
+    });
+    CALL.is_match(text)
 }
 
 impl<'a> Worker<'a> {
@@ -205,7 +220,7 @@ impl<'a> Worker<'a> {
         if can_search && !shows_an_address(prompt) {
             forms.retain(|form| form.tool != tool_names::WEB_FETCH);
         }
-        if need.requires_a_call() && has_remote_tools(self.attempt.toolset, &forms) {
+        if need.requires_a_call() && needs_a_way_out(self.attempt.toolset, &forms) {
             forms.push(way_out());
         }
         let calls = json!({

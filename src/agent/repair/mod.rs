@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+pub use self::opening::without_header;
 pub use self::{held::Reading, parser::ReplyParser};
 
 /// Invisible, and enough to stop a tokenizer from seeing a control token.

@@ -58,5 +58,17 @@ fn starts_like_header(text: &str) -> bool {
 }
 
 fn ends_at_first_bracket(line: &str) -> bool {
-    matches!(line.split_once(']'), Some((_, "")))
+    matches!(line.trim_end().split_once(']'), Some((_, "")))
+}
+
+/// The text without a line of time and speaker that a model has copied to its start.
+pub fn without_header(text: &str) -> &str {
+    match text.split_once(']') {
+        Some((header, rest))
+            if header.len() >= HEADER_SHAPE.len() && starts_like_header(header) =>
+        {
+            rest.trim_start()
+        }
+        _ => text,
+    }
 }
