@@ -7,36 +7,36 @@ use crate::{
     util::{files, text},
 };
 
+const MANIFEST: &str = "SKILL.md";
+// The format's own limits. The name and the description stand in every prompt.
+const MAX_NAME_CHARS: usize = 64;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+
+/// Instructions that an agent loads when a task calls for them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skill {
     pub name: String,
+    /// One line that tells an agent when to load it.
     pub description: String,
+    /// The text below the front matter.
     pub body: String,
+    /// The real path of the folder that holds it and its other files.
     pub folder: PathBuf,
 }
 
 /// The skills at `paths`, each a skill folder or a folder of them. The first of a name wins.
 pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
     let mut skills: Vec<Skill> = Vec::new();
-    let manifests = |path: &PathBuf| match manifest(path) {
-        Some(file) => vec![file],
-        None if path.is_file() => vec![path.clone()],
-        None => files::entries(path)
-            .iter()
-            .filter_map(|folder| manifest(folder))
-            .collect(),
-    };
-    for file in paths.iter().flat_map(manifests) {
-        match read(&file) {
+    for manifest in paths.iter().flat_map(|path| manifests_at(path)) {
+        match read(&manifest) {
+            // Two paths may lead to one skill.
             Ok(skill) if skills.contains(&skill) => {}
             Ok(skill) if skills.iter().any(|known| known.name == skill.name) => {
-                problems.push(Problem::skip(
-                    &file,
-                    format!(
-                        "another skill is called `{}`, so this one is skipped. Rename it.",
-                        skill.name
-                    ),
-                ));
+                let message = format!(
+                    "another skill is called `{}`, so this one is skipped. Rename it.",
+                    skill.name
+                );
+                problems.push(Problem::skip(&manifest, message));
             }
             Ok(skill) => skills.push(skill),
             Err(found) => problems.extend(found),
@@ -45,38 +45,43 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
     skills
 }
 
-fn manifest(folder: &Path) -> Option<PathBuf> {
+/// `path` is a skill's folder, its manifest, or a folder of skills.
+fn manifests_at(path: &Path) -> Vec<PathBuf> {
+    if let Some(manifest) = manifest_in(path) {
+        return vec![manifest];
+    }
+    if path.is_file() {
+        return vec![path.to_owned()];
+    }
+    files::entries(path)
+        .iter()
+        .filter_map(|folder| manifest_in(folder))
+        .collect()
+}
+
+fn manifest_in(folder: &Path) -> Option<PathBuf> {
     files::entries(folder).into_iter().find(|path| {
-        path.file_name()
-            .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+        let name = path.file_name().unwrap_or_default();
+        name.eq_ignore_ascii_case(MANIFEST)
     })
 }
 
-fn read(file: &Path) -> Result<Skill, Vec<Problem>> {
-    let (name, description, body) = config::skill_file(file)?;
-    let folder = file.parent().unwrap_or(file);
-    let name = name.unwrap_or_else(|| {
-        folder
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    });
-    // The format's own limits. Both stand in every prompt.
-    let (name, description) = (
-        text::clip(&text::one_line(&name), 64),
-        text::clip(&text::one_line(&description), 1024),
-    );
+fn read(manifest: &Path) -> Result<Skill, Vec<Problem>> {
+    let file = config::skill_file(manifest)?;
+    let folder = manifest.parent().unwrap_or(manifest);
+    let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let name = file.name.as_deref().unwrap_or(&folder_name);
+
+    let name = text::clip(&text::one_line(name), MAX_NAME_CHARS);
+    let description = text::clip(&text::one_line(&file.description), MAX_DESCRIPTION_CHARS);
     if name.is_empty() || description.is_empty() {
-        return Err(vec![Problem::skip(
-            file,
-            "needs a `name` and a `description`. This skill is skipped.",
-        )]);
+        let message = "needs a `name` and a `description`. This skill is skipped.";
+        return Err(vec![Problem::skip(manifest, message)]);
     }
     Ok(Skill {
         name,
         description,
-        body,
+        body: file.body,
         folder: files::real_path(folder),
     })
 }

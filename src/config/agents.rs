@@ -1,56 +1,86 @@
 //! Definitions into agents, with nothing left to inherit.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use super::{
+    agent_tools::AgentTools,
+    catalog::Catalog,
     definitions::{Definition, ORCHESTRATOR, SKIPPED},
     env::Env,
     file::{PermissionMode, Reply, SettingsFile},
-    models::{Catalog, Model, Tuning},
+    models::{Model, Tuning},
+    permissions::Permissions,
     problem::KeyLocation,
     read::{List, Scalar},
-    servers::{self, Servers},
-    tool_lists::{KnownTools, Permissions, ToolList},
+    servers::Servers,
+    tool_lists::ToolList,
     values,
 };
-use crate::{
-    domain::{tool_names, tool_pattern::Pattern},
-    util::{coerce, files, text},
-};
+use crate::util::{coerce, files, text};
 
-const PERSONA: &str =
+const DEFAULT_PERSONA: &str =
     "You are llamero, a friendly assistant in a chat. Answer briefly and plainly.";
+const DEFAULT_MAX_TURNS: usize = 20;
+/// What Claude Code's agent files have under `memory`. Here each just turns it on.
+const MEMORY_SCOPES: [&str; 3] = ["user", "project", "local"];
 
+/// The orchestrator or a subagent.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "independent flags")]
 pub struct Agent {
     pub name: String,
+    /// One line that tells the parent when to delegate. The orchestrator's is empty.
     pub description: String,
+    /// Its own instructions, wherever they were written.
     pub prompt: String,
+    /// The file that `prompt` was read from.
     pub prompt_file: Option<PathBuf>,
     pub model: Model,
     /// Set if it runs on the orchestrator's model, which `/model` can replace.
     pub follows: Option<Tuning>,
     pub tools: ToolList,
-    /// None means the shared skills.
+    /// Its private skill folders. None means the shared skills.
     pub skills_paths: Option<Vec<PathBuf>>,
+    /// The names of the skills whose whole text is in its prompt.
     pub preloaded_skills: Vec<String>,
+    /// Whether it keeps notes of its own.
     pub memory: bool,
+    /// The most model calls in one run.
     pub max_turns: usize,
+    /// The most working time in one run.
     pub timeout: Option<Duration>,
     pub mode: PermissionMode,
+    /// Whether a call of it returns at once, and its answer is posted later.
     pub background: bool,
+    /// Sample requests, which help the parent to choose it.
     pub examples: Vec<String>,
+    /// Whether its answer goes straight to the person.
     pub direct: bool,
     /// Its definition picks tools or servers for it, so its tasks are meant to need them.
     pub has_chosen_tools: bool,
 }
 
+/// Checks a setting that names a subagent.
+pub fn check_subagent(name: &str, subagents: &[Arc<Agent>]) -> Result<(), String> {
+    if subagents.iter().any(|agent| agent.name == name) {
+        return Ok(());
+    }
+    let suggestion = text::suggest(name, subagents.iter().map(|agent| &agent.name));
+    Err(format!("`{name}` is not a subagent. {suggestion}"))
+}
+
+/// All agents, and the rules that hold for their tools.
 pub struct Resolved {
     pub main: Arc<Agent>,
     pub subagents: Vec<Arc<Agent>>,
     pub permissions: Permissions,
 }
 
+/// Makes agents from definitions and what the settings let them inherit.
 pub struct Resolver<'a> {
     pub settings: &'a SettingsFile,
     pub root: &'a KeyLocation<'a>,
@@ -58,131 +88,67 @@ pub struct Resolver<'a> {
     pub catalog: &'a Catalog,
 }
 
+/// An agent's instructions, if it has any, and the file that is named for them.
+struct Prompt {
+    text: Option<String>,
+    file: Option<PathBuf>,
+}
+
 impl Resolver<'_> {
     pub fn resolve(&self, definitions: &[Definition], top_level: &Servers) -> Resolved {
-        let names: Vec<String> = definitions
-            .iter()
-            .map(|definition| definition.name.clone())
-            .collect();
-        let own: Vec<Servers> = definitions
-            .iter()
-            .map(|definition| self.own_servers(definition, top_level))
-            .collect();
-        let claimed = |server: &Arc<_>| {
-            own.iter()
-                .flatten()
-                .any(|(_, own)| own.as_ref().is_some_and(|own| Arc::ptr_eq(own, server)))
-        };
-        let shared: Servers = top_level
-            .iter()
-            .filter(|(_, server)| !server.as_ref().is_some_and(claimed))
-            .cloned()
-            .collect();
-        let anywhere = KnownTools::new(&names, own.iter().chain([top_level]));
-        let denied = anywhere.patterns(
-            &self.settings.disallowed_tools,
-            &self.root.key("disallowed_tools"),
-        );
-        let subagents = definitions
-            .iter()
-            .zip(&own)
-            .filter_map(|(definition, own)| {
-                let resolve = || {
-                    self.subagent(
-                        definition,
-                        Self::tools(
-                            definition,
-                            &KnownTools::new(&names, [own, &shared]),
-                            own,
-                            &shared,
-                            &denied,
-                        ),
-                    )
-                };
-                if definition.in_markdown {
-                    definition.at.source.optional(SKIPPED, || Some(resolve()))
-                } else {
-                    Some(resolve())
-                }
-            });
-        Resolved {
-            subagents: subagents.map(Arc::new).collect(),
-            main: Arc::new(self.orchestrator(
-                &KnownTools::new(&names, [&shared]),
-                &shared,
-                &denied,
-            )),
-            permissions: Permissions::resolve(
-                &self.settings.permissions,
-                &anywhere,
-                &self.root.key("permissions"),
-            ),
-        }
-    }
-
-    fn own_servers(
-        &self,
-        Definition { name, file, at, .. }: &Definition,
-        top_level: &Servers,
-    ) -> Servers {
-        let mut own = Servers::new();
-        for (at, claim) in servers::read(
-            &file.mcp_servers,
-            name,
-            &at.key("mcp_servers"),
-            self.env,
-            &mut own,
-        ) {
-            match top_level.iter().find(|(name, _)| *name == claim) {
-                Some(server) => own.push(server.clone()),
-                None => at.warn(format!(
-                    "`{claim}` is not a top-level MCP server. {}",
-                    text::suggest(&claim, top_level.iter().map(|s| &s.0))
-                )),
+        let tools = AgentTools::new(self.settings, self.root, definitions, top_level, self.env);
+        let mut subagents = Vec::new();
+        for (index, definition) in definitions.iter().enumerate() {
+            let resolve = || {
+                let memory = has_memory(definition);
+                let tools = tools.of_subagent(index, definition, memory);
+                self.subagent(definition, tools, memory)
+            };
+            let agent = if definition.in_markdown {
+                definition.at.source.optional(SKIPPED, || Some(resolve()))
+            } else {
+                Some(resolve())
+            };
+            if let Some(agent) = agent {
+                subagents.push(Arc::new(agent));
             }
         }
-        own
+        Resolved {
+            subagents,
+            main: Arc::new(self.orchestrator(tools.of_orchestrator())),
+            permissions: tools.permissions(),
+        }
     }
 
-    fn orchestrator(&self, known: &KnownTools, servers: &Servers, denied: &[Pattern]) -> Agent {
-        let SettingsFile {
-            system_prompt,
-            prompt_file,
-            tools,
-            ..
-        } = self.settings;
-        let mut list = ToolList {
-            deny: denied.to_vec(),
-            ..ToolList::default()
-        };
-        match tools {
-            Some(tools) => list.allow = known.patterns(tools, &self.root.key("tools")),
-            None => tool_names::CONVERSATION
-                .iter()
-                .chain(&tool_names::LEAN)
-                .for_each(|tool| list.grant(tool)),
+    /// The folders under the `skills_paths` key of `at`. A missing one is kept, with a warning.
+    pub fn skills_paths(&self, written: &List, at: &KeyLocation) -> Vec<PathBuf> {
+        let at = at.key("skills_paths");
+        let mut paths = Vec::new();
+        for text in &written.0 {
+            if let Some(path) = at.ok(self.env.path(text)) {
+                paths.push(path);
+            }
         }
-        if !list
-            .allow
-            .iter()
-            .any(|pattern| pattern.tool == tool_names::AGENT)
-        {
-            list.grant(tool_names::AGENT);
+        for missing in paths.iter().filter(|path| !path.exists()) {
+            at.warn(format!(
+                "{} does not exist. Create it with a SKILL.md inside, or remove the path.",
+                missing.display()
+            ));
         }
-        servers
-            .iter()
-            .filter_map(|(_, server)| server.as_ref())
-            .for_each(|server| list.grant_server(server));
-        let (prompt, prompt_file) =
-            self.prompt(system_prompt.as_ref(), prompt_file.as_ref(), self.root);
+        paths
+    }
+
+    fn orchestrator(&self, tools: ToolList) -> Agent {
+        let inline = self.settings.system_prompt.as_deref();
+        let prompt = self.prompt(inline, self.settings.prompt_file.as_deref(), self.root);
         Agent {
             name: ORCHESTRATOR.to_owned(),
             description: String::new(),
-            prompt: prompt.unwrap_or_else(|| PERSONA.to_owned()),
-            prompt_file,
+            prompt: prompt.text.unwrap_or_else(|| DEFAULT_PERSONA.to_owned()),
+            prompt_file: prompt.file,
             model: self.catalog.main.clone(),
             follows: Some(Tuning::default()),
-            tools: list,
+            tools,
             skills_paths: None,
             preloaded_skills: Vec::new(),
             memory: false,
@@ -196,55 +162,8 @@ impl Resolver<'_> {
         }
     }
 
-    fn tools(
-        Definition { file, at, .. }: &Definition,
-        known: &KnownTools,
-        own: &Servers,
-        shared: &Servers,
-        denied: &[Pattern],
-    ) -> ToolList {
-        let deny = [
-            denied,
-            &known.patterns(&file.disallowed_tools, &at.key("disallowed_tools")),
-        ]
-        .concat();
-        let mut list = ToolList {
-            deny,
-            ..ToolList::default()
-        };
-        match &file.tools {
-            Some(tools) => list.allow = known.patterns(tools, &at.key("tools")),
-            None => tool_names::WORKING
-                .iter()
-                .chain(&["mcp__*"])
-                .for_each(|tool| list.grant(tool)),
-        }
-        own.iter()
-            .filter_map(|(_, server)| server.as_ref())
-            .for_each(|server| list.grant_server(server));
-        // A shared server that is skipped or hidden by one of its own must not be reached by name.
-        let visible = shared
-            .iter()
-            .filter(|(name, _)| !own.iter().any(|(own, _)| own == name));
-        visible
-            .filter_map(|(_, server)| server.as_ref())
-            .for_each(|server| list.share_server(server));
-        let implied = [
-            (tool_names::SKILL, file.skills_paths.is_some()),
-            (
-                tool_names::TODO_WRITE,
-                file.permission_mode == PermissionMode::Plan,
-            ),
-            (tool_names::REMEMBER, memory(file.memory.as_ref(), at)),
-        ];
-        implied
-            .iter()
-            .filter(|(_, needed)| *needed)
-            .for_each(|(tool, _)| list.grant(tool));
-        list
-    }
-
-    fn subagent(&self, Definition { name, file, at, .. }: &Definition, tools: ToolList) -> Agent {
+    fn subagent(&self, definition: &Definition, tools: ToolList, memory: bool) -> Agent {
+        let Definition { name, file, at, .. } = definition;
         let description = text::one_line(file.description.as_deref().unwrap_or_default());
         if description.is_empty() {
             at.key("description")
@@ -254,35 +173,34 @@ impl Resolver<'_> {
             at.key("prompt")
                 .error("is another name for `system_prompt`, which is set too. Keep one.");
         }
-        let (prompt, prompt_file) = self.prompt(
-            file.system_prompt.as_ref().or(file.prompt.as_ref()),
-            file.prompt_file.as_ref(),
-            at,
-        );
-        let window = values::window(file.context_window.as_ref(), &at.key("context_window"));
+        let inline = file.system_prompt.as_deref().or(file.prompt.as_deref());
+        let prompt = self.prompt(inline, file.prompt_file.as_deref(), at);
+
         let tuning = Tuning {
-            window,
+            window: values::window(file.context_window.as_ref(), &at.key("context_window")),
             temperature: file.temperature,
             effort: file.effort,
             tool_calling: file.tool_calling,
         };
-        let own_model = self.own_model(file.model.as_deref(), &at.key("model"));
+        let (model, follows) = match self.own_model(file.model.as_deref(), &at.key("model")) {
+            Some(own) => (own, None),
+            None => (self.catalog.main.clone(), Some(tuning)),
+        };
+        let mut skills_paths = None;
+        if let Some(written) = &file.skills_paths {
+            skills_paths = Some(self.skills_paths(written, at));
+        }
         Agent {
             name: name.clone(),
-            prompt: prompt.unwrap_or_else(|| description.clone()),
+            prompt: prompt.text.unwrap_or_else(|| description.clone()),
             description,
-            prompt_file,
-            follows: own_model.is_none().then_some(tuning),
-            model: own_model
-                .unwrap_or_else(|| self.catalog.main.clone())
-                .tuned(tuning),
+            prompt_file: prompt.file,
+            model: model.tuned(tuning),
+            follows,
             tools,
-            skills_paths: file
-                .skills_paths
-                .as_ref()
-                .map(|paths| self.skills_paths(paths, at)),
+            skills_paths,
             preloaded_skills: file.skills.names().into_iter().map(str::to_owned).collect(),
-            memory: memory(file.memory.as_ref(), at),
+            memory,
             max_turns: file.max_turns.unwrap_or(self.max_turns()),
             timeout: values::limit(file.timeout.as_ref(), &at.key("timeout")),
             mode: file.permission_mode,
@@ -294,77 +212,78 @@ impl Resolver<'_> {
     }
 
     fn max_turns(&self) -> usize {
-        self.settings.runtime.max_turns.unwrap_or(20)
+        self.settings.runtime.max_turns.unwrap_or(DEFAULT_MAX_TURNS)
     }
 
-    fn own_model(&self, name: Option<&str>, at: &KeyLocation) -> Option<Model> {
-        match at.ok(self.env.expand(name?))?.trim() {
-            alias if self.catalog.aliases.contains_key(alias) => Some(self.catalog.named(alias)),
+    /// None means the orchestrator's.
+    fn own_model(&self, written: Option<&str>, at: &KeyLocation) -> Option<Model> {
+        let expanded = at.ok(self.env.expand(written?))?;
+        let name = expanded.trim();
+        if let Some(model) = self.catalog.aliases.get(name) {
+            return Some(model.clone());
+        }
+        match name {
             "" | "inherit" => None,
-            name @ ("sonnet" | "opus" | "haiku") => {
+            "sonnet" | "opus" | "haiku" => {
                 at.warn(format!(
                     "`{name}` is not under `models`, so the orchestrator's model is used. Add that \
                     alias, or write `inherit`."
                 ));
                 None
             }
-            name => Some(self.catalog.named(name)),
+            _ => Some(self.catalog.named(name)),
         }
     }
 
-    fn prompt(
-        &self,
-        inline: Option<&String>,
-        file: Option<&String>,
-        at: &KeyLocation,
-    ) -> (Option<String>, Option<PathBuf>) {
-        let (inline, at) = (
-            inline
-                .map(|text| text.trim().to_owned())
-                .filter(|text| !text.is_empty()),
-            at.key("prompt_file"),
-        );
-        let Some(path) = file.and_then(|file| at.ok(self.env.path(file))) else {
-            return (inline, None);
+    fn prompt(&self, inline: Option<&str>, file: Option<&str>, at: &KeyLocation) -> Prompt {
+        let at = at.key("prompt_file");
+        let inline = match inline.map(str::trim) {
+            None | Some("") => None,
+            Some(text) => Some(text.to_owned()),
         };
-        let read = match files::read_text(&path) {
-            _ if inline.is_some() => {
-                Err("is set, and so is a prompt (`system_prompt`, `prompt` or a Markdown body). Keep one.".to_owned())
+        let path = match file {
+            Some(file) => at.ok(self.env.path(file)),
+            None => None,
+        };
+        let text = match (inline, &path) {
+            (inline, None) => inline,
+            (None, Some(path)) => at.ok(read_prompt(path)),
+            (Some(_), Some(_)) => {
+                at.error(
+                    "is set, and so is a prompt (`system_prompt`, `prompt` or a Markdown body). \
+                    Keep one.",
+                );
+                None
             }
-            Ok(text) if text.trim().is_empty() => Err(format!("{} is empty. Write the prompt in it.", path.display())),
-            Ok(text) => Ok(text.trim().to_owned()),
-            Err(error) => Err(format!(
-                "{} cannot be read: {error}. Paths start from the folder of settings.yaml.",
-                path.display()
-            )),
         };
-        (at.ok(read), Some(path))
-    }
-
-    pub fn skills_paths(&self, paths: &List, at: &KeyLocation) -> Vec<PathBuf> {
-        let at = at.key("skills_paths");
-        let paths: Vec<_> = paths
-            .0
-            .iter()
-            .filter_map(|path| at.ok(self.env.path(path)))
-            .collect();
-        for missing in paths.iter().filter(|path| !path.exists()) {
-            at.warn(format!(
-                "{} does not exist. Create it with a SKILL.md inside, or remove the path.",
-                missing.display()
-            ));
-        }
-        paths
+        Prompt { text, file: path }
     }
 }
 
-fn memory(word: Option<&Scalar>, at: &KeyLocation) -> bool {
-    word.is_some_and(|Scalar(word)| {
-        let on = coerce::truth(word).or(["user", "project", "local"]
-            .contains(&word.as_str())
-            .then_some(true));
-        at.key("memory")
-            .ok(on.ok_or_else(|| format!("must be true or false, not `{word}`.")))
-            .unwrap_or(false)
-    })
+fn read_prompt(path: &Path) -> Result<String, String> {
+    let shown = path.display();
+    match files::read_text(path) {
+        Ok(text) if text.trim().is_empty() => {
+            Err(format!("{shown} is empty. Write the prompt in it."))
+        }
+        Ok(text) => Ok(text.trim().to_owned()),
+        Err(error) => Err(format!(
+            "{shown} cannot be read: {error}. Paths start from the folder of settings.yaml."
+        )),
+    }
+}
+
+fn has_memory(definition: &Definition) -> bool {
+    let Some(Scalar(word)) = &definition.file.memory else {
+        return false;
+    };
+    match coerce::truth(word) {
+        Some(is_on) => is_on,
+        None if MEMORY_SCOPES.contains(&word.as_str()) => true,
+        None => {
+            let message = format!("must be true or false, not `{word}`.");
+            definition.at.key("memory").error(message);
+            false
+        }
+    }
 }

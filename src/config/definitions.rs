@@ -1,121 +1,33 @@
-//! Where subagents are defined: Rust, `settings.yaml` and Markdown files. The earlier source wins a name.
+//! Where subagents are defined: Rust, `settings.yaml` and Markdown files. The earlier source wins a
+//! name.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::{
-    file::{AgentFile, PermissionMode, Reply},
+    agent_definition::AgentDefinition,
+    entries::Entries,
+    file::{AgentFile, PermissionMode, SettingsFile},
+    markdown::{self, MarkdownFile},
     problem::{KeyLocation, Problem, Source},
-    read::{self, Entries, List, Scalar, UnknownKeys},
-    yaml,
+    read::{self, UnknownKeys},
 };
-use crate::{domain::tool_names, util::files};
+use crate::domain::tool_names;
 
+/// The main agent's name.
 pub const ORCHESTRATOR: &str = "orchestrator";
+/// The built-in subagent's name.
 pub const GENERAL_PURPOSE: &str = "general-purpose";
+/// Where in the home Markdown agents lie.
 pub const FOLDERS: [&str; 2] = ["agents", ".claude/agents"];
+pub const SKIPPED: &str = "This agent is skipped.";
 
-/// A subagent defined in Rust. Each method sets the field of the same name in `settings.yaml`.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct AgentDefinition(pub(super) AgentFile);
+const MAX_NAME_BYTES: usize = 60;
+/// Settings that `subagents` does not take, and that would otherwise pass for agents' names.
+const RETIRED_KEYS: [&str; 2] = ["enabled", "max_parallel"];
 
-impl AgentDefinition {
-    /// The description tells the parent when to delegate.
-    pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
-        Self(AgentFile {
-            name: Some(name.into()),
-            description: Some(description.into()),
-            ..AgentFile::default()
-        })
-    }
-
-    /// Its instructions. Without them, the description serves.
-    pub fn system_prompt(self, prompt: impl Into<String>) -> Self {
-        Self(AgentFile {
-            system_prompt: Some(prompt.into()),
-            ..self.0
-        })
-    }
-
-    /// An alias from `models`, or a model name. The default is the orchestrator's.
-    pub fn model(self, model: impl Into<String>) -> Self {
-        Self(AgentFile {
-            model: Some(model.into()),
-            ..self.0
-        })
-    }
-
-    /// Its budget in tokens.
-    pub fn context_window(self, tokens: usize) -> Self {
-        Self(AgentFile {
-            context_window: Some(Scalar(tokens.to_string())),
-            ..self.0
-        })
-    }
-
-    /// The only tools that it has, by name or pattern.
-    pub fn tools(self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(AgentFile {
-            tools: Some(list(tools)),
-            ..self.0
-        })
-    }
-
-    /// Top-level MCP servers that become its own.
-    pub fn mcp_servers(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(AgentFile {
-            mcp_servers: Entries::new(list(names).0.into()),
-            ..self.0
-        })
-    }
-
-    /// Its private skill folders, or folders of them.
-    pub fn skills_paths(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(AgentFile {
-            skills_paths: Some(list(paths)),
-            ..self.0
-        })
-    }
-
-    /// Sample requests, which help the parent to choose this agent.
-    pub fn examples(self, requests: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(AgentFile {
-            examples: list(requests),
-            ..self.0
-        })
-    }
-
-    /// The most model calls in one run; at least one.
-    pub fn max_turns(self, calls: usize) -> Self {
-        Self(AgentFile {
-            max_turns: Some(calls.max(1)),
-            ..self.0
-        })
-    }
-
-    /// The most working time in one run.
-    pub fn timeout(self, limit: Duration) -> Self {
-        Self(AgentFile {
-            timeout: Some(Scalar(limit.as_secs_f64().to_string())),
-            ..self.0
-        })
-    }
-
-    /// Sends its answer straight to the person, as `reply: direct` does.
-    pub fn reply_directly(self) -> Self {
-        Self(AgentFile {
-            reply: Reply::Direct,
-            ..self.0
-        })
-    }
-}
-
-fn list(items: impl IntoIterator<Item = impl Into<String>>) -> List {
-    List(items.into_iter().map(Into::into).collect())
-}
-
+/// A subagent as it is written, with a valid name.
 pub struct Definition<'a> {
     pub name: String,
     pub file: AgentFile,
@@ -124,175 +36,204 @@ pub struct Definition<'a> {
     pub in_markdown: bool,
 }
 
-pub const SKIPPED: &str = "This agent is skipped.";
-
-/// The front matter and the body of every Markdown agent.
-pub fn markdown_files(home: &Path, problems: &mut Vec<Problem>) -> Vec<(Source, String)> {
-    let paths = FOLDERS
-        .iter()
-        .flat_map(|folder| markdown_in(&home.join(folder)));
-    let read = |path: std::path::PathBuf| {
-        read::markdown(&path)
-            .map_err(|error| problems.push(Problem::skip(&path, format!("{error} {SKIPPED}"))))
-            .ok()
-    };
-    paths.filter_map(read).collect()
+/// The sources of definitions besides the settings file, which collect their problems.
+pub struct DefinitionSources {
+    /// Stands in for a file.
+    rust: Source,
+    markdown: Vec<MarkdownFile>,
 }
 
-pub fn markdown_in(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
-    let is_readme = |path: &Path| {
-        path.file_stem()
-            .is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
-    };
-    files::entries(folder).into_iter().filter(move |path| {
-        path.extension()
-            .is_some_and(|e| e.eq_ignore_ascii_case("md"))
-            && !is_readme(path)
-    })
+impl DefinitionSources {
+    pub fn read(home: &Path, problems: &mut Vec<Problem>) -> Self {
+        let mut files = Vec::new();
+        for folder in FOLDERS {
+            for path in markdown::paths_in(&home.join(folder)) {
+                match MarkdownFile::read(&path, SKIPPED) {
+                    Ok(file) => files.push(file),
+                    Err(problem) => problems.push(problem),
+                }
+            }
+        }
+        Self {
+            rust: Source::new(Path::new("AgentDefinition"), ""),
+            markdown: files,
+        }
+    }
+
+    /// The definitions of all sources, one for each name.
+    pub fn definitions<'a>(
+        &'a self,
+        in_rust: &[AgentDefinition],
+        settings: &SettingsFile,
+        root: &KeyLocation<'a>,
+    ) -> Vec<Definition<'a>> {
+        let mut all = from_rust(in_rust, &self.rust);
+        all.extend(from_settings(&settings.subagents, &root.key("subagents")));
+        for file in &self.markdown {
+            if let Some(definition) = file.source.optional(SKIPPED, || from_markdown(file)) {
+                all.push(definition);
+            }
+        }
+        if settings.runtime.general_purpose.unwrap_or(true) {
+            all.push(general_purpose(root.clone(), &all));
+        }
+        by_precedence(all)
+    }
+
+    pub fn take_problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for file in &self.markdown {
+            problems.extend(file.source.take_problems());
+        }
+        problems.extend(self.rust.take_problems());
+        problems
+    }
 }
 
-pub fn from_rust<'a>(definitions: &[AgentDefinition], source: &'a Source) -> Vec<Definition<'a>> {
-    let each = definitions.iter().map(|AgentDefinition(file)| {
-        (
-            source.root().key(file.name.clone().unwrap_or_default()),
-            file,
-        )
-    });
-    distinct(each.filter_map(|(at, file)| named(file.clone(), at, false)))
+fn from_rust<'a>(in_rust: &[AgentDefinition], source: &'a Source) -> Vec<Definition<'a>> {
+    let mut definitions = Vec::new();
+    for AgentDefinition(file) in in_rust {
+        let at = source.root().key(file.name.as_deref().unwrap_or_default());
+        if let Some(definition) = named(file.clone(), at) {
+            add_distinct(&mut definitions, definition);
+        }
+    }
+    definitions
 }
 
-pub fn from_settings<'a>(
-    entries: &Entries<AgentFile>,
-    at: &KeyLocation<'a>,
-) -> Vec<Definition<'a>> {
-    if ["enabled", "max_parallel"]
-        .iter()
-        .any(|key| entries.0.get(key).is_some_and(|value| !value.is_object()))
-    {
+fn from_settings<'a>(entries: &Entries<AgentFile>, at: &KeyLocation<'a>) -> Vec<Definition<'a>> {
+    let is_set = |key: &&str| entries.0.get(key).is_some_and(|value| !value.is_object());
+    if RETIRED_KEYS.iter().any(is_set) {
         at.error(
-            "no longer takes `enabled` or `max_parallel`. List the agents here (`- name: …`, `description: …`), \
-            and set `model.parallel` for requests at once.",
+            "no longer takes `enabled` or `max_parallel`. List the agents here (`- name: …`, \
+            `description: …`), and set `model.parallel` for requests at once.",
         );
         return Vec::new();
     }
-    let each = entries.each(at).into_iter();
-    distinct(
-        each.filter_map(|(at, entry)| {
-            named(read::typed(entry, &at, UnknownKeys::Refuse)?, at, false)
-        }),
-    )
+    let mut definitions = Vec::new();
+    for (at, entry) in entries.each(at) {
+        if let Some(file) = read::typed(entry, &at, UnknownKeys::Refuse)
+            && let Some(definition) = named(file, at)
+        {
+            add_distinct(&mut definitions, definition);
+        }
+    }
+    definitions
 }
 
-pub fn from_markdown((source, body): &(Source, String)) -> Option<Definition<'_>> {
-    source.optional(SKIPPED, || {
-        let at = source.root();
-        let mut file: AgentFile = read::typed(yaml::parse(source)?, &at, UnknownKeys::Warn)?;
-        if !body.is_empty() && file.system_prompt.replace(body.clone()).is_some() {
-            at.key("system_prompt").error("is set, and the body is the prompt too. Keep one.");
+fn from_markdown(markdown: &MarkdownFile) -> Option<Definition<'_>> {
+    let at = markdown.source.root();
+    let mut file: AgentFile = markdown.fields(UnknownKeys::Warn)?;
+    if !markdown.body.is_empty() {
+        if file.system_prompt.is_some() {
+            at.key("system_prompt")
+                .error("is set, and the body is the prompt too. Keep one.");
         }
-        if matches!(file.permission_mode, PermissionMode::AcceptEdits | PermissionMode::BypassPermissions) {
-            at.key("permission_mode")
-                .warn("can loosen permissions only in settings.yaml, so `default` is used. Define the agent there.");
-            file.permission_mode = PermissionMode::Default;
-        }
-        named(file, at, true)
-    })
+        file.system_prompt = Some(markdown.body.clone());
+    }
+    let loosens_permissions = matches!(
+        file.permission_mode,
+        PermissionMode::AcceptEdits | PermissionMode::BypassPermissions
+    );
+    if loosens_permissions {
+        at.key("permission_mode").warn(
+            "can loosen permissions only in settings.yaml, so `default` is used. Define the agent \
+            there.",
+        );
+        file.permission_mode = PermissionMode::Default;
+    }
+    let mut definition = named(file, at)?;
+    definition.in_markdown = true;
+    Some(definition)
 }
 
-/// Where others have examples it needs one too, or a small model would never choose it.
-pub fn general_purpose<'a>(at: KeyLocation<'a>, others: &[Definition]) -> Definition<'a> {
-    let example = others
-        .iter()
-        .any(|other| !other.file.examples.0.is_empty())
-        .then_some("Save my packing list in a file.");
+fn general_purpose<'a>(at: KeyLocation<'a>, others: &[Definition]) -> Definition<'a> {
     let description =
         "Works with files and the shell: finds, writes and edits files, runs commands.";
-    let AgentDefinition(file) = AgentDefinition::new(GENERAL_PURPOSE, description)
-        .system_prompt("You carry out one task with your tools, step by step.")
-        .examples(example);
+    let mut agent = AgentDefinition::new(GENERAL_PURPOSE, description)
+        .system_prompt("You carry out one task with your tools, step by step.");
+    // Where others have examples it needs one too, or a small model would never choose it.
+    if others.iter().any(|other| !other.file.examples.0.is_empty()) {
+        agent = agent.examples(["Save my packing list in a file."]);
+    }
     Definition {
         name: GENERAL_PURPOSE.to_owned(),
-        file,
+        file: agent.0,
         at,
         in_markdown: false,
     }
 }
 
-fn named(file: AgentFile, at: KeyLocation<'_>, in_markdown: bool) -> Option<Definition<'_>> {
+/// None after reporting a name that will not do.
+fn named(file: AgentFile, at: KeyLocation<'_>) -> Option<Definition<'_>> {
     let name = file.name.as_deref().unwrap_or_default().trim().to_owned();
-    let checked = match name.as_str() {
-        "" => Err("is missing. Give the agent a name, such as `researcher`.".to_owned()),
-        ORCHESTRATOR => Err(format!(
-            "`{ORCHESTRATOR}` is the main agent's name. Choose another."
-        )),
-        _ if name.len() <= 60
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) =>
-        {
-            Ok(())
-        }
-        _ => Err(format!(
-            "{} cannot be a tool's name. Use up to 60 letters, digits, hyphens and underscores.",
-            Value::from(&*name)
-        )),
-    };
-    at.key("name").ok(checked)?;
+    at.key("name").ok(check_name(&name))?;
     Some(Definition {
         name,
         file,
         at,
-        in_markdown,
+        in_markdown: false,
     })
 }
 
-fn distinct<'a>(all: impl Iterator<Item = Definition<'a>>) -> Vec<Definition<'a>> {
-    let mut kept: Vec<Definition> = Vec::new();
-    for definition in all {
-        match clash(&kept, &definition) {
-            Some(other) if other.name == definition.name => {
-                definition.at.key("name").error(format!(
-                    "`{}` is defined twice. Rename or remove one.",
-                    other.name
-                ));
-            }
-            Some(other) => definition
-                .at
-                .key("name")
-                .error(same_tool(other, &definition)),
-            None => kept.push(definition),
-        }
+fn check_name(name: &str) -> Result<(), String> {
+    if name.is_empty() {
+        return Err("is missing. Give the agent a name, such as `researcher`.".to_owned());
     }
-    kept
+    if name == ORCHESTRATOR {
+        return Err(format!(
+            "`{ORCHESTRATOR}` is the main agent's name. Choose another."
+        ));
+    }
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    if name.len() > MAX_NAME_BYTES || !name.chars().all(is_allowed) {
+        let quoted = Value::from(name);
+        return Err(format!(
+            "{quoted} cannot be a tool's name. Use up to {MAX_NAME_BYTES} letters, digits, hyphens \
+            and underscores."
+        ));
+    }
+    Ok(())
+}
+
+/// Within one source, a clash of names is an error.
+fn add_distinct<'a>(definitions: &mut Vec<Definition<'a>>, new: Definition<'a>) {
+    let Some(earlier) = clash(definitions, &new) else {
+        definitions.push(new);
+        return;
+    };
+    let message = if earlier.name == new.name {
+        format!("`{}` is defined twice. Rename or remove one.", new.name)
+    } else {
+        same_tool(earlier, &new)
+    };
+    new.at.key("name").error(message);
 }
 
 /// The definitions in order, without those whose name an earlier one has.
-pub fn by_precedence<'a>(all: impl Iterator<Item = Definition<'a>>) -> Vec<Definition<'a>> {
-    let mut kept: Vec<Definition> = Vec::new();
+fn by_precedence(all: Vec<Definition<'_>>) -> Vec<Definition<'_>> {
+    let mut kept = Vec::new();
     for definition in all {
-        let same_folder = |other: &Definition| {
-            other.at.source.file.parent() == definition.at.source.file.parent()
+        let Some(earlier) = clash(&kept, &definition) else {
+            kept.push(definition);
+            continue;
         };
-        match clash(&kept, &definition) {
-            Some(other)
-                if definition.in_markdown
-                    && (other.name != definition.name || same_folder(other)) =>
-            {
-                definition
-                    .at
-                    .key("name")
-                    .skip(format!("{} {SKIPPED}", same_tool(other, &definition)));
-            }
-            Some(_) => {}
-            None => kept.push(definition),
+        // The very same name in another place is taken to be meant as a replacement.
+        let in_same_folder = earlier.at.source.file.parent() == definition.at.source.file.parent();
+        let is_replaced = earlier.name == definition.name && !in_same_folder;
+        if definition.in_markdown && !is_replaced {
+            let message = format!("{} {SKIPPED}", same_tool(earlier, &definition));
+            definition.at.key("name").skip(message);
         }
     }
     kept
 }
 
+/// The definition whose name tools would spell as they spell that of `new`.
 fn clash<'k, 'a>(kept: &'k [Definition<'a>], new: &Definition) -> Option<&'k Definition<'a>> {
+    let spelling = tool_names::spelled(&new.name);
     kept.iter()
-        .find(|other| tool_names::spelled(&other.name) == tool_names::spelled(&new.name))
+        .find(|other| tool_names::spelled(&other.name) == spelling)
 }
 
 fn same_tool(first: &Definition, second: &Definition) -> String {

@@ -1,6 +1,7 @@
 //! Variables: from the environment, `.env` and `_FILE` secrets.
 
 use std::{
+    borrow::Cow,
     cell::RefCell,
     collections::HashMap,
     path::{Path, PathBuf},
@@ -8,15 +9,25 @@ use std::{
 };
 
 use regex::{Captures, Regex};
+use url::{Position, Url};
 
-use super::problem::Problem;
+use super::{dotenv, problem::Problem};
 use crate::util::{files, secrets::Secrets, time};
 
+/// Masking a placeholder such as "none" would damage ordinary text.
+const MIN_SECRET_BYTES: usize = 6;
+/// The key that people give to hosts that want none.
+const PLACEHOLDER_KEY: &str = "ollama";
+/// For a value that is only suspected of being a secret.
+const MIN_SUSPECT_CHARS: usize = 8;
+
+/// Expands variables and paths in settings, and remembers which values are secrets.
 pub struct Env {
+    /// Where relative paths start.
     pub home: PathBuf,
     values: HashMap<String, String>,
     /// Every secret met so far.
-    pub secrets: RefCell<Secrets>,
+    secrets: RefCell<Secrets>,
 }
 
 impl Env {
@@ -30,130 +41,133 @@ impl Env {
 
     /// `.env` is not put into our own environment, where children and `/proc` would see it.
     pub fn load(home: &Path, problems: &mut Vec<Problem>) -> Self {
-        let file = home.join(".env");
-        let text = files::read_optional(&file).unwrap_or_else(|error| {
-            problems.push(Problem {
-                is_error: true,
-                ..Problem::warning(&file, format!("cannot be read: {error}."))
-            });
-            String::new()
-        });
-        let (mut values, unread) = dotenv(&text);
-        let skipped = Problem::skip(&file, "this line is skipped. Write it as NAME=value.");
-        problems.extend(unread.into_iter().map(|line| Problem {
-            line: Some(line),
-            ..skipped.clone()
-        }));
-        values.extend(std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        }));
+        let mut values = dotenv::read(home, problems);
+        for (name, value) in std::env::vars_os() {
+            if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+                values.insert(name, value);
+            }
+        }
         Self::new(home, values)
     }
 
-    /// The variable's value. Empty counts as unset.
+    /// The variable's value, or else the text of the file that `NAME_FILE` names. Empty counts as
+    /// unset.
     pub fn get(&self, name: &str) -> Result<Option<String>, String> {
-        let set = |name: &str| self.values.get(name).filter(|value| !value.is_empty());
-        match (set(name), set(&format!("{name}_FILE"))) {
-            (None, Some(file)) => match files::read_text(&self.home.join(file)) {
-                Ok(text) => Ok(Some(text.trim().to_owned()).filter(|value| !value.is_empty())),
-                Err(error) => Err(format!(
-                    "{name}_FILE names {file}, which cannot be read: {error}."
-                )),
-            },
-            (value, _) => Ok(value.cloned()),
+        if let Some(value) = self.value_of(name) {
+            return Ok(Some(value.to_owned()));
+        }
+        let Some(file) = self.value_of(&format!("{name}_FILE")) else {
+            return Ok(None);
+        };
+        match files::read_text(&self.home.join(file)) {
+            Ok(text) if text.trim().is_empty() => Ok(None),
+            Ok(text) => Ok(Some(text.trim().to_owned())),
+            Err(error) => Err(format!(
+                "{name}_FILE names {file}, which cannot be read: {error}."
+            )),
         }
     }
 
-    /// Files that `_FILE` variables name, whether or not a setting uses them. CA bundles are public.
+    /// Files that `_FILE` variables name, whether or not a setting uses them. CA bundles are
+    /// public.
     pub fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
-        let named = self
-            .values
+        self.values
             .iter()
-            .filter(|(name, _)| name.ends_with("_FILE") && !name.ends_with("CERT_FILE"));
-        named
+            .filter(|(name, _)| name.ends_with("_FILE") && !name.ends_with("CERT_FILE"))
             .map(|(_, file)| self.home.join(file))
             .filter(|path| path.is_file())
     }
 
+    pub fn add_secret(&self, secret: &str) {
+        self.secrets.borrow_mut().add(secret);
+    }
+
+    pub fn into_secrets(self) -> Secrets {
+        self.secrets.into_inner()
+    }
+
+    /// The text with each variable replaced by its value.
     pub fn expand(&self, text: &str) -> Result<String, String> {
-        self.expand_and_see(text, |_| ())
+        self.expand_with(text, |_| ())
     }
 
     /// For a value that is a secret as a whole.
     pub fn expand_secret(&self, text: &str) -> Result<String, String> {
         let value = self.expand_private(text)?.trim().to_owned();
-        let credential = value
-            .split_once(' ')
-            .map(|(_scheme, credential)| credential);
-        // Masking a placeholder such as "none" or "ollama" would damage ordinary text.
-        for secret in credential
-            .into_iter()
-            .chain([value.as_str()])
-            .filter(|s| s.len() >= 6 && *s != "ollama")
-        {
-            self.secrets.borrow_mut().add(secret);
+        if let Some((_scheme, credential)) = value.split_once(' ') {
+            self.add_unless_placeholder(credential);
         }
+        self.add_unless_placeholder(&value);
         Ok(value)
     }
 
     /// For a value in which what variables put there may be a secret.
     pub fn expand_private(&self, text: &str) -> Result<String, String> {
-        self.expand_and_see(text, |value| {
-            let bare_url = url::Url::parse(value).is_ok_and(|url| {
-                url.has_host()
-                    && url.username().is_empty()
-                    && url.password().is_none()
-                    && url[url::Position::BeforePath..].len() <= 1
-            });
-            if value.chars().count() >= 8
-                && !bare_url
-                && !self.home.join(value).exists()
-                && time::zone(value).is_err()
-            {
-                self.secrets.borrow_mut().add(value);
+        self.expand_with(text, |value| {
+            if self.could_be_secret(value) {
+                self.add_secret(value);
             }
         })
     }
 
+    /// The text with a leading `~` replaced by the user's home folder.
     pub fn tilde(&self, text: &str) -> String {
         shellexpand::tilde_with_context(text, || self.values.get("HOME")).into_owned()
     }
 
-    /// A real path, resolved against the home.
+    /// A real path, resolved against the home. Backslashes count as slashes, unless the path exists
+    /// with them.
     pub fn path(&self, text: &str) -> Result<PathBuf, String> {
         let written = self.tilde(&self.expand(text)?);
-        let path = self.home.join(&written);
-        let with_slashes = self.home.join(written.replace('\\', "/"));
-        Ok(files::real_path(if path.exists() {
-            &path
-        } else {
-            &with_slashes
-        }))
+        let mut path = self.home.join(&written);
+        if !path.exists() {
+            path = self.home.join(written.replace('\\', "/"));
+        }
+        Ok(files::real_path(&path))
     }
 
-    fn expand_and_see(&self, text: &str, see: impl Fn(&str)) -> Result<String, String> {
-        // shellexpand does not know `$<VAR>`, and takes `$5` for a variable.
-        static DOLLAR: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$(?:<([A-Za-z_][A-Za-z0-9_]*)>|([A-Za-z_][A-Za-z0-9_]*)|(\{[A-Za-z_][A-Za-z0-9_]*(?::-[^}]*)?\}|\$))?").expect("valid")
-        });
-        let plain = DOLLAR.replace_all(text, |found: &Captures| {
-            match (found.get(1).or(found.get(2)), found.get(3)) {
-                (Some(name), _) => format!("${{{}}}", name.as_str()),
-                (_, Some(_)) => found[0].to_owned(),
-                _ => "$$".to_owned(),
-            }
-        });
+    fn value_of(&self, name: &str) -> Option<&str> {
+        match self.values.get(name) {
+            Some(value) if !value.is_empty() => Some(value),
+            _ => None,
+        }
+    }
+
+    fn add_unless_placeholder(&self, secret: &str) {
+        if secret.len() >= MIN_SECRET_BYTES && secret != PLACEHOLDER_KEY {
+            self.add_secret(secret);
+        }
+    }
+
+    fn could_be_secret(&self, value: &str) -> bool {
+        value.chars().count() >= MIN_SUSPECT_CHARS
+            && !is_bare_url(value)
+            && !self.home.join(value).exists()
+            && time::zone(value).is_err()
+    }
+
+    fn expand_with(&self, text: &str, on_value: impl Fn(&str)) -> Result<String, String> {
+        // Kept apart from the lookup's error, which a default as in `${VAR:-x}` would hide.
         let mut unreadable = None;
-        let expanded = shellexpand::env_with_context(&plain, |name| {
-            let value = self
-                .get(name)
-                .unwrap_or_else(|error| unreadable.replace(error).and(None));
-            value.inspect(|value| see(value)).map(Some).ok_or(())
-        });
-        match (expanded, unreadable) {
-            (_, Some(error)) => Err(error),
-            (Ok(text), None) => Ok(text.into_owned()),
-            (Err(error), None) => Err(format!(
+        let lookup = |name: &str| match self.get(name) {
+            Ok(Some(value)) => {
+                on_value(&value);
+                Ok(Some(value))
+            }
+            Ok(None) => Err(()),
+            Err(error) => {
+                unreadable = Some(error);
+                Err(())
+            }
+        };
+        let text = with_braces(text);
+        let expanded = shellexpand::env_with_context(&text, lookup);
+        if let Some(error) = unreadable {
+            return Err(error);
+        }
+        match expanded {
+            Ok(text) => Ok(text.into_owned()),
+            Err(error) => Err(format!(
                 "the variable {} is not set. Set it in .env or the environment.",
                 error.var_name
             )),
@@ -161,44 +175,36 @@ impl Env {
     }
 }
 
-/// The values of a `.env` file, and the numbers of the lines that make no sense.
-fn dotenv(text: &str) -> (HashMap<String, String>, Vec<usize>) {
-    let (mut values, mut unread) = (HashMap::new(), Vec::new());
-    for item in dotenvy::from_read_iter(text.as_bytes()) {
-        match item {
-            Ok((name, value)) => drop(values.insert(name, value)),
-            Err(_) => unread.push(0),
+/// Whether it is an address with no login, path or query that could hold a secret.
+fn is_bare_url(value: &str) -> bool {
+    let Ok(url) = Url::parse(value) else {
+        return false;
+    };
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    let after_host = &url[Position::BeforePath..];
+    url.has_host() && !has_login && after_host.len() <= 1
+}
+
+/// The text with each variable as `${VAR}` and each other dollar sign doubled. shellexpand does not
+/// know `$<VAR>`, and takes `$5` for a variable.
+fn with_braces(text: &str) -> Cow<'_, str> {
+    static DOLLAR: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?x) \$ (?:
+              < (?<angled> [A-Za-z_][A-Za-z0-9_]* ) >
+            | (?<bare> [A-Za-z_][A-Za-z0-9_]* )
+            | (?<understood> \{ [A-Za-z_][A-Za-z0-9_]* (?: :- [^}]* )? \} | \$ )
+        )?";
+        Regex::new(pattern).expect("valid")
+    });
+    DOLLAR.replace_all(text, |found: &Captures| {
+        if let Some(name) = found.name("angled").or(found.name("bare")) {
+            format!("${{{}}}", name.as_str())
+        } else if found.name("understood").is_some() {
+            found[0].to_owned()
+        } else {
+            "$$".to_owned()
         }
-    }
-    if unread.is_empty() {
-        return (values, unread);
-    }
-    // dotenvy refuses bare spaces, apostrophes and backslashes, which Compose and people take as they stand.
-    unread.clear();
-    for (n, line) in text
-        .lines()
-        .map(str::trim)
-        .enumerate()
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-    {
-        match (
-            dotenvy::from_read_iter(line.as_bytes()).next(),
-            line.trim_start_matches("export ").split_once('='),
-        ) {
-            (Some(Ok((name, value))), _) => drop(values.entry(name).or_insert(value)),
-            (_, Some((name, value))) if !name.trim().contains(' ') => {
-                let value = value
-                    .split(" #")
-                    .next()
-                    .unwrap_or(value)
-                    .trim()
-                    .trim_matches('"');
-                values.insert(name.trim().to_owned(), value.to_owned());
-            }
-            _ => unread.push(n + 1),
-        }
-    }
-    (values, unread)
+    })
 }
 
 #[cfg(test)]
@@ -213,12 +219,8 @@ mod tests {
             ("ZONE", "Europe/Oslo"),
             ("URL", "http://db.local:80"),
         ];
-        Env::new(
-            "/".as_ref(),
-            values
-                .map(|(name, value)| (name.to_owned(), value.to_owned()))
-                .into(),
-        )
+        let values = values.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Env::new("/".as_ref(), values.into())
     }
 
     #[test]
@@ -236,20 +238,8 @@ mod tests {
         let env = env();
         let all = env.expand_private("$A $KEY $ZONE $URL").unwrap();
         assert_eq!(
-            env.secrets.borrow().mask(&all),
+            env.into_secrets().mask(&all),
             "plum [secret] Europe/Oslo http://db.local:80"
         );
-    }
-
-    #[test]
-    fn a_messy_dotenv_costs_only_its_nonsense() {
-        let (values, unread) = dotenv(
-            "A=two words\nB=it's\n# note\nC = \"quoted\" # why\nnonsense\nD=C:\\Users\\me\n",
-        );
-        assert_eq!(
-            ["A", "B", "C", "D"].map(|name| values[name].as_str()),
-            ["two words", "it's", "quoted", "C:\\Users\\me"]
-        );
-        assert_eq!(unread, [5]);
     }
 }

@@ -1,4 +1,5 @@
-//! The settings as they are written. These types also make the JSON Schema, so doc comments here reach editors.
+//! The settings as they are written. These types also make the JSON Schema, so doc comments here
+//! reach editors.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::read::{Entries, List, Scalar};
+use super::{
+    entries::Entries,
+    read::{List, Scalar},
+};
 
 /// llamero's settings.yaml.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -37,6 +41,7 @@ pub struct SettingsFile {
     pub web: WebFile,
 }
 
+/// A model and its host.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelFile {
@@ -75,6 +80,7 @@ pub struct ModelFile {
     pub fallback: Option<List>,
 }
 
+/// The API that a model's host speaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
@@ -105,6 +111,7 @@ impl ToolCalling {
     }
 }
 
+/// A subagent.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentFile {
@@ -154,6 +161,7 @@ pub struct AgentFile {
     pub reply: Reply,
 }
 
+/// How hard a model thinks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
@@ -163,6 +171,7 @@ pub enum Effort {
 }
 
 impl Effort {
+    /// The word that the settings use.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Low => "low",
@@ -172,6 +181,7 @@ impl Effort {
     }
 }
 
+/// Which of an agent's calls need approval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum PermissionMode {
@@ -183,6 +193,7 @@ pub enum PermissionMode {
     BypassPermissions,
 }
 
+/// Who gets a subagent's answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Reply {
@@ -191,6 +202,7 @@ pub enum Reply {
     Direct,
 }
 
+/// An MCP server.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerFile {
@@ -217,6 +229,7 @@ pub struct ServerFile {
     pub disabled: bool,
 }
 
+/// Folders, limits and the sandbox.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RuntimeFile {
@@ -251,6 +264,7 @@ pub struct RuntimeFile {
     pub retention: Option<Scalar>,
 }
 
+/// Whether Bash is confined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Sandbox {
@@ -259,6 +273,7 @@ pub enum Sandbox {
     Off,
 }
 
+/// Discord: the token, who is let in, and how each channel behaves.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GatewayFile {
@@ -278,6 +293,7 @@ pub struct GatewayFile {
     pub api_url: Option<String>,
 }
 
+/// The ids that make someone a member.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AllowFile {
@@ -287,6 +303,7 @@ pub struct AllowFile {
     pub guilds: List,
 }
 
+/// How one channel behaves.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ChannelFile {
@@ -298,6 +315,7 @@ pub struct ChannelFile {
     pub auto_thread: bool,
 }
 
+/// Which calls run, need approval or are refused.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PermissionsFile {
@@ -309,6 +327,7 @@ pub struct PermissionsFile {
     pub members: MembersFile,
 }
 
+/// Rules for owners' requests.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OwnersFile {
@@ -316,6 +335,7 @@ pub struct OwnersFile {
     pub allow: List,
 }
 
+/// Rules for members' requests.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MembersFile {
@@ -325,6 +345,7 @@ pub struct MembersFile {
     pub deny: List,
 }
 
+/// What the web tools can reach.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebFile {

@@ -5,10 +5,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use url::Url;
 
 use super::{
-    agents::Agent,
+    agents::{self, Agent},
     definitions::{FOLDERS, ORCHESTRATOR},
     env::Env,
-    file::GatewayFile,
+    file::{ChannelFile, GatewayFile},
     problem::KeyLocation,
     values,
 };
@@ -17,9 +17,16 @@ use crate::{
         identity::Place,
         ids::{ChannelId, GuildId, RoleId, UserId},
     },
-    util::{secrets::Secret, text},
+    util::secrets::Secret,
 };
 
+const DEFAULT_TOKEN: &str = "${DISCORD_BOT_TOKEN}";
+const DEFAULT_CATCH_UP: Duration = Duration::from_hours(6);
+const WHERE_THE_TOKEN_IS: &str =
+    "The token is on the Bot page of your application in Discord's developer portal.";
+
+/// The settings under `gateway`. Matching any of `users`, `roles`, `channels` or `guilds` makes
+/// someone a member.
 #[derive(Clone, Debug)]
 pub struct Gateway {
     /// Or why there is none, which matters only to commands that go online.
@@ -31,29 +38,35 @@ pub struct Gateway {
     pub channels: Vec<ChannelId>,
     pub guilds: Vec<GuildId>,
     rules: HashMap<ChannelId, ChannelRules>,
+    /// How far back to look for missed messages.
     pub catch_up: Duration,
+    /// A proxy or a test server, used in place of Discord.
     pub api_url: Option<Url>,
 }
 
+/// How the bot behaves in one channel.
 #[derive(Clone, Debug)]
 pub struct ChannelRules {
+    /// A subagent that answers in place of the orchestrator.
     pub agent: Option<String>,
     pub require_mention: bool,
+    /// Whether each request gets a thread.
     pub auto_thread: bool,
 }
 
 impl Gateway {
     /// A thread follows its channel unless it has an entry of its own.
     pub fn rules(&self, place: &Place) -> ChannelRules {
-        let listed = [place.channel(), place.parent]
-            .into_iter()
-            .flatten()
-            .find_map(|id| self.rules.get(&id));
-        listed.cloned().unwrap_or(ChannelRules {
+        for channel in [place.channel(), place.parent].into_iter().flatten() {
+            if let Some(rules) = self.rules.get(&channel) {
+                return rules.clone();
+            }
+        }
+        ChannelRules {
             agent: None,
             require_mention: true,
             auto_thread: false,
-        })
+        }
     }
 
     pub(super) fn resolve(
@@ -62,65 +75,89 @@ impl Gateway {
         at: &KeyLocation,
         env: &Env,
     ) -> Self {
-        let rules = file.channels.iter().filter_map(|(id, rules)| {
-            let at = at.key("channels").key(id);
-            let agent = rules.agent.clone().filter(|name| name != ORCHESTRATOR);
-            if let Some(name) = agent
-                .as_ref()
-                .filter(|name| !subagents.iter().any(|agent| agent.name == **name))
-            {
-                let known = text::suggest(name, subagents.iter().map(|agent| &agent.name));
-                // A broken Markdown agent must cost only itself.
-                if FOLDERS
-                    .iter()
-                    .any(|folder| env.home.join(folder).join(format!("{name}.md")).exists())
-                {
-                    at.key("agent").skip(format!(
-                        "`{name}` is skipped, so nothing works in this channel. Mend its file."
-                    ));
-                } else {
-                    at.key("agent")
-                        .error(format!("`{name}` is not a subagent. {known}"));
-                }
-            }
-            let rules = ChannelRules {
-                agent,
-                require_mention: rules.require_mention.unwrap_or(true),
-                auto_thread: rules.auto_thread,
-            };
-            Some((ChannelId(values::id(id, &at, env)?), rules))
-        });
-        let allow = at.key("allow");
+        let allow = &file.allow;
+        let at_allow = at.key("allow");
         Self {
-            token: token(file.token.as_deref().unwrap_or("${DISCORD_BOT_TOKEN}"), env),
+            token: token(file.token.as_deref().unwrap_or(DEFAULT_TOKEN), env),
             owners: values::ids(&file.owners, &at.key("owners"), env, UserId),
-            users: values::ids(&file.allow.users, &allow.key("users"), env, UserId),
-            roles: values::ids(&file.allow.roles, &allow.key("roles"), env, RoleId),
-            channels: values::ids(&file.allow.channels, &allow.key("channels"), env, ChannelId),
-            guilds: values::ids(&file.allow.guilds, &allow.key("guilds"), env, GuildId),
-            rules: rules.collect(),
+            users: values::ids(&allow.users, &at_allow.key("users"), env, UserId),
+            roles: values::ids(&allow.roles, &at_allow.key("roles"), env, RoleId),
+            channels: values::ids(&allow.channels, &at_allow.key("channels"), env, ChannelId),
+            guilds: values::ids(&allow.guilds, &at_allow.key("guilds"), env, GuildId),
+            rules: rules_by_channel(file, subagents, at, env),
             catch_up: values::duration(file.catch_up.as_ref(), &at.key("catch_up"))
-                .unwrap_or(Duration::from_hours(6)),
-            api_url: file.api_url.as_ref().and_then(|url| {
-                at.key("api_url")
-                    .ok(env.expand(url).and_then(|url| values::url(&url)))
-            }),
+                .unwrap_or(DEFAULT_CATCH_UP),
+            api_url: api_url(file, at, env),
         }
     }
 }
 
-fn token(text: &str, env: &Env) -> Result<Secret, String> {
-    const WHERE: &str =
-        "The token is on the Bot page of your application in Discord's developer portal.";
-    let token = env
-        .expand_secret(text)
-        .map_err(|error| format!("There is no Discord token: {error} {WHERE}"))?;
-    match token.trim_start_matches("Bot ") {
-        token if !token.is_empty() && token.chars().all(|c| c.is_ascii_graphic()) => {
-            Ok(Secret(token.to_owned()))
-        }
-        _ => Err(format!(
-            "The Discord token is empty or has spaces or odd characters in it. Copy it again. {WHERE}"
-        )),
+fn token(written: &str, env: &Env) -> Result<Secret, String> {
+    let expanded = env
+        .expand_secret(written)
+        .map_err(|error| format!("There is no Discord token: {error} {WHERE_THE_TOKEN_IS}"))?;
+    let token = expanded.trim_start_matches("Bot ");
+    if token.is_empty() || !token.chars().all(|c| c.is_ascii_graphic()) {
+        return Err(format!(
+            "The Discord token is empty or has spaces or odd characters in it. Copy it again. \
+            {WHERE_THE_TOKEN_IS}"
+        ));
     }
+    Ok(Secret(token.to_owned()))
+}
+
+fn api_url(file: &GatewayFile, at: &KeyLocation, env: &Env) -> Option<Url> {
+    let at = at.key("api_url");
+    let url = at.ok(env.expand(file.api_url.as_ref()?))?;
+    at.ok(values::url(&url))
+}
+
+fn rules_by_channel(
+    file: &GatewayFile,
+    subagents: &[Arc<Agent>],
+    at: &KeyLocation,
+    env: &Env,
+) -> HashMap<ChannelId, ChannelRules> {
+    let mut by_channel = HashMap::new();
+    for (written_id, channel) in &file.channels {
+        let at = at.key("channels").key(written_id);
+        let rules = ChannelRules {
+            agent: channel_agent(channel, subagents, &at.key("agent"), env),
+            require_mention: channel.require_mention.unwrap_or(true),
+            auto_thread: channel.auto_thread,
+        };
+        if let Some(id) = values::id(written_id, &at, env) {
+            by_channel.insert(ChannelId(id), rules);
+        }
+    }
+    by_channel
+}
+
+/// The name is kept even if it is wrong, so that the orchestrator does not answer instead.
+fn channel_agent(
+    channel: &ChannelFile,
+    subagents: &[Arc<Agent>],
+    at: &KeyLocation,
+    env: &Env,
+) -> Option<String> {
+    let name = channel.agent.as_ref()?;
+    if name == ORCHESTRATOR {
+        return None;
+    }
+    match agents::check_subagent(name, subagents) {
+        Ok(()) => {}
+        // A broken Markdown agent must cost only itself.
+        Err(_) if has_markdown_file(name, env) => at.skip(format!(
+            "`{name}` is skipped, so nothing works in this channel. Mend its file."
+        )),
+        Err(message) => at.error(message),
+    }
+    Some(name.clone())
+}
+
+fn has_markdown_file(agent: &str, env: &Env) -> bool {
+    let file_name = format!("{agent}.md");
+    FOLDERS
+        .iter()
+        .any(|folder| env.home.join(folder).join(&file_name).exists())
 }

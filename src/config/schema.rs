@@ -12,6 +12,7 @@ const CAMEL_CASE: [(&str, &str); 4] = [
     ("permission_mode", "permissionMode"),
 ];
 
+/// What `llamero schema` prints.
 pub fn schema() -> Value {
     let mut schema = read::schema_of::<SettingsFile>();
     add_camel_case(&mut schema);
@@ -24,16 +25,22 @@ fn add_camel_case(node: &mut Value) {
     if let Some(properties) = node.get_mut("properties").and_then(Value::as_object_mut) {
         for (key, camel) in CAMEL_CASE {
             if properties.contains_key(key) {
-                properties.insert(
-                    camel.to_owned(),
-                    json!({"description": format!("Another spelling of `{key}`.")}),
-                );
+                let description = format!("Another spelling of `{key}`.");
+                properties.insert(camel.to_owned(), json!({"description": description}));
             }
         }
     }
     match node {
-        Value::Object(fields) => fields.values_mut().for_each(add_camel_case),
-        Value::Array(items) => items.iter_mut().for_each(add_camel_case),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                add_camel_case(field);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                add_camel_case(item);
+            }
+        }
         _ => {}
     }
 }

@@ -9,62 +9,72 @@ use super::problem::{KeyLocation, Problem, Source};
 
 /// Aliases can multiply a small file into a huge value.
 const MAX_BYTES: usize = 8 << 20;
+/// What each value counts towards `MAX_BYTES`, besides its text.
+const BYTES_PER_VALUE: usize = 16;
 /// The parser's time grows with the square of the nesting.
 const MAX_DEPTH: usize = 200;
+const MERGE_KEY: &str = "<<";
 
 /// The source's value with merge keys applied, or None after a syntax error, which is reported.
 pub fn parse(source: &Source) -> Option<Value> {
-    let parsed = if is_too_deep(&source.text) {
-        Err(de::Error::custom("brackets are nested too deeply"))
-    } else {
-        Node {
-            at: source.root(),
-            bytes: &Cell::new(0),
+    match to_value(source) {
+        Ok(value) => Some(value),
+        Err(error) => {
+            source.report(syntax_problem(source, &error));
+            None
         }
-        .deserialize(serde_yaml::Deserializer::from_str(&source.text))
-    };
-    let report = |error: serde_yaml::Error| {
-        let line = error.location().map(|location| location.line());
-        let tabbed = source
-            .text
-            .lines()
-            .any(|line| line.trim_start_matches(' ').starts_with('\t'));
-        let fix = if tabbed {
-            "Indent with spaces, not tabs."
-        } else {
-            "Check the indentation, and quote text that has `: ` or starts with a symbol."
-        };
-        let problem = Problem::warning(
-            &source.file,
-            format!("this is not valid YAML: {error}. {fix}"),
-        );
-        source.report(Problem {
-            is_error: true,
-            line,
-            ..problem
-        });
-    };
-    parsed.map_err(report).ok()
+    }
 }
 
 pub fn is_valid(text: &str) -> bool {
     !is_too_deep(text) && serde_yaml::from_str::<IgnoredAny>(text).is_ok()
 }
 
-fn is_too_deep(text: &str) -> bool {
-    let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-        *depth = match byte {
-            b'[' | b'{' => *depth + 1,
-            b']' | b'}' => depth.saturating_sub(1),
-            _ => *depth,
-        };
-        Some(*depth)
-    });
-    depths.any(|depth| depth > MAX_DEPTH)
+fn to_value(source: &Source) -> Result<Value, serde_yaml::Error> {
+    if is_too_deep(&source.text) {
+        return Err(de::Error::custom("brackets are nested too deeply"));
+    }
+    let bytes = Cell::new(0);
+    let root = Node {
+        at: source.root(),
+        bytes: &bytes,
+    };
+    root.deserialize(serde_yaml::Deserializer::from_str(&source.text))
 }
 
+fn syntax_problem(source: &Source, error: &serde_yaml::Error) -> Problem {
+    let is_tabbed = |line: &str| line.trim_start_matches(' ').starts_with('\t');
+    let fix = if source.text.lines().any(is_tabbed) {
+        "Indent with spaces, not tabs."
+    } else {
+        "Check the indentation, and quote text that has `: ` or starts with a symbol."
+    };
+    let message = format!("this is not valid YAML: {error}. {fix}");
+    Problem {
+        line: error.location().map(|location| location.line()),
+        ..Problem::error(&source.file, message)
+    }
+}
+
+fn is_too_deep(text: &str) -> bool {
+    let mut depth = 0_usize;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_DEPTH {
+            return true;
+        }
+    }
+    false
+}
+
+/// Reads one value. It knows its place, so that it can report a repeated key.
 struct Node<'a> {
     at: KeyLocation<'a>,
+    /// The size of all that has been read from the source.
     bytes: &'a Cell<usize>,
 }
 
@@ -83,21 +93,14 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Value, D::Error> {
         let bytes = self.bytes;
         let value = yaml.deserialize_any(self)?;
-        bytes.set(bytes.get() + 16 + value.as_str().map_or(0, str::len));
+        let text_bytes = value.as_str().map_or(0, str::len);
+        bytes.set(bytes.get() + BYTES_PER_VALUE + text_bytes);
         if bytes.get() > MAX_BYTES {
             Err(de::Error::custom("its aliases expand to over 8 MiB"))
         } else {
             Ok(value)
         }
     }
-}
-
-macro_rules! scalars {
-    ($($visit:ident: $kind:ty),*) => {$(
-        fn $visit<E>(self, value: $kind) -> Result<Value, E> {
-            Ok(value.into())
-        }
-    )*};
 }
 
 impl<'de> Visitor<'de> for Node<'_> {
@@ -107,7 +110,25 @@ impl<'de> Visitor<'de> for Node<'_> {
         f.write_str("a plain value, without a `!` tag")
     }
 
-    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
 
     fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
         Ok(value.to_string().into())
@@ -130,13 +151,19 @@ impl<'de> Visitor<'de> for Node<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let (mut fields, mut merged) = (Map::new(), Vec::new());
+        let mut fields = Map::new();
+        let mut merged = Vec::new();
         while let Some(key) = map.next_key::<String>()? {
-            match map.next_value_seed(self.child(&key))? {
-                Value::Array(bases) if key == "<<" => merged.extend(bases),
-                base if key == "<<" => merged.push(base),
-                _ if fields.contains_key(&key) => self.at.key(key).repeated(),
-                value => drop(fields.insert(key, value)),
+            let value = map.next_value_seed(self.child(&key))?;
+            if key == MERGE_KEY {
+                match value {
+                    Value::Array(bases) => merged.extend(bases),
+                    base => merged.push(base),
+                }
+            } else if fields.contains_key(&key) {
+                self.at.key(key).repeated();
+            } else {
+                fields.insert(key, value);
             }
         }
         for (key, value) in merged.iter().filter_map(Value::as_object).flatten() {
@@ -152,14 +179,13 @@ mod tests {
 
     #[test]
     fn alias_bombs_and_deep_nesting_are_refused() {
-        let bomb = format!(
-            "a: &a '{}'\nb: [{}]",
-            "x".repeat(100_000),
-            ["*a"; 100].join(",")
-        );
+        let long_text = "x".repeat(100_000);
+        let aliases = ["*a"; 100].join(",");
+        let bomb = format!("a: &a '{long_text}'\nb: [{aliases}]");
         for text in [bomb, "[".repeat(100_000)] {
             let source = Source::new("f".as_ref(), &text);
-            assert_eq!((parse(&source), source.take_problems().len()), (None, 1));
+            assert_eq!(parse(&source), None);
+            assert_eq!(source.take_problems().len(), 1);
         }
     }
 }

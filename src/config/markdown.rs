@@ -1,0 +1,114 @@
+//! Markdown files with YAML front matter: agents, schedules and skills.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use itertools::Itertools;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{
+    problem::{Problem, Source},
+    read::{self, UnknownKeys},
+    yaml,
+};
+use crate::util::files;
+
+/// A Markdown file, split at the end of its front matter.
+pub struct MarkdownFile {
+    /// The front matter, with the file's own line numbers.
+    pub source: Source,
+    pub body: String,
+}
+
+impl MarkdownFile {
+    /// If the file is of no use, the problem ends with `consequence`.
+    pub fn read(path: &Path, consequence: &str) -> Result<Self, Problem> {
+        let skip = |why: &str| Problem::skip(path, format!("{why} {consequence}"));
+        let text =
+            files::read_text(path).map_err(|error| skip(&format!("cannot be read: {error}.")))?;
+        let Some((front, body)) = front_matter(&text) else {
+            let why = "has no front matter. Start it with the fields between two `---` lines.";
+            return Err(skip(why));
+        };
+        Ok(Self {
+            source: Source::new(path, &front),
+            body: body.trim().to_owned(),
+        })
+    }
+
+    /// The front matter as a `T`. Mistakes are reported to `source`.
+    pub fn fields<T: DeserializeOwned + JsonSchema>(&self, unknown: UnknownKeys) -> Option<T> {
+        let value = yaml::parse(&self.source)?;
+        read::typed(value, &self.source.root(), unknown)
+    }
+}
+
+/// The Markdown files of a folder, without its README.
+pub fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = files::entries(folder);
+    paths.retain(|path| {
+        let extension = path.extension().unwrap_or_default();
+        let stem = path.file_stem().unwrap_or_default();
+        extension.eq_ignore_ascii_case("md") && !stem.eq_ignore_ascii_case("readme")
+    });
+    paths
+}
+
+/// The front matter, with each line where it was in `text`, and the body.
+pub fn front_matter(text: &str) -> Option<(String, &str)> {
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\A(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid")
+    });
+    let found = FENCED.captures(text)?;
+    let lines_before = found[1].matches('\n').count();
+    let fields = found.get(2).map_or("", |fields| fields.as_str());
+    let body = &text[found[0].len()..];
+
+    let mut front = "\n".repeat(lines_before) + fields;
+    if !yaml::is_valid(&front) {
+        front = front.split('\n').map(with_value_quoted).join("\n");
+    }
+    Some((front, body))
+}
+
+/// Real files have descriptions with bare colons and cron lines that start with `*`, which YAML
+/// rejects.
+fn with_value_quoted(line: &str) -> Cow<'_, str> {
+    let Some((key, value)) = line.split_once(": ") else {
+        return line.into();
+    };
+    let value = value.trim();
+    let is_plain_key = key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let is_structured = value.starts_with(['[', '{', '"', '\'']) && key != "description";
+    if !is_plain_key || is_structured || yaml::is_valid(line) {
+        return line.into();
+    }
+    format!("{key}: {}", Value::from(value)).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn front_matter_is_read_as_people_write_it() {
+        let text = "\n--- \ndescription: Use when: asked\nschedule: */5 * * * *\n---\nBody\n---\n";
+        let (front, body) = front_matter(text).unwrap();
+        let value = yaml::parse(&Source::new("f".as_ref(), &front)).unwrap();
+        assert_eq!(
+            value,
+            json!({"description": "Use when: asked", "schedule": "*/5 * * * *"})
+        );
+        assert_eq!(body, "Body\n---\n");
+        assert_eq!(front_matter("---\n---"), Some((String::new(), "")));
+        assert_eq!(front_matter("---\nname: unclosed\n"), None);
+    }
+}
