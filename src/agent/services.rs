@@ -1,13 +1,21 @@
 //! What the engine lends to every run.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use tokio::sync::SetOnce;
 
 use crate::{
     config::{Agent, Config},
     domain::{
         event::{Event, EventReporter},
-        ids::RunId,
-        platform::Platform,
+        identity::{Place, Rank},
+        ids::{ChannelId, RunId, UserId},
+        platform::{ChannelMessage, Platform, PlatformError},
         request::Turn,
     },
     model::Hosts,
@@ -21,14 +29,29 @@ pub struct Services {
     pub store: Store,
     pub hosts: Hosts,
     pub events: Listeners<Event>,
-    /// Set in the bot.
-    pub platform: OnceLock<Arc<dyn Platform>>,
+    /// Filled once the bot has logged in, and never at a terminal.
+    pub platform: Arc<PlatformSlot>,
+    is_bot: AtomicBool,
 }
 
 impl Services {
-    /// Whether this process is the bot, and not a command at a terminal.
+    pub fn new(store: Store) -> Self {
+        Self {
+            store,
+            hosts: Hosts::default(),
+            events: Listeners::default(),
+            platform: Arc::default(),
+            is_bot: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether this process is the bot, logged in or not, and not a command at a terminal.
     pub fn is_bot(&self) -> bool {
-        self.platform.get().is_some()
+        self.is_bot.load(Ordering::SeqCst)
+    }
+
+    pub fn mark_as_bot(&self) {
+        self.is_bot.store(true, Ordering::SeqCst);
     }
 
     /// What tools are given in the turn's own run.
@@ -46,14 +69,62 @@ impl Services {
             run,
             parent: None,
         };
+        let platform: Option<Arc<dyn Platform>> = if self.is_bot() {
+            Some(self.platform.clone())
+        } else {
+            None
+        };
         Context {
             config: config.clone(),
             store: self.store.clone(),
             turn: turn.clone(),
             agent: agent.clone(),
             conversation_files: ConversationFiles::of(&config.data_dir, turn.conversation),
-            platform: self.platform.get().cloned(),
+            platform,
             events,
         }
+    }
+}
+
+/// Stands in for the platform, which exists only after a login. Every question waits until then.
+#[derive(Default)]
+pub struct PlatformSlot(SetOnce<Arc<dyn Platform>>);
+
+impl PlatformSlot {
+    /// The first platform stays.
+    pub fn attach(&self, platform: Arc<dyn Platform>) {
+        let _ = self.0.set(platform);
+    }
+
+    pub fn attached(&self) -> Option<&dyn Platform> {
+        self.0.get().map(Arc::as_ref)
+    }
+
+    pub async fn wait(&self) -> &dyn Platform {
+        self.0.wait().await.as_ref()
+    }
+}
+
+#[async_trait]
+impl Platform for PlatformSlot {
+    async fn history(
+        &self,
+        place: &Place,
+        since: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<ChannelMessage>, PlatformError> {
+        self.wait().await.history(place, since, limit).await
+    }
+
+    async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError> {
+        self.wait().await.rank(user, place).await
+    }
+
+    async fn place_of_channel(&self, channel: ChannelId) -> Result<Place, PlatformError> {
+        self.wait().await.place_of_channel(channel).await
+    }
+
+    async fn place_of_dm(&self, user: UserId) -> Result<Place, PlatformError> {
+        self.wait().await.place_of_dm(user).await
     }
 }

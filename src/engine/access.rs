@@ -1,7 +1,8 @@
-//! Who is an owner, a member or a stranger.
+//! Who is an owner, a member or a stranger, and who may decide on a call.
 
 use super::Engine;
 use crate::{
+    config::Gateway,
     domain::{
         approval::Verdict,
         identity::{Admitted, Person, Place, Rank},
@@ -9,84 +10,6 @@ use crate::{
     },
     store::{Store, StoreError},
 };
-
-impl Engine {
-    pub fn owners(&self) -> Vec<UserId> {
-        let listed = self.config().gateway.owners.clone();
-        if listed.is_empty() {
-            self.application_owners.get().cloned().unwrap_or_default()
-        } else {
-            listed
-        }
-    }
-
-    /// None is a stranger. `roles` is awaited only if a role could make the difference.
-    pub async fn rank<E: From<StoreError>>(
-        &self,
-        user: UserId,
-        place: &Place,
-        roles: impl Future<Output = Result<Vec<RoleId>, E>>,
-    ) -> Result<Option<Rank>, E> {
-        if self.owners().contains(&user) {
-            return Ok(Some(Rank::Owner));
-        }
-        let (config, mut admitted) = (self.config(), self.store.read(|db| db.admitted()).await?);
-        let allow = &config.gateway;
-        admitted.extend(
-            allow
-                .users
-                .iter()
-                .copied()
-                .map(Admitted::User)
-                .chain(allow.roles.iter().copied().map(Admitted::Role)),
-        );
-        let by_place = |guild| {
-            allow.guilds.contains(&guild)
-                || [place.channel(), place.parent]
-                    .iter()
-                    .flatten()
-                    .any(|id| allow.channels.contains(id))
-        };
-        let member = match place.guild {
-            _ if admitted.contains(&Admitted::User(user)) => true,
-            None => false,
-            // The @everyone role has the guild's id, and is on nobody's list.
-            Some(guild)
-                if by_place(guild) || admitted.contains(&Admitted::Role(RoleId(guild.0))) =>
-            {
-                true
-            }
-            Some(_)
-                if admitted
-                    .iter()
-                    .all(|entry| matches!(entry, Admitted::User(_))) =>
-            {
-                false
-            }
-            Some(_) => roles
-                .await?
-                .into_iter()
-                .any(|role| admitted.contains(&Admitted::Role(role))),
-        };
-        Ok(member.then_some(Rank::Member))
-    }
-
-    /// Gives a verdict on a call, or says why it does not count.
-    pub async fn decide(
-        &self,
-        person: &Person,
-        id: ApprovalId,
-        verdict: Verdict,
-    ) -> Result<Option<&'static str>, StoreError> {
-        if !person.is_owner() {
-            return Ok(Some("Only an owner can decide this."));
-        }
-        let decided = self.store.write(move |db| db.decide(id, verdict)).await?;
-        Ok(decided
-            .is_none()
-            .then_some("That has already been decided."))
-    }
-}
 
 /// Why a verdict did not count. All but `Store` are meant for the person who gave it.
 #[derive(Debug, thiserror::Error)]
@@ -99,6 +22,69 @@ pub enum DecideError {
     Store(#[from] StoreError),
 }
 
+/// The owners in the settings or, if those name none, the application's as of the latest login.
+pub fn owners(engine: &Engine) -> Vec<UserId> {
+    let config = engine.config();
+    if !config.gateway.owners.is_empty() {
+        return config.gateway.owners.clone();
+    }
+    let current = engine.application_owners.get();
+    let earlier = engine.earlier_application_owners.get();
+    current.or(earlier).cloned().unwrap_or_default()
+}
+
+/// None is a stranger. `roles` is awaited only if a role could make the difference.
+pub async fn rank<E: From<StoreError>>(
+    engine: &Engine,
+    user: UserId,
+    place: &Place,
+    roles: impl Future<Output = Result<Vec<RoleId>, E>>,
+) -> Result<Option<Rank>, E> {
+    if owners(engine).contains(&user) {
+        return Ok(Some(Rank::Owner));
+    }
+
+    let config = engine.config();
+    let mut admitted = engine.store.read(|db| db.admitted()).await?;
+    admitted.extend(admitted_in_settings(&config.gateway));
+    if admitted.contains(&Admitted::User(user)) {
+        return Ok(Some(Rank::Member));
+    }
+
+    let Some(guild) = place.guild else {
+        return Ok(None);
+    };
+    // The @everyone role has the guild's id, and is on nobody's list.
+    let everyone = Admitted::Role(RoleId(guild.0));
+    if admitted.contains(&everyone) || is_open_to_all(&config.gateway, place) {
+        return Ok(Some(Rank::Member));
+    }
+
+    if admitted.iter().any(|who| matches!(who, Admitted::Role(_))) {
+        for role in roles.await? {
+            if admitted.contains(&Admitted::Role(role)) {
+                return Ok(Some(Rank::Member));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The users and roles under `gateway.allow`.
+pub fn admitted_in_settings(gateway: &Gateway) -> Vec<Admitted> {
+    let users = gateway.users.iter().copied().map(Admitted::User);
+    let roles = gateway.roles.iter().copied().map(Admitted::Role);
+    users.chain(roles).collect()
+}
+
+/// Whether `gateway.allow` lists the place's guild, its channel or its thread's channel.
+fn is_open_to_all(gateway: &Gateway, place: &Place) -> bool {
+    let is_guild_listed = place.guild.is_some_and(|id| gateway.guilds.contains(&id));
+    let mut channels = place.channel().into_iter().chain(place.parent);
+    is_guild_listed || channels.any(|id| gateway.channels.contains(&id))
+}
+
+/// Gives a verdict on a call that waits for approval.
 pub async fn decide(
     store: &Store,
     person: &Person,

@@ -1,4 +1,5 @@
-//! One conversation's turns: people's in order, background work beside them, and tidying when all is quiet.
+//! One conversation's turns: people's in order, background work beside them, and tidying when all
+//! is quiet.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -12,7 +13,7 @@ use crate::{
     domain::{
         identity::Address,
         ids::TurnId,
-        request::{Mode, Turn},
+        request::{Mode, Request, Turn},
     },
     store::StoreError,
 };
@@ -21,8 +22,17 @@ const AFTER_STORE_FAILURE: Duration = Duration::from_secs(10);
 /// Long enough for a message that is already on its way to come first.
 const QUIET: Duration = Duration::from_millis(300);
 
+/// A turn that can begin, and the later turns whose messages have been added to its request.
+struct Startable {
+    turn: Turn,
+    merged: Vec<TurnId>,
+}
+
+/// Works until the address has no open turn. `wake_up` tells of a new one.
 pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
-    let (mut running, mut modes, mut last_talk) = (FuturesUnordered::new(), HashMap::new(), None);
+    let mut running = FuturesUnordered::new();
+    let mut running_modes = HashMap::new();
+    let mut last_talk = None;
     loop {
         let open = match engine.store.read(move |db| db.open_turns(address)).await {
             Ok(open) => open,
@@ -31,31 +41,38 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
                 continue;
             }
         };
-        for (turn, merged) in startable(open, &modes) {
-            modes.insert(turn.id, turn.request.mode);
-            let engine = &engine;
-            running.push(async move {
-                if let Err(error) = turn::perform(engine, turn.clone(), merged).await {
-                    wait_out(engine, error).await;
-                }
-                turn
-            });
+        for next in startable(open, &running_modes) {
+            running_modes.insert(next.turn.id, next.turn.request.mode);
+            running.push(perform(&engine, next));
         }
-        tokio::select! {
-            ended = running.next() => match ended {
-                Some(turn) if modes.remove(&turn.id) == Some(Mode::Talk) => last_talk = Some(turn),
-                Some(_) => {}
-                None => break,
-            },
-            () = wake_up.notified() => {}
+
+        let ended = tokio::select! {
+            ended = running.next() => ended,
+            () = wake_up.notified() => continue,
+        };
+        let Some(turn) = ended else {
+            break;
+        };
+        running_modes.remove(&turn.id);
+        if turn.request.mode == Mode::Talk {
+            last_talk = Some(turn);
         }
     }
+
     if let Some(turn) = last_talk {
         tokio::select! {
-            () = tidy(&engine, &turn) => {}
+            () = tidy_when_quiet(&engine, &turn) => {}
+            // The wake-up is passed on, so that the worker starts again.
             () = wake_up.notified() => wake_up.notify_one(),
         }
     }
+}
+
+async fn perform(engine: &Engine, Startable { turn, merged }: Startable) -> Turn {
+    if let Err(error) = turn::perform(engine, turn.clone(), merged).await {
+        wait_out(engine, error).await;
+    }
+    turn
 }
 
 /// The turn stays open, and is taken up again.
@@ -66,65 +83,82 @@ async fn wait_out(engine: &Engine, failure: StoreError) {
     engine.store_failure.send_replace(None);
 }
 
-/// All background turns, and the next in line if none is running, with the messages that merge into it.
-fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<(Turn, Vec<TurnId>)> {
-    let waiting = open
+/// The next turn in line if none from the line is running, and all background turns.
+fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<Startable> {
+    let (background, line): (Vec<_>, Vec<_>) = open
         .into_iter()
-        .filter(|turn| !running.contains_key(&turn.id));
-    let (background, line): (Vec<_>, Vec<_>) =
-        waiting.partition(|turn| turn.request.mode == Mode::Background);
-    let mut line = line.into_iter();
-    let next = line
-        .next()
-        .filter(|_| running.values().all(|mode| *mode == Mode::Background))
-        .map(|mut first| {
-            let mut merged = Vec::new();
-            for Turn {
-                id,
-                request,
-                conversation,
-                ..
-            } in line
-            {
-                let own = &mut first.request;
-                let alike = (&own.person, &own.agent, own.mode, first.conversation)
-                    == (&request.person, &request.agent, request.mode, conversation);
-                if first.begun || !alike || own.mode != Mode::Talk {
-                    break;
-                }
-                own.text = format!("{}\n{}", own.text, request.text);
-                own.attached.push_str(&request.attached);
-                own.files.extend(request.files);
-                own.images.extend(request.images);
-                own.message = request.message.or(own.message);
-                own.shared |= request.shared;
-                merged.push(id);
-            }
-            (first, merged)
-        });
-    next.into_iter()
-        .chain(background.into_iter().map(|turn| (turn, Vec::new())))
-        .collect()
+        .filter(|turn| !running.contains_key(&turn.id))
+        .partition(|turn| turn.request.mode == Mode::Background);
+
+    let mut startable = Vec::new();
+    if running.values().all(|mode| *mode == Mode::Background) {
+        startable.extend(next_in_line(line));
+    }
+    for turn in background {
+        let merged = Vec::new();
+        startable.push(Startable { turn, merged });
+    }
+    startable
 }
 
-async fn tidy(engine: &Engine, turn: &Turn) {
-    tokio::time::sleep(QUIET).await;
-    let (registry, conversation) = (engine.registry(), turn.conversation);
-    let tidied = async {
-        let stands = engine
-            .store
-            .read(move |db| db.last_turn(conversation))
-            .await?
-            .is_some_and(|last| last.id == turn.id);
-        match turn::agent(&registry.config, turn) {
-            Ok(agent) if stands => {
-                agent::tidy(AgentRun::of_turn(&engine.services, &registry, turn, agent).await?)
-                    .await
-            }
-            _ => Ok(()),
+/// The first turn, with the messages that the same person sent straight after it.
+fn next_in_line(line: Vec<Turn>) -> Option<Startable> {
+    let mut line = line.into_iter();
+    let mut turn = line.next()?;
+    let mut merged = Vec::new();
+    for later in line {
+        if !can_merge(&turn, &later) {
+            break;
         }
+        merged.push(later.id);
+        merge(&mut turn.request, later.request);
+    }
+    Some(Startable { turn, merged })
+}
+
+fn can_merge(first: &Turn, later: &Turn) -> bool {
+    !first.begun
+        && first.conversation == later.conversation
+        && first.request.mode == Mode::Talk
+        && later.request.mode == Mode::Talk
+        && first.request.person == later.request.person
+        && first.request.agent == later.request.agent
+}
+
+fn merge(first: &mut Request, later: Request) {
+    first.text.push('\n');
+    first.text.push_str(&later.text);
+    first.attached.push_str(&later.attached);
+    first.files.extend(later.files);
+    first.images.extend(later.images);
+    first.message = later.message.or(first.message);
+    first.shared |= later.shared;
+}
+
+async fn tidy_when_quiet(engine: &Engine, turn: &Turn) {
+    tokio::time::sleep(QUIET).await;
+    let agent_run = match run_to_tidy(engine, turn).await {
+        Ok(Some(agent_run)) => agent_run,
+        Ok(None) => return,
+        Err(error) => return debug!("Summarising is left for the next turn: {error}"),
     };
-    if let Err(error) = tidied.await {
+    if let Err(error) = agent::tidy(agent_run).await {
         debug!("Summarising is left for the next turn: {error}");
     }
+}
+
+/// None if the turn has been undone or followed by another, or its agent is gone.
+async fn run_to_tidy(engine: &Engine, turn: &Turn) -> Result<Option<AgentRun>, StoreError> {
+    let registry = engine.registry();
+    let conversation = turn.conversation;
+    let store = &engine.store;
+    let last = store.read(move |db| db.last_turn(conversation)).await?;
+    if last.is_none_or(|last| last.id != turn.id) {
+        return Ok(None);
+    }
+    let Ok(agent) = turn::agent(&registry.config, turn) else {
+        return Ok(None);
+    };
+    let agent_run = AgentRun::of_turn(&engine.services, &registry, turn, agent).await?;
+    Ok(Some(agent_run))
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{
-    Answer, Attachment, DecideError, Engine, Progress,
-    commands::{Invocation, Kind, Refusal, Reply},
+    Answer, Attachment, DecideError, Engine, Progress, access, bot,
+    commands::{self, Invocation, Kind, Refusal, Reply},
+    intake, local, reload,
 };
 use crate::{
     config::{Config, SettingsError},
@@ -46,7 +47,7 @@ impl EngineHandle {
     /// Resumes unfinished turns, starts the MCP servers, warms the models, keeps the schedules and
     /// forgets what is old. `llamero run` calls it once, before it logs in.
     pub async fn become_bot(&self) -> Result<(), StoreError> {
-        self.engine.become_bot().await
+        bot::become_bot(&self.engine).await
     }
 
     /// Lets the work that needs Discord go on. Call it once after the login, and before delivering
@@ -56,14 +57,12 @@ impl EngineHandle {
         platform: Arc<dyn Platform>,
         application_owners: Vec<UserId>,
     ) -> Result<(), StoreError> {
-        let _ = self.engine.application_owners.set(application_owners);
-        let _ = self.engine.services.platform.set(platform);
-        Ok(())
+        bot::attach_platform(&self.engine, platform, application_owners).await
     }
 
     /// Reads the settings again, and logs the outcome. After an error the old ones stay.
     pub async fn reload(&self) -> Result<(), SettingsError> {
-        self.engine.reload().await?;
+        reload::reload(&self.engine).await?;
         Ok(())
     }
 
@@ -83,7 +82,8 @@ impl EngineHandle {
     /// Checks the limits, for a front end that would otherwise fetch attachments in vain. None if
     /// there is too much already, which the person is told once.
     pub async fn admit(&self, request: Request) -> Result<Option<ConversationId>, StoreError> {
-        self.engine.admit(request).await
+        let store = &self.engine.store;
+        store.write(move |db| intake::admit(db, &request)).await
     }
 
     /// Stores a request, whose answer will appear in the outbox. None if it was a duplicate, or
@@ -93,12 +93,12 @@ impl EngineHandle {
         request: Request,
         attachments: Vec<Attachment>,
     ) -> Result<Option<TurnId>, StoreError> {
-        self.engine.submit(request, attachments).await
+        intake::submit(&self.engine, request, attachments).await
     }
 
     /// A request by the local owner in a fresh conversation, or what is wrong with it.
     pub fn local_request(&self, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
-        self.engine.local_request(agent, prompt)
+        local::request(&self.config(), agent, prompt)
     }
 
     /// Submits a local request and waits for it and its background runs, giving every approval the
@@ -109,13 +109,13 @@ impl EngineHandle {
         verdict: Verdict,
         on_item: impl Fn(&OutboxItem),
     ) -> Result<Answer, String> {
-        self.engine.converse(request, verdict, on_item).await
+        local::converse(&self.engine, request, verdict, on_item).await
     }
 
     /// Cancels what is running at an address, or one turn there with its background runs. A member
     /// stops only their own. Returns how many turns were cancelled.
     pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
-        self.engine.cancel(person, address, only)
+        self.engine.active_turns.cancel(person, address, only)
     }
 
     /// Gives a verdict on a call that waits for approval.
@@ -125,18 +125,18 @@ impl EngineHandle {
         id: ApprovalId,
         verdict: Verdict,
     ) -> Result<(), DecideError> {
-        super::access::decide(&self.engine.store, person, id, verdict).await
+        access::decide(&self.engine.store, person, id, verdict).await
     }
 
     /// Carries out a command. A refusal has no secrets in it; a reply's are masked when it is
     /// rendered.
     pub async fn command(&self, invocation: &Invocation) -> Result<Reply, Refusal> {
-        self.engine.command(invocation).await.map(Reply::Sentence)
+        commands::run(&self.engine, invocation).await
     }
 
     /// What a command's parameter could be, given what has been typed of it.
     pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
-        self.engine.completions(kind, typed).await
+        commands::completions(&self.engine, kind, typed).await
     }
 }
 
@@ -190,7 +190,7 @@ impl EngineHandle {
         address: Address,
         until_idle: bool,
     ) -> Result<Option<OutboxItem>, StoreError> {
-        self.engine.take_outbox_item(address, until_idle).await
+        local::take_outbox_item(&self.engine, address, until_idle).await
     }
 }
 
@@ -203,7 +203,7 @@ impl EngineHandle {
 
     /// The owners in the settings or, if those name none, the Discord application's.
     pub fn owners(&self) -> Vec<UserId> {
-        self.engine.owners()
+        access::owners(&self.engine)
     }
 
     /// None is a stranger. `roles` is awaited only if a role could make the difference.
@@ -213,13 +213,18 @@ impl EngineHandle {
         place: &Place,
         roles: impl Future<Output = Result<Vec<RoleId>, E>>,
     ) -> Result<Option<Rank>, E> {
-        self.engine.rank(user, place, roles).await
+        access::rank(&self.engine, user, place, roles).await
     }
 
     /// The turns that are running at an address. A turn is gone from here before its answer is
     /// posted, so progress never overwrites an answer.
     pub fn progress_at(&self, address: Address) -> Vec<Progress> {
         self.engine.progress_board.at(address)
+    }
+
+    /// Where turns are running. Those resumed before the login began before anyone subscribed.
+    pub fn addresses_in_progress(&self) -> Vec<Address> {
+        self.engine.progress_board.addresses()
     }
 
     /// Whether an address has an item in the outbox, or an open turn that is not background work.

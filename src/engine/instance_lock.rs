@@ -8,10 +8,13 @@ use std::{
 
 use crate::util::files;
 
-const LOCK: &str = "run.lock";
-const PULSE: &str = "health";
+const LOCK_FILE: &str = "run.lock";
+const PULSE_FILE: &str = "health";
 /// The bot renews its pulse with each heartbeat, which Discord wants about every 41 seconds.
 const PULSE_LASTS: Duration = Duration::from_secs(90);
+/// More than one, because `health` holds the lock for an instant when it looks.
+const LOCK_ATTEMPTS: usize = 10;
+const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(50);
 
 /// The right to be the only bot. The system takes it back however the process ends.
 pub struct InstanceLock {
@@ -20,25 +23,24 @@ pub struct InstanceLock {
 }
 
 impl InstanceLock {
+    /// Takes the lock, or tells the owner what is in the way.
     pub async fn claim(data_dir: &Path) -> Result<Self, String> {
-        let path = data_dir.join(LOCK);
-        let lock = files::private_folder(data_dir)
-            .and_then(|()| File::create(&path))
-            .map_err(|error| files::unwritable(data_dir, &error))?;
-        // `health` holds the lock for an instant when it looks.
-        for _ in 0..10 {
+        let path = data_dir.join(LOCK_FILE);
+        let unwritable = |error: std::io::Error| files::unwritable(data_dir, &error);
+        files::private_folder(data_dir).map_err(unwritable)?;
+        let lock = File::create(&path).map_err(unwritable)?;
+
+        for _ in 0..LOCK_ATTEMPTS {
             match lock.try_lock() {
                 Ok(()) => {
                     let instance_lock = Self {
                         _lock: lock,
-                        pulse: data_dir.join(PULSE),
+                        pulse: data_dir.join(PULSE_FILE),
                     };
                     instance_lock.report(false);
                     return Ok(instance_lock);
                 }
-                Err(TryLockError::WouldBlock) => {
-                    tokio::time::sleep(Duration::from_millis(50)).await
-                }
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(BETWEEN_ATTEMPTS).await,
                 Err(TryLockError::Error(error)) => {
                     return Err(format!(
                         "{} cannot be locked: {error}. Keep the data folder on a local disk.",
@@ -48,11 +50,13 @@ impl InstanceLock {
             }
         }
         Err(format!(
-            "Another `llamero run` is already using {}. Stop it first, or give this one its own `runtime.data_dir`.",
+            "Another `llamero run` is already using {}. Stop it first, or give this one its own \
+             `runtime.data_dir`.",
             data_dir.display()
         ))
     }
 
+    /// Renews or removes the pulse that [`health`] looks for.
     pub fn report(&self, well: bool) {
         // If this fails, `health` fails, which is the right thing to report.
         let _ = if well {
@@ -63,20 +67,28 @@ impl InstanceLock {
     }
 }
 
+/// Whether a bot is running on this data folder and connected, or else why not.
 pub fn health(data_dir: &Path) -> Result<(), &'static str> {
-    if !File::open(data_dir.join(LOCK))
-        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    {
-        return Err("The bot is not running. Start it with `llamero run`.");
+    if !is_locked(data_dir) {
+        Err("The bot is not running. Start it with `llamero run`.")
+    } else if !has_pulse(data_dir) {
+        Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log.")
+    } else {
+        Ok(())
     }
-    match data_dir
-        .join(PULSE)
-        .metadata()
-        .and_then(|pulse| pulse.modified())
-    {
-        Ok(renewed) if renewed.elapsed().unwrap_or_default() < PULSE_LASTS => Ok(()),
-        _ => {
-            Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log.")
-        }
-    }
+}
+
+fn is_locked(data_dir: &Path) -> bool {
+    let Ok(lock) = File::open(data_dir.join(LOCK_FILE)) else {
+        return false;
+    };
+    matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))
+}
+
+fn has_pulse(data_dir: &Path) -> bool {
+    let pulse = data_dir.join(PULSE_FILE).metadata();
+    let Ok(renewed) = pulse.and_then(|pulse| pulse.modified()) else {
+        return false;
+    };
+    renewed.elapsed().unwrap_or_default() < PULSE_LASTS
 }

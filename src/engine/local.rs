@@ -1,20 +1,27 @@
-//! Requests from this process itself: the terminal, `eval` and the Rust API. Whoever makes them is an owner.
+//! Requests from this process itself: the terminal, `eval` and the Rust API. Whoever makes them is
+//! an owner.
 
-use super::Engine;
+use super::{DecideError, Engine, access, intake};
 use crate::{
+    config::Config,
     domain::{
         approval::Verdict,
         identity::{Address, Person, Place},
-        ids::RunId,
+        ids::{ApprovalId, RunId},
         outbox::OutboxItem,
         request::{Mode, Request},
         run::Status,
     },
-    store::StoreError,
+    store::{self, Db, StoreError},
     util::files::MIB,
 };
 
+/// A longer prompt is refused, so a front end need not read beyond it.
 pub const MAX_PROMPT_BYTES: u64 = 10 * MIB;
+
+const PROMPT_EMPTY: &str = "The prompt is empty. Say what you want.";
+const PROMPT_TOO_LONG: &str =
+    "The prompt is over the limit of 10 MiB. Put the text in the workspace and name the file.";
 
 /// How a request ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,118 +35,151 @@ pub struct Answer {
     pub run: RunId,
 }
 
+/// The person at the terminal, or behind the Rust API.
 pub fn local_owner() -> Person {
     Person::local("owner")
 }
 
-/// Stops a conversation's work when nobody waits for it any more.
-struct Attending<'a>(&'a Engine, Address);
+/// A request in a fresh conversation, or what is wrong with it.
+pub fn request(config: &Config, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
+    let text = prompt.trim();
+    if text.is_empty() {
+        return Err(PROMPT_EMPTY.to_owned());
+    }
+    if prompt.len() as u64 > MAX_PROMPT_BYTES {
+        return Err(PROMPT_TOO_LONG.to_owned());
+    }
 
-impl Drop for Attending<'_> {
+    let mut request = Request::new(
+        local_owner(),
+        Place::terminal(),
+        Mode::Talk,
+        text.to_owned(),
+    );
+    if let Some(name) = agent {
+        request.agent = Some(config.agent(name)?.name.clone());
+        request.mode = Mode::Aside;
+    }
+    Ok(request)
+}
+
+/// Stops a conversation's work when nobody waits for it any more.
+struct CancelOnDrop<'a> {
+    engine: &'a Engine,
+    address: Address,
+}
+
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.cancel(&local_owner(), self.1, None);
+        let active_turns = &self.engine.active_turns;
+        active_turns.cancel(&local_owner(), self.address, None);
     }
 }
 
-impl Engine {
-    /// A request in a fresh conversation, or what is wrong with it.
-    pub fn local_request(&self, agent: Option<&str>, prompt: &str) -> Result<Request, String> {
-        if prompt.trim().is_empty() {
-            return Err("The prompt is empty. Say what you want.".to_owned());
-        } else if prompt.len() as u64 > MAX_PROMPT_BYTES {
-            return Err(
-                "The prompt is over the limit of 10 MiB. Put the text in the workspace and name the file.".to_owned()
-            );
-        }
-        let agent = agent
-            .map(|name| self.config().agent(name).map(|agent| agent.name.clone()))
-            .transpose()?;
-        let mode = if agent.is_some() {
-            Mode::Aside
-        } else {
-            Mode::Talk
-        };
-        Ok(Request {
-            agent,
-            ..Request::new(
-                local_owner(),
-                Place::terminal(),
-                mode,
-                prompt.trim().to_owned(),
-            )
-        })
-    }
+/// Waits for the request and its background runs, giving every approval the same verdict.
+pub async fn converse(
+    engine: &Engine,
+    request: Request,
+    verdict: Verdict,
+    on_item: impl Fn(&OutboxItem),
+) -> Result<Answer, String> {
+    let address = request.place.address;
+    let _cancel_on_drop = CancelOnDrop { engine, address };
+    let own_turn = intake::submit(engine, request, Vec::new()).await?;
 
-    /// Waits for the request and its background runs, giving every approval the same verdict.
-    pub async fn converse(
-        &self,
-        request: Request,
-        verdict: Verdict,
-        on_item: impl Fn(&OutboxItem),
-    ) -> Result<Answer, String> {
-        let Attending(_, address) = &Attending(self, request.place.address);
-        let (asked, mut answers) = (self.submit(request, Vec::new()).await?, Vec::new());
-        while let Some(item) = self.take_outbox_item(*address, true).await? {
-            on_item(&item);
-            match item {
-                OutboxItem::Approval {
-                    id, verdict: None, ..
-                } => drop(self.decide(&local_owner(), id, verdict).await?),
-                OutboxItem::Answer {
-                    turn,
-                    run,
-                    status,
-                    text,
-                    ..
-                } if Some(turn) == asked => {
-                    answers.insert(0, Answer { text, status, run });
+    let mut answers = Vec::new();
+    while let Some(item) = take_outbox_item(engine, address, true).await? {
+        on_item(&item);
+        match item {
+            OutboxItem::Approval {
+                id, verdict: None, ..
+            } => decide_if_open(engine, id, verdict).await?,
+            OutboxItem::Answer {
+                turn,
+                run,
+                status,
+                text,
+                ..
+            } => {
+                let answer = Answer { text, status, run };
+                if Some(turn) == own_turn {
+                    answers.insert(0, answer);
+                } else {
+                    answers.push(answer);
                 }
-                OutboxItem::Answer {
-                    run, status, text, ..
-                } => answers.push(Answer { text, status, run }),
-                _ => {}
             }
+            _ => {}
         }
-        let join = |all: Answer, next: Answer| Answer {
-            text: format!("{}\n\n{}", all.text, next.text),
-            status: if all.status == Status::Done && next.status != Status::Done {
-                Status::Partial
-            } else {
-                all.status
-            },
-            run: all.run,
-        };
-        answers
-            .into_iter()
-            .reduce(join)
-            .ok_or_else(|| "The request was not taken up.".to_owned())
     }
+    join_answers(answers).ok_or_else(|| "The request was not taken up.".to_owned())
+}
 
-    /// The next mail for a terminal. With `until_idle`, None once it has no turn left; otherwise this waits.
-    pub async fn take_outbox_item(
-        &self,
-        address: Address,
-        until_idle: bool,
-    ) -> Result<Option<OutboxItem>, StoreError> {
-        let mut failure = self.store_failure.subscribe();
-        let next = self.store.until(move |db| {
-            // In this order, because a turn's answer is posted as it ends.
-            let idle = until_idle && db.count_open(address)? == 0;
-            Ok(db
-                .next_outbox_item(address)?
-                .map(Some)
-                .or(idle.then_some(None)))
-        });
-        let failed = async { failure.wait_for(Option::is_some).await.ok()?.clone() };
-        let found = tokio::select! {
-            found = next => found?,
-            Some(error) = failed => return Err(error),
-        };
-        let Some((id, item)) = found else {
-            return Ok(None);
-        };
-        // Not awaited, so that a cancelled caller cannot lose what it has taken.
-        self.store.write_behind(move |db| db.delivered(id, &[]));
-        Ok(Some(item))
+async fn decide_if_open(
+    engine: &Engine,
+    id: ApprovalId,
+    verdict: Verdict,
+) -> Result<(), StoreError> {
+    match access::decide(&engine.store, &local_owner(), id, verdict).await {
+        Err(DecideError::Store(error)) => Err(error),
+        _ => Ok(()),
     }
+}
+
+/// The first answer, followed by the others. It is whole only if they all are.
+fn join_answers(answers: Vec<Answer>) -> Option<Answer> {
+    let mut answers = answers.into_iter();
+    let mut joined = answers.next()?;
+    for next in answers {
+        joined.text.push_str("\n\n");
+        joined.text.push_str(&next.text);
+        if joined.status == Status::Done && next.status != Status::Done {
+            joined.status = Status::Partial;
+        }
+    }
+    Some(joined)
+}
+
+/// What ends a wait on a terminal's outbox.
+enum Found {
+    Item(i64, Box<OutboxItem>),
+    Idle,
+}
+
+/// Waits for a terminal's next item, and removes it. With `until_idle`, None once the terminal has
+/// no turn left.
+pub async fn take_outbox_item(
+    engine: &Engine,
+    address: Address,
+    until_idle: bool,
+) -> Result<Option<OutboxItem>, StoreError> {
+    let store = &engine.store;
+    let found = tokio::select! {
+        found = store.until(move |db| look(db, address, until_idle)) => found?,
+        Some(error) = store_failure(engine) => return Err(error),
+    };
+    match found {
+        Found::Item(id, item) => {
+            // Not awaited, so that a cancelled caller cannot lose what it has taken.
+            store.write_behind(move |db| db.delivered(id, &[]));
+            Ok(Some(*item))
+        }
+        Found::Idle => Ok(None),
+    }
+}
+
+fn look(db: &Db, address: Address, until_idle: bool) -> store::Result<Option<Found>> {
+    // In this order, because a turn's answer is posted as it ends.
+    let is_idle = until_idle && db.count_open(address)? == 0;
+    Ok(match db.next_outbox_item(address)? {
+        Some((id, item)) => Some(Found::Item(id, Box::new(item))),
+        None if is_idle => Some(Found::Idle),
+        None => None,
+    })
+}
+
+/// Waits until a turn's work cannot be stored.
+async fn store_failure(engine: &Engine) -> Option<StoreError> {
+    let mut failures = engine.store_failure.subscribe();
+    let failure = failures.wait_for(Option::is_some).await.ok()?;
+    failure.clone()
 }

@@ -1,4 +1,5 @@
-//! Giving the GPU back. The pause is a stored fact that every process checks before it calls a model.
+//! Giving the GPU back. The pause is a stored fact that every process checks before it calls a
+//! model.
 
 use std::time::Duration;
 
@@ -6,12 +7,13 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 
 use crate::{
-    config::Config,
-    model::Hosts,
+    config::{Config, Model},
+    model::{Hosts, ModelError},
     store::{Pause, Store, StoreError},
     util::time,
 };
 
+/// Holds all work and unloads the models. Returns what to tell the owner.
 pub async fn pause(
     store: &Store,
     hosts: &Hosts,
@@ -19,36 +21,24 @@ pub async fn pause(
     length: Option<Duration>,
 ) -> Result<String, StoreError> {
     let until = length.and_then(|length| Timestamp::now().checked_add(length).ok());
-    let chosen = store
-        .write_durably(move |db| {
-            db.set_pause(Some(Pause { until }))
-                .and_then(|()| db.all_chosen_models())
-        })
-        .await?;
-    let chosen: Vec<_> = chosen
+    let begin = store.write_durably(move |db| {
+        db.set_pause(Some(Pause { until }))?;
+        db.all_chosen_models()
+    });
+    let chosen_names = begin.await?;
+
+    let chosen: Vec<Model> = chosen_names
         .iter()
         .map(|name| config.models.named(name))
         .collect();
-    let unload = async |model| {
-        let host = hosts.of(model);
-        // Asking first avoids an error for a model that is not even installed.
-        if host.loaded(model).await?.is_some() {
-            host.unload(model).await
-        } else {
-            Ok(())
-        }
+    let models = config.all_models().into_iter().chain(&chosen);
+    let unloaded = join_all(models.map(|model| unload(hosts, model))).await;
+
+    let until = match until {
+        Some(end) => time::local(end, &config.zone),
+        None => "you resume".to_owned(),
     };
-    let mut failures: Vec<_> = join_all(config.all_models().into_iter().chain(&chosen).map(unload))
-        .await
-        .into_iter()
-        .filter_map(Result::err)
-        .collect();
-    failures.dedup();
-    let until = until.map_or_else(
-        || "you resume".to_owned(),
-        |end| time::local(end, &config.zone),
-    );
-    Ok(match failures.first() {
+    Ok(match unloaded.into_iter().find_map(Result::err) {
         None => format!("Paused until {until}. The models are unloaded, and messages will wait."),
         Some(failure) => {
             format!("Paused until {until}, but a model could not be unloaded. {failure}")
@@ -56,13 +46,25 @@ pub async fn pause(
     })
 }
 
+async fn unload(hosts: &Hosts, model: &Model) -> Result<(), ModelError> {
+    let host = hosts.of(model);
+    // Asking first avoids an error for a model that is not even installed.
+    if host.loaded(model).await?.is_some() {
+        host.unload(model).await?;
+    }
+    Ok(())
+}
+
+/// Ends a pause. Returns what to tell the owner.
 pub async fn resume(store: &Store) -> Result<&'static str, StoreError> {
-    let was = store
-        .write_durably(|db| db.pause().and_then(|was| db.set_pause(None).map(|()| was)))
-        .await?;
-    Ok(if was.is_some() {
-        "Resumed."
+    let end = store.write_durably(|db| {
+        let was_paused = db.pause()?.is_some();
+        db.set_pause(None)?;
+        Ok(was_paused)
+    });
+    if end.await? {
+        Ok("Resumed.")
     } else {
-        "It was not paused."
-    })
+        Ok("It was not paused.")
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Instant};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use crate::{
@@ -15,18 +16,11 @@ use crate::{
     util::text,
 };
 
-const MAX_LINES: usize = 20;
+const MAX_RUN_LINES: usize = 20;
+const MAX_PLAN_LINES: usize = 10;
+const MAX_TOOL_CHARACTERS: usize = 60;
 
-#[derive(Clone, Debug)]
-struct Node {
-    run: RunId,
-    parent: Option<RunId>,
-    agent: String,
-    waiting: Option<String>,
-    tools: Vec<String>,
-    ended: Option<Status>,
-}
-
+/// A snapshot of one running turn.
 #[derive(Clone, Debug)]
 pub struct Progress {
     pub turn: TurnId,
@@ -40,81 +34,107 @@ pub struct Progress {
     pub held: bool,
     /// A tool or a subagent has been involved.
     pub worked: bool,
-    nodes: Vec<Node>,
+    runs: Vec<RunProgress>,
     plan: Vec<String>,
 }
 
+#[derive(Clone, Debug)]
+struct RunProgress {
+    id: RunId,
+    parent: Option<RunId>,
+    agent: String,
+    waiting: Option<String>,
+    /// The tools that are running.
+    tools: Vec<String>,
+    ended: Option<Status>,
+}
+
 impl Progress {
+    /// Whether any of its runs is waiting for something, such as its place in the queue.
     pub fn is_waiting(&self) -> bool {
-        self.nodes.iter().any(|node| node.waiting.is_some())
+        self.runs.iter().any(|run| run.waiting.is_some())
     }
 
     /// The tree of runs, and under it the plan.
     pub fn lines(&self) -> Vec<String> {
-        let rows = text::tree(&self.nodes, |node| (node.run, node.parent));
-        let mut lines: Vec<String> = rows
-            .into_iter()
-            .map(|(branch, node)| format!("{branch}{}", self.describe(node)))
-            .collect();
-        lines.truncate(MAX_LINES);
-        lines.extend(self.plan.iter().take(MAX_LINES / 2).cloned());
+        let tree = text::tree(&self.runs, |run| (run.id, run.parent));
+        let mut lines = Vec::new();
+        for (branch, run) in tree.into_iter().take(MAX_RUN_LINES) {
+            lines.push(match self.activity(run) {
+                Some(activity) => format!("{branch}{}: {activity}", run.agent),
+                None => format!("{branch}{}", run.agent),
+            });
+        }
+        lines.extend(self.plan.iter().take(MAX_PLAN_LINES).cloned());
         lines
     }
 
-    fn describe(&self, node: &Node) -> String {
-        let delegating = self
-            .nodes
-            .iter()
-            .any(|other| other.parent == Some(node.run) && other.ended.is_none());
-        let doing = match (&node.ended, &node.waiting) {
-            (Some(status), _) => status.as_str().to_owned(),
-            (None, Some(waiting)) => waiting.clone(),
-            _ if !node.tools.is_empty() => text::clip(&node.tools.join(", "), 60),
-            _ if delegating => return node.agent.clone(),
-            _ if self.held => "on hold".to_owned(),
-            _ => "thinking".to_owned(),
-        };
-        format!("{}: {doing}", node.agent)
+    /// None for a run that is delegating, since the lines under it say more.
+    fn activity(&self, run: &RunProgress) -> Option<String> {
+        let is_open_child =
+            |other: &RunProgress| other.parent == Some(run.id) && other.ended.is_none();
+        if let Some(status) = run.ended {
+            Some(status.as_str().to_owned())
+        } else if let Some(waiting) = &run.waiting {
+            Some(waiting.clone())
+        } else if !run.tools.is_empty() {
+            Some(text::clip(&run.tools.join(", "), MAX_TOOL_CHARACTERS))
+        } else if self.runs.iter().any(is_open_child) {
+            None
+        } else if self.held {
+            Some("on hold".to_owned())
+        } else {
+            Some("thinking".to_owned())
+        }
     }
 
     fn apply(&mut self, event: &Event) {
         if let EventKind::Started { agent } = &event.kind {
             self.worked |= event.parent.is_some();
-            self.nodes.push(Node {
-                run: event.run,
+            self.runs.push(RunProgress {
+                id: event.run,
                 parent: event.parent,
                 agent: agent.clone(),
                 waiting: None,
-                tools: vec![],
+                tools: Vec::new(),
                 ended: None,
             });
         }
-        let Some(node) = self.nodes.iter_mut().find(|node| node.run == event.run) else {
+        let Some(run) = self.runs.iter_mut().find(|run| run.id == event.run) else {
             return;
         };
         match &event.kind {
-            EventKind::Waiting(what) => (node.waiting, self.held) = (Some(what.clone()), false),
-            EventKind::Held => (node.waiting, self.held) = (None, true),
-            EventKind::Thinking => (node.waiting, self.held) = (None, false),
+            EventKind::Waiting(what) => {
+                run.waiting = Some(what.clone());
+                self.held = false;
+            }
+            EventKind::Held => {
+                run.waiting = None;
+                self.held = true;
+            }
+            EventKind::Thinking => {
+                run.waiting = None;
+                self.held = false;
+            }
             EventKind::Text(text) => {
-                node.waiting = None;
+                run.waiting = None;
                 self.text.push_str(text);
             }
             EventKind::TextDiscarded => self.text.clear(),
             EventKind::ToolStarted(tool) => {
                 self.worked = true;
-                node.tools.push(tool.clone());
+                run.tools.push(tool.clone());
             }
             EventKind::ToolEnded(tool) => {
-                drop(
-                    node.tools
-                        .iter()
-                        .position(|name| name == tool)
-                        .map(|at| node.tools.remove(at)),
-                );
+                if let Some(index) = run.tools.iter().position(|name| name == tool) {
+                    run.tools.remove(index);
+                }
             }
             EventKind::Plan(steps) => self.plan.clone_from(steps),
-            EventKind::Ended(status) => (node.waiting, node.ended) = (None, Some(*status)),
+            EventKind::Ended(status) => {
+                run.waiting = None;
+                run.ended = Some(*status);
+            }
             EventKind::Started { .. }
             | EventKind::CallRequested { .. }
             | EventKind::CallFinished { .. }
@@ -125,18 +145,21 @@ impl Progress {
     }
 }
 
+/// The progress of every turn that this process is answering.
 #[derive(Default)]
 pub struct ProgressBoard(Mutex<BTreeMap<TurnId, Progress>>);
 
 impl ProgressBoard {
-    /// A turn is gone from here before its answer is posted, so progress never overwrites an answer.
+    /// Oldest first.
     pub fn at(&self, address: Address) -> Vec<Progress> {
-        self.0
-            .lock()
-            .values()
-            .filter(|progress| progress.address == address)
-            .cloned()
-            .collect()
+        let turns = self.0.lock();
+        let here = turns.values().filter(|turn| turn.address == address);
+        here.cloned().collect()
+    }
+
+    pub(super) fn addresses(&self) -> Vec<Address> {
+        let turns = self.0.lock();
+        turns.values().map(|turn| turn.address).unique().collect()
     }
 
     pub(super) fn open(&self, turn: &Turn) {
@@ -149,7 +172,7 @@ impl ProgressBoard {
             text: String::new(),
             held: false,
             worked: false,
-            nodes: Vec::new(),
+            runs: Vec::new(),
             plan: Vec::new(),
         };
         self.0.lock().insert(turn.id, progress);
@@ -157,11 +180,8 @@ impl ProgressBoard {
 
     /// Returns the text that had been streamed.
     pub(super) fn close(&self, turn: TurnId) -> String {
-        self.0
-            .lock()
-            .remove(&turn)
-            .map(|progress| progress.text)
-            .unwrap_or_default()
+        let closed = self.0.lock().remove(&turn);
+        closed.map(|progress| progress.text).unwrap_or_default()
     }
 
     pub(super) fn apply(&self, event: &Event) {

@@ -1,4 +1,4 @@
-//! The record, as text for people.
+//! The record, as plain text for people.
 
 use std::time::Duration;
 
@@ -7,38 +7,36 @@ use jiff::Timestamp;
 
 use crate::{
     agent::{self, AgentRegistry, ToolAvailability, Toolset},
+    config::Agent,
     domain::{
         run::{Run, Usage},
         step::{self, Source, Step},
     },
     store::UsageRow,
-    util::{
-        text::{self, columns, short_count},
-        time,
-    },
+    util::{text, time},
 };
 
 const MAX_FOOTER_CHARACTERS: usize = 200;
 const MAX_SOURCE_CHARACTERS: usize = 40;
-const BAR: u128 = 20;
+const BAR_CELLS: u128 = 20;
 
+/// How a run ended, in one word.
 pub fn status(run: &Run) -> &'static str {
-    run.outcome
-        .as_ref()
-        .map_or("running", |outcome| outcome.status.as_str())
+    match &run.outcome {
+        Some(outcome) => outcome.status.as_str(),
+        None => "running",
+    }
 }
 
 fn elapsed(run: &Run) -> Duration {
     time::between(run.started, run.ended.unwrap_or_else(Timestamp::now))
 }
 
+/// The tokens of all the runs, and the time of the first.
 pub fn cost(runs: &[Run]) -> String {
-    let tokens = runs.iter().map(|run| run.usage.tokens()).sum();
-    format!(
-        "{} tokens · {}",
-        short_count(tokens),
-        time::short(runs.first().map(elapsed).unwrap_or_default())
-    )
+    let tokens = text::short_count(runs.iter().map(|run| run.usage.tokens()).sum());
+    let length = runs.first().map(elapsed).unwrap_or_default();
+    format!("{tokens} tokens · {}", time::short(length))
 }
 
 /// Who ran, what the turn's own run read and called, and what it cost. None for a plain answer.
@@ -60,14 +58,12 @@ pub fn footer(runs: &[Run], own_steps: &[Step]) -> Option<String> {
 
 /// In backticks, a name is neither markup nor a link to preview.
 fn source_label(source: &Source) -> String {
-    let name = source
-        .name
-        .split_once("://")
-        .map_or(&*source.name, |(_, rest)| rest);
-    format!(
-        "`{}`",
-        text::clip(&text::label(name), MAX_SOURCE_CHARACTERS)
-    )
+    let name = match source.name.split_once("://") {
+        Some((_scheme, rest)) => rest,
+        None => &source.name,
+    };
+    let name = text::clip(&text::label(name), MAX_SOURCE_CHARACTERS);
+    format!("`{name}`")
 }
 
 /// One tree of runs, each with a bar that shows when it ran.
@@ -75,149 +71,127 @@ pub fn trace(runs: &[Run]) -> String {
     let Some(root) = runs.first() else {
         return "There is no run to show.".to_owned();
     };
-    let end = |run: &Run| time::between(root.started, run.started) + elapsed(run);
+    let start = |run: &Run| time::between(root.started, run.started);
+    let end = |run: &Run| start(run) + elapsed(run);
     let whole = runs.iter().map(end).max().unwrap_or_default();
-    let row = |(branch, run): (String, &Run)| {
-        let from = (time::between(root.started, run.started).as_millis() * BAR
-            / whole.as_millis().max(1))
-        .min(BAR - 1);
-        let to = (end(run).as_millis() * BAR)
-            .div_ceil(whole.as_millis().max(1))
-            .max(from + 1);
-        let bar = (0..BAR)
-            .map(|cell| {
-                if (from..to).contains(&cell) {
-                    '█'
-                } else {
-                    '·'
-                }
-            })
-            .collect();
-        let Usage {
-            prompt_tokens,
-            output_tokens,
-            ..
-        } = run.usage;
-        [
+
+    let title = format!("run {}", root.id);
+    let header = [&title, "model", "status", "in", "out", "time", ""];
+    let mut rows = vec![header.map(str::to_owned)];
+    for (branch, run) in text::tree(runs, |run| (run.id, run.parent)) {
+        rows.push([
             format!("{branch}{}", run.agent),
             run.model.clone(),
             status(run).to_owned(),
-            prompt_tokens.to_string(),
-            output_tokens.to_string(),
+            run.usage.prompt_tokens.to_string(),
+            run.usage.output_tokens.to_string(),
             time::short(elapsed(run)),
-            bar,
-        ]
-    };
+            bar(start(run), end(run), whole),
+        ]);
+    }
+
     let total: Usage = runs.iter().map(|run| run.usage).sum();
-    let mut rows = vec![
-        [
-            &format!("run {}", root.id),
-            "model",
-            "status",
-            "in",
-            "out",
-            "time",
-            "",
-        ]
-        .map(str::to_owned),
-    ];
-    rows.extend(
-        text::tree(runs, |run| (run.id, run.parent))
-            .into_iter()
-            .map(row),
-    );
-    rows.push(
-        [
-            "total",
-            "",
-            "",
-            &total.prompt_tokens.to_string(),
-            &total.output_tokens.to_string(),
-            &time::short(whole),
-            "",
-        ]
-        .map(str::to_owned),
-    );
-    columns(&rows)
+    rows.push([
+        "total".to_owned(),
+        String::new(),
+        String::new(),
+        total.prompt_tokens.to_string(),
+        total.output_tokens.to_string(),
+        time::short(whole),
+        String::new(),
+    ]);
+    text::columns(&rows)
 }
 
+/// Draws the part of `whole` between `start` and `end`, with at least one cell.
+fn bar(start: Duration, end: Duration, whole: Duration) -> String {
+    let whole = whole.as_millis().max(1);
+    let first_cell = (start.as_millis() * BAR_CELLS / whole).min(BAR_CELLS - 1);
+    let end_cell = (end.as_millis() * BAR_CELLS).div_ceil(whole);
+    let filled = first_cell..end_cell.max(first_cell + 1);
+    (0..BAR_CELLS)
+        .map(|cell| if filled.contains(&cell) { '█' } else { '·' })
+        .collect()
+}
+
+/// Tokens and model time for each agent, model and person, and their total.
 pub fn usage(all: &[UsageRow]) -> String {
     if all.is_empty() {
         return "Nothing has run in that time.".to_owned();
     }
-    let row = |[agent, model, user]: [&str; 3], runs: u32, usage: Usage| {
-        let seconds = time::short(Duration::from_millis(usage.model_ms()));
-        [
-            agent,
-            model,
-            user,
-            &runs.to_string(),
-            &usage.prompt_tokens.to_string(),
-            &usage.output_tokens.to_string(),
-            &seconds,
-        ]
-        .map(str::to_owned)
+    let total = UsageRow {
+        agent: "total".to_owned(),
+        model: String::new(),
+        user: String::new(),
+        runs: all.iter().map(|row| row.runs).sum(),
+        usage: all.iter().map(|row| row.usage).sum(),
     };
-    let mut rows =
-        vec![["agent", "model", "user", "runs", "in", "out", "model time"].map(str::to_owned)];
-    rows.extend(
-        all.iter()
-            .map(|one| row([&one.agent, &one.model, &one.user], one.runs, one.usage)),
-    );
-    rows.push(row(
-        ["total", "", ""],
-        all.iter().map(|one| one.runs).sum(),
-        all.iter().map(|one| one.usage).sum(),
-    ));
-    columns(&rows)
+
+    let header = ["agent", "model", "user", "runs", "in", "out", "model time"];
+    let mut rows = vec![header.map(str::to_owned)];
+    for row in all.iter().chain([&total]) {
+        rows.push([
+            row.agent.clone(),
+            row.model.clone(),
+            row.user.clone(),
+            row.runs.to_string(),
+            row.usage.prompt_tokens.to_string(),
+            row.usage.output_tokens.to_string(),
+            time::short(Duration::from_millis(row.usage.model_ms())),
+        ]);
+    }
+    text::columns(&rows)
 }
 
 /// Each agent's model, window, tools, servers and skills.
 pub fn agents(registry: &AgentRegistry) -> String {
-    let list = |names: Vec<&str>| {
-        if names.is_empty() {
-            "-".to_owned()
-        } else {
-            names.join(",")
-        }
-    };
-    let mut rows = vec![
-        [
-            "agent", "model", "window", "calling", "servers", "skills", "tools",
-        ]
-        .map(str::to_owned),
+    let header = [
+        "agent", "model", "window", "calling", "servers", "skills", "tools",
     ];
+    let mut rows = vec![header.map(str::to_owned)];
     for agent in registry.config.agents() {
-        let (resources, toolset) = (
-            registry.resources(agent),
-            Toolset::without_servers(registry, agent, ToolAvailability::DISCORD),
-        );
-        let tools = toolset
-            .tools
-            .iter()
-            .map(|tool| tool.spec.name.as_str())
-            .chain((!toolset.delegates.is_empty()).then_some("Agent"));
-        let skills = resources.skills.iter().chain(
-            resources
-                .preloaded
-                .iter()
-                .filter(|skill| !resources.skills.contains(skill)),
-        );
+        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::DISCORD);
         rows.push([
             agent.name.clone(),
             agent.model.name.clone(),
             agent.model.window.to_string(),
             agent.model.tool_calling.as_str().to_owned(),
-            list(
-                resources
-                    .servers
-                    .iter()
-                    .map(|server| server.settings.name.as_str())
-                    .collect(),
-            ),
-            list(skills.map(|skill| skill.name.as_str()).collect()),
-            list(tools.collect()),
+            server_names(registry, agent),
+            skill_names(registry, agent),
+            tool_names(&toolset),
         ]);
     }
-    columns(&rows)
+    text::columns(&rows)
+}
+
+fn server_names(registry: &AgentRegistry, agent: &Agent) -> String {
+    let servers = &registry.resources(agent).servers;
+    list(servers.iter().map(|server| server.settings.name.as_str()))
+}
+
+fn skill_names(registry: &AgentRegistry, agent: &Agent) -> String {
+    let resources = registry.resources(agent);
+    let loadable = &resources.skills;
+    let preloaded = resources.preloaded.iter();
+    let only_preloaded = preloaded.filter(|skill| !loadable.contains(skill));
+    let skills = loadable.iter().chain(only_preloaded);
+    list(skills.map(|skill| skill.name.as_str()))
+}
+
+fn tool_names(toolset: &Toolset) -> String {
+    let tools = toolset.tools.iter();
+    let mut names: Vec<&str> = tools.map(|tool| tool.spec.name.as_str()).collect();
+    if !toolset.delegates.is_empty() {
+        names.push("Agent");
+    }
+    list(names)
+}
+
+fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let list = names.into_iter().join(",");
+    if list.is_empty() {
+        "-".to_owned()
+    } else {
+        list
+    }
 }

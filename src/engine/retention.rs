@@ -11,6 +11,9 @@ use crate::{
     util::{files, text, time},
 };
 
+const INTERVAL: Duration = Duration::from_hours(1);
+
+/// Runs for as long as the bot does.
 pub async fn forget_old(engine: Arc<Engine>) {
     loop {
         if let Some(retention) = engine.config().retention
@@ -18,46 +21,43 @@ pub async fn forget_old(engine: Arc<Engine>) {
         {
             error!("{failure}");
         }
-        tokio::time::sleep(Duration::from_hours(1)).await;
+        tokio::time::sleep(INTERVAL).await;
     }
 }
 
 async fn prune(engine: &Engine, retention: Duration) -> Result<(), StoreError> {
-    let pruned = engine
-        .store
-        .write(move |db| db.prune(time::ago(retention)))
-        .await?;
+    let store = &engine.store;
+    let cutoff = time::ago(retention);
+    let pruned = store.write(move |db| db.prune(cutoff)).await?;
     if pruned > 0 {
-        engine.store.read(|db| db.checkpoint()).await?;
-        info!(
-            "Forgot {} older than the retention time.",
-            text::plural(pruned, "turn")
-        );
+        store.read(|db| db.checkpoint()).await?;
+        let turns = text::plural(pruned, "turn");
+        info!("Forgot {turns} older than the retention time.");
     }
+
     let root = ConversationFiles::root(&engine.config().data_dir);
-    let _ = tokio::task::spawn_blocking(move || {
-        for conversation_files in files::entries(&root) {
-            prune_files(&conversation_files, retention);
+    let prune_folders = move || {
+        for folder in files::entries(&root) {
+            prune_folder(&folder, retention);
         }
-    })
-    .await;
+    };
+    let _ = tokio::task::spawn_blocking(prune_folders).await;
     Ok(())
 }
 
-fn prune_files(conversation_files: &Path, retention: Duration) {
-    let is_old = |file: &Path| {
-        file.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|saved| saved.elapsed().is_ok_and(|age| age > retention))
-    };
-    for file in files::entries(conversation_files)
-        .iter()
-        .filter(|file| is_old(file))
-    {
-        if let Err(error) = std::fs::remove_file(file) {
+fn prune_folder(folder: &Path, retention: Duration) {
+    for file in files::entries(folder) {
+        if age(&file).is_some_and(|age| age > retention)
+            && let Err(error) = std::fs::remove_file(&file)
+        {
             warn!("{} could not be removed: {error}", file.display());
         }
     }
     // This fails while anything is left in it.
-    let _ = std::fs::remove_dir(conversation_files);
+    let _ = std::fs::remove_dir(folder);
+}
+
+fn age(file: &Path) -> Option<Duration> {
+    let saved = file.metadata().ok()?.modified().ok()?;
+    saved.elapsed().ok()
 }

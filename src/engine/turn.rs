@@ -1,236 +1,146 @@
-//! One turn, from being taken up to its answer in the outbox.
+//! One turn, from being taken up to its outcome.
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
-use tracing::{info, warn};
+use tracing::{Instrument, info_span};
 
-use super::{Engine, reports};
+use super::{Engine, before_login::BeforeLogin, turn_end};
 use crate::{
     agent::{self, AgentRun},
     config::{Agent, Config},
     domain::{
-        identity::{Address, Person, PersonId, Rank},
-        ids::{RunId, TurnId},
-        outbox::OutboxItem,
-        request::{Mode, Request, Turn},
-        run::{Outcome, Run, Status},
+        identity::Rank,
+        ids::TurnId,
+        platform::Platform,
+        request::{Request, Turn},
+        run::{Outcome, Status},
     },
-    store::{self, Db, StoreError},
+    store::StoreError,
     util::{text, time},
 };
 
 const MAX_CRASHES: u32 = 3;
 /// A request that has waited this long has its rights looked up again.
 const STALE_RIGHTS: Duration = Duration::from_secs(2);
-/// Recall is for what was said, not for whole files.
-const MAX_INDEXED: usize = 20_000;
 
-pub struct Active {
-    stop: CancellationToken,
-    requester: PersonId,
-    address: Address,
-    root: RunId,
-}
+const GIVEN_UP: &str = "I crashed three times while working on this, so I have given it up. Try \
+                        asking in another way.";
+const ACCESS_LOST: &str = "You no longer have access, so I have dropped this.";
+const PANICKED: &str = "I hit a bug while working on this. The owner will find it in the log.";
 
+/// The agent that the turn is for, which a reload may have removed.
 pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, String> {
-    turn.request
-        .agent
-        .as_deref()
-        .map_or(Ok(&config.main), |name| config.agent(name))
+    match &turn.request.agent {
+        Some(name) => config.agent(name),
+        None => Ok(&config.main),
+    }
 }
 
-pub async fn perform(
-    engine: &Engine,
-    mut turn: Turn,
-    merged: Vec<TurnId>,
-) -> Result<(), StoreError> {
-    let registry = engine.registry();
+/// Works on a turn until its answer is in the outbox. After an error the turn is still open.
+pub async fn perform(engine: &Engine, turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
+    let person = text::label(&turn.request.person.name);
+    let span = info_span!("turn", id = %turn.id, %person);
+    take_up(engine, turn, merged).instrument(span).await
+}
+
+async fn take_up(engine: &Engine, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
     let rank = rank_now(engine, &turn.request).await;
     turn.request.person.rank = rank.unwrap_or(Rank::Member);
-    let (agent, id, stop) = (
-        agent(&registry.config, &turn),
-        turn.id,
-        CancellationToken::new(),
-    );
-    let agent_run = AgentRun::of_turn(
-        &engine.services,
-        &registry,
-        &turn,
-        agent.as_deref().unwrap_or(&registry.config.main),
-    )
-    .await?;
-    let (requester, address) = (turn.request.person.id, turn.request.place.address);
-    engine.active.lock().insert(
-        id,
-        Active {
-            stop: stop.clone(),
-            requester,
-            address,
-            root: agent_run.run.root,
-        },
-    );
-    let result = async {
-        let taken = turn.clone();
-        engine.store.write(move |db| db.take_up(&taken, &merged)).await?;
-        let poisoned = turn.attempts >= MAX_CRASHES && agent_run.run.outcome.is_none();
-        let outcome = match agent {
-            _ if poisoned => Outcome::new(
-                Status::Failed,
-                "I crashed three times while working on this, so I have given it up. Try asking in another way.",
-            ),
-            _ if rank.is_none() => Outcome::new(Status::Failed, "You no longer have access, so I have dropped this."),
-            Err(gone) => Outcome::new(Status::Failed, gone),
-            Ok(_) => watch_over(engine, &turn, &agent_run, &stop).await?,
-        };
-        let run = agent_run.run.clone();
-        engine.store
-            .write(move |db| {
-                finish(db, &turn, &run, outcome).and_then(|()| if poisoned { db.undo(&turn) } else { Ok(()) })
-            })
-            .await
+
+    let registry = engine.registry();
+    let wanted_agent = agent(&registry.config, &turn);
+    // Even a turn that is refused needs a run, to record why.
+    let agent = wanted_agent.as_deref().unwrap_or(&registry.config.main);
+    let agent_run = AgentRun::of_turn(&engine.services, &registry, &turn, agent).await?;
+    let refusal = match rank {
+        Some(_) => wanted_agent.err(),
+        None => Some(ACCESS_LOST.to_owned()),
+    };
+
+    let id = turn.id;
+    let stop = engine.active_turns.add(&turn, agent_run.run.root);
+    let result = carry_out(engine, turn, merged, &agent_run, refusal, &stop).await;
+    engine.active_turns.remove(id);
+    if result.is_err() {
+        engine.store.write_behind(move |db| db.put_down(id));
     }
-    .await;
-    engine.active.lock().remove(&id);
-    result.inspect_err(|_| engine.store.write_behind(move |db| db.put_down(id)))
+    result
 }
 
-/// The requester's rank, lowered if they have lost rights while the request waited.
-async fn rank_now(
-    engine: &Engine,
-    Request {
-        person, place, at, ..
-    }: &Request,
-) -> Option<Rank> {
-    let waited = time::between(*at, Timestamp::now()) > STALE_RIGHTS;
-    match engine
-        .services
-        .platform
-        .get()
-        .zip(person.on_discord())
-        .filter(|_| waited)
+/// The requester's rank, lowered if they have lost rights while the request waited. If only the
+/// platform can tell, this waits for the login.
+async fn rank_now(engine: &Engine, request: &Request) -> Option<Rank> {
+    let rank_then = Some(request.person.rank);
+    let Some(user) = request.person.on_discord() else {
+        return rank_then;
+    };
+    let is_stale = time::between(request.at, Timestamp::now()) > STALE_RIGHTS;
+    if !is_stale || !engine.services.is_bot() {
+        return rank_then;
+    }
+
+    let platform = &engine.services.platform;
+    if platform.attached().is_none()
+        && let Ok(rank) = BeforeLogin(engine).rank(user, &request.place).await
     {
-        Some((platform, user)) => platform
-            .rank(user, place)
-            .await
-            .unwrap_or(Some(person.rank))
-            .min(Some(person.rank)),
-        None => Some(person.rank),
+        return rank.min(rank_then);
+    }
+    match platform.rank(user, &request.place).await {
+        Ok(rank) => rank.min(rank_then),
+        Err(_) => rank_then,
     }
 }
 
-async fn watch_over(
+async fn carry_out(
+    engine: &Engine,
+    turn: Turn,
+    merged: Vec<TurnId>,
+    agent_run: &AgentRun,
+    refusal: Option<String>,
+    stop: &CancellationToken,
+) -> Result<(), StoreError> {
+    let store = &engine.store;
+    let taken = turn.clone();
+    store.write(move |db| db.take_up(&taken, &merged)).await?;
+
+    let keeps_crashing = turn.attempts >= MAX_CRASHES && agent_run.run.outcome.is_none();
+    let outcome = if keeps_crashing {
+        Outcome::new(Status::Failed, GIVEN_UP)
+    } else if let Some(refusal) = refusal {
+        Outcome::new(Status::Failed, refusal)
+    } else {
+        answer(engine, &turn, agent_run, stop).await?
+    };
+
+    let run = agent_run.run.clone();
+    let finish = store.write(move |db| {
+        turn_end::finish(db, &turn, &run, outcome)?;
+        if keeps_crashing {
+            // In the history, it could crash the next turn too.
+            db.undo(&turn)?;
+        }
+        Ok(())
+    });
+    finish.await
+}
+
+/// Runs the agent until it ends, panics or is stopped.
+async fn answer(
     engine: &Engine,
     turn: &Turn,
     agent_run: &AgentRun,
     stop: &CancellationToken,
 ) -> Result<Outcome, StoreError> {
     engine.progress_board.open(turn);
-    let ended = stop
-        .run_until_cancelled(AssertUnwindSafe(Box::pin(agent::answer(agent_run))).catch_unwind())
-        .await;
+    let work = AssertUnwindSafe(Box::pin(agent::answer(agent_run))).catch_unwind();
+    let ended = stop.run_until_cancelled(work).await;
     let streamed = engine.progress_board.close(turn.id);
     match ended {
         Some(Ok(outcome)) => outcome,
-        Some(Err(_panic)) => Ok(Outcome::new(
-            Status::Failed,
-            "I hit a bug while working on this. The owner will find it in the log.",
-        )),
+        Some(Err(_panic)) => Ok(Outcome::new(Status::Failed, PANICKED)),
         None => Ok(Outcome::new(Status::Cancelled, streamed)),
-    }
-}
-
-fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()> {
-    let request = &turn.request;
-    db.end_run(run, &outcome)?;
-    let runs = db.runs_of(turn.id)?;
-    let Outcome { status, mut text } = runs
-        .first()
-        .and_then(|run| run.outcome.clone())
-        .unwrap_or(outcome);
-    let answered = matches!(status, Status::Done | Status::Partial);
-    let news = (request.mode != Mode::Talk && status != Status::Cancelled).then(|| {
-        format!(
-            "[Meanwhile, {} was asked for {}: {}]\n[It {}]\n{text}",
-            run.agent,
-            request.person.name,
-            text::clip(&request.whole_text(), 300),
-            if answered { "answered" } else { "failed" }
-        )
-    });
-    if !db.end_turn(turn.id, news.as_deref())? {
-        return Ok(());
-    }
-    if db.is_shared(turn)? {
-        // Its answer may repeat what others said, and recall would bring that into a later conversation.
-        db.mark_shared(turn.id)?;
-    }
-    if request.mode != Mode::Background {
-        db.index(
-            turn,
-            &request.person.name,
-            &text::clip(&request.whole_text(), MAX_INDEXED),
-        )?;
-    }
-    if answered {
-        db.index(turn, "you", &text::clip(&text, MAX_INDEXED))?;
-    }
-    if status == Status::Failed {
-        warn!("Run {} for {} failed: {text}", run.id, request.person.name);
-    } else {
-        info!(
-            "Run {} for {} is {}: {}",
-            run.id,
-            request.person.name,
-            status.as_str(),
-            reports::cost(&runs)
-        );
-    }
-    if status == Status::Failed && request.limits.scheduled && request.person.on_discord().is_none()
-    {
-        let text = format!(
-            "The schedule `{}` failed: {}",
-            request.person.name,
-            std::mem::take(&mut text)
-        );
-        db.post(
-            Address::Owners,
-            &OutboxItem::Notice {
-                text,
-                reply_to: None,
-            },
-        )?;
-    }
-    let footer = reports::footer(&runs, &db.steps_of(run.id)?);
-    db.reset_notices(request.place.address)?;
-    db.post(
-        request.place.address,
-        &OutboxItem::Answer {
-            turn: turn.id,
-            run: run.id,
-            status,
-            text,
-            footer,
-            reply_to: request.message,
-        },
-    )
-}
-
-impl Engine {
-    /// Cancels what is running at an address, or one turn there with its background runs. Returns how many turns.
-    ///
-    /// A member stops only their own.
-    pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
-        let active = self.active.lock();
-        let tree = only.map(|turn| active.get(&turn).map(|active| active.root));
-        let chosen = active.values().filter(|turn| {
-            turn.address == address && (person.is_owner() || turn.requester == person.id)
-        });
-        chosen
-            .filter(|turn| tree.is_none_or(|root| root == Some(turn.root)))
-            .inspect(|turn| turn.stop.cancel())
-            .count()
     }
 }

@@ -1,195 +1,106 @@
-//! Commands on schedules, settings and access.
+//! The owners' commands on settings, pauses and access.
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
-use super::{Engine, Invocation, Rendered};
+use super::{AccessChange, AccessList, CommandResult, Engine, Invocation, Refusal, Reply};
 use crate::{
     domain::{
         identity::Admitted,
         ids::{RoleId, UserId},
-        schedule::{Schedule, StoredSchedule},
     },
-    engine::scheduler,
-    tools::schedule,
-    util::text::fenced,
+    engine::{access, pause, reload},
+    util::{text, time},
 };
 
-pub async fn schedules(engine: &Engine, call: &Invocation) -> Rendered {
-    let files = if call.person.is_owner() {
-        scheduler::of_files(&engine.config(), Timestamp::now())
-    } else {
-        Vec::new()
-    };
-    let Some(which) = call.get("cancel").or(call.get("run")) else {
-        let all: Vec<_> = schedule::made_in(&engine.store, &call.place)
-            .await?
-            .iter()
-            .chain(&files)
-            .map(|due| format!("- {}", schedule::describe(due)))
-            .collect();
-        return Ok(if all.is_empty() {
-            "Nothing is scheduled here.".to_owned()
-        } else {
-            all.join("\n")
-        });
-    };
-    let is_named = |due: &StoredSchedule| matches!(&due.schedule, Schedule::File { name, .. } if name == which);
-    let due = match (
-        files.into_iter().find(is_named),
-        which.trim_start_matches('#').parse(),
-    ) {
-        (Some(_), _) if call.get("cancel").is_some() => {
-            return Err("That one is a file. Set `enabled: false` in it, and use /reload.".into());
+/// What surrounds the id in a mention of a user or a role.
+const MENTION_MARKS: [char; 5] = ['<', '@', '&', '!', '>'];
+
+pub async fn reload(engine: &Arc<Engine>) -> CommandResult {
+    match reload::reload(engine).await {
+        Ok(registry) => {
+            let warnings = registry.warnings.iter().map(ToString::to_string).collect();
+            Ok(Reply::Reloaded { warnings })
         }
-        (Some(due), _) => due,
-        (None, Ok(id)) => schedule::own(&engine.store, &call.person, &call.place, id)
-            .await
-            .map_err(|refusal| refusal.to_string())?,
-        (None, Err(_)) => return Err("Give a number or a name from /schedules.".into()),
+        Err(problems) => {
+            let problems = text::fenced("", &problems.to_string());
+            Err(format!("The old settings stay, because of this:\n{problems}").into())
+        }
+    }
+}
+
+pub async fn pause(engine: &Engine, invocation: &Invocation) -> CommandResult {
+    let length = match invocation.argument("duration") {
+        Some(duration) => Some(time::duration(duration)?),
+        None => None,
     };
-    if call.get("cancel").is_some() {
-        engine
-            .store
-            .write(move |db| db.reschedule(due.id, None))
-            .await?;
-        return Ok("Cancelled.".to_owned());
+    let hosts = &engine.services.hosts;
+    let told = pause::pause(&engine.store, hosts, &engine.config(), length).await?;
+    Ok(Reply::PauseChanged(told))
+}
+
+pub async fn resume(engine: &Engine) -> CommandResult {
+    let told = pause::resume(&engine.store).await?;
+    Ok(Reply::PauseChanged(told.to_owned()))
+}
+
+pub async fn add_access(engine: &Engine, invocation: &Invocation) -> CommandResult {
+    let mut changes = Vec::new();
+    for who in named_in(invocation)? {
+        engine.store.write_durably(move |db| db.admit(who)).await?;
+        changes.push(AccessChange::Added(who));
     }
-    scheduler::run_now(engine, &due).await??;
-    Ok("Running it now.".to_owned())
+    Ok(Reply::AccessChanged(changes))
 }
 
-pub async fn reload(engine: &Arc<Engine>) -> Rendered {
-    let registry = engine.reload().await.map_err(|problems| {
-        format!(
-            "The old settings stay, because of this:\n{}",
-            fenced("", &problems.to_string())
-        )
-    })?;
-    let warnings: Vec<_> = registry.warnings.iter().map(ToString::to_string).collect();
-    Ok(if warnings.is_empty() {
-        "Reloaded.".to_owned()
-    } else {
-        format!(
-            "Reloaded, with warnings:\n{}",
-            fenced("", &warnings.join("\n"))
-        )
-    })
-}
-
-fn mention(who: Admitted) -> String {
-    match who {
-        Admitted::User(user) => format!("<@{user}>"),
-        Admitted::Role(role) => format!("<@&{role}>"),
+pub async fn revoke_access(engine: &Engine, invocation: &Invocation) -> CommandResult {
+    let in_settings = access::admitted_in_settings(&engine.config().gateway);
+    let mut changes = Vec::new();
+    for who in named_in(invocation)? {
+        engine.store.write_durably(move |db| db.revoke(who)).await?;
+        if in_settings.contains(&who) {
+            changes.push(AccessChange::StillInSettings(who));
+        } else {
+            changes.push(AccessChange::Revoked(who));
+        }
     }
+    Ok(Reply::AccessChanged(changes))
 }
 
-fn in_settings(engine: &Engine) -> Vec<Admitted> {
-    let allow = &engine.config().gateway;
-    allow
-        .users
-        .iter()
-        .copied()
-        .map(Admitted::User)
-        .chain(allow.roles.iter().copied().map(Admitted::Role))
-        .collect()
+/// The user and the role in the arguments, of which there must be at least one.
+fn named_in(invocation: &Invocation) -> Result<Vec<Admitted>, Refusal> {
+    let mut named = Vec::new();
+    if let Some(id) = discord_id(invocation, "user")? {
+        named.push(Admitted::User(UserId(id)));
+    }
+    if let Some(id) = discord_id(invocation, "role")? {
+        named.push(Admitted::Role(RoleId(id)));
+    }
+    if named.is_empty() {
+        return Err("Give a `user` or a `role`.".into());
+    }
+    Ok(named)
 }
 
-pub async fn change_access(engine: &Engine, call: &Invocation, admit: bool) -> Rendered {
-    let id = |name| {
-        call.get(name)
-            .map(|text| {
-                text.trim_matches(['<', '@', '&', '!', '>'])
-                    .parse()
-                    .map_err(|_| format!("`{name}` must be a Discord id."))
-            })
-            .transpose()
+fn discord_id(invocation: &Invocation, name: &str) -> Result<Option<u64>, Refusal> {
+    let Some(argument) = invocation.argument(name) else {
+        return Ok(None);
     };
-    let (user, role) = (
-        id("user")?.map(|id| Admitted::User(UserId(id))),
-        id("role")?.map(|id| Admitted::Role(RoleId(id))),
-    );
-    let mut lines = Vec::new();
-    for who in user.into_iter().chain(role) {
-        engine
-            .store
-            .write_durably(move |db| if admit { db.admit(who) } else { db.revoke(who) })
-            .await?;
-        lines.push(match mention(who) {
-            name if admit => format!("{name} is now a member."),
-            name if in_settings(engine).contains(&who) => {
-                format!("{name} has no lasting approvals now, but stays a member until removed from `gateway.allow`.")
-            }
-            name => format!("{name} has no access or lasting approvals of their own now."),
-        });
-    }
-    if lines.is_empty() {
-        Err("Give a `user` or a `role`.".into())
-    } else {
-        Ok(lines.join("\n"))
+    match argument.trim_matches(MENTION_MARKS).parse() {
+        Ok(id) => Ok(Some(id)),
+        Err(_) => Err(format!("`{name}` must be a Discord id.").into()),
     }
 }
 
-pub async fn list_access(engine: &Engine) -> Rendered {
-    let (config, (added, grants)) = (
-        engine.config(),
-        engine
-            .store
-            .read(|db| Ok((db.admitted()?, db.grants()?)))
-            .await?,
-    );
-    let places = config
-        .gateway
-        .channels
-        .iter()
-        .map(|id| format!("everyone in <#{id}>"))
-        .chain(
-            config
-                .gateway
-                .guilds
-                .iter()
-                .map(|id| format!("everyone in server {id}")),
-        );
-    let sections: [(&str, Vec<String>); 4] = [
-        (
-            "Owners",
-            engine
-                .owners()
-                .into_iter()
-                .map(|user| mention(Admitted::User(user)))
-                .collect(),
-        ),
-        (
-            "Members in the settings",
-            in_settings(engine)
-                .into_iter()
-                .map(mention)
-                .chain(places)
-                .collect(),
-        ),
-        (
-            "Members added here",
-            added.into_iter().map(mention).collect(),
-        ),
-        (
-            "Lasting approvals",
-            grants
-                .into_iter()
-                .map(|(user, tool)| format!("<@{}> `{tool}`", u64::from(user)))
-                .collect(),
-        ),
-    ];
-    Ok(sections
-        .map(|(title, names)| {
-            format!(
-                "{title}: {}",
-                if names.is_empty() {
-                    "none".to_owned()
-                } else {
-                    names.join(", ")
-                }
-            )
-        })
-        .join("\n"))
+pub async fn list_access(engine: &Engine) -> CommandResult {
+    let config = engine.config();
+    let added = engine.store.read(|db| db.admitted()).await?;
+    let lasting_approvals = engine.store.read(|db| db.grants()).await?;
+    Ok(Reply::Access(AccessList {
+        owners: access::owners(engine),
+        in_settings: access::admitted_in_settings(&config.gateway),
+        channels: config.gateway.channels.clone(),
+        guilds: config.gateway.guilds.clone(),
+        added,
+        lasting_approvals,
+    }))
 }

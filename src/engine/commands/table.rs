@@ -1,5 +1,6 @@
 //! Every command, described once for Discord's menu, the terminal and `/help`.
 
+/// What a command does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Ask,
@@ -24,6 +25,7 @@ pub enum Action {
     AccessList,
 }
 
+/// What a parameter takes, which decides how it is entered and completed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Text,
@@ -33,6 +35,7 @@ pub enum Kind {
     Role,
 }
 
+/// One argument that a command takes.
 pub struct Parameter {
     pub name: &'static str,
     pub about: &'static str,
@@ -40,6 +43,7 @@ pub struct Parameter {
     pub required: bool,
 }
 
+/// A command, as people see it.
 pub struct Command {
     pub action: Action,
     /// Two words make a subcommand.
@@ -105,6 +109,7 @@ const WHO: &[Parameter] = &[
     optional("role", Kind::Role, "A role"),
 ];
 
+/// In the order that `/help` lists them.
 pub const COMMANDS: &[Command] = &[
     command(Action::Ask, "ask", "Ask a subagent directly")
         .with(&[

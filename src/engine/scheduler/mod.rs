@@ -1,5 +1,8 @@
-//! Fires reminders and jobs. A firing and the move to the next time are one transaction, so each happens once.
+//! Fires reminders and jobs. A firing and the move to the next time are one transaction, so each
+//! happens once.
 
+mod files;
+mod firing;
 #[cfg(test)]
 mod tests;
 
@@ -7,50 +10,68 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use tokio::sync::Notify;
-use tracing::{error, warn};
+use tracing::error;
 
-use super::Engine;
+pub use self::files::{check_targets, of_files, sync_files};
+use self::firing::Firing;
+use super::{Engine, before_login::BeforeLogin};
 pub use crate::tools::schedule::describe;
 use crate::{
-    config::{Config, Job, Target},
+    config::Config,
     domain::{
-        identity::{Address, Limits, Person, Place},
-        outbox::OutboxItem,
         platform::{Platform, PlatformError},
-        request::{Mode, Request},
         schedule::{Schedule, StoredSchedule},
     },
-    store::{self, Change, Db, Store, StoreError},
+    store::{Change, Store, StoreError},
     tools::schedule,
-    util::{text, time},
+    util::time,
 };
 
-/// A job that is later than this is no longer wanted.
-const JOB_GRACE: Duration = Duration::from_hours(2);
-/// Timers stand still while the machine sleeps, and other processes add schedules, so the clock is read this often.
+/// Timers stand still while the machine sleeps, and other processes add schedules, so the clock is
+/// read this often.
 const MAX_SLEEP: Duration = Duration::from_mins(1);
+/// When to try again what the platform could not answer.
+const POSTPONEMENT: Duration = Duration::from_secs(15);
 
+/// Why a schedule could not be fired by hand.
+#[derive(Debug, thiserror::Error)]
+pub enum RunNowError {
+    #[error("Only the running bot can fire a schedule.")]
+    NotTheBot,
+    #[error("{0}.")]
+    Platform(#[from] PlatformError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Runs for as long as the bot does. Before the login, what needs the platform is postponed.
 pub async fn keep(engine: Arc<Engine>) {
     let changed = Arc::new(Notify::new());
     let wake_up = changed.clone();
-    engine.store.changes.add(move |change| {
+    let _subscription = engine.store.changes.subscribe(move |change| {
         if matches!(change, Change::Schedules) {
             wake_up.notify_one();
         }
     });
-    while let Some(platform) = engine.services.platform.get() {
-        let next = fire_due(
-            &engine.store,
-            &engine.config(),
-            &**platform,
-            Timestamp::now(),
-        )
-        .await
-        .inspect_err(|failure| error!("{failure}"));
-        let nap = next.ok().flatten().map_or(MAX_SLEEP, |next| {
-            time::between(Timestamp::now(), next).min(MAX_SLEEP)
-        });
-        let _ = tokio::time::timeout(nap, changed.notified()).await;
+
+    let before_login = BeforeLogin(&engine);
+    loop {
+        let attached = engine.services.platform.attached();
+        let platform = attached.unwrap_or(&before_login);
+        let fired = fire_due(&engine.store, &engine.config(), platform, Timestamp::now()).await;
+        let sleep = match fired {
+            Ok(Some(next)) => time::between(Timestamp::now(), next).min(MAX_SLEEP),
+            Ok(None) => MAX_SLEEP,
+            Err(failure) => {
+                error!("{failure}");
+                MAX_SLEEP
+            }
+        };
+        tokio::select! {
+            () = tokio::time::sleep(sleep) => {}
+            () = changed.notified() => {}
+            _ = engine.services.platform.wait(), if attached.is_none() => {}
+        }
     }
 }
 
@@ -61,296 +82,58 @@ async fn fire_due(
     platform: &dyn Platform,
     now: Timestamp,
 ) -> Result<Option<Timestamp>, StoreError> {
-    let mut postponed = false;
+    let mut any_postponed = false;
     for due in store.read(move |db| db.schedules_due_by(now)).await? {
-        let (firing, recurs) = match prepare(&due, config, platform, now).await {
-            Ok(firing) => (firing, true),
+        let mut next = next_time(&due.schedule, now);
+        let firing = match Firing::prepare(&due, config, platform, now).await {
+            Ok(firing) => firing,
             Err(PlatformError::Temporary(_)) => {
-                postponed = true;
+                any_postponed = true;
                 continue;
             }
-            Err(refusal) => (
-                cannot_post(&due, config, &refusal),
-                matches!(due.schedule, Schedule::File { .. }),
-            ),
-        };
-        let next = next_time(&due.schedule, now).filter(|_| recurs);
-        store
-            .write(move |db| {
-                if db.reschedule(due.id, next)? {
-                    firing.store(db)
-                } else {
-                    Ok(())
+            Err(refusal) => {
+                // A file can be corrected, so only a job from a conversation is removed.
+                if matches!(due.schedule, Schedule::Chat { .. }) {
+                    next = None;
                 }
-            })
-            .await?;
+                Firing::refused(&due, config, &refusal)
+            }
+        };
+        let fire = store.write(move |db| {
+            let still_exists = db.reschedule(due.id, next)?;
+            if still_exists {
+                firing.store(db)?;
+            }
+            Ok(())
+        });
+        fire.await?;
     }
-    if postponed {
-        Ok(now.checked_add(Duration::from_secs(15)).ok())
+
+    if any_postponed {
+        Ok(now.checked_add(POSTPONEMENT).ok())
     } else {
         store.read(|db| db.next_firing()).await
     }
 }
 
 /// Fires it once now, and leaves its times alone.
-pub async fn run_now(
-    engine: &Engine,
-    due: &StoredSchedule,
-) -> Result<Result<(), String>, StoreError> {
-    let Some(platform) = engine.services.platform.get() else {
-        return Ok(Err("Only the running bot can fire a schedule.".to_owned()));
+pub async fn run_now(engine: &Engine, mut due: StoredSchedule) -> Result<(), RunNowError> {
+    let Some(platform) = engine.services.platform.attached() else {
+        return Err(RunNowError::NotTheBot);
     };
     let now = Timestamp::now();
-    match prepare(
-        &StoredSchedule {
-            next: now,
-            ..due.clone()
-        },
-        &engine.config(),
-        &**platform,
-        now,
-    )
-    .await
-    {
-        Ok(firing) => engine.store.write(move |db| firing.store(db)).await.map(Ok),
-        Err(failure) => Ok(Err(format!("{failure}."))),
-    }
+    due.next = now;
+    let firing = Firing::prepare(&due, &engine.config(), platform, now).await?;
+    engine.store.write(move |db| firing.store(db)).await?;
+    Ok(())
 }
 
-enum Firing {
-    Post(Address, OutboxItem),
-    Job(Request),
-    Nothing,
-}
-
-impl Firing {
-    fn store(self, db: &Db) -> store::Result<()> {
-        match self {
-            Self::Post(address, item) => db.post(address, &item),
-            Self::Job(job) => {
-                // Without this, a job that outlasts its interval or a pause would pile up.
-                let is_same = |open: &Request| {
-                    open.limits.scheduled
-                        && (&open.person, &open.agent, &open.text)
-                            == (&job.person, &job.agent, &job.text)
-                };
-                if !db
-                    .open_turns(job.place.address)?
-                    .iter()
-                    .any(|turn| is_same(&turn.request))
-                {
-                    db.enqueue(db.conversation(&job.place)?, &job)?;
-                }
-                Ok(())
-            }
-            Self::Nothing => Ok(()),
-        }
-    }
-}
-
-async fn prepare(
-    due: &StoredSchedule,
-    config: &Config,
-    platform: &dyn Platform,
-    now: Timestamp,
-) -> Result<Firing, PlatformError> {
-    let was_due = time::local(due.next, &schedule::zone_of(&due.schedule));
-    let job = |person, place, text: &str| {
-        let limits = Limits {
-            dont_ask: true,
-            scheduled: true,
-            ..Limits::default()
-        };
-        Request {
-            limits,
-            ..Request::new(person, place, Mode::Background, text.to_owned())
-        }
-    };
-    // After a long time down, what counts is whether its latest time is recent.
-    let grace_began = now.checked_sub(JOB_GRACE).unwrap_or(now);
-    let missed = due.next < grace_began
-        && next_time(&due.schedule, grace_began).is_none_or(|latest| latest > now);
-    Ok(match &due.schedule {
-        Schedule::Chat {
-            job: false,
-            person,
-            place,
-            text,
-            ..
-        } => {
-            let late = if time::between(due.next, now) > Duration::from_mins(1) {
-                format!(" (late: it was due {was_due})")
-            } else {
-                String::new()
-            };
-            Firing::Post(
-                place.address,
-                OutboxItem::Reminder {
-                    user: person.on_discord(),
-                    text: format!("Reminder{late}: {text}"),
-                },
-            )
-        }
-        Schedule::Chat {
-            place,
-            text,
-            cron: None,
-            ..
-        } if missed => {
-            let text = format!(
-                "I was down when this job was due, at {was_due}, so it did not run: {}",
-                text::clip(text, 200)
-            );
-            Firing::Post(
-                place.address,
-                OutboxItem::Notice {
-                    text,
-                    reply_to: None,
-                },
-            )
-        }
-        _ if missed => Firing::Nothing,
-        Schedule::Chat {
-            person,
-            place,
-            text,
-            shared,
-            ..
-        } => {
-            // A job has the rights that its creator had, and no more than they have now.
-            let rank = match person.on_discord() {
-                Some(user) => platform.rank(user, place).await?.ok_or_else(|| {
-                    PlatformError::Refused(0, "its creator no longer has access".to_owned())
-                })?,
-                None => person.rank,
-            };
-            let request = job(
-                Person {
-                    rank: rank.min(person.rank),
-                    ..person.clone()
-                },
-                *place,
-                text,
-            );
-            Firing::Job(Request {
-                shared: request.shared || *shared,
-                ..request
-            })
-        }
-        Schedule::File { name, .. } => match file_job(config, name) {
-            Some(file) => Firing::Job(Request {
-                agent: file.agent.clone(),
-                ..job(
-                    Person::local(name),
-                    place_of(platform, file.target).await?,
-                    &config.secrets.mask(&file.prompt),
-                )
-            }),
-            None => Firing::Nothing,
-        },
-    })
-}
-
-async fn place_of(platform: &dyn Platform, target: Target) -> Result<Place, PlatformError> {
-    match target {
-        Target::Channel(channel) => platform.place_of_channel(channel).await,
-        Target::User(user) => platform.place_of_dm(user).await,
-    }
-}
-
-fn file_job<'a>(config: &'a Config, name: &str) -> Option<&'a Job> {
-    config.jobs.iter().find(|job| job.name == name)
-}
-
-fn cannot_post(due: &StoredSchedule, config: &Config, refusal: &PlatformError) -> Firing {
-    let text = match &due.schedule {
-        Schedule::File { name, .. } => file_job(config, name)
-            .map(|job| wrong_target(job, refusal))
-            .unwrap_or_default(),
-        Schedule::Chat { person, .. } => {
-            format!("Job #{} of {} was removed: {refusal}.", due.id, person.name)
-        }
-    };
-    warn!("{text}");
-    Firing::Post(
-        Address::Owners,
-        OutboxItem::Notice {
-            text,
-            reply_to: None,
-        },
-    )
-}
-
-fn wrong_target(job: &Job, refusal: &PlatformError) -> String {
-    format!(
-        "{}: this schedule has nowhere to post. {refusal}. Correct its `channel_id` or `user_id`, or let the bot see \
-         that channel.",
-        job.file.display()
-    )
-}
-
-/// Warns now, and not first at seven in the morning.
-pub async fn check_targets(engine: Arc<Engine>) {
-    for job in &engine.config().jobs {
-        if let Some(platform) = engine.services.platform.get()
-            && let Err(refusal @ PlatformError::Refused(..)) =
-                place_of(&**platform, job.target).await
-        {
-            warn!("{}", wrong_target(job, &refusal));
-        }
-    }
-}
-
+/// None for a schedule that does not repeat.
 fn next_time(schedule: &Schedule, after: Timestamp) -> Option<Timestamp> {
     let cron = match schedule {
         Schedule::Chat { cron, .. } => cron.as_ref()?,
         Schedule::File { cron, .. } => cron,
     };
-    time::next_cron(cron, &after.to_zoned_datetime(schedule::zone_of(schedule))).ok()
-}
-
-/// The files' schedules as they would be stored if they were new.
-pub fn of_files(config: &Config, now: Timestamp) -> Vec<StoredSchedule> {
-    let stored = |job: &Job| Schedule::File {
-        name: job.name.clone(),
-        cron: job.cron.clone(),
-        zone: time::zone_name(&job.zone).to_owned(),
-    };
-    config
-        .jobs
-        .iter()
-        .map(stored)
-        .filter_map(|schedule| {
-            Some(StoredSchedule {
-                id: 0,
-                next: next_time(&schedule, now)?,
-                schedule,
-            })
-        })
-        .collect()
-}
-
-/// Makes the stored schedules follow the files. One that has not changed keeps its next time, even if that is past.
-pub async fn sync_files(
-    store: &Store,
-    config: Arc<Config>,
-    now: Timestamp,
-) -> Result<(), StoreError> {
-    let sync = store.write(move |db| {
-        let (stored, wanted) = (db.schedules()?, of_files(&config, now));
-        let has = |all: &[StoredSchedule], due: &StoredSchedule| {
-            all.iter().any(|other| other.schedule == due.schedule)
-        };
-        for gone in stored
-            .iter()
-            .filter(|due| matches!(due.schedule, Schedule::File { .. }) && !has(&wanted, due))
-        {
-            db.reschedule(gone.id, None)?;
-        }
-        wanted
-            .iter()
-            .filter(|due| !has(&stored, due))
-            .try_for_each(|new| db.add_schedule(new.next, &new.schedule).map(drop))
-    });
-    sync.await
+    let after = after.to_zoned_datetime(schedule::zone_of(schedule));
+    time::next_cron(cron, &after).ok()
 }

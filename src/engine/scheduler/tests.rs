@@ -3,10 +3,15 @@
 use async_trait::async_trait;
 
 use super::*;
-use crate::domain::{
-    identity::{PersonId, Rank},
-    ids::{ChannelId, UserId},
-    platform::ChannelMessage,
+use crate::{
+    domain::{
+        identity::{Address, Person, PersonId, Place, Rank},
+        ids::{ChannelId, UserId},
+        outbox::OutboxItem,
+        platform::ChannelMessage,
+        request::Request,
+    },
+    store::Db,
 };
 
 const HERE: Address = Address::Channel(ChannelId(7));
@@ -66,15 +71,20 @@ impl Home {
         (store, config)
     }
 
-    /// Starts a bot at `from`, looks every five minutes for some hours, and returns when jobs began.
+    /// Starts a bot at `from`, looks every five minutes for some hours, and returns when jobs
+    /// began.
     async fn firings(&self, from: &str, hours: u64) -> Vec<String> {
-        let ((store, config), mut fired) = (self.start(from).await, Vec::new());
+        let (store, config) = self.start(from).await;
+        let from: Timestamp = from.parse().unwrap();
+        let mut fired = Vec::new();
         for step in 0..=hours * 12 {
-            let now = from.parse::<Timestamp>().unwrap() + Duration::from_mins(5 * step);
+            let now = from + Duration::from_mins(5 * step);
             fire_due(&store, &config, &Everyone(None), now)
                 .await
                 .unwrap();
-            fired.extend(take_jobs(&store).await.iter().map(|_| now.to_string()));
+            for _ in take_jobs(&store).await {
+                fired.push(now.to_string());
+            }
         }
         fired
     }
@@ -82,10 +92,12 @@ impl Home {
 
 async fn take_jobs(store: &Store) -> Vec<Request> {
     let take = |db: &Db| {
-        db.open_turns(HERE)?
-            .into_iter()
-            .map(|turn| db.end_turn(turn.id, None).map(|_| turn.request))
-            .collect()
+        let mut jobs = Vec::new();
+        for turn in db.open_turns(HERE)? {
+            db.end_turn(turn.id, None)?;
+            jobs.push(turn.request);
+        }
+        Ok(jobs)
     };
     store.write(take).await.unwrap()
 }
@@ -167,13 +179,9 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
             "Reminder (late: it was due Fri 2027-01-01 09:00): tea",
         ),
     ] {
-        let item = fire_chat_schedule(false, None, now)
-            .await
-            .read(|db| db.next_outbox_item(HERE))
-            .await
-            .unwrap()
-            .unwrap()
-            .1;
+        let store = fire_chat_schedule(false, None, now).await;
+        let next = store.read(|db| db.next_outbox_item(HERE)).await.unwrap();
+        let (_, item) = next.unwrap();
         assert_eq!(
             item,
             OutboxItem::Reminder {
@@ -186,16 +194,12 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
 
 #[tokio::test]
 async fn a_job_has_no_more_rights_than_its_creator_and_cannot_schedule() {
-    let job = take_jobs(&fire_chat_schedule(true, Some(Rank::Member), "2027-01-01T08:00Z").await)
-        .await
-        .remove(0);
-    assert_eq!(
-        (job.person.rank, job.limits.scheduled, job.limits.dont_ask),
-        (Rank::Member, true, true)
-    );
-    assert!(
-        take_jobs(&fire_chat_schedule(true, None, "2027-01-01T08:00Z").await)
-            .await
-            .is_empty()
-    );
+    let store = fire_chat_schedule(true, Some(Rank::Member), "2027-01-01T08:00Z").await;
+    let job = take_jobs(&store).await.remove(0);
+    assert_eq!(job.person.rank, Rank::Member);
+    assert!(job.limits.scheduled);
+    assert!(job.limits.dont_ask);
+
+    let store = fire_chat_schedule(true, None, "2027-01-01T08:00Z").await;
+    assert!(take_jobs(&store).await.is_empty());
 }

@@ -1,0 +1,85 @@
+//! Reads the settings again while the engine runs.
+
+use std::sync::Arc;
+
+use tokio::task::spawn_blocking;
+use tracing::{error, info, warn};
+
+use super::{Engine, bot};
+use crate::{
+    agent::AgentRegistry,
+    config::{Config, SettingsError},
+    mcp::Servers,
+    store::StoreError,
+    tools::notes,
+    util::{files, logging},
+};
+
+/// Turns that are under way keep the settings that they began with, and so does everything after
+/// an error.
+pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, SettingsError> {
+    let reader = engine.clone();
+    let registry = match spawn_blocking(move || read_again(&reader)).await {
+        Ok(Ok(registry)) => registry,
+        Ok(Err(problems)) => {
+            error!("The reload failed, so the old settings stay.\n{problems}");
+            return Err(problems);
+        }
+        // The panic hook has logged it.
+        Err(_) => engine.registry(),
+    };
+    *engine.registry.write() = registry.clone();
+    engine.services.hosts.forget();
+
+    match settle(engine, registry.config.clone()).await {
+        Ok(()) => info!("The settings were reloaded."),
+        Err(error) => error!("{error}"),
+    }
+    Ok(registry)
+}
+
+/// Readies the log and the workspace for these settings, and logs their warnings.
+pub fn build_registry(config: Config, servers: &Servers) -> Arc<AgentRegistry> {
+    logging::hide(&config.secrets);
+    if let Err(error) = std::fs::create_dir_all(&config.workspace) {
+        warn!("{}", files::unwritable(&config.workspace, &error));
+    }
+    let registry = AgentRegistry::new(config, servers);
+    for warning in &registry.warnings {
+        warn!("{warning}");
+    }
+    Arc::new(registry)
+}
+
+fn read_again(engine: &Engine) -> Result<Arc<AgentRegistry>, SettingsError> {
+    let old = engine.config();
+    let mut new = Config::load(&old.file, old.from_rust.clone())?;
+    let needs_restart = new.data_dir != old.data_dir
+        || new.gateway.token != old.gateway.token
+        || new.gateway.api_url != old.gateway.api_url;
+    if needs_restart {
+        warn!(
+            "A new `runtime.data_dir`, `gateway.token` or `gateway.api_url` takes effect at the \
+             next start."
+        );
+    }
+    new.sealed.push(old.data_dir.clone());
+    new.data_dir.clone_from(&old.data_dir);
+    new.secrets.extend(&old.secrets);
+    Ok(build_registry(new, &engine.servers))
+}
+
+/// Brings what is stored and what is running into line with the files.
+async fn settle(engine: &Arc<Engine>, config: Arc<Config>) -> Result<(), StoreError> {
+    let current_notes = spawn_blocking(move || notes::everywhere(&config))
+        .await
+        .unwrap_or_default();
+    engine
+        .store
+        .write(move |db| db.drop_notes(None, &current_notes))
+        .await?;
+    if engine.services.is_bot() {
+        bot::follow_settings(engine, false).await?;
+    }
+    Ok(())
+}

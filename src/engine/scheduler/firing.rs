@@ -1,0 +1,187 @@
+//! What happens when a schedule is due.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tracing::warn;
+
+use super::{files, next_time};
+use crate::{
+    config::Config,
+    domain::{
+        identity::{Address, Limits, Person, Place},
+        outbox::OutboxItem,
+        platform::{Platform, PlatformError},
+        request::{Mode, Request},
+        schedule::{Schedule, StoredSchedule},
+    },
+    store::{self, Db},
+    tools::schedule,
+    util::{text, time},
+};
+
+/// A job that is later than this is no longer wanted.
+const JOB_GRACE: Duration = Duration::from_hours(2);
+/// A reminder that is later than this says so.
+const REMINDER_GRACE: Duration = Duration::from_mins(1);
+const MAX_QUOTED_CHARACTERS: usize = 200;
+
+/// What to store for a schedule that is due. It is worked out first, because a transaction cannot
+/// wait for the platform.
+pub enum Firing {
+    Post(Address, OutboxItem),
+    Job(Request),
+    Nothing,
+}
+
+impl Firing {
+    pub async fn prepare(
+        due: &StoredSchedule,
+        config: &Config,
+        platform: &dyn Platform,
+        now: Timestamp,
+    ) -> Result<Self, PlatformError> {
+        match &due.schedule {
+            Schedule::Chat {
+                job: false,
+                person,
+                place,
+                text,
+                ..
+            } => {
+                let reminder = OutboxItem::Reminder {
+                    user: person.on_discord(),
+                    text: reminder_text(due, text, now),
+                };
+                Ok(Self::Post(place.address, reminder))
+            }
+            Schedule::Chat {
+                cron: None,
+                place,
+                text,
+                ..
+            } if is_missed(due, now) => Ok(Self::notice(place.address, missed_text(due, text))),
+            _ if is_missed(due, now) => Ok(Self::Nothing),
+            Schedule::Chat {
+                person,
+                place,
+                text,
+                shared,
+                ..
+            } => {
+                let creator = with_current_rights(person, place, platform).await?;
+                let mut request = job_request(creator, *place, text.clone());
+                request.shared |= *shared;
+                Ok(Self::Job(request))
+            }
+            Schedule::File { name, .. } => {
+                let Some(job) = files::job_named(config, name) else {
+                    return Ok(Self::Nothing);
+                };
+                let place = files::place_of(platform, job).await?;
+                let prompt = config.secrets.mask(&job.prompt);
+                let mut request = job_request(Person::local(name), place, prompt);
+                request.agent.clone_from(&job.agent);
+                Ok(Self::Job(request))
+            }
+        }
+    }
+
+    /// Logs that the platform has refused a job, and tells the owners.
+    pub fn refused(due: &StoredSchedule, config: &Config, refusal: &PlatformError) -> Self {
+        let text = match &due.schedule {
+            Schedule::File { name, .. } => match files::job_named(config, name) {
+                Some(job) => files::wrong_target(job, refusal),
+                None => return Self::Nothing,
+            },
+            Schedule::Chat { person, .. } => {
+                format!("Job #{} of {} was removed: {refusal}.", due.id, person.name)
+            }
+        };
+        warn!("{text}");
+        Self::notice(Address::Owners, text)
+    }
+
+    fn notice(address: Address, text: String) -> Self {
+        let reply_to = None;
+        Self::Post(address, OutboxItem::Notice { text, reply_to })
+    }
+
+    pub fn store(self, db: &Db) -> store::Result<()> {
+        match self {
+            Self::Post(address, item) => db.post(address, &item),
+            Self::Job(job) => enqueue_unless_open(db, &job),
+            Self::Nothing => Ok(()),
+        }
+    }
+}
+
+/// Otherwise a job that outlasts its interval or a pause would pile up.
+fn enqueue_unless_open(db: &Db, job: &Request) -> store::Result<()> {
+    let is_same = |other: &Request| {
+        other.limits.scheduled
+            && other.person == job.person
+            && other.agent == job.agent
+            && other.text == job.text
+    };
+    let open = db.open_turns(job.place.address)?;
+    if !open.iter().any(|turn| is_same(&turn.request)) {
+        let conversation = db.conversation(&job.place)?;
+        db.enqueue(conversation, job)?;
+    }
+    Ok(())
+}
+
+/// After a long time down, what counts is whether the job's latest time is recent.
+fn is_missed(due: &StoredSchedule, now: Timestamp) -> bool {
+    let grace_began = now.checked_sub(JOB_GRACE).unwrap_or(now);
+    let was_due_in_grace = next_time(&due.schedule, grace_began).is_some_and(|time| time <= now);
+    due.next < grace_began && !was_due_in_grace
+}
+
+fn due_time(due: &StoredSchedule) -> String {
+    time::local(due.next, &schedule::zone_of(&due.schedule))
+}
+
+fn reminder_text(due: &StoredSchedule, text: &str, now: Timestamp) -> String {
+    if time::between(due.next, now) > REMINDER_GRACE {
+        format!("Reminder (late: it was due {}): {text}", due_time(due))
+    } else {
+        format!("Reminder: {text}")
+    }
+}
+
+fn missed_text(due: &StoredSchedule, text: &str) -> String {
+    format!(
+        "I was down when this job was due, at {}, so it did not run: {}",
+        due_time(due),
+        text::clip(text, MAX_QUOTED_CHARACTERS)
+    )
+}
+
+/// A job has the rights that its creator had, and no more than they have now.
+async fn with_current_rights(
+    creator: &Person,
+    place: &Place,
+    platform: &dyn Platform,
+) -> Result<Person, PlatformError> {
+    let mut creator = creator.clone();
+    if let Some(user) = creator.on_discord() {
+        let Some(rank_now) = platform.rank(user, place).await? else {
+            let why = "its creator no longer has access".to_owned();
+            return Err(PlatformError::Refused(0, why));
+        };
+        creator.rank = creator.rank.min(rank_now);
+    }
+    Ok(creator)
+}
+
+fn job_request(person: Person, place: Place, text: String) -> Request {
+    let mut request = Request::new(person, place, Mode::Background, text);
+    request.limits = Limits {
+        dont_ask: true,
+        scheduled: true,
+        ..Limits::default()
+    };
+    request
+}

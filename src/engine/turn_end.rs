@@ -1,0 +1,119 @@
+//! The one transaction that ends a turn: its record, its place in recall, and its answer.
+
+use tracing::{info, warn};
+
+use super::reports;
+use crate::{
+    domain::{
+        identity::{Address, PersonId},
+        outbox::OutboxItem,
+        request::{Mode, Request, Turn},
+        run::{Outcome, Run, Status},
+    },
+    store::{self, Db},
+    util::text,
+};
+
+/// Recall is for what was said, not for whole files.
+const MAX_INDEXED_CHARACTERS: usize = 20_000;
+const MAX_QUOTED_CHARACTERS: usize = 300;
+
+/// Ends the turn's own run and the turn, and posts the answer. A second call posts nothing.
+pub fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()> {
+    db.end_run(run, &outcome)?;
+    let runs = db.runs_of(turn.id)?;
+    // A run that had already ended keeps its outcome.
+    let stored_outcome = runs.first().and_then(|run| run.outcome.clone());
+    let outcome = stored_outcome.unwrap_or(outcome);
+
+    let news = news(&turn.request, run, &outcome);
+    if !db.end_turn(turn.id, news.as_deref())? {
+        return Ok(());
+    }
+    index_for_recall(db, turn, &outcome)?;
+    log(&turn.request, run, &runs, &outcome);
+    post_answer(db, turn, run, &runs, outcome)
+}
+
+fn is_answer(outcome: &Outcome) -> bool {
+    matches!(outcome.status, Status::Done | Status::Partial)
+}
+
+/// What the conversation is told of a turn that ran outside it.
+fn news(request: &Request, run: &Run, outcome: &Outcome) -> Option<String> {
+    if request.mode == Mode::Talk || outcome.status == Status::Cancelled {
+        return None;
+    }
+    let asked = text::clip(&request.whole_text(), MAX_QUOTED_CHARACTERS);
+    let ending = if is_answer(outcome) {
+        "answered"
+    } else {
+        "failed"
+    };
+    Some(format!(
+        "[Meanwhile, {} was asked for {}: {asked}]\n[It {ending}]\n{}",
+        run.agent, request.person.name, outcome.text
+    ))
+}
+
+fn index_for_recall(db: &Db, turn: &Turn, outcome: &Outcome) -> store::Result<()> {
+    // Its answer may repeat what others said, and recall would bring that into a later
+    // conversation.
+    if db.is_shared(turn)? {
+        db.mark_shared(turn.id)?;
+    }
+    let request = &turn.request;
+    if request.mode != Mode::Background {
+        let asked = text::clip(&request.whole_text(), MAX_INDEXED_CHARACTERS);
+        db.index(turn, &request.person.name, &asked)?;
+    }
+    if is_answer(outcome) {
+        let answered = text::clip(&outcome.text, MAX_INDEXED_CHARACTERS);
+        db.index(turn, "you", &answered)?;
+    }
+    Ok(())
+}
+
+fn log(request: &Request, run: &Run, runs: &[Run], outcome: &Outcome) {
+    let name = &request.person.name;
+    if outcome.status == Status::Failed {
+        warn!("Run {} for {name} failed: {}", run.id, outcome.text);
+    } else {
+        let status = outcome.status.as_str();
+        let cost = reports::cost(runs);
+        info!("Run {} for {name} is {status}: {cost}", run.id);
+    }
+}
+
+fn post_answer(
+    db: &Db,
+    turn: &Turn,
+    run: &Run,
+    runs: &[Run],
+    outcome: Outcome,
+) -> store::Result<()> {
+    let request = &turn.request;
+    let Outcome { status, mut text } = outcome;
+
+    // Why their own schedule failed is told to the owners, and not to its audience.
+    let is_local_schedule = request.limits.scheduled && request.person.id == PersonId::Local;
+    if status == Status::Failed && is_local_schedule {
+        let notice = OutboxItem::Notice {
+            text: format!("The schedule `{}` failed: {text}", request.person.name),
+            reply_to: None,
+        };
+        db.post(Address::Owners, &notice)?;
+        text.clear();
+    }
+
+    let answer = OutboxItem::Answer {
+        turn: turn.id,
+        run: run.id,
+        status,
+        text,
+        footer: reports::footer(runs, &db.steps_of(run.id)?),
+        reply_to: request.message,
+    };
+    db.reset_notices(request.place.address)?;
+    db.post(request.place.address, &answer)
+}
