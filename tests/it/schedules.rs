@@ -1,5 +1,7 @@
 //! Reminders and jobs. Clock changes are covered by the scheduler's own tests.
 
+use std::time::Duration;
+
 use crate::support::prelude::*;
 
 fn schedule(action: &str, text: &str, when: &str) -> Reply {
@@ -217,4 +219,98 @@ fn a_job_runs_afresh_cannot_schedule_itself_and_joins_the_conversation() {
         .text
         .lacks("Check once more");
     bot.turn(owner("Thanks."), []).text.has("Sunny all day.");
+}
+
+/// Starts `llamero run` while Discord is down, with every stored schedule already due.
+fn run_without_discord(home: &Home) -> Process {
+    let now = jiff::Timestamp::now().as_millisecond();
+    home.database()
+        .execute("UPDATE schedules SET next = ?", [now])
+        .unwrap();
+    home.discord.go_down();
+    home.spawn(home.command(&["run"]), "")
+}
+
+fn is_in_outbox(home: &Home, text: &str) -> bool {
+    let sql = "SELECT EXISTS (SELECT 1 FROM outbox WHERE instr(mail, ?))";
+    home.database()
+        .query_row(sql, [text], |row| row.get(0))
+        .unwrap()
+}
+
+#[test]
+fn schedules_fire_before_the_login_and_a_files_job_waits_for_it() {
+    let home = Home::new();
+    job_file(
+        &home,
+        "yearly",
+        &format!("schedule: 0 0 1 1 *\nchannel_id: {RANDOM}"),
+    );
+    let bot = home.start();
+    bot.turn(
+        owner("Plan my day."),
+        [
+            schedule("remind", "Feed the herd", "1h"),
+            schedule("job", "Check the weather", "1h"),
+        ],
+    );
+    bot.settle();
+    bot.stop();
+
+    home.model
+        .script(MAIN, [say("Sunny all day."), say("A happy new year.")]);
+    let _bot = run_without_discord(&home);
+    until("the reminder and the job's answer to be ready", || {
+        is_in_outbox(&home, "Reminder: Feed the herd") && is_in_outbox(&home, "Sunny all day.")
+    });
+    assert!(!home.model.heard("Prompt of yearly."));
+
+    home.discord.come_back();
+    for text in [
+        "Reminder: Feed the herd",
+        "Sunny all day.",
+        "A happy new year.",
+    ] {
+        until(text, || home.discord.showing(text).len() == 1);
+    }
+}
+
+#[test]
+fn before_the_login_a_turn_is_resumed_unless_its_rights_depend_on_a_role() {
+    const ROLE: u64 = 777;
+    let home = Home::new();
+    let never = Gate::new();
+    home.set(json!({"gateway": {"allow": {"roles": [ROLE]}}}));
+    home.discord.set_roles(STRANGER, &[ROLE]);
+    home.model.script(MAIN, [wait(&never)]);
+
+    // Rights are looked up again only for a request that has waited.
+    let age = Duration::from_secs(5);
+    let bot = home.start();
+    home.discord.post(owner("From the owner.").aged(age));
+    never.reached(1);
+    home.discord
+        .post(stranger("From a role.").at(RANDOM).aged(age));
+    bot.until("both turns to be stored", || {
+        let sql = "SELECT count(*) = 2 FROM turns";
+        home.database()
+            .query_row(sql, [], |row| row.get(0))
+            .unwrap()
+    });
+    bot.stop();
+
+    home.model.forget();
+    home.model.habit(MAIN, |_| say("Resumed."));
+    home.discord.set_roles(STRANGER, &[]);
+    let _bot = run_without_discord(&home);
+    until("the owner's answer to be ready", || {
+        is_in_outbox(&home, "Resumed.")
+    });
+    assert!(!is_in_outbox(&home, "no longer have access"));
+
+    home.discord.come_back();
+    for text in ["Resumed.", "no longer have access"] {
+        until(text, || home.discord.showing(text).len() == 1);
+    }
+    assert!(!home.model.heard("From a role."));
 }
