@@ -15,7 +15,7 @@ use itertools::Itertools;
 use self::{
     hand_over::LastExchange,
     handlers::{Handler, Work},
-    worker::{Need, Worker},
+    worker::{Choice, Need, Worker},
 };
 use super::{
     agent_run::AgentRun,
@@ -30,24 +30,16 @@ use super::{
 use crate::{
     config::{GENERAL_PURPOSE, ORCHESTRATOR},
     domain::{
-        effect::Effect,
         message::{Prompt, ToolCall},
-        step::{self, CallOutcome, CallResult, Reply, Step},
+        step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
 };
 
-const ANSWER_NOW: &str = "Now answer my message briefly, in plain words and in my language.";
+const ANSWER_NOW: &str = "Now answer me briefly, in my language. Keep numbers exact.";
+const NO_TOOL_FITS: &str = "I have no tool for that, so I did nothing.";
 const ANSWER_AGAIN: &str = "Answer in plain words.";
 const CHOOSE_AGAIN: &str = "Call one of your tools.";
-
-/// What the model chose to do next.
-enum Choice {
-    Calls(Reply),
-    Answer,
-    /// A call was needed, and none could be read.
-    Nothing,
-}
 
 /// The start of the requests that carry the run's whole history.
 pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
@@ -81,6 +73,7 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     match choice {
         Choice::Calls(reply) => Ok(Step::Reply(reply)),
         Choice::Answer => answer(attempt, &steps).await,
+        Choice::Decline => Ok(Step::Reply(Reply::answer(NO_TOOL_FITS))),
         Choice::Nothing => Ok(attempt.correction(&Slip::NoChoice, CHOOSE_AGAIN)),
     }
 }
@@ -89,7 +82,7 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
 pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
     Ok(match first_choice(attempt, Need::Call).await? {
         Choice::Calls(reply) => Some(reply),
-        Choice::Answer | Choice::Nothing => None,
+        Choice::Answer | Choice::Decline | Choice::Nothing => None,
     })
 }
 
@@ -126,12 +119,7 @@ async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, R
     if forms.is_empty() {
         return Ok(Choice::Answer);
     }
-    let calls = Worker::new(attempt, forms, None).choose(need).await?;
-    Ok(match need {
-        _ if !calls.is_empty() => Choice::Calls(Reply::calling(calls)),
-        Need::CallOrNone | Need::More => Choice::Answer,
-        Need::Call | Need::CallFor(_) => Choice::Nothing,
-    })
+    Worker::new(attempt, forms, None).choose(need).await
 }
 
 /// Picks the message's handlers, and makes each one's calls.
@@ -157,11 +145,11 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
                     _ => Need::CallFor(words),
                 };
                 let worker = Worker::new(attempt, forms.clone(), last_exchange.as_ref());
-                let chosen = worker.choose(need).await?;
-                if chosen.is_empty() {
-                    return Ok(Choice::Nothing);
+                match worker.choose(need).await? {
+                    Choice::Calls(reply) => calls.extend(reply.calls),
+                    Choice::Answer | Choice::Decline => {}
+                    Choice::Nothing => return Ok(Choice::Nothing),
                 }
-                calls.extend(chosen);
             }
         }
     }
@@ -179,13 +167,9 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
 fn may_need_more(attempt: &Attempt, steps: &[Step]) -> bool {
     let (_, latest) = moves::split_at_last_reply(steps);
     let results = || latest.iter().filter_map(Step::as_result);
-    let is_kept = |result: &CallResult| {
-        result.outcome == CallOutcome::Worked
-            && matches!(result.effect, Some(Effect::Converse | Effect::Job))
-    };
     let is_last_turn = moves::turns_used(steps) + 1 >= attempt.agent_run.agent().max_turns;
     let was_denied = results().any(|result| result.outcome == CallOutcome::Denied);
-    !is_last_turn && !was_denied && !results().all(is_kept)
+    !is_last_turn && !was_denied && !results().all(|result| result.confirmation.is_some())
 }
 
 async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
@@ -199,11 +183,7 @@ async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice,
     }
     let last_exchange = LastExchange::of(attempt.agent_run).await?;
     let worker = Worker::new(attempt, forms, last_exchange.as_ref());
-    let calls = worker.choose(Need::More).await?;
-    if calls.is_empty() {
-        return Ok(Choice::Answer);
-    }
-    Ok(Choice::Calls(Reply::calling(calls)))
+    worker.choose(Need::More).await
 }
 
 /// Has the model answer in plain words. Whatever went wrong is told by code.
@@ -211,6 +191,11 @@ async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError>
     let deeds = Deeds::of(attempt.agent_run).await?;
     if deeds.has_failures() && !deeds.has_changed_something() {
         return Ok(Step::Reply(Reply::answer(deeds.corrected(""))));
+    }
+    if !deeds.has_failures()
+        && let Some(confirmations) = confirmations(steps)
+    {
+        return Ok(Step::Reply(Reply::answer(confirmations)));
     }
     if let Some(report) = report_if_all_failed(attempt, steps) {
         return Ok(Step::Reply(Reply::answer(report)));
@@ -239,6 +224,18 @@ async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError>
         }
     }
     Ok(Step::Reply(reply))
+}
+
+/// The tools' own words, if every call that worked has some. A model would only garble them.
+fn confirmations(steps: &[Step]) -> Option<String> {
+    let results = steps.iter().filter_map(Step::as_result);
+    let worked = results.filter(|result| !result.outcome.is_failure());
+    let sentences = worked.map(|result| result.confirmation.as_deref());
+    let sentences: Vec<&str> = sentences.collect::<Option<_>>()?;
+    if sentences.is_empty() {
+        return None;
+    }
+    Some(sentences.join("\n"))
 }
 
 /// With no result to go on, an answer could only be made up.
