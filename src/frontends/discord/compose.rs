@@ -1,206 +1,79 @@
-//! A Discord message as text for a model, with what it quotes, forwards and attaches.
+//! A request's text: the message, after the one that it replies to.
 
-use std::{sync::LazyLock, time::Duration};
-
-use futures_util::future::join_all;
-use regex::{Captures, Regex};
 use serenity::all as api;
 
-use super::Bot;
+use super::{bot::Bot, readable};
 use crate::{
-    domain::{
-        identity::Place,
-        ids::{ChannelId, RoleId, UserId},
-    },
-    engine::{Attachment, MAX_ATTACHMENT_BYTES},
+    domain::{identity::Place, ids::UserId},
     store::StoreError,
-    util::{files::MIB, text},
+    util::text,
 };
 
-const MAX_ATTACHMENTS: usize = 10;
+/// How much is quoted of an answer that the model still has.
+const POINTER_LENGTH: usize = 300;
 
-/// The account name, which is unique, so that nobody can pass for another by a nickname.
-pub fn name(user: &api::User) -> String {
-    text::label(&user.name)
+/// Text for a model, and whose words are in it.
+pub struct Composed {
+    pub text: String,
+    /// It may carry the words of someone who is not an owner.
+    pub quotes_others: bool,
 }
 
-fn quote(title: &str, text: &str) -> String {
-    format!("[{title}]\n> {}", text.replace('\n', "\n> "))
-}
-
-fn with_embeds(text: String, embeds: &[api::Embed]) -> String {
-    let parts = embeds
-        .iter()
-        .flat_map(|embed| [&embed.title, &embed.description])
-        .flatten();
-    parts.fold(text, |all, part| format!("{all}\n{part}"))
-}
-
-impl Bot {
-    /// The text, and whether it carries the words of anyone who is not an owner.
-    pub async fn compose(
-        &self,
-        message: &api::Message,
-        place: Place,
-    ) -> Result<(String, bool), StoreError> {
-        let (text, forwards) = (self.content(message), |message: &api::Message| {
-            !message.message_snapshots.is_empty()
-        });
-        let Some(parent) = &message.referenced_message else {
-            return Ok((text, forwards(message)));
-        };
-        let (author, said) = (
-            UserId(parent.author.id.get()),
-            with_embeds(self.content(parent), &parent.embeds),
-        );
-        let (quoted, others) = if author == self.me.id {
-            let words = parent.content.clone();
-            // An answer that the model still has needs only pointing to. Any other may repeat a member's words.
-            let recent = self
-                .engine
-                .store
-                .read(move |db| db.said_recently(place.address, &words))
-                .await?;
-            (
-                quote(
-                    "Replying to you",
-                    &if recent { text::clip(&said, 300) } else { said },
-                ),
-                !recent && !place.is_dm(),
-            )
-        } else {
-            (
-                quote(&format!("Replying to {}", name(&parent.author)), &said),
-                !self.engine.owners().contains(&author),
-            )
-        };
-        Ok((
-            format!("{quoted}\n{text}").trim().to_owned(),
-            others || forwards(message) || forwards(parent),
-        ))
-    }
-
-    /// What a message forwards, and then its own words.
-    pub fn content(&self, message: &api::Message) -> String {
-        let forwards = message.message_snapshots.iter().map(|forward| {
-            quote(
-                "Forwarded",
-                &with_embeds(
-                    self.readable(&forward.content, &forward.mentions),
-                    &forward.embeds,
-                ),
-            )
-        });
-        let own = self.readable(&message.content, &message.mentions);
-        forwards
-            .chain([own])
-            .collect::<Vec<_>>()
-            .join("\n")
-            .trim()
-            .to_owned()
-    }
-
-    /// Mentions as names, which cost a few tokens where an id costs twenty. A leading mention of the bot is dropped.
-    fn readable(&self, content: &str, users: &[api::User]) -> String {
-        static MENTION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"<(@!?|@&|#|a?(:\w+:))([0-9]{1,19})>").expect("valid"));
-        let named = MENTION.replace_all(content.trim(), |found: &Captures| {
-            let id: u64 = found[3].parse().unwrap_or_default();
-            let (name, is_me) = match (&found[1], found.get(2)) {
-                (_, Some(emoji)) => return emoji.as_str().to_owned(),
-                ("#", _) => {
-                    return format!(
-                        "#{}",
-                        text::label(
-                            &self
-                                .directory
-                                .channel_name(ChannelId(id))
-                                .unwrap_or_else(|| "channel".to_owned())
-                        )
-                    );
-                }
-                ("@&", _) => self
-                    .directory
-                    .role(RoleId(id))
-                    .unwrap_or_else(|| ("role".to_owned(), false)),
-                _ => (
-                    users
-                        .iter()
-                        .find(|user| user.id.get() == id)
-                        .map_or_else(|| "someone".to_owned(), name),
-                    id == self.me.id.0,
-                ),
-            };
-            if is_me && found.get_match().start() == 0 {
-                String::new()
-            } else {
-                format!("@{}", text::label(&name))
-            }
-        });
-        named.trim().to_owned()
-    }
-}
-
-/// The attachments of the message and of the one that it replies to, with those of their forwards.
-pub async fn download(message: &api::Message) -> Vec<Attachment> {
-    let mut all: Vec<&api::Attachment> = Vec::new();
-    for message in [message]
-        .into_iter()
-        .chain(message.referenced_message.as_deref())
-    {
-        all.extend(&message.attachments);
-        all.extend(
-            message
-                .message_snapshots
-                .iter()
-                .flat_map(|forward| &forward.attachments),
-        );
-    }
-    let one = async |(n, file): (usize, &api::Attachment)| {
-        let content = if n < MAX_ATTACHMENTS {
-            fetch(file).await
-        } else {
-            Err(format!("I take {MAX_ATTACHMENTS} files at a time"))
-        };
-        Attachment {
-            name: file.filename.clone(),
-            content,
-        }
+pub async fn compose(
+    bot: &Bot,
+    message: &api::Message,
+    place: Place,
+) -> Result<Composed, StoreError> {
+    let own = Composed {
+        text: readable::content(bot, message),
+        quotes_others: readable::has_forwards(message),
     };
-    join_all(all.into_iter().enumerate().map(one).collect::<Vec<_>>()).await
+    let Some(parent) = &message.referenced_message else {
+        return Ok(own);
+    };
+    let quote = if bot.is_me(&parent.author) {
+        quote_the_bot(bot, parent, place).await?
+    } else {
+        quote_a_person(bot, parent)
+    };
+    let text = format!("{}\n{}", quote.text, own.text);
+    Ok(Composed {
+        text: text.trim().to_owned(),
+        quotes_others: own.quotes_others || quote.quotes_others || readable::has_forwards(parent),
+    })
 }
 
-/// serenity's own download has no limit on size or time.
-async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, String> {
-    static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
-        reqwest::Client::builder()
-            .timeout(Duration::from_mins(1))
-            .build()
-            .unwrap_or_default()
-    });
-    let failed = |error: reqwest::Error| {
-        format!(
-            "it could not be downloaded ({}); please send it again",
-            text::root_cause(&error.without_url())
-        )
-    };
-    let mut bytes = Vec::new();
-    if u64::from(file.size) <= MAX_ATTACHMENT_BYTES {
-        let mut response = CLIENT
-            .get(&file.url)
-            .send()
-            .await
-            .and_then(reqwest::Response::error_for_status)
-            .map_err(failed)?;
-        while bytes.len() as u64 <= MAX_ATTACHMENT_BYTES {
-            let Some(chunk) = response.chunk().await.map_err(failed)? else {
-                return Ok(bytes);
-            };
-            bytes.extend_from_slice(&chunk);
-        }
+/// An answer that the model still has needs only pointing to. Any other may repeat a member's
+/// words.
+async fn quote_the_bot(
+    bot: &Bot,
+    answer: &api::Message,
+    place: Place,
+) -> Result<Composed, StoreError> {
+    let mut said = all_of(bot, answer);
+    let words = answer.content.clone();
+    let is_recent = bot
+        .store()
+        .read(move |db| db.said_recently(place.address, &words))
+        .await?;
+    if is_recent {
+        said = text::clip(&said, POINTER_LENGTH);
     }
-    Err(format!(
-        "it is too large; the limit is {} MiB",
-        MAX_ATTACHMENT_BYTES / MIB
-    ))
+    Ok(Composed {
+        text: readable::quote("Replying to you", &said),
+        quotes_others: !is_recent && !place.is_dm(),
+    })
+}
+
+fn quote_a_person(bot: &Bot, message: &api::Message) -> Composed {
+    let title = format!("Replying to {}", readable::name(&message.author));
+    let author = UserId(message.author.id.get());
+    Composed {
+        text: readable::quote(&title, &all_of(bot, message)),
+        quotes_others: !bot.engine.owners().contains(&author),
+    }
+}
+
+fn all_of(bot: &Bot, message: &api::Message) -> String {
+    readable::with_embeds(readable::content(bot, message), &message.embeds)
 }

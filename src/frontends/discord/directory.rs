@@ -1,9 +1,13 @@
-//! What we know of channels and roles: just enough to place a message and to name what it mentions.
+//! What we know of channels and roles: enough to place a message and to name what it mentions.
 
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use serenity::{all as api, http::Http};
+use serde_json::json;
+use serenity::{
+    all::{self as api, ChannelType},
+    http::Http,
+};
 
 use super::rest;
 use crate::domain::{
@@ -15,21 +19,41 @@ use crate::domain::{
 /// Threads come without end. Whatever is forgotten is fetched again when needed.
 const MAX_CHANNELS: usize = 20_000;
 
+/// A channel, a thread or a DM.
 #[derive(Clone)]
 pub struct Channel {
     pub place: Place,
     pub name: String,
     /// A thread that the bot opened.
-    pub ours: bool,
+    pub is_ours: bool,
     pub takes_threads: bool,
 }
 
+impl Channel {
+    fn dm(id: ChannelId) -> Self {
+        Self {
+            place: Place::at(Address::Channel(id)),
+            name: "DM".to_owned(),
+            is_ours: false,
+            takes_threads: false,
+        }
+    }
+}
+
+/// A role in a guild.
+#[derive(Clone)]
+pub struct Role {
+    pub name: String,
+    /// The one that Discord made for the bot.
+    pub is_ours: bool,
+}
+
+/// The channels and roles that events have told of, or that were fetched.
 pub struct Directory {
     http: Arc<Http>,
     me: UserId,
     channels: Mutex<HashMap<ChannelId, Channel>>,
-    /// Each role's name, and whether it is the one that Discord made for the bot.
-    roles: Mutex<HashMap<RoleId, (String, bool)>>,
+    roles: Mutex<HashMap<RoleId, Role>>,
 }
 
 impl Directory {
@@ -43,48 +67,80 @@ impl Directory {
     }
 
     pub fn learn_guild(&self, guild: &api::Guild) {
-        guild.roles.values().for_each(|role| self.learn_role(role));
+        for role in guild.roles.values() {
+            self.learn_role(role);
+        }
         for channel in guild.channels.values().chain(&guild.threads) {
             self.learn(channel, guild.id);
         }
     }
 
     pub fn learn_role(&self, role: &api::Role) {
-        let ours = role.tags.bot_id.is_some_and(|bot| bot.get() == self.me.0);
-        self.roles
-            .lock()
-            .insert(RoleId(role.id.get()), (role.name.clone(), ours));
+        let known = Role {
+            name: role.name.clone(),
+            is_ours: self.is_me(role.tags.bot_id),
+        };
+        self.roles.lock().insert(RoleId(role.id.get()), known);
     }
 
     pub fn learn_channel(&self, channel: &api::GuildChannel) -> Channel {
         self.learn(channel, channel.guild_id)
     }
 
+    /// `in_guild` is false where an event has shown that this is a DM.
+    pub async fn channel(&self, id: ChannelId, in_guild: bool) -> Result<Channel, PlatformError> {
+        if let Some(known) = self.channels.lock().get(&id) {
+            return Ok(known.clone());
+        }
+        if !in_guild {
+            return Ok(Channel::dm(id));
+        }
+        let fetched = rest::retrying(|| self.http.get_channel(rest::channel(id))).await?;
+        match fetched.guild() {
+            Some(channel) => Ok(self.learn_channel(&channel)),
+            None => Ok(Channel::dm(id)),
+        }
+    }
+
+    /// The bot's DM with a user, which is opened if need be.
+    pub async fn dm(&self, user: UserId) -> Result<ChannelId, PlatformError> {
+        let recipient = json!({"recipient_id": user.to_string()});
+        let dm = rest::retrying(|| self.http.create_private_channel(&recipient)).await?;
+        Ok(ChannelId(dm.id.get()))
+    }
+
+    pub fn channel_name(&self, id: ChannelId) -> Option<String> {
+        let channels = self.channels.lock();
+        channels.get(&id).map(|channel| channel.name.clone())
+    }
+
+    pub fn role(&self, id: RoleId) -> Option<Role> {
+        self.roles.lock().get(&id).cloned()
+    }
+
     fn learn(&self, channel: &api::GuildChannel, guild: api::GuildId) -> Channel {
-        use api::ChannelType::{News, NewsThread, PrivateThread, PublicThread, Text};
-        let (id, is_thread) = (
-            ChannelId(channel.id.get()),
-            matches!(channel.kind, PublicThread | PrivateThread | NewsThread),
+        let id = ChannelId(channel.id.get());
+        let is_thread = matches!(
+            channel.kind,
+            ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread
         );
-        // A plain channel's parent is only its category.
-        let parent = channel
-            .parent_id
-            .filter(|_| is_thread)
-            .map(|parent| ChannelId(parent.get()));
+        let parent = match channel.parent_id {
+            Some(parent) if is_thread => Some(ChannelId(parent.get())),
+            // A plain channel's parent is only its category.
+            _ => None,
+        };
         let known = Channel {
             place: Place {
                 address: Address::Channel(id),
                 guild: Some(GuildId(guild.get())),
                 parent,
-                private_thread: channel.kind == PrivateThread,
+                private_thread: channel.kind == ChannelType::PrivateThread,
             },
             name: channel.name.clone(),
-            ours: is_thread
-                && channel
-                    .owner_id
-                    .is_some_and(|owner| owner.get() == self.me.0),
-            takes_threads: matches!(channel.kind, Text | News),
+            is_ours: is_thread && self.is_me(channel.owner_id),
+            takes_threads: matches!(channel.kind, ChannelType::Text | ChannelType::News),
         };
+
         let mut channels = self.channels.lock();
         if channels.len() >= MAX_CHANNELS {
             channels.clear();
@@ -93,43 +149,7 @@ impl Directory {
         known
     }
 
-    /// `in_guild` is false where an event has shown that this is a DM.
-    pub async fn channel(&self, id: ChannelId, in_guild: bool) -> Result<Channel, PlatformError> {
-        let known = self.channels.lock().get(&id).cloned();
-        let dm = || Channel {
-            place: Place::at(Address::Channel(id)),
-            name: "DM".to_owned(),
-            ours: false,
-            takes_threads: false,
-        };
-        match known {
-            Some(channel) => Ok(channel),
-            None if !in_guild => Ok(dm()),
-            None => Ok(rest::retrying(|| self.http.get_channel(rest::channel(id)))
-                .await?
-                .guild()
-                .map_or_else(dm, |channel| self.learn_channel(&channel))),
-        }
-    }
-
-    pub async fn dm(&self, user: UserId) -> Result<ChannelId, PlatformError> {
-        let recipient = serde_json::json!({"recipient_id": user.to_string()});
-        Ok(ChannelId(
-            rest::retrying(|| self.http.create_private_channel(&recipient))
-                .await?
-                .id
-                .get(),
-        ))
-    }
-
-    pub fn channel_name(&self, id: ChannelId) -> Option<String> {
-        self.channels
-            .lock()
-            .get(&id)
-            .map(|channel| channel.name.clone())
-    }
-
-    pub fn role(&self, id: RoleId) -> Option<(String, bool)> {
-        self.roles.lock().get(&id).cloned()
+    fn is_me(&self, user: Option<api::UserId>) -> bool {
+        user.is_some_and(|user| user.get() == self.me.0)
     }
 }

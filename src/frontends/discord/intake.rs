@@ -1,212 +1,150 @@
-//! Decides whether a message is a request, and hands it to the runtime. Missed messages come this way too.
+//! Decides whether a message is a request, and hands it to the engine.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-    time::Duration,
-};
-
-use parking_lot::Mutex;
+use serde_json::json;
 use serenity::all as api;
-use tracing::{info, warn};
+use tracing::{error, info, warn};
 
-use super::{Bot, compose, directory::Channel, rest};
+use super::{attachments, bot::Bot, compose::compose, ranks, readable, rest, snowflake};
 use crate::{
     domain::{
+        identity::{Person, Place},
         ids::{ChannelId, MessageId, RoleId},
         platform::PlatformError,
         request::{Mode, Request},
     },
-    util::{keyed_workers::KeyedWorkers, tasks::Tasks, text},
+    store::StoreError,
+    util::text,
 };
 
-/// Messages wait here only for a lookup or a download. The runtime's own limit, with its notice, is far lower.
-const MAX_PENDING: usize = 2000;
-const MAX_TRIES: usize = 20;
+const NO_WORDS: &str = "(No words, only a mention or a sticker.)";
+const NOT_STORED: &str = "I could not store your message, so I will not answer it. The owner will \
+    find the reason in the log.";
+const MAX_THREAD_TITLE_LENGTH: usize = 48;
+const UNTITLED_THREAD: &str = "Conversation";
 
-/// Each channel's messages, taken one at a time in the order of their ids.
-pub struct Inbox {
-    pending: Mutex<HashMap<ChannelId, BTreeMap<api::MessageId, api::Message>>>,
-    pub workers: KeyedWorkers<ChannelId>,
-}
-
-impl Inbox {
-    pub fn new(tasks: Tasks) -> Self {
-        Self {
-            pending: Mutex::default(),
-            workers: KeyedWorkers::new(tasks),
-        }
+/// Submits the message if it is a request. It is safe to consider a message again.
+pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformError> {
+    let id = MessageId(message.id.get());
+    let channel_id = ChannelId(message.channel_id.get());
+    let in_guild = message.guild_id.is_some();
+    let channel = bot.directory.channel(channel_id, in_guild).await?;
+    let rules = bot.engine.config().gateway.rules(&channel.place);
+    let is_summoned = channel.place.is_dm() || addresses_the_bot(bot, message);
+    let is_for_the_bot = is_summoned || channel.is_ours || !rules.require_mention;
+    if !is_for_the_bot {
+        return Ok(());
+    }
+    if bot.store().read(move |db| db.was_seen(id)).await? {
+        return Ok(());
     }
 
-    fn take(&self, channel: ChannelId) -> Option<api::Message> {
-        let mut pending = self.pending.lock();
-        pending
-            .get_mut(&channel)?
-            .pop_first()
-            .map(|(_, message)| message)
-            .or_else(|| pending.remove(&channel).and(None))
-    }
-}
-
-impl Bot {
-    pub fn receive(self: &Arc<Self>, message: api::Message) {
-        let spoken = matches!(
-            message.kind,
-            api::MessageType::Regular | api::MessageType::InlineReply
-        );
-        if message.author.bot || message.author.system || message.webhook_id.is_some() || !spoken {
-            return;
+    let held_roles = message.member.as_ref().map(|member| &member.roles[..]);
+    let person = ranks::person(bot, &message.author, held_roles, &channel.place).await?;
+    let Some(person) = person else {
+        if is_summoned {
+            log_stranger(&message.author);
         }
-        let (bot, channel) = (self.clone(), ChannelId(message.channel_id.get()));
-        match self.inbox.pending.lock().entry(channel).or_default() {
-            pending if pending.len() < MAX_PENDING => drop(pending.insert(message.id, message)),
-            _ => warn!(
-                "Channel {channel} is flooded, so message {} is skipped.",
-                message.id
-            ),
-        }
-        self.inbox
-            .workers
-            .wake(channel, move |_| bot.clone().drain(channel));
+        bot.store().write(move |db| db.mark_seen(id)).await?;
+        return Ok(());
+    };
+    let mut request = request_of(bot, message, person, channel.place).await?;
+    request.agent = rules.agent;
+    // Asked before anything is downloaded or opened, so that a flood costs neither. A failure is
+    // left for `submit` to report.
+    let admitted = bot.engine.admit(request.clone()).await;
+    if matches!(admitted, Ok(None)) {
+        return Ok(());
     }
 
-    async fn drain(self: Arc<Self>, channel: ChannelId) {
-        while let Some(message) = self.inbox.take(channel) {
-            let mut tries = 1..MAX_TRIES;
-            while let Err(failure) = self.consider(channel, &message).await {
-                if matches!(failure, PlatformError::Refused(..)) || tries.next().is_none() {
-                    warn!(
-                        "Message {} in channel {channel} is skipped: {failure}.",
-                        message.id
-                    );
-                    break;
-                }
-                tokio::time::sleep(Duration::from_secs(15)).await;
-            }
-        }
-    }
-
-    async fn consider(&self, id: ChannelId, message: &api::Message) -> Result<(), PlatformError> {
-        let (channel, message_id) = (
-            self.directory
-                .channel(id, message.guild_id.is_some())
-                .await?,
-            MessageId(message.id.get()),
-        );
-        let rules = self.engine.config().gateway.rules(&channel.place);
-        let summoned = channel.place.is_dm() || self.is_addressed(message);
-        if !(summoned || channel.ours || !rules.require_mention)
-            || self
-                .engine
-                .store
-                .read(move |db| db.was_seen(message_id))
-                .await?
-        {
+    let attachments = attachments::download(message).await;
+    if request.text.is_empty() && attachments.is_empty() {
+        if !is_summoned {
             return Ok(());
         }
-        let held_roles = message.member.as_ref().map(|member| &member.roles[..]);
-        let Some(person) = self
-            .person(&message.author, held_roles, &channel.place)
-            .await?
-        else {
-            if summoned {
-                let (name, user) = (compose::name(&message.author), message.author.id);
-                info!(
-                    "Ignored {name}, a stranger. To let them in, use /access add, or put {user} under \
-                     gateway.allow.users."
-                );
-            }
-            return Ok(self
-                .engine
-                .store
-                .write(move |db| db.mark_seen(message_id).map(drop))
-                .await?);
-        };
-        let (text, quotes_others) = self.compose(message, channel.place).await?;
-        let request = Request::new(person, channel.place, Mode::Talk, text);
-        let mut request = Request {
-            agent: rules.agent,
-            message: Some(message_id),
-            at: rest::time_of(message.id),
-            shared: request.shared || quotes_others,
-            ..request
-        };
-        // Asked before anything is downloaded or opened, so that a flood costs neither. `submit` reports a failure.
-        if matches!(self.engine.admit(request.clone()).await, Ok(None)) {
-            return Ok(());
-        }
-        let attachments = compose::download(message).await;
-        match (request.text.is_empty() && attachments.is_empty(), summoned) {
-            (true, false) => return Ok(()),
-            (true, true) => {
-                "(No words, only a mention or a sticker.)".clone_into(&mut request.text)
-            }
-            (false, _) => {}
-        }
-        if rules.auto_thread && channel.takes_threads {
-            request.place = self
-                .open_thread(message, &request.text)
-                .await?
-                .unwrap_or(channel)
-                .place;
-        }
-        if let Err(error) = self.engine.submit(request, attachments).await {
-            tracing::error!("{error}");
-            let sorry = "I could not store your message, so I will not answer it. The owner will find the reason in the log.";
-            self.sender.say_unrecorded(id, sorry).await;
-        }
-        Ok(())
+        NO_WORDS.clone_into(&mut request.text);
     }
-
-    fn is_addressed(&self, message: &api::Message) -> bool {
-        let is_me = |user: &api::User| user.id.get() == self.me.id.0;
-        // People often pick the bot's role of the same name.
-        let is_my_role = |role: &api::RoleId| {
-            self.directory
-                .role(RoleId(role.get()))
-                .is_some_and(|(_, ours)| ours)
-        };
-        message.mentions.iter().any(is_me)
-            || message.mention_roles.iter().any(is_my_role)
-            || message
-                .referenced_message
-                .as_ref()
-                .is_some_and(|parent| is_me(&parent.author))
+    if rules.auto_thread && channel.takes_threads {
+        let thread = open_thread(bot, message, &request.text).await?;
+        request.place = thread.unwrap_or(channel.place);
     }
+    if let Err(error) = bot.engine.submit(request, attachments).await {
+        error!("{error}");
+        bot.sender.say_unrecorded(channel_id, NOT_STORED).await;
+    }
+    Ok(())
+}
 
-    /// None if the bot may not, and so answers in the channel.
-    async fn open_thread(
-        &self,
-        message: &api::Message,
-        text: &str,
-    ) -> Result<Option<Channel>, PlatformError> {
-        let title = text::clip(
-            &text::one_line(&self.engine.config().secrets.mask(text)),
-            48,
-        );
-        let body =
-            serde_json::json!({"name": if title.is_empty() { "Conversation" } else { &title }});
-        match rest::retrying(|| {
-            self.http
-                .create_thread_from_message(message.channel_id, message.id, &body, None)
-        })
-        .await
-        {
-            Ok(thread) => Ok(Some(self.directory.learn_channel(&thread))),
+fn addresses_the_bot(bot: &Bot, message: &api::Message) -> bool {
+    let mentions_it = message.mentions.iter().any(|user| bot.is_me(user));
+    // People often pick the bot's role of the same name.
+    let mentions_its_role = message
+        .mention_roles
+        .iter()
+        .filter_map(|role| bot.directory.role(RoleId(role.get())))
+        .any(|role| role.is_ours);
+    let parent = message.referenced_message.as_ref();
+    let replies_to_it = parent.is_some_and(|parent| bot.is_me(&parent.author));
+    mentions_it || mentions_its_role || replies_to_it
+}
+
+fn log_stranger(user: &api::User) {
+    let name = readable::name(user);
+    let id = user.id;
+    info!(
+        "Ignored {name}, a stranger. To let them in, use /access add, or put {id} under \
+         gateway.allow.users."
+    );
+}
+
+async fn request_of(
+    bot: &Bot,
+    message: &api::Message,
+    person: Person,
+    place: Place,
+) -> Result<Request, StoreError> {
+    let composed = compose(bot, message, place).await?;
+    let mut request = Request::new(person, place, Mode::Talk, composed.text);
+    request.message = Some(MessageId(message.id.get()));
+    request.at = snowflake::time_of(message.id);
+    request.shared |= composed.quotes_others;
+    Ok(request)
+}
+
+/// None if the bot may not, and so answers in the channel.
+async fn open_thread(
+    bot: &Bot,
+    message: &api::Message,
+    text: &str,
+) -> Result<Option<Place>, PlatformError> {
+    let channel = message.channel_id;
+    let body = json!({"name": thread_title(bot, text)});
+    let http = &bot.http;
+    let create = || http.create_thread_from_message(channel, message.id, &body, None);
+    let thread = match rest::retrying(create).await {
+        Ok(thread) => bot.directory.learn_channel(&thread),
+        Err(PlatformError::Refused(rest::THREAD_EXISTS, _)) => {
             // A thread has the id of the message that it starts from.
-            Err(PlatformError::Refused(rest::THREAD_EXISTS, _)) => self
-                .directory
-                .channel(ChannelId(message.id.get()), true)
-                .await
-                .map(Some),
-            Err(refusal @ PlatformError::Refused(..)) => {
-                warn!(
-                    "No thread could be opened in channel {}: {refusal}. Give the bot Create Public Threads.",
-                    message.channel_id
-                );
-                Ok(None)
-            }
-            Err(failure) => Err(failure),
+            let id = ChannelId(message.id.get());
+            bot.directory.channel(id, true).await?
         }
+        Err(refusal @ PlatformError::Refused(..)) => {
+            warn!(
+                "No thread could be opened in channel {channel}: {refusal}. Give the bot Create \
+                 Public Threads."
+            );
+            return Ok(None);
+        }
+        Err(failure) => return Err(failure),
+    };
+    Ok(Some(thread.place))
+}
+
+fn thread_title(bot: &Bot, text: &str) -> String {
+    let masked = bot.engine.config().secrets.mask(text);
+    let title = text::clip(&text::one_line(&masked), MAX_THREAD_TITLE_LENGTH);
+    if title.is_empty() {
+        UNTITLED_THREAD.to_owned()
+    } else {
+        title
     }
 }

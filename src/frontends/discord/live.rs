@@ -1,4 +1,4 @@
-//! One channel's sender: the outbox first, and between deliveries the typing, status and text of running turns.
+//! The typing, status and text of the turns that are running in a channel.
 
 use std::{
     collections::HashMap,
@@ -6,20 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::sync::Notify;
-use tracing::{debug, warn};
+use tracing::debug;
 
-use super::{
-    Bot,
-    interactions::ButtonPress,
-    markup, outbox,
-    sender::{Piece, Post},
-};
+use super::{bot::Bot, buttons::ButtonPress, markup, outbox, piece::Piece, post::Post};
 use crate::{
-    domain::{
-        identity::Address,
-        ids::{ChannelId, TurnId},
-    },
+    domain::ids::{ChannelId, TurnId},
     engine::Progress,
     util::text,
 };
@@ -30,119 +21,119 @@ const STATUS_EVERY: Duration = Duration::from_millis(1500);
 const TYPING_EVERY: Duration = Duration::from_secs(8);
 /// A shorter wait is not worth a status message.
 const WORTH_TELLING: Duration = Duration::from_secs(2);
-/// While a turn runs, its timers are looked at this often.
-const TICK: Duration = Duration::from_millis(250);
-const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
+const MAX_STATUS_LENGTH: usize = 900;
 
-/// Lets a value through when it has changed, but not too often.
+/// What one channel has been shown of its running turns, and when.
 #[derive(Default)]
-struct Throttle(Option<(String, Instant)>);
+pub struct LiveView {
+    turns: HashMap<TurnId, TurnView>,
+}
 
-impl Throttle {
-    fn passes(&mut self, value: &str, every: Duration) -> bool {
-        let passes = self
-            .0
-            .as_ref()
-            .is_none_or(|(last, at)| last != value && at.elapsed() >= every);
-        if passes {
-            self.0 = Some((value.to_owned(), Instant::now()));
+impl LiveView {
+    /// Shows whatever has changed and is due.
+    pub async fn refresh(&mut self, bot: &Arc<Bot>, channel: ChannelId, running: &[Progress]) {
+        let is_running = |turn: TurnId| running.iter().any(|progress| progress.turn == turn);
+        self.turns.retain(|turn, _| is_running(*turn));
+        for progress in running {
+            let view = self.turns.entry(progress.turn).or_default();
+            view.refresh_typing(bot, channel, progress);
+            view.refresh_status(bot, channel, progress).await;
+            view.refresh_text(bot, channel, progress).await;
         }
-        passes
     }
 }
 
 #[derive(Default)]
-struct Shown {
-    typing: Option<Instant>,
+struct TurnView {
+    typed_at: Option<Instant>,
     status: Throttle,
     text: Throttle,
 }
 
-pub async fn send(bot: Arc<Bot>, address: Address, wake_up: Arc<Notify>) {
-    let (mut shown, mut wait) = (HashMap::<TurnId, Shown>::new(), Duration::from_secs(1));
-    loop {
-        // Taken first: whatever ended before these turns began is in the outbox by now, and goes out before them.
-        let running = bot.engine.progress_board.at(address);
-        match outbox::deliver_next(&bot, address).await {
-            Ok(true) => wait = Duration::from_secs(1),
-            Ok(false) if running.is_empty() => return,
-            Ok(false) => {
-                shown.retain(|turn, _| running.iter().any(|progress| progress.turn == *turn));
-                for progress in &running {
-                    if let Address::Channel(channel) = address {
-                        refresh(
-                            &bot,
-                            channel,
-                            progress,
-                            shown.entry(progress.turn).or_default(),
-                        )
-                        .await;
-                    }
-                }
-                let _ = tokio::time::timeout(TICK, wake_up.notified()).await;
-            }
-            Err(failure) => {
-                warn!("A message is waiting to be sent: {failure}.");
-                tokio::time::sleep(wait).await;
-                wait = (wait * 2).min(MAX_RETRY_DELAY);
-            }
+impl TurnView {
+    fn refresh_typing(&mut self, bot: &Arc<Bot>, channel: ChannelId, progress: &Progress) {
+        if progress.background || progress.held || !progress.text.is_empty() {
+            return;
         }
+        if self.typed_at.is_some_and(|at| at.elapsed() < TYPING_EVERY) {
+            return;
+        }
+        self.typed_at = Some(Instant::now());
+        let typist = bot.clone();
+        let typing = async move { typist.sender.typing(channel).await };
+        bot.tasks.spawn(typing);
+    }
+
+    async fn refresh_status(&mut self, bot: &Bot, channel: ChannelId, progress: &Progress) {
+        let is_kept_waiting = !progress.background
+            && progress.is_waiting()
+            && progress.began.elapsed() >= WORTH_TELLING;
+        let needs_status = progress.worked || is_kept_waiting || self.status.has_passed_any();
+        if !needs_status {
+            return;
+        }
+        let lines = text::clip(&progress.lines().join("\n"), MAX_STATUS_LENGTH);
+        let status = text::fenced("", &lines);
+        if !self.status.passes(&status, STATUS_EVERY) {
+            return;
+        }
+
+        let post = Post {
+            name: &outbox::status_post(progress.turn),
+            channel,
+            reply_to: None,
+        };
+        let mut piece = Piece::text(status);
+        let stop = ButtonPress::Stop(progress.turn);
+        piece.buttons.push(stop.button());
+        try_to_show(bot, post, &[piece]).await;
+        // Any message ends the typing.
+        self.typed_at = None;
+    }
+
+    async fn refresh_text(&mut self, bot: &Bot, channel: ChannelId, progress: &Progress) {
+        if progress.text.trim().is_empty() {
+            return;
+        }
+        if !self.text.passes(&progress.text, TEXT_EVERY) {
+            return;
+        }
+        let post = Post {
+            name: &outbox::answer_post(progress.turn),
+            channel,
+            reply_to: progress.reply_to,
+        };
+        let mut pieces = markup::pieces(&progress.text);
+        pieces.truncate(markup::MAX_PIECES);
+        try_to_show(bot, post, &pieces).await;
     }
 }
 
-async fn refresh(bot: &Arc<Bot>, channel: ChannelId, progress: &Progress, shown: &mut Shown) {
-    let show = async |name: String, reply_to, pieces: &[Piece]| {
-        if let Err(failure) = bot
-            .sender
-            .show(
-                Post {
-                    name: &name,
-                    channel,
-                    reply_to,
-                },
-                pieces,
-            )
-            .await
+/// A failure loses nothing, since the answer will come through the outbox.
+async fn try_to_show(bot: &Bot, post: Post<'_>, pieces: &[Piece]) {
+    if let Err(failure) = bot.sender.show(post, pieces).await {
+        debug!("Progress could not be shown: {failure}.");
+    }
+}
+
+/// Lets a value through when it has changed, but not too often.
+#[derive(Default)]
+struct Throttle {
+    last: Option<(String, Instant)>,
+}
+
+impl Throttle {
+    fn passes(&mut self, value: &str, every: Duration) -> bool {
+        if let Some((last, at)) = &self.last
+            && (last == value || at.elapsed() < every)
         {
-            debug!("Progress could not be shown: {failure}.");
+            return false;
         }
-    };
-    if !progress.background
-        && !progress.held
-        && progress.text.is_empty()
-        && shown.typing.is_none_or(|at| at.elapsed() >= TYPING_EVERY)
-    {
-        shown.typing = Some(Instant::now());
-        let typist = bot.clone();
-        bot.tasks
-            .spawn(async move { typist.sender.typing(channel).await });
+        self.last = Some((value.to_owned(), Instant::now()));
+        true
     }
-    let kept_waiting =
-        !progress.background && progress.is_waiting() && progress.began.elapsed() >= WORTH_TELLING;
-    if progress.worked || kept_waiting || shown.status.0.is_some() {
-        let status = text::fenced("", &text::clip(&progress.lines().join("\n"), 900));
-        if shown.status.passes(&status, STATUS_EVERY) {
-            show(
-                outbox::status_post(progress.turn),
-                None,
-                &[Piece {
-                    buttons: vec![ButtonPress::Stop(progress.turn).button()],
-                    ..Piece::text(status)
-                }],
-            )
-            .await;
-            // Any message ends the typing.
-            shown.typing = None;
-        }
-    }
-    if !progress.text.trim().is_empty() && shown.text.passes(&progress.text, TEXT_EVERY) {
-        let mut pieces = markup::pieces(&progress.text);
-        pieces.truncate(markup::MAX_PIECES);
-        show(
-            outbox::answer_post(progress.turn),
-            progress.reply_to,
-            &pieces,
-        )
-        .await;
+
+    fn has_passed_any(&self) -> bool {
+        self.last.is_some()
     }
 }

@@ -1,101 +1,126 @@
 //! A model's Markdown, as Discord can show it.
 
-use super::{sender::Piece, split::split};
+use unicode_width::UnicodeWidthStr;
+
+use super::{piece::Piece, split::split};
 use crate::util::text;
 
 /// A longer answer comes as a file.
 pub const MAX_PIECES: usize = 5;
+/// Begins a line of small, grey text.
+pub const SUBTEXT: &str = "-# ";
+const FORMATTING: &str = "\\*~`|<[";
+/// A table's titles, and the rule under them.
+const TABLE_HEAD_LINES: usize = 2;
 
+/// The messages, however many they are.
 pub fn pieces(markdown: &str) -> Vec<Piece> {
-    split(&adapt(markdown))
-        .into_iter()
-        .map(Piece::text)
-        .collect()
+    let texts = split(&adapt(markdown));
+    texts.into_iter().map(Piece::text).collect()
 }
 
 /// The messages, or if those would be too many, the first with all of the text in a file.
 pub fn whole(markdown: &str, file_name: &str) -> Vec<Piece> {
     let mut pieces = pieces(markdown);
     if pieces.len() > MAX_PIECES {
+        let note = Piece::text(subtext("It is long, so all of it is in this file."));
         pieces.truncate(1);
-        pieces.push(Piece {
-            file: Some((file_name.to_owned(), markdown.as_bytes().into())),
-            ..Piece::text("-# It is long, so all of it is in this file.")
-        });
+        pieces.push(note.with_file(file_name, markdown.as_bytes()));
     }
     pieces
 }
 
+pub fn subtext(line: &str) -> String {
+    format!("{SUBTEXT}{line}")
+}
+
 /// Keeps a name such as `mcp__db__query` from being read as formatting.
 pub fn escape(text: &str) -> String {
-    let escaped: String = text
-        .chars()
-        .flat_map(|c| {
-            "\\*~`|<["
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect();
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if FORMATTING.contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
     // A single underscore within a word formats nothing.
     escaped.replace("__", "\\_\\_")
 }
 
 /// Discord renders neither tables nor headings below the third level.
 fn adapt(markdown: &str) -> String {
-    let (lines, mut out, mut in_code, mut n) =
-        (markdown.lines().collect::<Vec<_>>(), Vec::new(), false, 0);
-    while let Some(&line) = lines.get(n) {
-        if !in_code && line.contains('|') && lines.get(n + 1).is_some_and(|next| is_rule(next)) {
-            let length = 2 + lines[n + 2..]
-                .iter()
-                .take_while(|row| row.contains('|'))
-                .count();
-            out.push(table(&lines[n..n + length]));
-            n += length;
+    let lines: Vec<&str> = markdown.lines().collect();
+    let mut rest = &lines[..];
+    let mut adapted = Vec::new();
+    let mut in_code = false;
+    while let Some(&line) = rest.first() {
+        if !in_code && let Some(table) = leading_table(rest) {
+            adapted.push(aligned(table));
+            rest = &rest[table.len()..];
             continue;
         }
-        let heading = line
-            .strip_prefix("####")
-            .map(|rest| rest.trim_start_matches('#'))
-            .and_then(|rest| rest.strip_prefix(' '));
-        out.push(heading.filter(|_| !in_code).map_or_else(
-            || line.to_owned(),
-            |title| format!("**{}**", title.replace("**", "").trim()),
-        ));
-        in_code ^= line.matches("```").count() % 2 == 1;
-        n += 1;
+        match minor_heading(line) {
+            Some(title) if !in_code => adapted.push(bold(title)),
+            _ => adapted.push(line.to_owned()),
+        }
+        if line.matches("```").count() % 2 == 1 {
+            in_code = !in_code;
+        }
+        rest = &rest[1..];
     }
-    out.join("\n")
+    adapted.join("\n")
+}
+
+/// The title, if the line is a heading below the third level.
+fn minor_heading(line: &str) -> Option<&str> {
+    let after_marks = line.strip_prefix("####")?.trim_start_matches('#');
+    after_marks.strip_prefix(' ')
+}
+
+fn bold(title: &str) -> String {
+    let plain = title.replace("**", "");
+    format!("**{}**", plain.trim())
+}
+
+/// The table that the lines begin with, if they do.
+fn leading_table<'a>(lines: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    let [titles, rule, below @ ..] = lines else {
+        return None;
+    };
+    if !titles.contains('|') || !is_rule(rule) {
+        return None;
+    }
+    let rows = below.iter().take_while(|row| row.contains('|')).count();
+    Some(&lines[..TABLE_HEAD_LINES + rows])
 }
 
 fn is_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
 }
 
-fn table(lines: &[&str]) -> String {
-    let cells = |line: &&str| -> Vec<String> {
-        let line = line.trim().replace("\\|", "\0");
-        let inner = line.strip_prefix('|').unwrap_or(&line);
-        inner
-            .strip_suffix('|')
-            .unwrap_or(inner)
-            .split('|')
-            .map(|cell| {
-                cell.trim()
-                    .replace("**", "")
-                    .replace('`', "")
-                    .replace('\0', "|")
-            })
-            .collect()
-    };
-    let mut rows: Vec<_> = lines.iter().map(cells).collect();
-    rows[1] = rows[0]
-        .iter()
-        .map(|title| "-".repeat(unicode_width::UnicodeWidthStr::width(title.as_str())))
-        .collect();
+/// The table as columns in a code block.
+fn aligned(table: &[&str]) -> String {
+    let titles = cells(table[0]);
+    let underline = |title: &String| "-".repeat(title.width());
+    let rule = titles.iter().map(underline).collect();
+    let mut rows = vec![titles, rule];
+    for row in &table[TABLE_HEAD_LINES..] {
+        rows.push(cells(row));
+    }
     text::fenced("", &text::columns(&rows))
+}
+
+fn cells(row: &str) -> Vec<String> {
+    /// Stands for an escaped bar while the row is split at the others.
+    const ESCAPED_BAR: &str = "\0";
+    let row = row.trim().replace("\\|", ESCAPED_BAR);
+    let row = row.strip_prefix('|').unwrap_or(&row);
+    let row = row.strip_suffix('|').unwrap_or(row);
+    let plain = |cell: &str| {
+        let unformatted = cell.trim().replace("**", "").replace('`', "");
+        unformatted.replace(ESCAPED_BAR, "|")
+    };
+    row.split('|').map(plain).collect()
 }
 
 #[cfg(test)]

@@ -3,76 +3,95 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use serenity::all::{
-    CommandData, CommandDataOption, CommandDataOptionValue as Given, CommandOptionType,
-};
+use serenity::all::{CommandData, CommandDataOption, CommandDataOptionValue, CommandOptionType};
+use tracing::warn;
 
+use super::{bot::Bot, rest};
 use crate::engine::commands::{COMMANDS, Command, Kind, Parameter};
 
-pub fn entries() -> Vec<Value> {
-    let top = |command: &Command| command.name.split(' ').next();
-    let entry = |group: &[Command]| match group[0].name.split_once(' ') {
-        Some((name, _)) => entry(name, &format!("Manage {name}"), group.iter().map(leaf)),
-        None => leaf(&group[0]),
-    };
-    COMMANDS
-        .chunk_by(|a, b| top(a) == top(b))
-        .map(entry)
-        .collect()
-}
+/// Stands both for a slash command and for a subcommand.
+const COMMAND: u8 = 1;
 
-fn leaf(command: &Command) -> Value {
-    entry(
-        command.name.rsplit(' ').next().unwrap_or_default(),
-        command.about,
-        command.parameters.iter().map(option),
-    )
-}
-
-/// Type 1 stands both for a typed command and for a subcommand.
-fn entry(name: &str, about: &str, options: impl Iterator<Item = Value>) -> Value {
-    json!({"type": 1, "name": name, "description": about, "options": options.collect::<Value>()})
-}
-
-fn option(
-    Parameter {
-        name,
-        about,
-        kind,
-        required,
-    }: &Parameter,
-) -> Value {
-    let (kind, autocomplete) = match kind {
-        Kind::Text => (CommandOptionType::String, false),
-        Kind::Agent | Kind::Model => (CommandOptionType::String, true),
-        Kind::User => (CommandOptionType::User, false),
-        Kind::Role => (CommandOptionType::Role, false),
-    };
-    json!({"type": kind, "name": name, "description": about, "required": required, "autocomplete": autocomplete})
+/// Replaces whatever menu Discord has for the bot.
+pub async fn register(bot: &Bot) {
+    let entries = entries();
+    let registered = rest::retrying(|| bot.http.create_global_commands(&entries)).await;
+    if let Err(failure) = registered {
+        warn!(
+            "The slash commands could not be registered: {failure}. The next start will try again."
+        );
+    }
 }
 
 /// The command that was used, and its arguments.
 pub fn read(data: &CommandData) -> Option<(&'static Command, HashMap<String, String>)> {
     let (name, options) = match data.options.first() {
         Some(CommandDataOption {
-            name,
-            value: Given::SubCommand(options),
+            name: subcommand,
+            value: CommandDataOptionValue::SubCommand(options),
             ..
-        }) => (format!("{} {name}", data.name), options),
+        }) => (format!("{} {subcommand}", data.name), options),
         _ => (data.name.clone(), &data.options),
     };
-    let text = |value: &Given| match value {
-        Given::String(text) | Given::Autocomplete { value: text, .. } => text.clone(),
-        Given::User(id) => id.to_string(),
-        Given::Role(id) => id.to_string(),
-        _ => String::new(),
-    };
+    let command = COMMANDS.iter().find(|command| command.name == name)?;
     let arguments = options
         .iter()
-        .map(|option| (option.name.clone(), text(&option.value)))
+        .map(|option| (option.name.clone(), as_text(&option.value)))
         .collect();
-    Some((
-        COMMANDS.iter().find(|command| command.name == name)?,
-        arguments,
-    ))
+    Some((command, arguments))
+}
+
+fn as_text(value: &CommandDataOptionValue) -> String {
+    match value {
+        CommandDataOptionValue::String(text)
+        | CommandDataOptionValue::Autocomplete { value: text, .. } => text.clone(),
+        CommandDataOptionValue::User(id) => id.to_string(),
+        CommandDataOptionValue::Role(id) => id.to_string(),
+        _ => String::new(),
+    }
+}
+
+/// Commands that share their first word become the subcommands of one entry.
+fn entries() -> Vec<Value> {
+    let first_word = |command: &Command| command.name.split(' ').next();
+    COMMANDS
+        .chunk_by(|a, b| first_word(a) == first_word(b))
+        .map(group_entry)
+        .collect()
+}
+
+fn group_entry(group: &[Command]) -> Value {
+    let first = &group[0];
+    let Some((name, _)) = first.name.split_once(' ') else {
+        return command_entry(first);
+    };
+    let subcommands = group.iter().map(command_entry);
+    entry(name, &format!("Manage {name}"), subcommands)
+}
+
+fn command_entry(command: &Command) -> Value {
+    let last_word = command.name.rsplit(' ').next().unwrap_or_default();
+    let options = command.parameters.iter().map(option);
+    entry(last_word, command.about, options)
+}
+
+fn entry(name: &str, about: &str, options: impl Iterator<Item = Value>) -> Value {
+    let options: Value = options.collect();
+    json!({"type": COMMAND, "name": name, "description": about, "options": options})
+}
+
+fn option(parameter: &Parameter) -> Value {
+    let kind = match parameter.kind {
+        Kind::Text | Kind::Agent | Kind::Model => CommandOptionType::String,
+        Kind::User => CommandOptionType::User,
+        Kind::Role => CommandOptionType::Role,
+    };
+    let autocomplete = matches!(parameter.kind, Kind::Agent | Kind::Model);
+    json!({
+        "type": kind,
+        "name": parameter.name,
+        "description": parameter.about,
+        "required": parameter.required,
+        "autocomplete": autocomplete,
+    })
 }

@@ -1,9 +1,23 @@
-//! The Discord front end: admit a message, show progress, send the outbox. It knows nothing of models or tools.
+//! The Discord front end: admit a message, show progress, send the outbox. It knows nothing of
+//! models or tools.
+//!
+//! In: `gateway` keeps a `socket` open, and `router` hands each event on. A message waits in the
+//! `inbox` until `intake` makes a request of it. Commands and buttons go to `interactions`.
+//!
+//! Out: `delivery` has a worker for each address, which posts the `outbox` and the `live` view of
+//! running turns, both through the one `sender`.
 
+mod approval;
+mod attachments;
+mod bot;
+mod buttons;
 mod catch_up;
 mod compose;
+mod delivery;
 mod directory;
 mod gateway;
+mod identity;
+mod inbox;
 mod intake;
 mod interactions;
 mod live;
@@ -11,102 +25,66 @@ mod login;
 mod markup;
 mod menu;
 mod outbox;
+mod piece;
 mod platform;
+mod post;
+mod ranks;
+mod readable;
+mod responder;
 mod rest;
+mod router;
 mod sender;
+mod snowflake;
 mod socket;
 mod split;
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use serenity::http::Http;
 
-pub use self::login::{Identity, LoginError, identify};
+pub use self::identity::{Identity, LoginError, identify};
 #[cfg(fuzzing)]
 pub use self::split::split;
-use self::{catch_up::CatchUp, directory::Directory, intake::Inbox, sender::MessageSender};
-use crate::{
-    domain::identity::{Address, FrontEnd},
-    engine::{Engine, instance_lock::InstanceLock},
-    store::Change,
-    util::{keyed_workers::KeyedWorkers, tasks::Tasks},
+use self::{
+    bot::Bot, catch_up::CatchUp, delivery::Delivery, inbox::Inbox, platform::DiscordPlatform,
+    router::Router,
 };
-
-struct Bot {
-    engine: Arc<Engine>,
-    http: Arc<Http>,
-    me: Identity,
-    directory: Directory,
-    sender: MessageSender,
-    inbox: Inbox,
-    catch_up: CatchUp,
-    /// One sender for each channel, so that what it shows stays in order.
-    senders: KeyedWorkers<Address>,
-    tasks: Tasks,
-}
+use crate::engine::{EngineHandle, instance_lock::InstanceLock};
 
 /// Runs the bot until `stop` resolves, or Discord refuses it for good.
 pub async fn serve(
-    engine: &Arc<Engine>,
+    engine: &EngineHandle,
     instance_lock: &InstanceLock,
     stop: impl Future<Output = ()>,
 ) -> Result<(), LoginError> {
-    let mut stop = std::pin::pin!(stop);
+    let mut stop = pin!(stop);
     let (http, me) = tokio::select! {
         login = login::log_in(engine) => login?,
         () = &mut stop => return Ok(()),
     };
-    let (http, tasks) = (Arc::new(http), Tasks::new());
-    let _ = engine.application_owners.set(me.owners.clone());
-    let bot = Arc::new(Bot {
-        engine: engine.clone(),
-        directory: Directory::new(http.clone(), me.id),
-        sender: MessageSender::new(http.clone(), engine.store.clone(), me.id),
-        inbox: Inbox::new(tasks.clone()),
-        catch_up: CatchUp::begin(&engine.store).await?,
-        senders: KeyedWorkers::new(tasks.clone()),
-        http,
-        me,
-        tasks,
-    });
-    bot.listen().await?;
-    engine.serve(bot.clone()).await?;
-    let ended = gateway::run(&bot, instance_lock, stop).await;
-    bot.catch_up.record(&bot).await;
-    bot.tasks.stop().await;
-    ended
+    serve_as(me, http, engine, instance_lock, stop).await
 }
 
-impl Bot {
-    async fn listen(self: &Arc<Self>) -> Result<(), LoginError> {
-        let bot = self.clone();
-        self.engine
-            .services
-            .events
-            .add(move |event| bot.wake_sender(event.address));
-        let bot = self.clone();
-        self.engine.store.changes.add(move |change| {
-            if let Change::Outbox(address) = change {
-                bot.wake_sender(*address);
-            }
-        });
-        for address in self
-            .engine
-            .store
-            .read(|db| db.addresses_with_outbox_items())
-            .await?
-        {
-            self.wake_sender(address);
-        }
-        Ok(())
-    }
+async fn serve_as(
+    me: Identity,
+    http: Http,
+    engine: &EngineHandle,
+    instance_lock: &InstanceLock,
+    stop: impl Future<Output = ()>,
+) -> Result<(), LoginError> {
+    let bot = Arc::new(Bot::new(engine.clone(), http, me));
+    let inbox = Inbox::new(bot.clone());
+    let catch_up = CatchUp::begin(bot.clone(), inbox.clone()).await?;
 
-    fn wake_sender(self: &Arc<Self>, address: Address) {
-        if address.front_end() == FrontEnd::Discord {
-            let bot = self.clone();
-            self.senders.wake(address, move |wake_up| {
-                live::send(bot.clone(), address, wake_up)
-            });
-        }
-    }
+    // This settles who the owners are, so nothing may be delivered before it.
+    let platform = Arc::new(DiscordPlatform::new(bot.clone()));
+    let owners = bot.me.owners.clone();
+    engine.attach_platform(platform, owners).await?;
+    let _delivery = Delivery::start(bot.clone()).await?;
+
+    let router = Router::new(bot.clone(), inbox, catch_up.clone());
+    let ended = gateway::run(&bot, &router, instance_lock, stop).await;
+    catch_up.move_mark().await;
+    bot.tasks.stop().await;
+    ended
 }

@@ -1,18 +1,14 @@
-//! What each kind of stored mail looks like in Discord, and its delivery.
+//! What each kind of outbox item looks like in Discord, and its delivery.
+
+use std::path::Path;
 
 use tracing::warn;
 
-use super::{
-    Bot,
-    interactions::ButtonPress,
-    markup,
-    sender::{Piece, Post},
-};
+use super::{approval, bot::Bot, markup, piece::Piece, post::Post, rest, split};
 use crate::{
     domain::{
-        approval::{Question, Verdict},
         identity::Address,
-        ids::{ApprovalId, ChannelId, TurnId},
+        ids::{ChannelId, TurnId, UserId},
         outbox::OutboxItem,
         platform::PlatformError,
         run::Status,
@@ -20,226 +16,209 @@ use crate::{
     util::text,
 };
 
+/// The name of the post that has a turn's answer, first as it streams and then for good.
 pub fn answer_post(turn: TurnId) -> String {
     format!("answer {turn}")
 }
 
+/// The name of the post that has a turn's progress, and in the end its footer.
 pub fn status_post(turn: TurnId) -> String {
     format!("status {turn}")
 }
 
-/// Returns whether there was mail. After an error it is still there.
+/// Returns whether there was an item. After an error it is still there.
 pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformError> {
-    let Some((id, item)) = bot
-        .engine
-        .store
-        .read(move |db| db.next_outbox_item(address))
-        .await?
-    else {
+    let Some((id, item)) = bot.engine.next_outbox_item(address).await? else {
         return Ok(false);
     };
-    let posts = match &item {
-        OutboxItem::Answer { turn, .. } => vec![answer_post(*turn), status_post(*turn)],
-        OutboxItem::Approval { id, .. } => vec![format!("approval {id}")],
-        _ => vec![format!("mail {id}")],
+    let name = post_name(id, &item);
+    let complaint = if let Address::Channel(channel) = address {
+        deliver_to_channel(bot, channel, &name, &item).await?
+    } else {
+        deliver_to_owners(bot, &name, &item).await?;
+        None
     };
-    let mut complaint = None;
-    if let Address::Channel(channel) = address {
-        complaint = refusal(deliver(bot, channel, &posts[0], &item).await)?.map(|why| {
-            format!(
-                "I could not post in <#{channel}>. {why}. If it still exists, give me View Channel, Send \
-                Messages, Send Messages in Threads and Attach Files there."
-            )
-        });
-    } else {
-        for owner in bot.engine.owners() {
-            if let Some(why) = refusal(
-                async { deliver(bot, bot.directory.dm(owner).await?, &posts[0], &item).await }
-                    .await,
-            )? {
-                warn!(
-                    "The owner {owner} could not be sent a DM. {why}. They must share a server with the bot, and \
-                     allow DMs from it."
-                );
-            }
-        }
-    }
-    let settled = if matches!(item, OutboxItem::Approval { verdict: None, .. }) {
-        Vec::new()
-    } else {
-        posts
+
+    let settled = match item {
+        OutboxItem::Answer { turn, .. } => vec![name, status_post(turn)],
+        // The verdict will take the question's place.
+        OutboxItem::Approval { verdict: None, .. } => Vec::new(),
+        _ => vec![name],
     };
     for post in &settled {
         bot.sender.settle(post);
     }
-    if let Some(text) = &complaint {
-        warn!("{text}");
+    if let Some(complaint) = &complaint {
+        warn!("{complaint}");
     }
-    let done = bot.engine.store.write(move |db| {
+    let marked = bot.store().write(move |db| {
         db.delivered(id, &settled)?;
-        complaint.map_or(Ok(()), |text| db.tell_owners_once(address, &text))
+        if let Some(complaint) = complaint {
+            db.tell_owners_once(address, &complaint)?;
+        }
+        Ok(())
     });
-    done.await.map(|()| true).map_err(PlatformError::from)
+    marked.await?;
+    Ok(true)
 }
 
-/// Keeps trouble that will pass as an error, and turns a refusal into its reason.
-fn refusal(result: Result<(), PlatformError>) -> Result<Option<PlatformError>, PlatformError> {
-    match result {
-        // With a dead token the bot is about to stop, and the mail must outlast that.
-        Err(
-            failure @ (PlatformError::Temporary(_)
-            | PlatformError::Refused(super::rest::UNAUTHORIZED, _)),
-        ) => Err(failure),
-        other => Ok(other.err()),
+fn post_name(item_id: i64, item: &OutboxItem) -> String {
+    match item {
+        OutboxItem::Answer { turn, .. } => answer_post(*turn),
+        OutboxItem::Approval { id, .. } => format!("approval {id}"),
+        _ => format!("mail {item_id}"),
     }
 }
 
-async fn deliver(
+/// Whether the item must stay for another try. With a dead token the bot is about to stop, and the
+/// item must outlast that.
+fn may_pass(failure: &PlatformError) -> bool {
+    matches!(
+        failure,
+        PlatformError::Temporary(_) | PlatformError::Refused(rest::UNAUTHORIZED, _)
+    )
+}
+
+/// Returns what to tell the owners, if Discord refused.
+async fn deliver_to_channel(
+    bot: &Bot,
+    channel: ChannelId,
+    name: &str,
+    item: &OutboxItem,
+) -> Result<Option<String>, PlatformError> {
+    match show(bot, channel, name, item).await {
+        Ok(()) => Ok(None),
+        Err(failure) if may_pass(&failure) => Err(failure),
+        Err(refusal) => Ok(Some(format!(
+            "I could not post in <#{channel}>. {refusal}. If it still exists, give me View \
+             Channel, Send Messages, Send Messages in Threads and Attach Files there."
+        ))),
+    }
+}
+
+async fn deliver_to_owners(bot: &Bot, name: &str, item: &OutboxItem) -> Result<(), PlatformError> {
+    for owner in bot.engine.owners() {
+        let shown = match bot.directory.dm(owner).await {
+            Ok(dm) => show(bot, dm, name, item).await,
+            Err(failure) => Err(failure),
+        };
+        match shown {
+            Ok(()) => {}
+            Err(failure) if may_pass(&failure) => return Err(failure),
+            Err(refusal) => warn!(
+                "The owner {owner} could not be sent a DM. {refusal}. They must share a server \
+                 with the bot, and allow DMs from it."
+            ),
+        }
+    }
+    Ok(())
+}
+
+async fn show(
     bot: &Bot,
     channel: ChannelId,
     name: &str,
     item: &OutboxItem,
 ) -> Result<(), PlatformError> {
+    let reply_to = match item {
+        OutboxItem::Answer { reply_to, .. } | OutboxItem::Notice { reply_to, .. } => *reply_to,
+        _ => None,
+    };
     let post = Post {
         name,
         channel,
-        reply_to: None,
+        reply_to,
     };
-    match item {
+    let pieces = match item {
         OutboxItem::Answer {
             turn,
             status,
             text,
             footer,
-            reply_to,
             ..
         } => {
-            let line: Vec<_> = footer
-                .iter()
-                .map(|line| Piece::text(format!("-# {}", markup::escape(line))))
-                .collect();
-            refusal(
-                bot.sender
-                    .show(
-                        Post {
-                            name: &status_post(*turn),
-                            ..post
-                        },
-                        &line,
-                    )
-                    .await,
-            )?;
-            let post = Post {
-                reply_to: *reply_to,
-                ..post
-            };
-            let text = if *status == Status::Cancelled {
-                format!("{}\n-# Stopped.", super::split::closed(text))
-            } else {
-                text.clone()
-            };
-            match refusal(
-                bot.sender
-                    .show(post, &markup::whole(&text, "answer.md"))
-                    .await,
-            )? {
-                // It may be the file that is not allowed.
-                Some(_) => bot.sender.show(post, &markup::pieces(&text)).await,
-                None => Ok(()),
-            }
+            show_footer(bot, channel, *turn, footer.as_deref()).await?;
+            return show_answer(bot, post, *status, text).await;
         }
-        OutboxItem::Notice { text, reply_to } => {
-            bot.sender
-                .show(
-                    Post {
-                        reply_to: *reply_to,
-                        ..post
-                    },
-                    &markup::whole(text, "notice.md"),
-                )
-                .await
-        }
-        OutboxItem::Reminder { user, text } => {
-            let text = user.map_or_else(|| text.clone(), |user| format!("<@{user}> {text}"));
-            let mut pieces = markup::pieces(&text);
-            pieces
-                .iter_mut()
-                .take(1)
-                .for_each(|first| first.ping = *user);
-            bot.sender.show(post, &pieces).await
-        }
-        OutboxItem::File { path, name } => {
-            let piece = match tokio::fs::read(path).await {
-                Ok(bytes) => Piece {
-                    file: Some((name.clone(), bytes.into())),
-                    ..Piece::text(format!("-# {}", markup::escape(&text::label(name))))
-                },
-                Err(error) => Piece::text(format!(
-                    "The file `{}` could not be sent: {error}.",
-                    text::label(name)
-                )),
-            };
-            bot.sender.show(post, &[piece]).await
-        }
+        OutboxItem::Notice { text, .. } => markup::whole(text, "notice.md"),
+        OutboxItem::Reminder { user, text } => reminder(*user, text),
+        OutboxItem::File { path, name } => vec![file(path, name).await],
         OutboxItem::Approval {
             id,
             question,
             verdict,
-        } => {
-            bot.sender
-                .show(post, &[approval(*id, question, *verdict)])
-                .await
-        }
+        } => match verdict {
+            Some(verdict) => vec![approval::decided(question, *verdict)],
+            None => vec![approval::asking(*id, question)],
+        },
+    };
+    bot.sender.show(post, &pieces).await
+}
+
+/// Puts the footer in the place of the turn's progress. Without one, the progress is deleted.
+async fn show_footer(
+    bot: &Bot,
+    channel: ChannelId,
+    turn: TurnId,
+    footer: Option<&str>,
+) -> Result<(), PlatformError> {
+    let post = Post {
+        name: &status_post(turn),
+        channel,
+        reply_to: None,
+    };
+    let pieces = match footer {
+        Some(footer) => vec![small_print(footer)],
+        None => Vec::new(),
+    };
+    match bot.sender.show(post, &pieces).await {
+        Err(failure) if may_pass(&failure) => Err(failure),
+        // A refused footer must not cost the answer.
+        _ => Ok(()),
     }
 }
 
-fn approval(id: ApprovalId, question: &Question, verdict: Option<Verdict>) -> Piece {
-    let Question {
-        agent,
-        requester,
-        origin,
-        call,
-        ..
-    } = question;
-    let who = requester
-        .on_discord()
-        .map_or_else(String::new, |user| format!(" (<@{user}>)"));
-    let place = match origin {
-        Address::Channel(channel) if question.address() != *origin => format!(" in <#{channel}>"),
-        _ => String::new(),
+async fn show_answer(
+    bot: &Bot,
+    post: Post<'_>,
+    status: Status,
+    text: &str,
+) -> Result<(), PlatformError> {
+    let text = if status == Status::Cancelled {
+        format!("{}\n{}", split::closed(text), markup::subtext("Stopped."))
+    } else {
+        text.to_owned()
     };
-    let title = format!(
-        "`{agent}` wants to call `{}` for `{}`{who}{place}",
-        call.name, requester.name
-    );
-    let exact = text::exact_json(&call.arguments);
-    let mut piece = match verdict {
-        Some(verdict) => Piece::text(format!(
-            "-# {}: `{}` for `{}`",
-            verdict.past_tense(),
-            call.name,
-            requester.name
-        )),
-        None if exact.encode_utf16().count() <= 1500 => {
-            Piece::text(format!("{title}:\n{}", text::fenced("json", &exact)))
+    let pieces = markup::whole(&text, "answer.md");
+    match bot.sender.show(post, &pieces).await {
+        Err(refusal) if !may_pass(&refusal) => {
+            // It may be the file that is not allowed.
+            let without_file = markup::pieces(&text);
+            bot.sender.show(post, &without_file).await
         }
-        None => Piece {
-            text: format!(
-                "{title}. This is only its start; the whole call is in the file.\n{}",
-                text::fenced("json", &text::clip(&exact, 700))
-            ),
-            file: Some(("call.json".to_owned(), exact.into_bytes().into())),
-            ..Piece::default()
-        },
-    };
-    if verdict.is_none() {
-        let choices = [Verdict::Approve, Verdict::Always, Verdict::Deny]
-            .into_iter()
-            .filter(|choice| *choice != Verdict::Always || question.offer_always);
-        piece.buttons = choices
-            .map(|choice| ButtonPress::Decide(id, choice).button())
-            .collect();
-        piece.ping = requester.on_discord().filter(|_| requester.is_owner());
+        result => result,
     }
-    piece
+}
+
+fn reminder(user: Option<UserId>, text: &str) -> Vec<Piece> {
+    let Some(user) = user else {
+        return markup::pieces(text);
+    };
+    let mut pieces = markup::pieces(&format!("<@{user}> {text}"));
+    if let Some(first) = pieces.first_mut() {
+        first.ping = Some(user);
+    }
+    pieces
+}
+
+async fn file(path: &Path, name: &str) -> Piece {
+    let label = text::label(name);
+    match tokio::fs::read(path).await {
+        Ok(bytes) => small_print(&label).with_file(name, bytes),
+        Err(error) => Piece::text(format!("The file `{label}` could not be sent: {error}.")),
+    }
+}
+
+fn small_print(plain: &str) -> Piece {
+    Piece::text(markup::subtext(&markup::escape(plain)))
 }

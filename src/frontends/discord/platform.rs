@@ -1,49 +1,64 @@
 //! What the layers below ask of Discord.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serenity::{all as api, http::MessagePagination};
 
-use super::{Bot, compose, rest};
+use super::{bot::Bot, markup, ranks, readable, rest, snowflake};
 use crate::domain::{
-    identity::{Address, Person, PersonId, Place, Rank},
-    ids::{ChannelId, RoleId, UserId},
+    identity::{Address, Place, Rank},
+    ids::{ChannelId, UserId},
     platform::{ChannelMessage, Platform, PlatformError},
 };
 
-impl Bot {
-    /// None is a stranger. `roles` is None where Discord did not send them, as with messages from history.
-    pub async fn person(
+/// Discord, as the engine and the tools see it.
+pub struct DiscordPlatform {
+    bot: Arc<Bot>,
+}
+
+impl DiscordPlatform {
+    pub fn new(bot: Arc<Bot>) -> Self {
+        Self { bot }
+    }
+
+    /// Our own progress, footers and questions add nothing to a history.
+    fn is_status(&self, message: &api::Message) -> bool {
+        let has_buttons = !message.components.is_empty();
+        let is_subtext = message.content.starts_with(markup::SUBTEXT);
+        self.bot.is_me(&message.author) && (is_subtext || has_buttons)
+    }
+
+    /// How far a message's words are trusted. `known` keeps each author to one lookup.
+    async fn rank_of_words(
         &self,
-        user: &api::User,
-        roles: Option<&[api::RoleId]>,
+        message: &api::Message,
         place: &Place,
-    ) -> Result<Option<Person>, PlatformError> {
-        let id = UserId(user.id.get());
-        let rank = match roles {
-            Some(roles) => {
-                self.engine
-                    .rank(id, place, async { Ok::<_, PlatformError>(role_ids(roles)) })
-                    .await?
-            }
-            None => self.rank(id, place).await?,
+        known: &mut HashMap<UserId, Option<Rank>>,
+    ) -> Result<Option<Rank>, PlatformError> {
+        if self.bot.is_me(&message.author) {
+            return Ok(Some(Rank::Member));
+        }
+        if message.author.bot || message.webhook_id.is_some() {
+            return Ok(None);
+        }
+        let author = UserId(message.author.id.get());
+        let rank = match known.get(&author) {
+            Some(rank) => *rank,
+            None => self.rank(author, place).await?,
         };
-        Ok(rank.map(|rank| Person {
-            id: PersonId::Discord(id),
-            name: compose::name(user),
-            rank,
-        }))
+        known.insert(author, rank);
+        // What someone forwards is somebody else's words.
+        if readable::has_forwards(message) {
+            return Ok(rank.min(Some(Rank::Member)));
+        }
+        Ok(rank)
     }
 }
 
-fn role_ids(roles: &[api::RoleId]) -> Vec<RoleId> {
-    roles.iter().map(|role| RoleId(role.get())).collect()
-}
-
 #[async_trait]
-impl Platform for Bot {
+impl Platform for DiscordPlatform {
     async fn history(
         &self,
         place: &Place,
@@ -53,79 +68,47 @@ impl Platform for Bot {
         let Some(channel) = place.channel() else {
             return Ok(Vec::new());
         };
-        let (mut said, mut ranks, mut before) = (Vec::new(), HashMap::new(), None);
+        let mut history = Vec::new();
+        let mut known_ranks = HashMap::new();
+        let mut from = None;
         'pages: loop {
-            let mut page = rest::retrying(|| {
-                self.http.get_messages(
-                    rest::channel(channel),
-                    before.map(MessagePagination::Before),
-                    Some(100),
-                )
-            })
-            .await?;
-            page.sort_by_key(|message| std::cmp::Reverse(message.id));
-            for message in &page {
-                let (author, at) = (UserId(message.author.id.get()), rest::time_of(message.id));
-                if at < since || said.len() >= limit {
+            let page = rest::page(&self.bot.http, channel, from).await?;
+            for message in page.iter().rev() {
+                let at = snowflake::time_of(message.id);
+                if at < since || history.len() >= limit {
                     break 'pages;
                 }
-                let rank = match ranks.get(&author) {
-                    // Our status lines say nothing.
-                    _ if author == self.me.id
-                        && (message.content.starts_with("-# ")
-                            || !message.components.is_empty()) =>
-                    {
-                        continue;
-                    }
-                    _ if author == self.me.id => Some(Rank::Member),
-                    _ if message.author.bot || message.webhook_id.is_some() => None,
-                    Some(known) => *known,
-                    None => *ranks
-                        .entry(author)
-                        .or_insert(self.rank(author, place).await?),
-                };
-                // What someone forwards is somebody else's words.
-                let rank = if message.message_snapshots.is_empty() {
-                    rank
-                } else {
-                    rank.min(Some(Rank::Member))
-                };
-                said.push(ChannelMessage {
+                if self.is_status(message) {
+                    continue;
+                }
+                let rank = self.rank_of_words(message, place, &mut known_ranks).await?;
+                history.push(ChannelMessage {
                     at,
-                    speaker: compose::name(&message.author),
+                    speaker: readable::name(&message.author),
                     rank,
-                    text: self.content(message),
+                    text: readable::content(&self.bot, message),
                 });
             }
-            match page.last() {
-                Some(oldest) if page.len() == 100 => before = Some(oldest.id),
+            from = match page.first() {
+                Some(oldest) if rest::is_full(&page) => Some(MessagePagination::Before(oldest.id)),
                 _ => break,
-            }
+            };
         }
-        said.reverse();
-        Ok(said)
+        history.reverse();
+        Ok(history)
     }
 
     async fn rank(&self, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError> {
-        let roles = async {
-            let Some(guild) = place.guild else {
-                return Ok(Vec::new());
-            };
-            match rest::retrying(|| self.http.get_member(guild.0.into(), user.0.into())).await {
-                // They have left.
-                Err(PlatformError::Refused(..)) => Ok(Vec::new()),
-                member => member.map(|member| role_ids(&member.roles)),
-            }
-        };
-        self.engine.rank(user, place, roles).await
+        ranks::rank(&self.bot, user, place).await
     }
 
     async fn place_of_channel(&self, channel: ChannelId) -> Result<Place, PlatformError> {
-        Ok(self.directory.channel(channel, true).await?.place)
+        let channel = self.bot.directory.channel(channel, true).await?;
+        Ok(channel.place)
     }
 
     async fn place_of_dm(&self, user: UserId) -> Result<Place, PlatformError> {
-        let channel = self.directory.dm(user).await?;
+        let channel = self.bot.directory.dm(user).await?;
         Ok(Place::at(Address::Channel(channel)))
     }
 }

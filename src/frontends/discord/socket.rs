@@ -1,9 +1,10 @@
 //! One connection to Discord's gateway: the handshake, heartbeats and resuming.
 //!
-//! serenity parses the events, but its own client is not used. When the network drops during a resume
-//! it spins without yielding, a stalled dial is never retried, and it logs in again without backoff.
+//! serenity parses the events, but its own client is not used. When the network drops during a
+//! resume it spins without yielding, a stalled dial is never retried, and it logs in again without
+//! backoff.
 
-use std::time::Duration;
+use std::{error::Error, time::Duration};
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
@@ -13,17 +14,19 @@ use tokio::{
     time::{Instant, Interval, MissedTickBehavior, interval_at, timeout},
 };
 use tokio_tungstenite::{
-    MaybeTlsStream, WebSocketStream,
+    MaybeTlsStream, WebSocketStream, connect_async,
     tungstenite::{
         Message,
         protocol::{CloseFrame, frame::coding::CloseCode},
     },
 };
+use tracing::debug;
 use url::Url;
 
-use super::LoginError;
+use super::identity::LoginError;
 use crate::util::{secrets::Secret, text};
 
+// What a frame is.
 const DISPATCH: u64 = 0;
 const HEARTBEAT: u64 = 1;
 const IDENTIFY: u64 = 2;
@@ -32,36 +35,80 @@ const RECONNECT: u64 = 7;
 const INVALID_SESSION: u64 = 9;
 const ACKNOWLEDGED: u64 = 11;
 
+// Why Discord closed the connection.
+const NOT_AUTHENTICATED: u16 = 4003;
+const AUTHENTICATION_FAILED: u16 = 4004;
+const INVALID_SEQUENCE: u16 = 4007;
+const SESSION_TIMED_OUT: u16 = 4009;
+const INVALID_SHARD: u16 = 4010;
+const SHARDING_REQUIRED: u16 = 4011;
+const INVALID_VERSION: u16 = 4012;
+const INVALID_INTENTS: u16 = 4013;
+const DISALLOWED_INTENTS: u16 = 4014;
+
 const HELLO_WITHIN: Duration = Duration::from_secs(10);
 const READY_WITHIN: Duration = Duration::from_mins(1);
+const CLOSE_WITHIN: Duration = Duration::from_secs(1);
+const MIN_HEARTBEAT_INTERVAL: Duration = Duration::from_millis(10);
+const MAX_HEARTBEAT_INTERVAL: Duration = Duration::from_mins(10);
 
 type Stream = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 /// What lets a new connection carry on where the last one ended.
 pub struct Session {
     id: Value,
+    /// Where Discord wants it to be resumed.
     pub url: Option<Url>,
     sequence: Value,
 }
 
+/// What a socket has to tell.
 pub enum SocketEvent {
     Event(Box<api::Event>),
     /// A heartbeat of a working session was acknowledged.
     Pulse,
 }
 
+/// Why a connection is over, by what is to be done next.
 pub enum Ending {
     /// Connect again, and resume if there is a session.
     Lost(String),
     /// Connect again, and log in afresh.
     Expired,
+    /// Give up.
     Refused(LoginError),
 }
 
+impl Ending {
+    fn lost(why: &str) -> Self {
+        Self::Lost(why.to_owned())
+    }
+
+    fn failed(error: impl Error) -> Self {
+        Self::Lost(text::root_cause(&error))
+    }
+
+    fn closed_with(code: u16) -> Self {
+        match code {
+            AUTHENTICATION_FAILED => Self::Refused(LoginError::bad_token()),
+            DISALLOWED_INTENTS => Self::Refused(LoginError::missing_intent()),
+            INVALID_SHARD | SHARDING_REQUIRED | INVALID_VERSION | INVALID_INTENTS => {
+                Self::Refused(LoginError::Setup(format!(
+                    "Discord refused the connection with code {code}. Upgrade llamero, and keep \
+                     it in under 2,500 servers."
+                )))
+            }
+            NOT_AUTHENTICATED | INVALID_SEQUENCE | SESSION_TIMED_OUT => Self::Expired,
+            _ => Self::Lost(format!("it was closed with code {code}")),
+        }
+    }
+}
+
+/// A connection that Discord has greeted.
 pub struct Socket {
     stream: Stream,
-    beats: Interval,
-    acknowledged: bool,
+    heartbeats: Interval,
+    is_acknowledged: bool,
     opened: Instant,
     /// READY or RESUMED has come.
     pub is_live: bool,
@@ -70,58 +117,39 @@ pub struct Socket {
 impl Socket {
     pub async fn open(mut url: Url) -> Result<Self, Ending> {
         url.set_query(Some("v=10&encoding=json"));
-        let greeted = timeout(HELLO_WITHIN, async {
-            let (mut stream, _) = tokio_tungstenite::connect_async(url.as_str())
-                .await
-                .map_err(|error| lost(&error))?;
-            let every = read(&mut stream).await?["d"]["heartbeat_interval"].as_u64();
-            Ok((
-                stream,
-                every.ok_or_else(|| Ending::Lost("it sent no greeting".to_owned()))?,
-            ))
-        });
-        let (stream, every) = greeted
-            .await
-            .map_err(|_| Ending::Lost("it does not answer".to_owned()))??;
-        let (opened, every) = (
-            Instant::now(),
-            Duration::from_millis(every.clamp(10, 600_000)),
-        );
-        let mut beats = interval_at(opened + every, every);
-        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (stream, interval) = match timeout(HELLO_WITHIN, dial(&url)).await {
+            Ok(dialled) => dialled?,
+            Err(_) => return Err(Ending::lost("it does not answer")),
+        };
+        let opened = Instant::now();
+        let mut heartbeats = interval_at(opened + interval, interval);
+        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Ok(Self {
             stream,
-            beats,
-            acknowledged: true,
+            heartbeats,
+            is_acknowledged: true,
             opened,
             is_live: false,
         })
     }
 
-    pub async fn enter(
-        &mut self,
-        Secret(token): &Secret,
-        session: Option<&Session>,
-    ) -> Result<(), Ending> {
-        if let Some(Session { id, sequence, .. }) = session {
-            return self
-                .send(
-                    RESUME,
-                    json!({"token": token, "session_id": id, "seq": sequence}),
-                )
-                .await;
-        }
+    /// Asks for a new session, which counts as a login.
+    pub async fn identify(&mut self, token: &Secret) -> Result<(), Ending> {
         let intents = GatewayIntents::GUILDS
             | GatewayIntents::GUILD_MESSAGES
             | GatewayIntents::DIRECT_MESSAGES
             | GatewayIntents::MESSAGE_CONTENT;
-        let properties =
-            json!({"os": std::env::consts::OS, "browser": "llamero", "device": "llamero"});
-        self.send(
-            IDENTIFY,
-            json!({"token": token, "intents": intents.bits(), "properties": properties}),
-        )
-        .await
+        let data = json!({
+            "token": token.0,
+            "intents": intents.bits(),
+            "properties": {"os": std::env::consts::OS, "browser": "llamero", "device": "llamero"},
+        });
+        self.send(IDENTIFY, data).await
+    }
+
+    pub async fn resume(&mut self, token: &Secret, session: &Session) -> Result<(), Ending> {
+        let data = json!({"token": token.0, "session_id": session.id, "seq": session.sequence});
+        self.send(RESUME, data).await
     }
 
     /// Keeps the connection alive and the session current until there is something to act on.
@@ -131,127 +159,117 @@ impl Socket {
                 // An acknowledgement that has already arrived must count.
                 biased;
                 frame = read(&mut self.stream) => frame?,
-                _ = self.beats.tick() => self.beat_due()?,
+                _ = self.heartbeats.tick() => {
+                    self.heartbeat_due(session.as_ref()).await?;
+                    continue;
+                }
             };
             match frame["op"].as_u64() {
                 Some(DISPATCH) => {
                     self.follow(&frame, session);
                     match serde_json::from_value(frame) {
                         Ok(event) => return Ok(SocketEvent::Event(event)),
-                        Err(error) => tracing::debug!("An event made no sense: {error}"),
+                        Err(error) => debug!("An event made no sense: {error}"),
                     }
                 }
-                Some(HEARTBEAT) => {
-                    self.send(
-                        HEARTBEAT,
-                        session
-                            .as_ref()
-                            .map_or(Value::Null, |known| known.sequence.clone()),
-                    )
-                    .await?;
-                }
+                Some(HEARTBEAT) => self.send_heartbeat(session.as_ref()).await?,
                 Some(ACKNOWLEDGED) => {
-                    self.acknowledged = true;
+                    self.is_acknowledged = true;
                     if self.is_live {
                         return Ok(SocketEvent::Pulse);
                     }
                 }
+                // Its data says whether the session can be resumed.
                 Some(INVALID_SESSION) if frame["d"] != true => return Err(Ending::Expired),
                 Some(RECONNECT | INVALID_SESSION) => {
-                    return Err(Ending::Lost("it asked for a new one".to_owned()));
+                    return Err(Ending::lost("it asked for a new one"));
                 }
                 _ => {}
             }
         }
     }
 
-    /// Ends the session, so that the bot shows as offline at once. Dropping the socket leaves it resumable.
+    /// Ends the session, so that the bot shows as offline at once. Dropping the socket leaves it
+    /// resumable.
     pub async fn close(mut self) {
         let goodbye = CloseFrame {
             code: CloseCode::Normal,
             reason: "".into(),
         };
-        let _ = timeout(Duration::from_secs(1), self.stream.close(Some(goodbye))).await;
+        let _ = timeout(CLOSE_WITHIN, self.stream.close(Some(goodbye))).await;
     }
 
-    /// Our own timer asks for a heartbeat as Discord would.
-    fn beat_due(&mut self) -> Result<Value, Ending> {
-        if !std::mem::take(&mut self.acknowledged) {
-            Err(Ending::Lost(
-                "it does not acknowledge heartbeats".to_owned(),
-            ))
-        } else if !self.is_live && self.opened.elapsed() > READY_WITHIN {
-            Err(Ending::Expired)
-        } else {
-            Ok(json!({"op": HEARTBEAT}))
+    async fn heartbeat_due(&mut self, session: Option<&Session>) -> Result<(), Ending> {
+        if !self.is_acknowledged {
+            return Err(Ending::lost("it does not acknowledge heartbeats"));
         }
+        if !self.is_live && self.opened.elapsed() > READY_WITHIN {
+            return Err(Ending::Expired);
+        }
+        self.is_acknowledged = false;
+        self.send_heartbeat(session).await
     }
 
+    async fn send_heartbeat(&mut self, session: Option<&Session>) -> Result<(), Ending> {
+        let sequence = match session {
+            Some(session) => session.sequence.clone(),
+            None => Value::Null,
+        };
+        self.send(HEARTBEAT, sequence).await
+    }
+
+    /// Notes what an event says of the session.
     fn follow(&mut self, frame: &Value, session: &mut Option<Session>) {
-        if frame["t"] == "READY" {
-            let url = frame["d"]["resume_gateway_url"]
-                .as_str()
-                .and_then(|url| url.parse().ok());
+        let kind = &frame["t"];
+        if kind == "READY" {
+            let url = frame["d"]["resume_gateway_url"].as_str();
             *session = Some(Session {
                 id: frame["d"]["session_id"].clone(),
-                url,
+                url: url.and_then(|url| url.parse().ok()),
                 sequence: Value::Null,
             });
         }
-        if let Some(session) = session.as_mut().filter(|_| frame["s"].is_u64()) {
+        if let Some(session) = session
+            && frame["s"].is_u64()
+        {
             session.sequence = frame["s"].clone();
         }
-        if frame["t"] == "READY" || frame["t"] == "RESUMED" {
+        if kind == "READY" || kind == "RESUMED" {
             self.is_live = true;
             // Otherwise `health` would fail until the first interval is over.
-            if self.acknowledged {
-                self.beats.reset_immediately();
+            if self.is_acknowledged {
+                self.heartbeats.reset_immediately();
             }
         }
     }
 
     async fn send(&mut self, op: u64, data: Value) -> Result<(), Ending> {
-        self.stream
-            .send(Message::text(json!({"op": op, "d": data}).to_string()))
-            .await
-            .map_err(|error| lost(&error))
+        let frame = json!({"op": op, "d": data});
+        let message = Message::text(frame.to_string());
+        self.stream.send(message).await.map_err(Ending::failed)
     }
+}
+
+/// Connects, and reads from the greeting how often heartbeats are wanted.
+async fn dial(url: &Url) -> Result<(Stream, Duration), Ending> {
+    let (mut stream, _) = connect_async(url.as_str()).await.map_err(Ending::failed)?;
+    let hello = read(&mut stream).await?;
+    let Some(milliseconds) = hello["d"]["heartbeat_interval"].as_u64() else {
+        return Err(Ending::lost("it sent no greeting"));
+    };
+    let wanted = Duration::from_millis(milliseconds);
+    let interval = wanted.clamp(MIN_HEARTBEAT_INTERVAL, MAX_HEARTBEAT_INTERVAL);
+    Ok((stream, interval))
 }
 
 async fn read(stream: &mut Stream) -> Result<Value, Ending> {
-    loop {
-        match stream
-            .next()
-            .await
-            .transpose()
-            .map_err(|error| lost(&error))?
-        {
-            Some(Message::Text(frame)) => {
-                return Ok(serde_json::from_str(&frame).unwrap_or_default());
-            }
-            Some(Message::Close(Some(CloseFrame { code, .. }))) => {
-                return Err(closed_with(code.into()));
-            }
-            Some(Message::Close(None)) | None => {
-                return Err(Ending::Lost("it was closed".to_owned()));
-            }
-            Some(_) => {}
+    while let Some(message) = stream.next().await {
+        match message.map_err(Ending::failed)? {
+            Message::Text(frame) => return Ok(serde_json::from_str(&frame).unwrap_or_default()),
+            Message::Close(Some(frame)) => return Err(Ending::closed_with(frame.code.into())),
+            Message::Close(None) => break,
+            _ => {}
         }
     }
-}
-
-fn closed_with(code: u16) -> Ending {
-    match code {
-        4004 => Ending::Refused(LoginError::bad_token()),
-        4014 => Ending::Refused(LoginError::missing_intent()),
-        4010..=4013 => Ending::Refused(LoginError::Setup(format!(
-            "Discord refused the connection with code {code}. Upgrade llamero, and keep it in under 2,500 servers."
-        ))),
-        4003 | 4007 | 4009 => Ending::Expired,
-        _ => Ending::Lost(format!("it was closed with code {code}")),
-    }
-}
-
-fn lost(error: &dyn std::error::Error) -> Ending {
-    Ending::Lost(text::root_cause(error))
+    Err(Ending::lost("it was closed"))
 }

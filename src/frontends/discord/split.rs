@@ -1,52 +1,60 @@
 //! Cuts text into messages, closing and reopening code fences.
 
+use std::ops::RangeInclusive;
+
 use unicode_width::UnicodeWidthChar;
 
 /// Discord counts characters. Counting UTF-16 units is never too generous.
 const LIMIT: usize = 2000;
 const FENCE: &str = "```";
+const CLOSING_FENCE: &str = "\n```";
 /// Discord trims a message, which would lose the first line's indentation.
 const KEEP_INDENT: &str = "\u{200b}";
+const MAX_LANGUAGE_BYTES: usize = 20;
+/// Code is cut at a line's end even if that leaves no more than this in the message.
+const MIN_CODE_BYTES: usize = 30;
+const ZERO_WIDTH_JOINER: char = '\u{200d}';
+const SKIN_TONES: RangeInclusive<char> = '\u{1f3fb}'..='\u{1f3ff}';
 
+/// The text as messages that each fit, and each leave no code block open.
 pub fn split(text: &str) -> Vec<String> {
-    let (mut pieces, mut rest, mut open) = (Vec::new(), text.trim_end(), None::<&str>);
+    let mut pieces = Vec::new();
+    let mut rest = text.trim_end();
+    // The language of the code block that `rest` begins in.
+    let mut open = None;
     loop {
-        rest = if open.is_some() {
-            rest
-        } else {
-            without_blank_lines(rest)
-        };
+        if open.is_none() {
+            rest = without_blank_lines(rest);
+        }
         if rest.is_empty() {
             return pieces;
         }
+
         let head = match open {
             Some(language) => format!("{FENCE}{language}\n"),
             None if rest.starts_with(char::is_whitespace) => KEEP_INDENT.to_owned(),
             None => String::new(),
         };
-        let (budget, ends_open) = (LIMIT - units(&head), |body| {
-            fence_after(open, body).is_some()
-        });
-        let fits_whole = prefix(rest, budget).len() == rest.len()
-            && !(ends_open(rest) && units(rest) + FENCE.len() + 1 > budget);
-        let (body, after) = if fits_whole {
+        let budget = LIMIT - units(&head);
+        let (body, after) = if fits(rest, budget, open) {
             (rest, "")
         } else {
-            cut(rest, budget - FENCE.len() - 1, open)
+            cut(rest, budget - CLOSING_FENCE.len(), open)
         };
-        (open, rest) = (fence_after(open, body), after);
+        open = fence_after(open, body);
+        rest = after;
         if !body.trim().is_empty() {
-            pieces.push(format!(
-                "{head}{body}{}",
-                if open.is_some() { "\n```" } else { "" }
-            ));
+            let tail = if open.is_some() { CLOSING_FENCE } else { "" };
+            pieces.push(format!("{head}{body}{tail}"));
         }
+
         // The fence that we have just added is the block's own.
-        if let Some(after) = rest
-            .strip_prefix(FENCE)
-            .filter(|after| open.is_some() && (after.is_empty() || after.starts_with('\n')))
+        if open.is_some()
+            && let Some(after) = rest.strip_prefix(FENCE)
+            && (after.is_empty() || after.starts_with('\n'))
         {
-            (open, rest) = (None, after);
+            open = None;
+            rest = after;
         }
     }
 }
@@ -54,86 +62,136 @@ pub fn split(text: &str) -> Vec<String> {
 /// The text with any open code block closed.
 pub fn closed(text: &str) -> String {
     if fence_after(None, text).is_some() {
-        format!("{text}\n{FENCE}")
+        format!("{text}{CLOSING_FENCE}")
     } else {
         text.to_owned()
     }
 }
 
-fn without_blank_lines(text: &str) -> &str {
-    let blank = &text[..text.len() - text.trim_start().len()];
-    &text[blank.rfind('\n').map_or(0, |end| end + 1)..]
-}
-
-fn units(text: &str) -> usize {
+/// The length of a text, as Discord's limits count it at worst.
+pub fn units(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-fn prefix(text: &str, mut budget: usize) -> &str {
-    let end = text.char_indices().find(|(_, c)| {
-        budget
-            .checked_sub(c.len_utf16())
-            .map(|left| budget = left)
-            .is_none()
-    });
-    &text[..end.map_or(text.len(), |(at, _)| at)]
-}
-
-/// The language of the block that is open after `text`, if one is. Like Discord, it takes a fence anywhere in a line.
-fn fence_after<'a>(open: Option<&'a str>, text: &'a str) -> Option<&'a str> {
-    text.match_indices(FENCE).fold(open, |open, (at, _)| {
-        let line = text[at + FENCE.len()..]
-            .split('\n')
-            .next()
-            .unwrap_or_default();
-        let is_language = line.len() <= 20
-            && line
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c));
-        open.is_none()
-            .then_some(if is_language { line } else { "" })
-    })
-}
-
-/// The best place to cut within `budget`: a paragraph, a line, a sentence, a word, or else between characters.
-fn cut<'a>(text: &'a str, budget: usize, open: Option<&str>) -> (&'a str, &'a str) {
-    let most = prefix(text, budget);
-    let last = |separator: &str, keep: usize, earliest: usize| {
-        most.rfind(separator)
-            .filter(|at| *at > earliest)
-            .map(|at| at + keep)
-    };
-    let in_code = fence_after(open, most).is_some();
-    let line = last("\n\n", 0, most.len() * 2 / 3)
-        .or_else(|| last("\n", 0, if in_code { 30 } else { most.len() / 4 }));
-    if let Some(mut at) = line {
-        // A fence that opens at the very end belongs with its code.
-        let before = text[..at].rfind('\n').filter(|start| {
-            text[start + 1..].starts_with(FENCE) && fence_after(open, &text[..*start]).is_none()
-        });
-        at = before.unwrap_or(at);
-        return (&text[..at], &text[at + 1..]);
-    } else if let Some(at) = last(". ", 1, most.len() / 2)
-        .or_else(|| last(" ", 0, most.len() / 2))
-        .filter(|_| !in_code)
-    {
-        return (&text[..at], &text[at + 1..]);
+/// Drops blank lines from the start, but keeps the first real line's indentation.
+fn without_blank_lines(text: &str) -> &str {
+    let blank = &text[..text.len() - text.trim_start().len()];
+    match blank.rfind('\n') {
+        Some(end) => &text[end + 1..],
+        None => text,
     }
-    let joined = |at: &usize| {
-        let (before, after) = (text[..*at].chars().next_back(), text[*at..].chars().next());
-        before == Some('\u{200d}')
-            || after.is_some_and(|c| {
-                c == '`' || c.width() == Some(0) || ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
-            })
+}
+
+/// Whether all of the text fits, along with the fence that it may need.
+fn fits(text: &str, budget: usize, open: Option<&str>) -> bool {
+    if prefix(text, budget).len() < text.len() {
+        return false;
+    }
+    fence_after(open, text).is_none() || units(text) + CLOSING_FENCE.len() <= budget
+}
+
+/// The longest start of the text that is within `budget`.
+fn prefix(text: &str, budget: usize) -> &str {
+    let mut used = 0;
+    for (at, character) in text.char_indices() {
+        used += character.len_utf16();
+        if used > budget {
+            return &text[..at];
+        }
+    }
+    text
+}
+
+/// The language of the block that is open after `text`, if one is. Like Discord, it takes a fence
+/// anywhere in a line.
+fn fence_after<'a>(mut open: Option<&'a str>, text: &'a str) -> Option<&'a str> {
+    for (at, _) in text.match_indices(FENCE) {
+        open = match open {
+            Some(_) => None,
+            None => Some(language(&text[at + FENCE.len()..])),
+        };
+    }
+    open
+}
+
+/// Empty if the fence is followed by anything but a language's name.
+fn language(after_fence: &str) -> &str {
+    let line = after_fence.split('\n').next().unwrap_or_default();
+    let is_of_a_name = |c: char| c.is_ascii_alphanumeric() || "+#-".contains(c);
+    if line.len() <= MAX_LANGUAGE_BYTES && line.chars().all(is_of_a_name) {
+        line
+    } else {
+        ""
+    }
+}
+
+/// Cuts at the best place within `budget`: after a paragraph, a line, a sentence or a word, or else
+/// between characters.
+fn cut<'a>(text: &'a str, budget: usize, open: Option<&str>) -> (&'a str, &'a str) {
+    let fitting = prefix(text, budget);
+    let in_code = fence_after(open, fitting).is_some();
+    let separator = match line_break(fitting, in_code) {
+        Some(at) => Some(before_opening_fence(text, at, open)),
+        None if in_code => None,
+        None => word_break(fitting),
     };
-    let mut places = (most.len() / 2..=most.len())
+    match separator {
+        Some(at) => (&text[..at], &text[at + 1..]),
+        None => text.split_at(character_break(text, fitting.len())),
+    }
+}
+
+fn line_break(fitting: &str, in_code: bool) -> Option<usize> {
+    let earliest_line = if in_code {
+        MIN_CODE_BYTES
+    } else {
+        fitting.len() / 4
+    };
+    let paragraph = find_last(fitting, "\n\n", fitting.len() * 2 / 3);
+    paragraph.or_else(|| find_last(fitting, "\n", earliest_line))
+}
+
+/// Moves a break up by a line if that line opens a block, since a fence belongs with its code.
+fn before_opening_fence(text: &str, line_break: usize, open: Option<&str>) -> usize {
+    if let Some(previous) = text[..line_break].rfind('\n')
+        && text[previous + 1..].starts_with(FENCE)
+        && fence_after(open, &text[..previous]).is_none()
+    {
+        return previous;
+    }
+    line_break
+}
+
+fn word_break(fitting: &str) -> Option<usize> {
+    let earliest = fitting.len() / 2;
+    match find_last(fitting, ". ", earliest) {
+        Some(full_stop) => Some(full_stop + 1),
+        None => find_last(fitting, " ", earliest),
+    }
+}
+
+fn find_last(text: &str, separator: &str, earliest: usize) -> Option<usize> {
+    let at = text.rfind(separator)?;
+    if at > earliest { Some(at) } else { None }
+}
+
+fn character_break(text: &str, latest: usize) -> usize {
+    (latest / 2..=latest)
         .rev()
-        .filter(|at| text.is_char_boundary(*at));
-    text.split_at(places.find(|at| !joined(at)).unwrap_or(most.len()))
+        .find(|&at| text.is_char_boundary(at) && !is_joined(text, at))
+        .unwrap_or(latest)
+}
+
+/// Whether a cut here could break up an emoji, an accented letter or a fence.
+fn is_joined(text: &str, at: usize) -> bool {
+    let (before, after) = text.split_at(at);
+    let clings = |c: char| c == '`' || c.width() == Some(0) || SKIN_TONES.contains(&c);
+    before.ends_with(ZERO_WIDTH_JOINER) || after.starts_with(clings)
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use proptest::{collection::vec, prelude::*};
 
     use super::*;
@@ -155,6 +213,17 @@ mod tests {
             .collect()
     }
 
+    /// The lines of code and of lists that are too short to be cut.
+    fn indented_lines(text: &str) -> Vec<&str> {
+        let is_short = |line: &str| {
+            let word = line.trim().trim_start_matches("- ");
+            word.chars().all(|c| c.is_ascii_lowercase()) && !line.contains('x')
+        };
+        text.lines()
+            .filter(|line| line.starts_with(' ') && !line.trim().is_empty() && is_short(line))
+            .collect()
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
@@ -163,33 +232,36 @@ mod tests {
             let text = parts.join(" ");
             let pieces = split(&text);
             for piece in &pieces {
-                prop_assert!(units(piece) <= LIMIT && !piece.trim().is_empty());
+                prop_assert!(units(piece) <= LIMIT);
+                prop_assert!(!piece.trim().is_empty());
                 prop_assert_eq!(piece.matches(FENCE).count() % 2, 0);
-                let cuts_an_emoji = piece.starts_with('\u{200d}') || piece.ends_with('\u{200d}');
-                prop_assert!(!cuts_an_emoji);
+                prop_assert!(!piece.starts_with(ZERO_WIDTH_JOINER));
+                prop_assert!(!piece.ends_with(ZERO_WIDTH_JOINER));
             }
-            let as_shown = pieces.iter().map(|piece| piece.trim()).collect::<Vec<_>>().join("\n").replace(KEEP_INDENT, "");
+
+            let trimmed = pieces.iter().map(|piece| piece.trim()).join("\n");
+            let as_shown = trimmed.replace(KEEP_INDENT, "");
             prop_assert_eq!(without_markup(&as_shown), without_markup(&text));
-            let indented = |text: &str| {
-                let is_short = |line: &&str| line.starts_with(' ') && line.trim().trim_start_matches("- ").chars().all(|c| c.is_ascii_lowercase()) && !line.contains('x');
-                text.lines().filter(is_short).filter(|line| !line.trim().is_empty()).map(str::to_owned).collect::<Vec<_>>()
-            };
-            let shown = indented(&as_shown);
-            prop_assert!(indented(text.trim_end()).iter().all(|line| shown.contains(line)));
+            let shown_lines = indented_lines(&as_shown);
+            for line in indented_lines(text.trim_end()) {
+                prop_assert!(shown_lines.contains(&line));
+            }
         }
     }
 
     #[test]
     fn a_block_is_reopened_in_its_language() {
-        let pieces = split(&format!(
-            "Look:\n```python\n{}```\nDone.",
-            "    x = 1\n".repeat(300)
-        ));
+        let code = "    x = 1\n".repeat(300);
+        let pieces = split(&format!("Look:\n```python\n{code}```\nDone."));
+        assert!(pieces[0].ends_with("    x = 1\n```"), "{pieces:?}");
         assert!(
-            pieces[0].ends_with("    x = 1\n```")
-                && pieces[1].starts_with("```python\n    x = 1\n"),
+            pieces[1].starts_with("```python\n    x = 1\n"),
             "{pieces:?}"
         );
+    }
+
+    #[test]
+    fn a_text_at_the_limit_stays_whole() {
         assert_eq!(split(&"a".repeat(LIMIT)).len(), 1);
     }
 }

@@ -1,0 +1,83 @@
+//! Downloads the files that come with a message.
+
+use std::{sync::LazyLock, time::Duration};
+
+use futures_util::future::join_all;
+use serenity::all as api;
+
+use crate::{
+    engine::{Attachment, MAX_ATTACHMENT_BYTES},
+    util::{files::MIB, text},
+};
+
+const MAX_ATTACHMENTS: usize = 10;
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(1);
+
+static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+    let builder = reqwest::Client::builder().timeout(DOWNLOAD_TIMEOUT);
+    builder.build().unwrap_or_default()
+});
+
+/// Why a file was not taken, in words for whoever sent it.
+#[derive(Debug, thiserror::Error)]
+enum DownloadError {
+    #[error("I take {MAX_ATTACHMENTS} files at a time")]
+    TooMany,
+    #[error("it is too large; the limit is {} MiB", MAX_ATTACHMENT_BYTES / MIB)]
+    TooLarge,
+    #[error("it could not be downloaded ({0}); please send it again")]
+    Failed(String),
+}
+
+impl From<reqwest::Error> for DownloadError {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Failed(text::root_cause(&error.without_url()))
+    }
+}
+
+/// The attachments of the message and of the one that it replies to, with those of their forwards.
+pub async fn download(message: &api::Message) -> Vec<Attachment> {
+    let mut files = files_of(message);
+    if let Some(parent) = &message.referenced_message {
+        files.extend(files_of(parent));
+    }
+    let mut downloads = Vec::new();
+    for (position, file) in files.into_iter().enumerate() {
+        downloads.push(attachment(position, file));
+    }
+    join_all(downloads).await
+}
+
+fn files_of(message: &api::Message) -> Vec<&api::Attachment> {
+    let forwards = &message.message_snapshots;
+    let forwarded = forwards.iter().flat_map(|forward| &forward.attachments);
+    message.attachments.iter().chain(forwarded).collect()
+}
+
+async fn attachment(position: usize, file: &api::Attachment) -> Attachment {
+    let content = if position < MAX_ATTACHMENTS {
+        fetch(file).await
+    } else {
+        Err(DownloadError::TooMany)
+    };
+    Attachment {
+        name: file.filename.clone(),
+        content: content.map_err(|why| why.to_string()),
+    }
+}
+
+/// serenity's own download has no limit on size or time.
+async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, DownloadError> {
+    if u64::from(file.size) > MAX_ATTACHMENT_BYTES {
+        return Err(DownloadError::TooLarge);
+    }
+    let mut response = CLIENT.get(&file.url).send().await?.error_for_status()?;
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() as u64 > MAX_ATTACHMENT_BYTES {
+            return Err(DownloadError::TooLarge);
+        }
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,105 @@
+//! Where messages wait for intake. Missed messages come this way too.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use serenity::all::{self as api, MessageType};
+use tracing::warn;
+
+use super::{bot::Bot, intake};
+use crate::{
+    domain::{ids::ChannelId, platform::PlatformError},
+    util::keyed_workers::KeyedWorkers,
+};
+
+/// Messages wait here only for a lookup or a download. The engine's own limit, with its notice, is
+/// far lower.
+const MAX_PENDING: usize = 2000;
+const MAX_TRIES: usize = 20;
+const RETRY_DELAY: Duration = Duration::from_secs(15);
+
+/// Each channel's messages, taken one at a time in the order of their ids.
+pub struct Inbox {
+    bot: Arc<Bot>,
+    pending: Mutex<HashMap<ChannelId, BTreeMap<api::MessageId, api::Message>>>,
+    workers: KeyedWorkers<ChannelId>,
+}
+
+impl Inbox {
+    pub fn new(bot: Arc<Bot>) -> Arc<Self> {
+        Arc::new(Self {
+            pending: Mutex::default(),
+            workers: KeyedWorkers::new(bot.tasks.clone()),
+            bot,
+        })
+    }
+
+    /// Queues a message, if a person wrote it.
+    pub fn receive(self: &Arc<Self>, message: api::Message) {
+        if !is_from_a_person(&message) {
+            return;
+        }
+        let channel = ChannelId(message.channel_id.get());
+        self.push(channel, message);
+        let inbox = self.clone();
+        self.workers
+            .wake(channel, move |_| inbox.clone().drain(channel));
+    }
+
+    /// Whether every message that was received has been dealt with.
+    pub fn is_idle(&self) -> bool {
+        self.workers.is_idle()
+    }
+
+    fn push(&self, channel: ChannelId, message: api::Message) {
+        let id = message.id;
+        let mut pending = self.pending.lock();
+        let queue = pending.entry(channel).or_default();
+        if queue.len() < MAX_PENDING {
+            queue.insert(id, message);
+        } else {
+            warn!("Channel {channel} is flooded, so message {id} is skipped.");
+        }
+    }
+
+    fn pop(&self, channel: ChannelId) -> Option<api::Message> {
+        let mut pending = self.pending.lock();
+        let next = pending.get_mut(&channel)?.pop_first();
+        if next.is_none() {
+            pending.remove(&channel);
+        }
+        next.map(|(_, message)| message)
+    }
+
+    async fn drain(self: Arc<Self>, channel: ChannelId) {
+        while let Some(message) = self.pop(channel) {
+            if let Err(failure) = self.take_in(&message).await {
+                let id = message.id;
+                warn!("Message {id} in channel {channel} is skipped: {failure}.");
+            }
+        }
+    }
+
+    async fn take_in(&self, message: &api::Message) -> Result<(), PlatformError> {
+        for _ in 1..MAX_TRIES {
+            match intake::consider(&self.bot, message).await {
+                Err(PlatformError::Temporary(_)) => tokio::time::sleep(RETRY_DELAY).await,
+                result => return result,
+            }
+        }
+        intake::consider(&self.bot, message).await
+    }
+}
+
+fn is_from_a_person(message: &api::Message) -> bool {
+    let is_spoken = matches!(
+        message.kind,
+        MessageType::Regular | MessageType::InlineReply
+    );
+    let is_automatic = message.author.bot || message.author.system || message.webhook_id.is_some();
+    is_spoken && !is_automatic
+}

@@ -1,0 +1,58 @@
+//! A Discord user's standing with the bot. The engine decides it, and we supply their roles.
+
+use serenity::all as api;
+
+use super::{bot::Bot, readable, rest};
+use crate::domain::{
+    identity::{Person, PersonId, Place, Rank},
+    ids::{RoleId, UserId},
+    platform::PlatformError,
+};
+
+/// None is a stranger. `roles` is None where Discord did not send them, as with fetched messages.
+pub async fn person(
+    bot: &Bot,
+    user: &api::User,
+    roles: Option<&[api::RoleId]>,
+    place: &Place,
+) -> Result<Option<Person>, PlatformError> {
+    let id = UserId(user.id.get());
+    let held_roles = async {
+        match roles {
+            Some(roles) => Ok(role_ids(roles)),
+            None => fetch_roles(bot, id, place).await,
+        }
+    };
+    let Some(rank) = bot.engine.rank(id, place, held_roles).await? else {
+        return Ok(None);
+    };
+    Ok(Some(Person {
+        id: PersonId::Discord(id),
+        name: readable::name(user),
+        rank,
+    }))
+}
+
+/// By the roles that they hold now. None is a stranger.
+pub async fn rank(bot: &Bot, user: UserId, place: &Place) -> Result<Option<Rank>, PlatformError> {
+    let held_roles = fetch_roles(bot, user, place);
+    bot.engine.rank(user, place, held_roles).await
+}
+
+async fn fetch_roles(bot: &Bot, user: UserId, place: &Place) -> Result<Vec<RoleId>, PlatformError> {
+    let Some(guild) = place.guild else {
+        return Ok(Vec::new());
+    };
+    let request = || bot.http.get_member(guild.0.into(), user.0.into());
+    // Boxed, or every caller would carry a large future that is seldom awaited.
+    match Box::pin(rest::retrying(request)).await {
+        Ok(member) => Ok(role_ids(&member.roles)),
+        // They have left.
+        Err(PlatformError::Refused(..)) => Ok(Vec::new()),
+        Err(failure) => Err(failure),
+    }
+}
+
+fn role_ids(roles: &[api::RoleId]) -> Vec<RoleId> {
+    roles.iter().map(|role| RoleId(role.get())).collect()
+}
