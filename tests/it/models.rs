@@ -154,7 +154,9 @@ fn a_silent_host_is_dropped_after_the_idle_timeout() {
     let (home, never) = (Home::new(), Gate::new());
     home.set("model: {idle_timeout: 1s}");
     home.model.script(MAIN, [wait(&never)]);
-    home.cli(&["ask", "Hello"]);
+    let output = home.cli(&["ask", "Hello"]).exits(1);
+    output.err.has(&home.model.url()).has("silent for 1");
+    assert_eq!(output.out, "");
     assert!(home.model.first(MAIN).hung_up());
 }
 

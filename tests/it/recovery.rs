@@ -261,9 +261,7 @@ fn an_outage_past_its_timeout_is_given_up() {
     bot.until("a notice", || !home.discord.posts(GENERAL).is_empty());
     bot.settle();
     assert_eq!(home.trace()[0]["status"], "failed");
-    bot.until("word that it gave up", || {
-        home.discord.transcript().contains(" up")
-    });
+    bot.sees("I gave up after waiting").text.has("model host");
 }
 
 #[test]

@@ -1,20 +1,43 @@
-//! `Bash` against the real kernel. Where that has no Landlock, each test checks that the tool is withheld instead.
+//! `Bash` against the real kernel.
+//!
+//! A test cannot mark itself as skipped once it runs. So those that need Landlock are ignored, and
+//! the first test runs them where the kernel has it.
+
+use std::process::Command;
 
 use crate::support::prelude::*;
 
-/// A home whose orchestrator has `Bash`, or `None` where it is rightly withheld.
-fn sandboxed() -> Option<Home> {
+#[test]
+fn bash_is_confined_or_withheld() {
     let home = Home::new();
     home.set("tools: [Bash]");
     if home.turn([]).offers("Bash") {
-        return Some(home);
+        run_ignored_tests();
+        return;
     }
     home.log().says("sandbox");
     assert!(
         !kernel_has_landlock(),
         "Bash was withheld although this kernel has Landlock"
     );
-    None
+}
+
+fn run_ignored_tests() {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--ignored", "sandbox::"])
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{report}");
+    report.says(r"ok\. [1-9]\d* passed");
+}
+
+/// A home whose orchestrator has `Bash`.
+fn sandboxed() -> Home {
+    let home = Home::new();
+    home.set("tools: [Bash]");
+    assert!(home.turn([]).offers("Bash"), "this test needs Landlock");
+    home
 }
 
 #[cfg(target_os = "linux")]
@@ -47,8 +70,9 @@ fn run(home: &Home, commands: &[&str]) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn a_command_works_in_the_workspace_and_remembers_its_folder() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     let results = run(
         &home,
         &[
@@ -64,8 +88,9 @@ fn a_command_works_in_the_workspace_and_remembers_its_folder() {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn a_command_cannot_read_or_write_outside() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     home.write("../attic/diary.txt", "Dear diary");
     home.write("../tmp/shared.txt", "Somebody's scratch");
     let results = run(
@@ -73,7 +98,8 @@ fn a_command_cannot_read_or_write_outside() {
         &[
             "cat ../../attic/diary.txt ../../tmp/shared.txt ../settings.yaml",
             "ln -s ../../attic hatch; cat hatch/diary.txt; ln ../../attic/diary.txt hard; cat hard",
-            "echo x > hatch/new.txt; echo x >> hatch/diary.txt; truncate -s 0 hatch/diary.txt; rm hatch/diary.txt",
+            "echo x > hatch/new.txt; echo x >> hatch/diary.txt; \
+             truncate -s 0 hatch/diary.txt; rm hatch/diary.txt",
             "scratch=$(mktemp) && echo $((6 * 7)) > $scratch && cat $scratch",
         ],
     );
@@ -93,8 +119,9 @@ fn a_command_cannot_read_or_write_outside() {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn a_command_has_a_clean_environment() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     home.env("UNRELATED", "leak");
     let results = run(&home, &["env", r"tr '\0' '\n' < /proc/$PPID/environ"]);
     results[0].has("PATH=");
@@ -105,8 +132,9 @@ fn a_command_has_a_clean_environment() {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn the_network_needs_shell_network() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     let site = Site::new();
     let probes = ["tcp", "udp"].map(|kind| {
         format!(
@@ -126,9 +154,10 @@ fn the_network_needs_shell_network() {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn traversal_or_no_sandbox_lets_a_command_out() {
     for runtime in ["{sandbox: 'off'}", "{allow_traversal: true}"] {
-        let Some(home) = sandboxed() else { return };
+        let home = sandboxed();
         home.set(json!({"runtime": runtime.value()}))
             .write("../diary.txt", "Dear diary");
         run(&home, &["cat ../../diary.txt"])[0].has("Dear diary");
@@ -136,16 +165,18 @@ fn traversal_or_no_sandbox_lets_a_command_out() {
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn endless_output_is_capped_and_stdin_is_closed() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     let results = run(&home, &["yes", "cat; echo $((6 * 7))"]);
     assert!(results[0].len() < 10_000);
     results[1].has("42");
 }
 
 #[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
 fn stop_ends_a_command_and_its_children() {
-    let Some(home) = sandboxed() else { return };
+    let home = sandboxed();
     let bot = home.start();
     bot.begin(
         owner("Wait."),

@@ -20,7 +20,7 @@ fn commands_answer_in_the_middle_of_a_turn() {
         ("/status", MODEL),
         ("/usage", "scout"),
         ("/help", "/undo"),
-        ("/schedules", ""),
+        ("/schedules", "Nothing is scheduled"),
     ] {
         bot.command(member(command)).text.has(word);
     }

@@ -47,8 +47,10 @@ fn a_call_written_as_text_runs_and_is_never_posted() {
 #[test]
 fn a_recovered_call_passes_the_usual_checks() {
     let (home, desk) = home_with_a_desk();
-    home.set("permissions: {deny: [mcp__desk__add]}")
-        .turn([say(TEXT_CALL)]);
+    home.set("permissions: {deny: [mcp__desk__add]}");
+    let results = home.turn([say(TEXT_CALL)]).results();
+    assert_eq!(results.len(), 1, "the call was recovered");
+    results[0].has("forbid");
     assert_eq!(desk.calls(), [""; 0]);
 }
 
