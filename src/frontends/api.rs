@@ -1,11 +1,14 @@
 //! The public Rust API: a third front end, beside Discord and the terminal.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path};
+
+use parking_lot::Mutex;
 
 use crate::{
     config::{AgentDefinition, Config, SettingsError},
     domain::{approval::Verdict, event::Event},
-    engine::{Answer, Engine},
+    engine::{Answer, EngineHandle},
+    util::listeners::Subscription,
 };
 
 /// A home's settings, read and checked.
@@ -34,7 +37,11 @@ impl Settings {
 /// The agents of one home, ready to be asked with an owner's rights. It needs a Tokio runtime.
 ///
 /// Calls that need approval are denied; `permissions` in the settings can allow them.
-pub struct Runtime(Arc<Engine>);
+pub struct Runtime {
+    engine: EngineHandle,
+    /// Listeners stay for as long as the runtime.
+    subscriptions: Mutex<Vec<Subscription>>,
+}
 
 /// A request could not be made or stored. A model that fails gives an [`Answer`] that says so.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -47,15 +54,19 @@ impl Runtime {
     /// # Errors
     /// If the database is damaged, too new or cannot be written.
     pub async fn start(settings: Settings) -> Result<Self, Error> {
-        Engine::start(settings.0)
-            .await
-            .map(Self)
-            .map_err(|error| Error(error.to_string()))
+        match EngineHandle::start(settings.0).await {
+            Ok(engine) => Ok(Self {
+                engine,
+                subscriptions: Mutex::default(),
+            }),
+            Err(error) => Err(Error(error.to_string())),
+        }
     }
 
     /// Calls `listener` with every later event, in order. It must not block, nor add a listener.
     pub fn on_event(&self, listener: impl Fn(&Event) + Send + Sync + 'static) {
-        self.0.services.events.add(listener);
+        let subscription = self.engine.subscribe(listener);
+        self.subscriptions.lock().push(subscription);
     }
 
     /// Asks the orchestrator, in a fresh conversation. Dropping the future stops the work.
@@ -76,28 +87,26 @@ impl Runtime {
 
     /// Ends all work, and waits until every MCP server has stopped.
     pub async fn shutdown(self) {
-        self.0.stop().await;
+        self.engine.stop().await;
     }
 
     async fn converse(&self, agent: Option<&str>, prompt: &str) -> Result<Answer, Error> {
-        let request = self.0.local_request(agent, prompt).map_err(Error)?;
-        self.0
-            .converse(request, Verdict::Deny, |_| ())
-            .await
-            .map_err(Error)
+        let request = self.engine.local_request(agent, prompt).map_err(Error)?;
+        let answer = self.engine.converse(request, Verdict::Deny, |_| ()).await;
+        answer.map_err(Error)
     }
 }
 
 impl Drop for Runtime {
     fn drop(&mut self) {
-        self.0.abandon();
+        self.engine.abandon();
     }
 }
 
 impl fmt::Debug for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Runtime")
-            .field(&self.0.config().file)
+            .field(&self.engine.config().file)
             .finish()
     }
 }

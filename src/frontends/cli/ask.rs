@@ -1,18 +1,23 @@
 //! `llamero ask`
 
-use std::{io::Read, process::ExitCode};
+use std::{
+    io::{self, Read},
+    pin::pin,
+    process::ExitCode,
+};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, bail};
 use serde_json::json;
 
-use super::screen::{self, Live};
+use super::{live::Live, screen};
 use crate::{
     config::Config,
     domain::{approval::Verdict, outbox::OutboxItem, run::Status},
-    engine::{Answer, Engine, MAX_PROMPT_BYTES, local_owner},
+    engine::{Answer, EngineHandle, MAX_PROMPT_BYTES, local_owner},
     util::text,
 };
 
+/// What to ask, of whom, and how to print the answer.
 #[derive(clap::Args)]
 pub struct Args {
     /// Ask this subagent in place of the orchestrator
@@ -35,69 +40,83 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     } else {
         args.prompt.join(" ")
     };
-    let engine = Engine::start(config).await?;
+    let engine = EngineHandle::start(config).await?;
     let answer = converse(&engine, &args, &prompt).await;
-    if let Ok(Answer { text, status, run }) = &answer {
-        match status {
-            _ if args.json => {
-                screen::print(&json!({"answer": text, "status": status, "run_id": run}).to_string())
-            }
-            Status::Failed => screen::complain(&format!("error: {text}")),
-            Status::Cancelled => screen::complain("Stopped."),
-            _ => screen::print(text),
-        }
+    if let Ok(answer) = &answer {
+        print_answer(answer, args.json);
     }
     engine.stop().await;
     Ok(super::exit_code(answer?.status == Status::Done))
 }
 
-async fn converse(engine: &Engine, args: &Args, prompt: &str) -> Result<Answer> {
-    let request = engine
-        .local_request(args.agent.as_deref(), prompt)
-        .map_err(|why| anyhow!(why))?;
-    let (address, live, stop) = (
-        request.place.address,
-        Live::follow(engine, false),
-        super::stop_signal()?,
-    );
-    screen::show_downloads(engine);
-    let tell = |item: &OutboxItem| match item {
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin()
+        .take(MAX_PROMPT_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .context("stdin cannot be read")?;
+    text::decode(&bytes).context("stdin is not text. Pipe in a text file.")
+}
+
+async fn converse(engine: &EngineHandle, args: &Args, prompt: &str) -> Result<Answer> {
+    let agent = args.agent.as_deref();
+    let request = engine.local_request(agent, prompt).map_err(Error::msg)?;
+    let address = request.place.address;
+    let verdict = if args.yes {
+        Verdict::Approve
+    } else {
+        Verdict::Deny
+    };
+    // Streamed text may yet be withdrawn, and stdout is for the final answer alone.
+    let live = Live::tree_only(engine);
+    let _downloads = screen::show_downloads(engine);
+    let stop = super::stop_signal()?;
+
+    let mut conversation = pin!(engine.converse(request, verdict, |item| mention(item, verdict)));
+    let answer = tokio::select! {
+        answer = &mut conversation => answer,
+        () = stop => {
+            let cancelled = engine.cancel(&local_owner(), address, None);
+            if cancelled == 0 {
+                live.mute();
+                bail!("Stopped.");
+            }
+            conversation.await
+        }
+    };
+    live.mute();
+    answer.map_err(Error::msg)
+}
+
+/// Tells on stderr what happens besides the answer.
+fn mention(item: &OutboxItem, given: Verdict) {
+    match item {
         OutboxItem::Approval {
             question,
             verdict: None,
             ..
-        } if !args.yes => {
+        } if given == Verdict::Deny => {
+            let tool = &question.call.name;
             screen::complain(&format!(
-                "{} needs approval, and was denied. --yes would approve it.",
-                question.call.name
+                "{tool} needs approval, and was denied. --yes would approve it."
             ));
         }
         OutboxItem::File { path, .. } => screen::complain(&format!("File: {}", path.display())),
         OutboxItem::Notice { text, .. } => screen::complain(text),
         _ => {}
-    };
-    let mut answer = std::pin::pin!(engine.converse(
-        request,
-        if args.yes {
-            Verdict::Approve
-        } else {
-            Verdict::Deny
-        },
-        tell
-    ));
-    let answer = tokio::select! {
-        answer = &mut answer => answer,
-        () = stop => if engine.cancel(&local_owner(), address, None) > 0 { answer.await } else { Err("Stopped.".to_owned()) },
-    };
-    live.mute(true);
-    answer.map_err(|why| anyhow!(why))
+    }
 }
 
-fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(MAX_PROMPT_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .context("stdin cannot be read")?;
-    text::decode(&bytes).context("stdin is not text. Pipe in a text file.")
+fn print_answer(answer: &Answer, as_json: bool) {
+    let Answer { text, status, run } = answer;
+    if as_json {
+        let fields = json!({"answer": text, "status": status, "run_id": run});
+        screen::print(&fields.to_string());
+        return;
+    }
+    match status {
+        Status::Failed => screen::complain(&format!("error: {text}")),
+        Status::Cancelled => screen::complain("Stopped."),
+        _ => screen::print(text),
+    }
 }

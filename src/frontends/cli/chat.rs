@@ -1,15 +1,14 @@
 //! `llamero chat`
 
 use std::{
-    io::{self, BufRead, IsTerminal, Read},
-    sync::{Arc, mpsc},
+    collections::VecDeque,
+    io::{self, IsTerminal},
 };
 
 use anyhow::Result;
-use rustyline::error::ReadlineError;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::screen::{self, Live};
+use super::{input::Input, live::Live, screen};
 use crate::{
     config::Config,
     domain::{
@@ -17,249 +16,220 @@ use crate::{
         identity::Place,
         ids::ApprovalId,
         outbox::OutboxItem,
-        request::{Mode, Request},
         run::Status,
     },
-    engine::{Engine, MAX_PROMPT_BYTES, commands::Invocation, local_owner},
+    engine::{
+        DecideError, EngineHandle,
+        commands::{Invocation, Refusal},
+        local_owner,
+    },
+    frontends::markdown,
     util::text,
 };
 
 pub async fn run(config: Config) -> Result<()> {
-    let engine = Engine::start(config).await?;
-    screen::show_downloads(&engine);
-    let interactive = io::stdin().is_terminal();
-    if interactive {
+    let engine = EngineHandle::start(config).await?;
+    let _downloads = screen::show_downloads(&engine);
+    let is_interactive = io::stdin().is_terminal();
+    if is_interactive {
         screen::complain(&format!(
             "Talking to {}. /help lists the commands, Ctrl-C stops an answer, and Ctrl-D leaves.",
             engine.config().main.model.name
         ));
     }
-    let live = Live::follow(&engine, io::stdout().is_terminal());
-    let result = Chat {
-        engine: &engine,
+    let mut chat = Chat {
+        engine: engine.clone(),
         place: Place::terminal(),
-        live,
-        interactive,
-        approvals: Vec::new(),
-    }
-    .talk()
-    .await;
+        input: Input::start(is_interactive),
+        live: Live::with_answer(&engine),
+        is_interactive,
+        approvals: VecDeque::new(),
+    };
+    let result = chat.talk().await;
+    chat.live.mute();
     engine.stop().await;
     result
 }
 
-struct Chat<'a> {
-    engine: &'a Arc<Engine>,
+/// One conversation on stdin and stdout.
+struct Chat {
+    engine: EngineHandle,
     place: Place,
+    input: Input,
     live: Live,
-    interactive: bool,
+    is_interactive: bool,
     /// The next line answers the first of these.
-    approvals: Vec<(ApprovalId, Question)>,
+    approvals: VecDeque<(ApprovalId, Question)>,
 }
 
-impl Chat<'_> {
+impl Chat {
     async fn talk(&mut self) -> Result<()> {
-        let (address, (prompts, mut lines)) = (self.place.address, reader(self.interactive));
-        let (mut interrupt, mut terminate) = (
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        );
-        let (mut reading, mut ended) = (false, false);
+        let address = self.place.address;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         loop {
-            let busy = self.engine.store.read(move |db| {
-                Ok(db.next_outbox_item(address)?.is_some()
-                    || db
-                        .open_turns(address)?
-                        .iter()
-                        .any(|turn| turn.request.mode != Mode::Background))
-            });
-            if !reading && !ended && (!self.approvals.is_empty() || !busy.await?) {
-                self.live.mute(true);
-                reading = prompts.send(self.prompt()).is_ok();
+            if self.input.is_idle() && self.wants_line().await? {
+                self.prompt();
             }
+            let until_idle = self.input.has_ended();
             tokio::select! {
-                item = self.engine.take_outbox_item(address, ended) => match item? {
-                    Some(item) => self.show(item, ended).await?,
-                    None => return Ok(()),
-                },
-                line = lines.recv(), if reading => {
-                    self.live.mute(false);
-                    (reading, ended) = (false, line.is_none());
-                    self.take(line.as_deref().unwrap_or_default().trim()).await?;
+                item = self.engine.take_outbox_item(address, until_idle) => {
+                    let Some(item) = item? else { return Ok(()) };
+                    self.show(item).await?;
                 }
-                _ = interrupt.recv() => if self.engine.cancel(&local_owner(), address, None) == 0 || !self.interactive { return Ok(()) },
+                line = self.input.line(), if self.input.is_reading() => {
+                    self.live.unmute();
+                    // The end of the input is an empty line, which denies an open approval.
+                    let line = line.unwrap_or_default();
+                    self.take_line(line.trim()).await?;
+                }
+                _ = interrupt.recv() => {
+                    let cancelled = self.engine.cancel(&local_owner(), address, None);
+                    if cancelled == 0 || !self.is_interactive {
+                        return Ok(());
+                    }
+                }
                 _ = terminate.recv() => return Ok(()),
             }
         }
     }
 
-    fn prompt(&self) -> &'static str {
-        match self.approvals.first() {
-            Some((_, question)) => {
-                screen::complain(&format!(
-                    "{} wants to call {} with {}",
-                    question.agent,
-                    question.call.name,
-                    text::exact_json(&question.call.arguments)
-                ));
-                if question.offer_always {
-                    "Approve? [y]es, [a]lways, [N]o: "
-                } else {
-                    "Approve? [y]es, [N]o: "
-                }
-            }
-            None => "> ",
+    async fn wants_line(&self) -> Result<bool> {
+        if !self.approvals.is_empty() {
+            return Ok(true);
+        }
+        Ok(!self.engine.is_busy(self.place.address).await?)
+    }
+
+    fn prompt(&mut self) {
+        self.live.mute();
+        let Some((_, question)) = self.approvals.front() else {
+            self.input.prompt("> ");
+            return;
+        };
+        let agent = &question.agent;
+        let tool = &question.call.name;
+        let arguments = text::exact_json(&question.call.arguments);
+        screen::complain(&format!("{agent} wants to call {tool} with {arguments}"));
+        if question.offer_always {
+            self.input.prompt("Approve? [y]es, [a]lways, [N]o: ");
+        } else {
+            self.input.prompt("Approve? [y]es, [N]o: ");
         }
     }
 
-    async fn take(&mut self, line: &str) -> Result<()> {
-        let refusal = if !self.approvals.is_empty() {
-            let verdict = match line.to_lowercase().as_str() {
-                "y" | "yes" => Verdict::Approve,
-                "a" | "always" => Verdict::Always,
-                _ => Verdict::Deny,
-            };
-            self.engine
-                .decide(&local_owner(), self.approvals.remove(0).0, verdict)
-                .await?
-                .map(str::to_owned)
-        } else if line.is_empty() {
-            None
-        } else if let Some(command) = line
-            .strip_prefix('/')
-            .filter(|rest| !rest.split(' ').next().unwrap_or_default().contains('/'))
-        {
-            let reply = async {
-                self.engine
-                    .command(&Invocation::parse(command, local_owner(), self.place)?)
-                    .await
+    async fn take_line(&mut self, line: &str) -> Result<()> {
+        if let Some((id, _)) = self.approvals.pop_front() {
+            self.decide(id, verdict_in(line)).await?;
+        } else if let Some(command) = command_in(line) {
+            match self.carry_out(command).await {
+                Ok(reply) => screen::print(&without_fences(&reply)),
+                Err(refusal) => screen::complain(&refusal.to_string()),
             }
-            .await;
-            reply
-                .map(|text| screen::print(&text.replace("```\n", "").replace("\n```", "")))
-                .err()
-                .map(|refusal| refusal.to_string())
-        } else {
-            match self.engine.local_request(None, line) {
-                Ok(request) => self
-                    .engine
-                    .submit(
-                        Request {
-                            place: self.place,
-                            ..request
-                        },
-                        Vec::new(),
-                    )
-                    .await
-                    .map(|_| None)?,
-                Err(why) => Some(why),
-            }
-        };
-        if let Some(text) = refusal {
-            screen::complain(&text);
+        } else if !line.is_empty() {
+            self.submit(line).await?;
         }
         Ok(())
     }
 
-    async fn show(&mut self, item: OutboxItem, input_ended: bool) -> Result<()> {
-        match item {
-            OutboxItem::Answer {
-                status: Status::Failed,
-                text,
-                ..
-            } => {
-                self.live.mute(false);
-                screen::complain(&format!("error: {text}"));
+    async fn decide(&self, id: ApprovalId, verdict: Verdict) -> Result<()> {
+        match self.engine.decide(&local_owner(), id, verdict).await {
+            Ok(()) => {}
+            Err(DecideError::Store(error)) => return Err(error.into()),
+            Err(refusal) => screen::complain(&refusal.to_string()),
+        }
+        Ok(())
+    }
+
+    async fn carry_out(&self, command: &str) -> Result<String, Refusal> {
+        let invocation = Invocation::parse(command, local_owner(), self.place)?;
+        let reply = self.engine.command(&invocation).await?;
+        Ok(markdown::render(&reply, &self.engine.config().secrets))
+    }
+
+    async fn submit(&self, line: &str) -> Result<()> {
+        match self.engine.local_request(None, line) {
+            Ok(mut request) => {
+                request.place = self.place;
+                self.engine.submit(request, Vec::new()).await?;
             }
+            Err(why) => screen::complain(&why),
+        }
+        Ok(())
+    }
+
+    async fn show(&mut self, item: OutboxItem) -> Result<()> {
+        match item {
             OutboxItem::Answer {
                 status,
                 text,
                 footer,
                 ..
-            } => {
-                self.live.finish(&text);
-                let stopped = (status == Status::Cancelled).then(|| "Stopped.".to_owned());
-                stopped
-                    .or(footer)
-                    .filter(|_| self.interactive)
-                    .iter()
-                    .for_each(|line| screen::complain(&format!("({line})")));
-            }
+            } => self.show_answer(status, &text, footer.as_deref()),
             OutboxItem::Approval {
                 id,
                 question,
                 verdict: None,
-            } if self.interactive && !input_ended => {
-                self.approvals.push((id, question));
-            }
-            // On a pipe every line is a turn, so none can be an answer.
-            OutboxItem::Approval {
-                id,
-                question,
-                verdict: None,
-            } => {
-                screen::complain(&format!(
-                    "{} needs approval, which takes a terminal, so it was denied.",
-                    question.call.name
-                ));
-                self.engine
-                    .decide(&local_owner(), id, Verdict::Deny)
-                    .await?;
-            }
+            } => self.ask_for_approval(id, question).await?,
             OutboxItem::Approval { id, .. } => self.approvals.retain(|(open, _)| *open != id),
             OutboxItem::File { path, .. } => screen::print(&format!("File: {}", path.display())),
             OutboxItem::Notice { text, .. } | OutboxItem::Reminder { text, .. } => {
-                screen::complain(&text)
+                screen::complain(&text);
             }
         }
         Ok(())
     }
-}
 
-/// A thread that reads one line for each prompt that it is sent, until the input ends.
-fn reader(
-    interactive: bool,
-) -> (
-    mpsc::Sender<&'static str>,
-    tokio::sync::mpsc::Receiver<String>,
-) {
-    let ((prompts, wanted), (found, lines)) =
-        (mpsc::channel::<&str>(), tokio::sync::mpsc::channel(1));
-    std::thread::spawn(move || {
-        let mut editor = interactive
-            .then(rustyline::DefaultEditor::new)
-            .and_then(Result::ok);
-        let mut read = |prompt: &str| match &mut editor {
-            Some(editor) => match editor.readline(prompt) {
-                Ok(line) if ["/exit", "/quit"].contains(&line.trim()) => None,
-                Ok(line) => {
-                    let _ = editor.add_history_entry(&line);
-                    Some(line)
-                }
-                Err(ReadlineError::Interrupted) => Some(String::new()),
-                Err(_) => None,
-            },
-            None => piped_line(),
-        };
-        while wanted
-            .recv()
-            .ok()
-            .and_then(&mut read)
-            .is_some_and(|line| found.blocking_send(line).is_ok())
-        {}
-    });
-    (prompts, lines)
-}
-
-fn piped_line() -> Option<String> {
-    let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
-    (&mut input)
-        .take(MAX_PROMPT_BYTES + 1)
-        .read_until(b'\n', &mut bytes)
-        .ok()
-        .filter(|read| *read > 0)?;
-    if !bytes.ends_with(b"\n") {
-        input.skip_until(b'\n').ok()?;
+    fn show_answer(&self, status: Status, text: &str, footer: Option<&str>) {
+        if status == Status::Failed {
+            self.live.fail();
+            screen::complain(&format!("error: {text}"));
+            return;
+        }
+        self.live.finish(text);
+        if !self.is_interactive {
+            return;
+        }
+        if status == Status::Cancelled {
+            screen::complain("(Stopped.)");
+        } else if let Some(footer) = footer {
+            screen::complain(&format!("({footer})"));
+        }
     }
-    Some(text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).replace('\0', "")))
+
+    async fn ask_for_approval(&mut self, id: ApprovalId, question: Question) -> Result<()> {
+        if self.is_interactive && !self.input.has_ended() {
+            self.approvals.push_back((id, question));
+            return Ok(());
+        }
+        // On a pipe every line is a turn, so none can be an answer.
+        let tool = &question.call.name;
+        screen::complain(&format!(
+            "{tool} needs approval, which takes a terminal, so it was denied."
+        ));
+        self.decide(id, Verdict::Deny).await
+    }
+}
+
+fn verdict_in(line: &str) -> Verdict {
+    match line.to_lowercase().as_str() {
+        "y" | "yes" => Verdict::Approve,
+        "a" | "always" => Verdict::Always,
+        _ => Verdict::Deny,
+    }
+}
+
+/// What follows a leading slash, unless the line begins with a path such as `/etc/hosts`.
+fn command_in(line: &str) -> Option<&str> {
+    let command = line.strip_prefix('/')?;
+    let first_word = command.split(' ').next()?;
+    if first_word.contains('/') {
+        return None;
+    }
+    Some(command)
+}
+
+/// Discord needs code fences to keep a table aligned, and a terminal does not.
+fn without_fences(markdown: &str) -> String {
+    markdown.replace("```\n", "").replace("\n```", "")
 }

@@ -4,7 +4,7 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
 
-use super::screen;
+use super::{BAD_SETUP, screen};
 use crate::{
     agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Config, SettingsError},
@@ -14,27 +14,32 @@ use crate::{
 };
 
 pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
-    let registry = AgentRegistry::new(Config::draft(file, Vec::new())?, &Servers::default());
+    let config = Config::draft(file, Vec::new())?;
+    let registry = AgentRegistry::new(config, &Servers::default());
     if registry.warnings.iter().any(|problem| problem.is_error) {
         return Err(SettingsError(registry.warnings).into());
     }
-    let oversize = registry.config.agents().filter_map(|agent| {
-        let toolset = Toolset::without_servers(&registry, agent, ToolAvailability::DISCORD);
-        PromptSize::of(&toolset, TokenBudget::guessed(agent.model.window)).warning()
-    });
-    let warnings: Vec<String> = registry
-        .warnings
-        .iter()
-        .map(ToString::to_string)
-        .chain(oversize)
-        .collect();
+
+    let warnings = warnings(&registry);
     for warning in &warnings {
         screen::complain(&format!("warning: {warning}"));
     }
     screen::print(&reports::agents(&registry));
-    Ok(if strict && !warnings.is_empty() {
-        super::BAD_SETUP.into()
-    } else {
-        ExitCode::SUCCESS
-    })
+    if strict && !warnings.is_empty() {
+        return Ok(ExitCode::from(BAD_SETUP));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Those about the files, then those about prompts that crowd their windows.
+fn warnings(registry: &AgentRegistry) -> Vec<String> {
+    let mut warnings: Vec<String> = registry.warnings.iter().map(ToString::to_string).collect();
+    for agent in registry.config.agents() {
+        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::DISCORD);
+        let window = TokenBudget::guessed(agent.model.window);
+        if let Some(warning) = PromptSize::of(&toolset, window).warning() {
+            warnings.push(warning);
+        }
+    }
+    warnings
 }

@@ -7,138 +7,167 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow};
-use rustix::termios::{self, LocalModes, OptionalActions};
+use anyhow::{Result, bail};
+use jiff::tz::TimeZone;
 
-use super::{screen, starter};
+use super::{SETTINGS_FILE, screen, starter};
 use crate::{
     config,
     model::Hosts,
     util::{files, time},
 };
 
+const ENV_FILE: &str = ".env";
+const PRIVATE_MODE: u32 = 0o600;
+const ORDINARY_MODE: u32 = 0o666;
+
+/// As the starter settings have them.
 const DEFAULT_MODEL: &str = "qwen3.5:4b";
+const TIME_ZONE_LINE: &str = "# timezone: Europe/Oslo";
 
 pub async fn run(dir: &Path) -> Result<()> {
-    let home: PathBuf = std::path::absolute(Path::new(".").join(dir))?
-        .components()
-        .collect();
-    let (mut settings, mut token) = (starter::SETTINGS.to_owned(), String::new());
-    if io::stdin().is_terminal()
-        && io::stderr().is_terminal()
-        && !home.join("settings.yaml").exists()
-    {
-        settings = settings.replace(DEFAULT_MODEL, &choose_model(&home).await?);
-        settings = settings.replace(
-            "# timezone: Europe/Oslo",
-            &format!("timezone: {}", choose_zone()?),
-        );
-        if !home.join(".env").exists() {
+    let absolute = std::path::absolute(Path::new(".").join(dir))?;
+    let home: PathBuf = absolute.components().collect();
+
+    let mut settings = starter::SETTINGS.to_owned();
+    let mut token = String::new();
+    let is_interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
+    if is_interactive && !home.join(SETTINGS_FILE).exists() {
+        let model = choose_model(&home).await?;
+        let zone = choose_zone()?;
+        settings = settings
+            .replace(DEFAULT_MODEL, &model)
+            .replace(TIME_ZONE_LINE, &format!("timezone: {zone}"));
+        if !home.join(ENV_FILE).exists() {
             token = ask_hidden("Discord bot token (hidden; Enter to add it later): ")?;
         }
     }
-    let env = (!token.is_empty()).then(|| format!("DISCORD_BOT_TOKEN={token}\n"));
-    let all = [("settings.yaml", settings.as_str())]
-        .into_iter()
-        .chain(starter::FILES.iter().copied())
-        .chain(env.as_deref().map(|env| (".env", env)));
-    for (name, text) in all {
-        let path = home.join(name);
-        match write_new(&path, text, if name == ".env" { 0o600 } else { 0o666 }) {
-            Ok(()) => screen::print(&format!("wrote {name}")),
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                screen::print(&format!("kept  {name}"))
-            }
-            Err(error) => return Err(anyhow!(files::unwritable(&path, &error))),
-        }
+
+    write_or_keep(&home, SETTINGS_FILE, &settings, ORDINARY_MODE)?;
+    for (name, text) in starter::FILES {
+        write_or_keep(&home, name, text, ORDINARY_MODE)?;
     }
-    let token_step = if home.join(".env").exists() {
+    if !token.is_empty() {
+        let variables = format!("DISCORD_BOT_TOKEN={token}\n");
+        write_or_keep(&home, ENV_FILE, &variables, PRIVATE_MODE)?;
+    }
+
+    let token_step = if home.join(ENV_FILE).exists() {
         ""
     } else {
         "put DISCORD_BOT_TOKEN=… in .env, and "
     };
     screen::print(&format!(
-        "\nThe home is {}. Try `llamero chat` there.\nFor Discord, {token_step}run `llamero doctor` and `llamero run`.",
+        "\nThe home is {}. Try `llamero chat` there.\n\
+         For Discord, {token_step}run `llamero doctor` and `llamero run`.",
         home.display()
     ));
     Ok(())
 }
 
+fn write_or_keep(home: &Path, name: &str, text: &str, mode: u32) -> Result<()> {
+    let path = home.join(name);
+    match write_new(&path, text, mode) {
+        Ok(()) => screen::print(&format!("wrote {name}")),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            screen::print(&format!("kept  {name}"));
+        }
+        Err(error) => bail!(files::unwritable(&path, &error)),
+    }
+    Ok(())
+}
+
 fn write_new(path: &Path, text: &str, mode: u32) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     let mut file = fs::OpenOptions::new()
         .write(true)
         .create_new(true)
         .mode(mode)
         .open(path)?;
-    // Half a file would be kept by the next try.
-    file.write_all(text.as_bytes())
-        .inspect_err(|_| drop(fs::remove_file(path)))
+    let written = file.write_all(text.as_bytes());
+    if written.is_err() {
+        // Half a file would be kept by the next try.
+        let _ = fs::remove_file(path);
+    }
+    written
 }
 
 async fn choose_model(home: &Path) -> Result<String> {
-    let host = config::default_host(home);
-    let installed = Hosts::default()
-        .of(&host)
-        .installed(&host)
-        .await
-        .inspect_err(|why| screen::complain(&why.to_string()))
-        .unwrap_or_default();
+    let installed = installed_models(home).await;
     if !installed.is_empty() {
         screen::complain("Ollama has these models:");
     }
-    for (n, name) in (1..).zip(&installed) {
-        screen::complain(&format!("  {n}. {name}"));
+    for (number, name) in (1..).zip(&installed) {
+        screen::complain(&format!("  {number}. {name}"));
     }
+    let question = format!("Model, by number or name [{DEFAULT_MODEL}, fetched if missing]: ");
     loop {
-        let answer = ask(&format!(
-            "Model, by number or name [{DEFAULT_MODEL}, fetched if missing]: "
-        ))?;
-        match answer
-            .parse::<usize>()
-            .map(|n| installed.get(n.wrapping_sub(1)))
-        {
-            Ok(Some(name)) => return Ok(name.clone()),
-            Err(_) if answer.is_empty() => return Ok(DEFAULT_MODEL.to_owned()),
-            Err(_)
-                if answer
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "._-:/".contains(c)) =>
-            {
-                return Ok(answer);
-            }
-            _ => screen::complain("That is neither a number from the list nor a model's name."),
+        let answer = ask(&question)?;
+        if let Some(model) = model_meant_by(&answer, &installed) {
+            return Ok(model.to_owned());
+        }
+        screen::complain("That is neither a number from the list nor a model's name.");
+    }
+}
+
+async fn installed_models(home: &Path) -> Vec<String> {
+    let model = config::default_host(home);
+    let host = Hosts::default().of(&model);
+    match host.installed(&model).await {
+        Ok(names) => names,
+        Err(error) => {
+            screen::complain(&error.to_string());
+            Vec::new()
         }
     }
 }
 
+fn model_meant_by<'a>(answer: &'a str, installed: &'a [String]) -> Option<&'a str> {
+    if answer.is_empty() {
+        return Some(DEFAULT_MODEL);
+    }
+    if let Ok(number) = answer.parse::<usize>() {
+        let index = number.checked_sub(1)?;
+        return installed.get(index).map(String::as_str);
+    }
+    let fits_a_name = |c: char| c.is_ascii_alphanumeric() || "._-:/".contains(c);
+    if answer.chars().all(fits_a_name) {
+        Some(answer)
+    } else {
+        None
+    }
+}
+
 fn choose_zone() -> Result<String> {
-    let system = jiff::tz::TimeZone::system()
-        .iana_name()
-        .unwrap_or("UTC")
-        .to_owned();
+    let system = zone_name(&TimeZone::system());
     loop {
         let answer = ask(&format!("Time zone [{system}]: "))?;
-        match time::zone(if answer.is_empty() { &system } else { &answer }) {
-            Ok(zone) => return Ok(zone.iana_name().unwrap_or("UTC").to_owned()),
+        let name = if answer.is_empty() { &system } else { &answer };
+        match time::zone(name) {
+            Ok(zone) => return Ok(zone_name(&zone)),
             Err(why) => screen::complain(&why),
         }
     }
 }
 
+fn zone_name(zone: &TimeZone) -> String {
+    zone.iana_name().unwrap_or("UTC").to_owned()
+}
+
 fn ask(question: &str) -> io::Result<String> {
-    let mut answer = String::new();
     io::stderr().write_all(question.as_bytes())?;
+    let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(answer.trim().to_owned())
 }
 
 fn ask_hidden(question: &str) -> io::Result<String> {
-    let shown = termios::tcgetattr(io::stdin())?;
-    let mut hidden = shown.clone();
-    hidden.local_modes = (shown.local_modes - LocalModes::ECHO) | LocalModes::ECHONL;
-    termios::tcsetattr(io::stdin(), OptionalActions::Now, &hidden)?;
-    let answer = ask(question);
-    termios::tcsetattr(io::stdin(), OptionalActions::Now, &shown)?;
-    answer
+    match rpassword::prompt_password(question) {
+        Ok(answer) => Ok(answer.trim().to_owned()),
+        // Ctrl-D is an empty answer, as it is to the other questions.
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(String::new()),
+        Err(error) => Err(error),
+    }
 }

@@ -6,16 +6,24 @@ mod check;
 mod doctor;
 mod eval;
 mod init;
+mod input;
+mod live;
 mod operations;
 mod records;
 mod run;
 mod screen;
 mod starter;
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     config::{self, Config, SettingsError},
@@ -25,6 +33,7 @@ use crate::{
 
 /// Starting again will not help until the owner has changed something.
 const BAD_SETUP: u8 = 78;
+const SETTINGS_FILE: &str = "settings.yaml";
 
 /// A self-hosted Discord bot on local models, with subagents.
 #[derive(Parser)]
@@ -97,98 +106,123 @@ enum Command {
     /// Print the JSON Schema of the settings
     Schema,
     /// Print shell completions
-    Completions { shell: clap_complete::Shell },
+    Completions { shell: Shell },
 }
 
+/// Runs the command that the process's arguments name.
 #[must_use]
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::init(matches!(cli.command, Command::Run));
-    // One thread is plenty for waiting on models.
-    let result = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(Into::into)
-        .and_then(|runtime| {
-            let result = runtime.block_on(Box::pin(dispatch(cli)));
-            // A thread that is reading the terminal would never end.
-            runtime.shutdown_background();
-            result
-        });
-    result.unwrap_or_else(|error| {
-        let is_setup = error.is::<SettingsError>()
-            || matches!(error.downcast_ref(), Some(LoginError::Setup(_)));
-        screen::complain(&if error.is::<SettingsError>() {
-            error.to_string()
-        } else {
-            format!("error: {error}")
-        });
-        ExitCode::from(if is_setup { BAD_SETUP } else { 1 })
-    })
+    match run_to_end(cli) {
+        Ok(code) => code,
+        Err(error) => report(&error),
+    }
 }
 
-async fn dispatch(Cli { config, command }: Cli) -> Result<ExitCode> {
-    let load = || {
-        Config::load(&settings_file(config.clone()), Vec::new())
-            .inspect(|config| logging::hide(&config.secrets))
-    };
-    match command {
-        Command::Run => run::run(load()?).await?,
-        Command::Chat => chat::run(load()?).await?,
-        Command::Ask(args) => return ask::run(load()?, args).await,
-        Command::Check { strict } => return check::run(&settings_file(config), strict),
-        Command::Doctor => return Ok(doctor::run(load()?).await),
-        Command::Eval(args) => return eval::run(load()?, args).await,
+fn run_to_end(cli: Cli) -> Result<ExitCode> {
+    // One thread is plenty for waiting on models.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(Box::pin(dispatch(cli)));
+    // A thread that is reading the terminal would never end.
+    runtime.shutdown_background();
+    result
+}
+
+fn report(error: &anyhow::Error) -> ExitCode {
+    if error.is::<SettingsError>() {
+        screen::complain(&error.to_string());
+        return ExitCode::from(BAD_SETUP);
+    }
+    screen::complain(&format!("error: {error}"));
+    match error.downcast_ref() {
+        Some(LoginError::Setup(_)) => ExitCode::from(BAD_SETUP),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+async fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let named_settings = cli.config.as_deref();
+    let file = settings_file(named_settings);
+    match cli.command {
+        Command::Run => run::run(load(&file)?).await?,
+        Command::Chat => chat::run(load(&file)?).await?,
+        Command::Ask(args) => return ask::run(load(&file)?, args).await,
+        Command::Check { strict } => return check::run(&file, strict),
+        Command::Doctor => return Ok(doctor::run(load(&file)?).await),
+        Command::Eval(args) => return eval::run(load(&file)?, args).await,
         Command::Init { dir } => {
-            init::run(
-                &dir.or_else(|| Some(config?.parent()?.to_owned()))
-                    .unwrap_or_default(),
-            )
-            .await?;
+            let beside_settings = named_settings.and_then(Path::parent);
+            let home = dir.as_deref().or(beside_settings);
+            init::run(home.unwrap_or(Path::new("."))).await?;
         }
-        Command::Trace { run_id, json } => records::trace(&load()?, run_id, json).await?,
-        Command::Usage { since, json } => records::usage(&load()?, since, json).await?,
-        Command::Schedules => records::schedules(&load()?).await?,
-        Command::Pause { duration } => operations::pause(&load()?, duration).await?,
-        Command::Resume => operations::resume(&load()?).await?,
-        Command::Backup { path } => operations::backup(&load()?, path).await?,
-        Command::Health => operations::health(&load()?)?,
+        Command::Trace { run_id, json } => records::trace(&load(&file)?, run_id, json).await?,
+        Command::Usage { since, json } => records::usage(&load(&file)?, since, json).await?,
+        Command::Schedules => records::schedules(&load(&file)?).await?,
+        Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,
+        Command::Resume => operations::resume(&load(&file)?).await?,
+        Command::Backup { path } => operations::backup(&load(&file)?, path).await?,
+        Command::Health => operations::health(&load(&file)?)?,
         Command::Schema => screen::print(&format!("{:#}", config::schema())),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "llamero", &mut script);
-            screen::print(String::from_utf8_lossy(&script).trim_end());
-        }
+        Command::Completions { shell } => print_completions(shell),
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn settings_file(named: Option<PathBuf>) -> PathBuf {
-    let here = PathBuf::from("settings.yaml");
-    let personal = dirs::config_dir()
-        .map(|folder| folder.join("llamero/settings.yaml"))
-        .filter(|file| file.exists() && !here.exists());
-    named
-        .map(|path| {
-            if path.is_dir() {
-                path.join(&here)
-            } else {
-                path
-            }
-        })
-        .or(personal)
-        .unwrap_or(here)
+fn settings_file(named: Option<&Path>) -> PathBuf {
+    match named {
+        Some(folder) if folder.is_dir() => folder.join(SETTINGS_FILE),
+        Some(file) => file.to_owned(),
+        None => default_settings_file(),
+    }
+}
+
+fn default_settings_file() -> PathBuf {
+    let here = PathBuf::from(SETTINGS_FILE);
+    if !here.exists()
+        && let Some(folder) = dirs::config_dir()
+    {
+        let personal = folder.join("llamero").join(SETTINGS_FILE);
+        if personal.exists() {
+            return personal;
+        }
+    }
+    here
+}
+
+/// From here on, the settings' secrets are masked in everything on stderr.
+fn load(file: &Path) -> Result<Config, SettingsError> {
+    let config = Config::load(file, Vec::new())?;
+    logging::hide(&config.secrets);
+    Ok(config)
+}
+
+fn print_completions(shell: Shell) {
+    // clap_complete would offer hidden commands too.
+    let all = Cli::command();
+    let shown = all
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let mut public = clap::Command::new("llamero")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut public, "llamero", &mut script);
+    screen::print(String::from_utf8_lossy(&script).trim_end());
 }
 
 /// Resolves on SIGTERM or Ctrl-C. From this call on, neither ends the process by itself.
 fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
     })
 }
 

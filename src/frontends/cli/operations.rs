@@ -1,11 +1,14 @@
 //! `llamero pause`, `resume`, `backup` and `health`
 
 use std::{
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail};
+use jiff::ZonedDateTime;
+use tempfile::NamedTempFile;
 
 use super::screen;
 use crate::{
@@ -16,66 +19,62 @@ use crate::{
     util::files,
 };
 
+const DATED_BACKUP_NAME: &str = "llamero-%Y-%m-%d-%H%M%S.db";
+
 pub async fn pause(config: &Config, length: Option<Duration>) -> Result<()> {
-    screen::print(
-        &pause::pause(
-            &Store::open(&config.data_dir).await?,
-            &Hosts::default(),
-            config,
-            length,
-        )
-        .await?,
-    );
+    let store = Store::open(&config.data_dir).await?;
+    let report = pause::pause(&store, &Hosts::default(), config, length).await?;
+    screen::print(&report);
     Ok(())
 }
 
 pub async fn resume(config: &Config) -> Result<()> {
-    screen::print(pause::resume(&Store::open(&config.data_dir).await?).await?);
+    let store = Store::open(&config.data_dir).await?;
+    let report = pause::resume(&store).await?;
+    screen::print(report);
     Ok(())
 }
 
 pub async fn backup(config: &Config, path: PathBuf) -> Result<()> {
-    let dated = || {
-        jiff::ZonedDateTime::now()
-            .strftime("llamero-%Y-%m-%d-%H%M%S.db")
-            .to_string()
-    };
-    let path = std::path::absolute(if path.is_dir() {
-        path.join(dated())
-    } else {
-        path
-    })?;
+    let path = backup_file(path)?;
+    let shown = path.display();
     if path.exists() {
-        bail!(
-            "{} already exists, and a backup overwrites nothing. Choose another name.",
-            path.display()
-        );
-    } else if !config.data_dir.join(store::FILE).exists() {
-        bail!(
-            "There is no database in {} yet, so there is nothing to copy.",
-            config.data_dir.display()
-        );
+        bail!("{shown} already exists, and a backup overwrites nothing. Choose another name.");
     }
+    if !config.data_dir.join(store::FILE).exists() {
+        let data_dir = config.data_dir.display();
+        bail!("There is no database in {data_dir} yet, so there is nothing to copy.");
+    }
+
     // The copy is private, and gets its name only once it is whole.
-    let unwritable = |error: std::io::Error| anyhow!(files::unwritable(&path, &error));
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new("/")))
-        .map_err(unwritable)?
-        .into_temp_path();
+    let unwritable = |error: io::Error| anyhow!(files::unwritable(&path, &error));
+    let folder = path.parent().unwrap_or(Path::new("/"));
+    let draft = NamedTempFile::new_in(folder).map_err(unwritable)?;
+    let draft = draft.into_temp_path();
+
+    let store = Store::open(&config.data_dir).await?;
     let target = draft.to_path_buf();
-    Store::open(&config.data_dir)
-        .await?
-        .read(move |db| db.copy_to(&target))
-        .await
-        .map_err(|error| anyhow!("No backup was made at {}. {error}", path.display()))?;
-    draft
-        .persist(&path)
-        .map_err(|error| unwritable(error.error))?;
-    screen::print(&format!("Copied the database to {}.", path.display()));
+    if let Err(error) = store.read(move |db| db.copy_to(&target)).await {
+        bail!("No backup was made at {shown}. {error}");
+    }
+    if let Err(failure) = draft.persist(&path) {
+        return Err(unwritable(failure.error));
+    }
+    screen::print(&format!("Copied the database to {shown}."));
     Ok(())
 }
 
+/// The path itself or, if that is a folder, a dated file in it.
+fn backup_file(mut path: PathBuf) -> io::Result<PathBuf> {
+    if path.is_dir() {
+        let name = ZonedDateTime::now().strftime(DATED_BACKUP_NAME).to_string();
+        path.push(name);
+    }
+    std::path::absolute(path)
+}
+
 pub fn health(config: &Config) -> Result<()> {
-    instance_lock::health(&config.data_dir).map_err(|why| anyhow!(why))?;
+    instance_lock::health(&config.data_dir).map_err(Error::msg)?;
     screen::print("The bot is running, and connected to Discord.");
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -15,11 +16,11 @@ use crate::{
         schedule::Schedule,
     },
     engine::{reports, scheduler},
-    store::Store,
-    tools::schedule,
+    store::{self, Db, Store},
     util::time,
 };
 
+/// One run, as `trace --json` prints it.
 #[derive(Serialize)]
 struct TraceRow<'a> {
     id: RunId,
@@ -46,36 +47,48 @@ impl<'a> From<&'a Run> for TraceRow<'a> {
     }
 }
 
-pub async fn trace(config: &Config, id: Option<i64>, json: bool) -> Result<()> {
+pub async fn trace(config: &Config, id: Option<i64>, as_json: bool) -> Result<()> {
     let store = Store::open(&config.data_dir).await?;
-    let runs = store
-        .read(move |db| {
-            id.map(RunId)
-                .or(db.latest_root(None)?)
-                .map_or(Ok(Vec::new()), |run| db.tree(run))
-        })
-        .await?;
-    if let (Some(id), []) = (id, &runs[..]) {
+    let runs = store.read(move |db| runs_to_trace(db, id)).await?;
+    if let Some(id) = id
+        && runs.is_empty()
+    {
         bail!("There is no run {id}. Leave the id out for the latest.");
     }
-    screen::print(&if json {
-        serde_json::to_string_pretty(&runs.iter().map(TraceRow::from).collect::<Vec<_>>())?
+    if as_json {
+        let rows: Vec<TraceRow> = runs.iter().map(TraceRow::from).collect();
+        print_json(&rows)?;
     } else {
-        reports::trace(&runs)
-    });
+        screen::print(&reports::trace(&runs));
+    }
     Ok(())
 }
 
-pub async fn usage(config: &Config, since: Option<Duration>, json: bool) -> Result<()> {
-    let rows = Store::open(&config.data_dir)
-        .await?
-        .read(move |db| db.usage(since.map_or(Timestamp::MIN, time::ago), None))
-        .await?;
-    screen::print(&if json {
-        serde_json::to_string_pretty(&rows)?
+/// The tree that has this run in it, or else the latest one.
+fn runs_to_trace(db: &Db, id: Option<i64>) -> store::Result<Vec<Run>> {
+    if let Some(id) = id {
+        return db.tree(RunId(id));
+    }
+    match db.latest_root(None)? {
+        Some(root) => db.tree(root),
+        None => Ok(Vec::new()),
+    }
+}
+
+pub async fn usage(config: &Config, since: Option<Duration>, as_json: bool) -> Result<()> {
+    let store = Store::open(&config.data_dir).await?;
+    let start = since.map_or(Timestamp::MIN, time::ago);
+    let rows = store.read(move |db| db.usage(start, None)).await?;
+    if as_json {
+        print_json(&rows)?;
     } else {
-        reports::usage(&rows)
-    });
+        screen::print(&reports::usage(&rows));
+    }
+    Ok(())
+}
+
+fn print_json(value: &impl Serialize) -> Result<()> {
+    screen::print(&serde_json::to_string_pretty(value)?);
     Ok(())
 }
 
@@ -83,21 +96,16 @@ pub async fn schedules(config: &Config) -> Result<()> {
     for warning in &config.warnings {
         screen::complain(&format!("warning: {warning}"));
     }
-    let mut all = Store::open(&config.data_dir)
-        .await?
-        .read(|db| db.schedules())
-        .await?;
+    let store = Store::open(&config.data_dir).await?;
+    let mut schedules = store.read(|db| db.schedules()).await?;
     // The files may be newer than what the bot last stored of them.
-    all.retain(|due| matches!(due.schedule, Schedule::Chat { .. }));
-    all.extend(scheduler::of_files(config, Timestamp::now()));
-    all.sort_by_key(|due| due.next);
-    screen::print(&if all.is_empty() {
-        "Nothing is scheduled.".to_owned()
+    schedules.retain(|stored| matches!(stored.schedule, Schedule::Chat { .. }));
+    schedules.extend(scheduler::of_files(config, Timestamp::now()));
+    schedules.sort_by_key(|stored| stored.next);
+    if schedules.is_empty() {
+        screen::print("Nothing is scheduled.");
     } else {
-        all.iter()
-            .map(schedule::describe)
-            .collect::<Vec<_>>()
-            .join("\n")
-    });
+        screen::print(&schedules.iter().map(scheduler::describe).join("\n"));
+    }
     Ok(())
 }

@@ -2,8 +2,11 @@
 
 pub const SETTINGS: &str = include_str!("../../../settings.yaml.example");
 
+/// Pairs each path with the text of that file in the repository.
 macro_rules! embedded {
-    ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../../", $path)))),*] };
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../../../", $path)))),*]
+    };
 }
 
 /// Everything but the settings, by its path in the home.
