@@ -87,7 +87,7 @@ fn all_problems(
     problems
 }
 
-fn read_settings(source: &Source) -> Option<SettingsFile> {
+pub(super) fn read_settings(source: &Source) -> Option<SettingsFile> {
     let root = source.root();
     let mut value = yaml::parse(source)?;
     if let Some(keys) = value.as_object_mut()

@@ -23,6 +23,7 @@ mod load;
 mod markdown;
 mod mcp_json;
 mod models;
+mod origins;
 mod permissions;
 mod problem;
 mod read;
@@ -46,6 +47,7 @@ pub use self::{
     gateway::Gateway,
     jobs::{Job, Target},
     models::{Model, Think},
+    origins::{Origin, Origins},
     permissions::Permissions,
     problem::{Problem, SettingsError},
     resolved::Config,

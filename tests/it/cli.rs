@@ -210,6 +210,55 @@ fn schema_and_completions_need_no_settings() {
     home.cli(&["check"]).exits(78).all().has("init");
 }
 
+#[test]
+fn start_facts_say_where_the_model_and_its_host_come_from() {
+    let home = Home::new();
+    let facts = || home.cli(&["start-facts"]).ok().out;
+    assert_eq!(
+        facts(),
+        format!(
+            "has_token=true\nmodel={MODEL}\nmodel_from=settings\nprovider=ollama\n\
+             base_url={}/\nbase_url_from=OLLAMA_HOST\n",
+            home.model.url()
+        )
+    );
+
+    home.unset("OLLAMA_HOST").unset("DISCORD_BOT_TOKEN");
+    home.set("model: {name: '${LLAMERO_MODEL:-starter:4b}'}");
+    facts()
+        .has("has_token=false\n")
+        .has("model=starter:4b\nmodel_from=default\n")
+        .has("base_url=http://localhost:11434/\nbase_url_from=default\n");
+
+    home.write(
+        ".env",
+        "LLAMERO_MODEL='smol3:3b' # small\nDISCORD_BOT_TOKEN_FILE=lost.txt\n",
+    );
+    facts()
+        .has("has_token=true\n")
+        .has("model=smol3:3b\nmodel_from=LLAMERO_MODEL\n");
+
+    let base_url = format!("{}/v1/", home.model.url());
+    home.set(json!({"model": {"name": MODEL, "provider": "openai", "base_url": base_url}}));
+    facts()
+        .has("model_from=settings\nprovider=openai\n")
+        .has(&format!("base_url={base_url}\nbase_url_from=settings\n"));
+    assert!(home.model.hits().is_empty());
+}
+
+#[test]
+fn start_facts_is_hidden_and_tells_nothing_of_broken_settings() {
+    let home = Home::new();
+    home.cli(&["--help"]).ok().out.lacks("start-facts");
+    let completions = home.cli(&["completions", "bash"]).ok().out;
+    completions.has("--config").lacks("start-facts");
+
+    home.set("modle: {}");
+    let output = home.cli(&["start-facts"]).exits(78);
+    assert_eq!(output.out, "");
+    output.err.has("modle");
+}
+
 /// A home in which [`MODEL`] passes all three cases, and [`TINY`] never delegates.
 fn home_with_cases() -> Home {
     let home = Home::new();

@@ -12,6 +12,7 @@ mod operations;
 mod records;
 mod run;
 mod screen;
+mod start_facts;
 mod starter;
 
 use std::{
@@ -107,6 +108,9 @@ enum Command {
     Schema,
     /// Print shell completions
     Completions { shell: Shell },
+    /// Print what scripts/start needs to know of the settings
+    #[command(hide = true)]
+    StartFacts,
 }
 
 /// Runs the command that the process's arguments name.
@@ -167,6 +171,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Health => operations::health(&load(&file)?)?,
         Command::Schema => screen::print(&format!("{:#}", config::schema())),
         Command::Completions { shell } => print_completions(shell),
+        Command::StartFacts => start_facts::run(&load(&file)?),
     }
     Ok(ExitCode::SUCCESS)
 }
