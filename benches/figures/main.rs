@@ -1,13 +1,11 @@
 //! Measures the release binary against the loopback fakes, and prints each figure beside its target.
 //!
 //! `cargo bench --bench figures` runs them all; add `-- NAME…` for some. Memory and CPU figures need Linux.
-//! Those on a real model run only under `scripts/test-real --full --exec`.
 
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
 mod endurance;
-mod real;
 mod report;
 mod size;
 mod speed;
@@ -28,12 +26,6 @@ const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("crash", endurance::crash),
 ];
 
-const ON_A_REAL_MODEL: [(&str, Benchmark); 3] = [
-    ("examples", real::examples),
-    ("direct", real::direct),
-    ("warm", real::warm),
-];
-
 fn main() -> ExitCode {
     support::mcp::serve_if_asked();
     // `cargo test --all-targets` runs this too, but without the flag and against a debug binary.
@@ -44,22 +36,17 @@ fn main() -> ExitCode {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let mut benchmarks = BENCHMARKS.to_vec();
-    if std::env::var_os("REAL_OLLAMA_URL").is_some() {
-        benchmarks.extend(ON_A_REAL_MODEL);
-    }
-    let names: Vec<_> = benchmarks.iter().map(|(name, _)| *name).collect();
+    let names = BENCHMARKS.map(|(name, _)| name);
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!(
             "There is no benchmark {unknown:?}. Choose from: {}.",
             names.join(", ")
         );
-        eprintln!("Those on a real model need `scripts/test-real --full --exec cargo bench`.");
         return ExitCode::from(2);
     }
 
     let mut report = Report::default();
-    for (name, benchmark) in benchmarks {
+    for (name, benchmark) in BENCHMARKS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             println!("{name}");
             benchmark(&mut report);

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Config,
     problem::{KeyLocation, SettingsError, Source},
     read::{self, List, Scalar, UnknownKeys},
+    resolved::Config,
     yaml,
 };
 use crate::util::{files, text};

@@ -31,17 +31,12 @@ pub struct EngineHandle {
     engine: Arc<Engine>,
 }
 
-impl From<Arc<Engine>> for EngineHandle {
-    fn from(engine: Arc<Engine>) -> Self {
-        Self { engine }
-    }
-}
-
 /// Starting and stopping.
 impl EngineHandle {
     /// Opens the database. Until [`Self::become_bot`], the engine works only on what is submitted.
     pub async fn start(config: Config) -> Result<Self, StoreError> {
-        Engine::start(config).await.map(Self::from)
+        let engine = Engine::start(config).await?;
+        Ok(Self { engine })
     }
 
     /// Resumes unfinished turns, starts the MCP servers, warms the models, keeps the schedules and

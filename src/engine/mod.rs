@@ -9,7 +9,6 @@ mod bot;
 pub mod commands;
 mod conversation_worker;
 pub mod eval;
-mod forwarding;
 mod handle;
 pub mod instance_lock;
 mod intake;
@@ -51,18 +50,18 @@ use crate::{
     util::{keyed_workers::KeyedWorkers, tasks::Tasks},
 };
 
-/// The state that the functions of this layer work on.
+/// The state that the functions of this layer work on. Nothing of it is open to other layers.
 pub struct Engine {
-    pub services: Arc<Services>,
-    pub store: Store,
-    pub progress_board: Arc<ProgressBoard>,
+    services: Arc<Services>,
+    store: Store,
+    progress_board: Arc<ProgressBoard>,
     registry: RwLock<Arc<AgentRegistry>>,
     servers: Servers,
     tasks: Tasks,
     workers: KeyedWorkers<Address>,
     active_turns: ActiveTurns,
     /// Who owns the Discord application, as this process's login has found.
-    pub application_owners: OnceLock<Vec<UserId>>,
+    application_owners: OnceLock<Vec<UserId>>,
     /// Who owned it at the login before, which counts until there is a new one.
     earlier_application_owners: OnceLock<Vec<UserId>>,
     /// The latest failure to store a turn's work, which no stored notice could report.
@@ -72,7 +71,7 @@ pub struct Engine {
 
 impl Engine {
     /// Works only on what is submitted to it, until it becomes the bot.
-    pub async fn start(config: Config) -> Result<Arc<Self>, StoreError> {
+    async fn start(config: Config) -> Result<Arc<Self>, StoreError> {
         let store = Store::open(&config.data_dir).await?;
         let servers = Servers::default();
         let tasks = Tasks::new();
@@ -106,16 +105,16 @@ impl Engine {
         Ok(engine)
     }
 
-    pub fn registry(&self) -> Arc<AgentRegistry> {
+    fn registry(&self) -> Arc<AgentRegistry> {
         self.registry.read().clone()
     }
 
-    pub fn config(&self) -> Arc<Config> {
+    fn config(&self) -> Arc<Config> {
         self.registry().config.clone()
     }
 
     /// Drops all work where it stands, to be resumed at the next start, and ends every server.
-    pub async fn stop(&self) {
+    async fn stop(&self) {
         self.tasks.stop().await;
         let interrupted = self.active_turns.take_all();
         let put_down = self.store.write_durably(move |db| {
@@ -131,7 +130,7 @@ impl Engine {
     }
 
     /// Like `stop`, for where nothing can be awaited.
-    pub fn abandon(&self) {
+    fn abandon(&self) {
         self.tasks.cancel();
     }
 

@@ -56,14 +56,13 @@ pub fn footer(runs: &[Run], own_steps: &[Step]) -> Option<String> {
     Some(format!("{names} · {}", cost(runs)))
 }
 
-/// In backticks, a name is neither markup nor a link to preview.
+/// Without its scheme, an address is no link to preview.
 fn source_label(source: &Source) -> String {
     let name = match source.name.split_once("://") {
         Some((_scheme, rest)) => rest,
         None => &source.name,
     };
-    let name = text::clip(&text::label(name), MAX_SOURCE_CHARACTERS);
-    format!("`{name}`")
+    text::clip(&text::label(name), MAX_SOURCE_CHARACTERS)
 }
 
 /// One tree of runs, each with a bar that shows when it ran.

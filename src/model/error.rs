@@ -98,6 +98,17 @@ pub enum Feature {
     ThinkingLevel,
 }
 
+impl Feature {
+    /// What doing without it means, for the log.
+    pub fn consequence(self) -> &'static str {
+        match self {
+            Self::Tools => "The model cannot call tools itself there.",
+            Self::Schemas => "The model is not held to a schema there.",
+            Self::ThinkingLevel => "The host decides whether the model thinks.",
+        }
+    }
+}
+
 impl ModelError {
     pub fn down(model: &Model, cause: &str) -> Self {
         let in_container = ["/.dockerenv", "/run/.containerenv"]

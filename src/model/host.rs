@@ -10,8 +10,9 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tracing::{info, warn};
 
 use super::{
-    abilities::{Abilities, SchemaSupport},
-    error::{Feature, ModelError},
+    abilities::Abilities,
+    error::ModelError,
+    learned::Learned,
     ollama::Ollama,
     openai::OpenAi,
     provider::{Chat, LoadedModel, Provider},
@@ -20,7 +21,7 @@ use super::{
     tokens::TokenEstimator,
 };
 use crate::{
-    config::{self, Model, ToolCalling},
+    config::{self, Model},
     domain::message::Prompt,
     util::listeners::Listeners,
 };
@@ -30,8 +31,6 @@ const SLOW_FAILURE: Duration = Duration::from_secs(2);
 const REST: Duration = Duration::from_mins(1);
 /// Services with large windows refuse a length limit above their own.
 const MAX_REPLY_TOKENS: usize = 16_384;
-/// After this many decisions in a row that are not JSON, the host is taken to ignore schemas.
-const MAX_IGNORED_SCHEMAS: usize = 5;
 
 /// How far a host has come in fetching a model.
 #[derive(Clone, Debug)]
@@ -40,16 +39,6 @@ pub struct Download {
     pub bytes: u64,
     pub total: u64,
     pub ended: bool,
-}
-
-/// What a host has shown of one model.
-#[derive(Default)]
-struct Learned {
-    abilities: Option<Abilities>,
-    estimator: TokenEstimator,
-    /// The size at which we last had it loaded.
-    num_ctx: Option<usize>,
-    ignored_schemas: usize,
 }
 
 /// A model server, with its queue.
@@ -262,65 +251,6 @@ impl Host {
             all.entry(model.name.clone()).or_default()
         })
     }
-}
-
-impl Learned {
-    fn note_reply(&mut self, chat: &Chat, completion: &Completion) {
-        let counted = completion.usage.prompt_tokens.try_into().unwrap_or(0);
-        self.estimator = self.estimator.corrected(chat.prompt, counted);
-
-        if chat.prompt.schema.is_none() {
-            return;
-        }
-        if completion.text.trim_start().starts_with('{') {
-            self.ignored_schemas = 0;
-            return;
-        }
-        self.ignored_schemas += 1;
-        // A model without tools has nothing better to turn to.
-        if self.ignored_schemas >= MAX_IGNORED_SCHEMAS
-            && chat.model.tool_calling == ToolCalling::Auto
-            && let Some(abilities) = &mut self.abilities
-            && abilities.tools
-            && abilities.follows_schemas()
-        {
-            let name = &chat.model.name;
-            warn!("The host of {name} ignores schemas, so the model makes its own tool calls.");
-            abilities.schemas = SchemaSupport::Ignored;
-        }
-    }
-
-    /// Returns the error. It is `Unsupported` only if the next request will differ.
-    fn note_failure(&mut self, chat: &Chat, error: ModelError) -> ModelError {
-        match &error {
-            ModelError::Overflow => self.estimator = self.estimator.after_overflow(),
-            ModelError::Missing(_) => self.abilities = None,
-            ModelError::Unsupported(feature, why) => {
-                let known = self.abilities.as_ref().unwrap_or(chat.abilities);
-                let reduced = without(known, *feature);
-                if without(chat.abilities, *feature) == *chat.abilities {
-                    return ModelError::Refused(why.clone());
-                }
-                warn!("{why}");
-                for shortfall in reduced.shortfalls(chat.model) {
-                    warn!("{shortfall}");
-                }
-                self.abilities = Some(reduced);
-            }
-            _ => {}
-        }
-        error
-    }
-}
-
-fn without(abilities: &Abilities, feature: Feature) -> Abilities {
-    let mut reduced = abilities.clone();
-    match feature {
-        Feature::Tools => reduced.tools = false,
-        Feature::Schemas => reduced.schemas = SchemaSupport::Refused,
-        Feature::ThinkingLevel => reduced.thinking_levels.clear(),
-    }
-    reduced
 }
 
 fn with_overrides(abilities: Abilities, model: &Model) -> Abilities {

@@ -7,6 +7,7 @@ mod family;
 mod host;
 mod hosts;
 mod http;
+mod learned;
 mod lines;
 mod ollama;
 mod openai;
@@ -24,5 +25,5 @@ pub use self::{
     hosts::Hosts,
     queue::{QueueRequest, Slot},
     reply_stream::{Completion, OnText},
-    tokens::{TokenBudget, TokenEstimator},
+    tokens::TokenBudget,
 };

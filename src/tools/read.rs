@@ -153,15 +153,11 @@ fn what_fits(text: &str, budget: TokenBudget) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::TokenEstimator;
 
     #[test]
     fn pages_say_how_to_go_on() {
         let at = |line, column| Position { line, column };
-        let budget = TokenBudget {
-            estimator: TokenEstimator::default(),
-            tokens: 45,
-        };
+        let budget = TokenBudget::guessed(45);
         assert_eq!(
             page("a\r\nb\r\nc\r\n", at(2, 1), 1, budget).unwrap(),
             "b\n[3 lines in all. For more, Read with offset 3.]"

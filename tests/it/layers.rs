@@ -86,6 +86,11 @@ fn a_module_imports_only_from_the_rows_below_it() {
 }
 
 #[test]
+fn no_front_end_imports_a_tool() {
+    assert!(!imports(&code("frontends")).contains(&"tools".to_owned()));
+}
+
+#[test]
 fn each_big_dependency_stays_in_its_layer() {
     let homes = [
         ("clap", "frontends"),

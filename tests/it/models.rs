@@ -186,6 +186,7 @@ fn what_a_model_cannot_do_is_left_out_with_a_warning() {
     let home = Home::new();
     home.model.install("plain:1b", &[], 2048);
     home.set("model: {name: 'plain:1b', context_window: 32k, think: true}");
+    home.set("model: {tool_calling: native}");
     let request = home.turn([]);
     assert_eq!((request.tools(), request.window()), (vec![], 2048));
     home.log().says("tool").says("2,?048");

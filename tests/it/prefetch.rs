@@ -16,7 +16,7 @@ fn a_named_file_is_answered_in_one_request_and_shown_in_the_footer() {
     let first = bot.turn(owner("What does plans/roof.md say?"), []);
     first.news().has("plans/roof.md").has("Slate, in June.");
     assert_eq!(home.model.requests().len(), 1);
-    bot.sees("`plans/roof.md` · ");
+    bot.sees("-# plans/roof.md · ");
 
     // It is journalled, and so stays as it was read.
     home.write("workspace/plans/roof.md", "Tiles.");

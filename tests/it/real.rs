@@ -104,8 +104,10 @@ fn llama_server_serves_a_subagent() {
     set_patience(Duration::from_mins(5));
     let home = Home::new();
     let server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "name": SMALL, "options": {"max_tokens": 60}});
-    home.set(json!({"models": {"cpp": server}}))
-        .agent("scout", "{model: cpp, temperature: 0, tools: [Read]}");
+    home.set(json!({"models": {"cpp": server}})).agent(
+        "scout",
+        "{model: cpp, temperature: 0, tools: [Read], tool_calling: native}",
+    );
     let result = home
         .turn([delegate("scout", "What is the capital of France?")])
         .results()
@@ -120,6 +122,51 @@ fn llama_server_serves_a_subagent() {
         scout["prompt_tokens"].as_u64().unwrap() > 20
             && scout["output_tokens"].as_u64().unwrap() > 0
     );
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn both_hosts_report_a_small_model_and_hold_it_to_its_tools_schemas() {
+    let llama_server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "options": {"num_predict": null, "max_tokens": 120}});
+    for host in [json!({}), llama_server] {
+        let home = on_ollama(SMALL, 4096);
+        home.set(json!({"model": host}))
+            .set("model: {tool_calling: auto}");
+        home.agent("scout", "{tools: [Glob], max_turns: 2}");
+        home.cli(&["doctor"])
+            .out
+            .has("comes to guided, since its model has 0.1 billion");
+        // This model calls no tool of its own accord.
+        home.cli(&["ask", "--agent", "scout", "Find the files that match *.md"]);
+        home.stored()
+            .has(r#""name":"Glob","arguments":{"pattern":"#);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn doctor_finds_that_the_model_fits_and_that_its_template_caches() {
+    let report = on_ollama(SMALL, 4096).cli(&["doctor"]).out;
+    report.has("fits in memory").has("keeps the prompt cached");
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn three_writes_in_one_reply_all_reach_the_official_memory_server() {
+    let home = Home::new();
+    let env = json!({"MEMORY_FILE_PATH": home.outside("memory.jsonl")});
+    home.set(json!({"mcp_servers": {"memory": {"command": real("REAL_MCP_MEMORY"), "env": env}}}));
+    let mut reply = Reply::default();
+    for name in ["Ann", "Bo", "Cy"] {
+        let entity = json!({"name": name, "entityType": "person", "observations": []});
+        reply = reply.call(
+            "mcp__memory__create_entities",
+            json!({"entities": [entity]}),
+        );
+    }
+    home.turn([reply]);
+    let saved = std::fs::read_to_string(home.outside("memory.jsonl")).unwrap();
+    saved.has("Ann").has("Bo").has("Cy");
 }
 
 #[test]

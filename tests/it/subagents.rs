@@ -307,21 +307,12 @@ fn skills_paths_are_private_and_skills_are_preloaded() {
 }
 
 #[test]
-fn examples_are_shown_to_the_parent_as_turns() {
+fn examples_are_shown_to_the_parent_in_the_description_and_never_as_turns() {
     let home = Home::new();
     home.agent("scout", "examples: [Where is the nearest well?]");
     let request = home.turn([delegate("scout", "Go.")]);
-    let is_example =
-        |message: &Value| message["role"] == "user" && message.to_string().contains("nearest well");
-    let example = request
-        .messages()
-        .iter()
-        .position(is_example)
-        .expect("no example turn");
-    assert_eq!(
-        request.messages()[example + 1]["tool_calls"][0]["function"]["name"],
-        "ask_scout"
-    );
+    request.tool("ask_scout").to_string().has("nearest well");
+    request.body["messages"].to_string().lacks("nearest well");
     assert!(request.pairs_calls_with_results());
     home.model.last("scout").text.lacks("nearest well");
 }

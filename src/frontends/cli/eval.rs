@@ -71,6 +71,7 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
             trials: Vec::new(),
         };
         let evaluator = Evaluator::new(config.clone(), setup, tempfile::tempdir()?).await?;
+        let _downloads = screen::show_downloads(&evaluator.engine);
         let tried = tokio::select! {
             tried = try_all(&evaluator, &cases, &mut score) => tried,
             () = &mut stop => Err(anyhow!("Stopped.")),

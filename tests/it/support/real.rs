@@ -17,12 +17,13 @@ pub fn real(variable: &str) -> String {
         .unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-real"))
 }
 
+/// A home whose model makes its own calls.
 pub fn on_ollama(model: &str, window: u64) -> Home {
     set_patience(Duration::from_mins(15));
     let home = Home::new();
     home.set(json!({"model": {
         "name": model, "base_url": real("REAL_OLLAMA_URL"), "context_window": window, "temperature": 0, "preload": false,
-        "options": {"num_predict": 120},
+        "options": {"num_predict": 120}, "tool_calling": "native",
     }}));
     home
 }
@@ -31,6 +32,7 @@ pub fn on_ollama(model: &str, window: u64) -> Home {
 pub fn with_calculator() -> Home {
     let home = on_ollama(LARGE, 4096);
     home.set("{system_prompt: null, tools: [], runtime: {general_purpose: false}}");
+    home.set("model: {tool_calling: auto}");
     let calculator = json!({
         "description": "Adds numbers exactly.",
         "system_prompt": "You add numbers with your tool.",
