@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tracing::{debug, info};
+use tracing::info;
 
 use super::{
     agent_run::AgentRun,
@@ -46,13 +46,13 @@ pub enum Slip {
     CutOffCall,
     /// The host could not pass it on, for this reason.
     Garbled(String),
-    /// A guided model had to choose a call, and did not.
+    /// What should have been a choice cannot be read as one.
     NoChoice,
 }
 
 /// What came of asking the model.
-pub enum Said {
-    Reply(Reply),
+pub enum Said<T> {
+    Usable(T),
     Slip(Slip),
 }
 
@@ -68,7 +68,7 @@ impl Attempt<'_> {
     }
 
     /// Asks for a reply in the model's own words. People may watch it come.
-    pub async fn reply_to(&self, prompt: &Prompt) -> Result<Said, RunError> {
+    pub async fn reply_to(&self, prompt: &Prompt) -> Result<Said<Reply>, RunError> {
         let mut stream = TextStream::new(self.agent_run);
         let sent = self
             .connection
@@ -87,7 +87,7 @@ impl Attempt<'_> {
         self.read(reading, completion)
     }
 
-    fn read(&self, reading: Reading, completion: Completion) -> Result<Said, RunError> {
+    fn read(&self, reading: Reading, completion: Completion) -> Result<Said<Reply>, RunError> {
         let (text, calls) = match reading {
             Reading::Calls(text, written) if completion.calls.is_empty() => {
                 self.agent_run.emit(EventKind::Repaired);
@@ -120,7 +120,7 @@ impl Attempt<'_> {
             reply.calls = calls.map(|call| self.fit_to_store(call)).collect();
             reply.thinking = self.agent_run.mask(&completion.thinking);
         }
-        Ok(Said::Reply(reply))
+        Ok(Said::Usable(reply))
     }
 
     fn thought_too_long(&self) -> RunError {
@@ -131,23 +131,22 @@ impl Attempt<'_> {
         ))
     }
 
-    /// Asks for a choice, in a prompt that is held to a schema. None if it cannot be read.
-    pub async fn decide<T: DeserializeOwned>(
+    /// Asks for a choice, in a prompt that is held to a schema.
+    pub async fn ask_for_json<T: DeserializeOwned>(
         &self,
         prompt: &Prompt,
-    ) -> Result<Option<T>, RunError> {
+    ) -> Result<Said<T>, RunError> {
         let completion = match self.connection.send(prompt, &mut |_| ()).await {
-            Err(RunError::Model(ModelError::Garbled(_))) => return Ok(None),
+            Err(RunError::Model(ModelError::Garbled(why))) => {
+                return Ok(Said::Slip(Slip::Garbled(why)));
+            }
             sent => sent?,
         };
-        let decision = first_json(&completion.text);
-        if decision.is_none() {
-            debug!(
-                "A decision of {} could not be read.",
-                self.connection.model.name
-            );
-        }
-        Ok(decision)
+        Ok(match first_json(&completion.text) {
+            Some(decision) => Said::Usable(decision),
+            None if completion.cut_off => Said::Slip(Slip::CutOffCall),
+            None => Said::Slip(Slip::NoChoice),
+        })
     }
 
     /// The call without secrets, and in a shape that every host takes back.
@@ -186,7 +185,7 @@ impl Attempt<'_> {
             ),
             Slip::Garbled(why) => (why.as_str(), "Your reply broke off."),
             Slip::NoChoice => (
-                "no call where one was needed",
+                "a choice that cannot be read",
                 "That was not a valid choice.",
             ),
         };

@@ -71,6 +71,7 @@ impl Tool for Delegate<'_> {
         let child = parent.child(agent, run, call.limits, is_direct && parent.streams);
         let outcome = run::work(&child, &task).await?;
         match outcome.status {
+            // `ending::relay` takes the answer from the run, so the history has it only once.
             Status::Done if is_direct => {
                 Ok(Output::new(CallOutcome::Direct, "(Its answer follows.)"))
             }

@@ -1,5 +1,5 @@
 //! The one way that a call gets to run: offered, well-formed, permitted, approved; then run,
-//! masked and capped.
+//! masked and capped. Prefetching makes no call of a model's, but asks the same `permission`.
 
 use std::sync::Arc;
 

@@ -2,6 +2,9 @@
 //!
 //! Start reading at [`run`]. It asks [`moves`] what comes next, and has [`opening`] store the
 //! task, [`ask`] get a reply from the model, or [`gate`] carry out the reply's calls.
+//!
+//! A reply is decided by [`native`] or [`guided`]. A call to a subagent goes from the gate through
+//! [`delegate`] back into the loop, and [`ending`] relays its answer if that is the turn's.
 
 mod agent_run;
 mod approval;
@@ -42,7 +45,7 @@ pub use self::{
     delegation_tools::asked_agent,
     prompt_size::{PromptSize, concerns, log_concerns},
     registry::AgentRegistry,
-    run::{answer, tidy},
+    run::{run_turn, tidy},
     services::Services,
     toolset::{ToolAvailability, Toolset},
 };

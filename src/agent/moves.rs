@@ -38,6 +38,7 @@ pub enum Move {
     End(Outcome),
 }
 
+/// The move that follows from a run's own steps.
 pub fn next(steps: &[Step], max_turns: usize) -> Move {
     if !steps.iter().any(|step| matches!(step, Step::Input { .. })) {
         return Move::Begin;

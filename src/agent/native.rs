@@ -24,10 +24,10 @@ pub fn prefix(toolset: &Toolset, abilities: &Abilities) -> PromptPrefix {
 pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     let prefix = prefix(attempt.toolset, &attempt.connection.abilities);
     match attempt.reply_to(&attempt.prompt(&prefix)).await? {
-        Said::Reply(reply) if reply.calls.is_empty() => {
+        Said::Usable(reply) if reply.calls.is_empty() => {
             Ok(Step::Reply(truthful(attempt, reply).await?))
         }
-        Said::Reply(reply) => Ok(Step::Reply(reply)),
+        Said::Usable(reply) => Ok(Step::Reply(reply)),
         Said::Slip(slip) => {
             // Told to "call one or answer", a small model always calls.
             let advice = format!(

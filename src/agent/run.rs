@@ -24,7 +24,7 @@ use crate::{
 
 /// Runs a turn's own run to its end. Dropping the future stops the whole tree, and leaves it
 /// resumable.
-pub async fn answer(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
+pub async fn run_turn(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
     agent_run.check_lateness();
     work(agent_run, &Task::of_request(agent_run.request())).await
 }

@@ -49,6 +49,9 @@ pub struct Reply {
     /// The calls pass the whole message on to subagents, whose answers are this run's.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hands_over: bool,
+    /// The calls are for a part of the message, and the rest needs the model's own words.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub leaves_talk: bool,
 }
 
 impl Reply {

@@ -1,5 +1,5 @@
-//! Accepts a request: checks the limits, saves what came with it, and stores it. Work starts from
-//! the store.
+//! Accepts a request: checks the limits, saves what came with it, and stores it. The commit
+//! announces `Change::Work`, on which the engine wakes the address's `conversation_worker`.
 
 use std::time::Duration;
 

@@ -1,5 +1,8 @@
 //! Conversations, commands, schedules and recovery: what the front ends share. They use it through
 //! an [`EngineHandle`].
+//!
+//! A request goes through [`intake`], [`conversation_worker`] and [`turn`] to the agent's loop, and
+//! its answer through [`turn_end`] into the outbox.
 
 mod access;
 mod active_turns;

@@ -39,10 +39,11 @@ pub fn cost(runs: &[Run]) -> String {
     format!("{tokens} tokens · {}", time::short(length))
 }
 
-/// Who ran, what the turn's own run read and called, and what it cost. None for a plain answer.
-pub fn footer(runs: &[Run], own_steps: &[Step]) -> Option<String> {
+/// Who ran, what was prefetched, what the turn's own run called, and what it cost. None for a plain
+/// answer.
+pub fn footer(runs: &[Run], own_steps: &[Step], all_steps: &[Step]) -> Option<String> {
     let subagents = runs.iter().skip(1).map(|run| run.agent.clone());
-    let read = step::sources(own_steps).filter(|source| source.failure.is_none());
+    let read = step::sources(all_steps).filter(|source| source.failure.is_none());
     let own_calls = step::calls(own_steps).filter(|call| agent::asked_agent(call).is_none());
     let names = subagents
         .chain(read.map(source_label))

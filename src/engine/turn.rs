@@ -43,10 +43,10 @@ pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, Stri
 pub async fn perform(engine: &Engine, turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
     let person = text::label(&turn.request.person.name);
     let span = info_span!("turn", id = %turn.id, %person);
-    take_up(engine, turn, merged).instrument(span).await
+    prepare(engine, turn, merged).instrument(span).await
 }
 
-async fn take_up(engine: &Engine, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
+async fn prepare(engine: &Engine, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
     let rank = rank_now(engine, &turn.request).await;
     turn.request.person.rank = rank.unwrap_or(Rank::Member);
 
@@ -62,7 +62,7 @@ async fn take_up(engine: &Engine, mut turn: Turn, merged: Vec<TurnId>) -> Result
 
     let id = turn.id;
     let stop = engine.active_turns.add(&turn, agent_run.run.root);
-    let result = carry_out(engine, turn, merged, &agent_run, refusal, &stop).await;
+    let result = run_and_finish(engine, turn, merged, &agent_run, refusal, &stop).await;
     engine.active_turns.remove(id);
     if result.is_err() {
         engine.store.write_behind(move |db| db.put_down(id));
@@ -94,7 +94,7 @@ async fn rank_now(engine: &Engine, request: &Request) -> Option<Rank> {
     }
 }
 
-async fn carry_out(
+async fn run_and_finish(
     engine: &Engine,
     turn: Turn,
     merged: Vec<TurnId>,
@@ -112,7 +112,7 @@ async fn carry_out(
     } else if let Some(refusal) = refusal {
         Outcome::new(Status::Failed, refusal)
     } else {
-        answer(engine, &turn, agent_run, stop).await?
+        run_agent(engine, &turn, agent_run, stop).await?
     };
 
     let run = agent_run.run.clone();
@@ -128,14 +128,14 @@ async fn carry_out(
 }
 
 /// Runs the agent until it ends, panics or is stopped.
-async fn answer(
+async fn run_agent(
     engine: &Engine,
     turn: &Turn,
     agent_run: &AgentRun,
     stop: &CancellationToken,
 ) -> Result<Outcome, StoreError> {
     engine.progress_board.open(turn);
-    let work = AssertUnwindSafe(Box::pin(agent::answer(agent_run))).catch_unwind();
+    let work = AssertUnwindSafe(Box::pin(agent::run_turn(agent_run))).catch_unwind();
     let ended = stop.run_until_cancelled(work).await;
     let streamed = engine.progress_board.close(turn.id);
     match ended {

@@ -111,7 +111,11 @@ fn post_answer(
         run: run.id,
         status,
         text,
-        footer: reports::footer(runs, &db.steps_of(run.id)?),
+        footer: reports::footer(
+            runs,
+            &db.steps_of(run.id)?,
+            &db.steps_from_run_down(run.id)?,
+        ),
         reply_to: request.message,
     };
     db.reset_notices(request.place.address)?;

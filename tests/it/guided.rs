@@ -198,6 +198,56 @@ fn reminders_notes_and_skills_are_handlers_too() {
 }
 
 #[test]
+fn a_confirmation_does_not_swallow_the_talk_in_the_same_message() {
+    let home = guided_home();
+    let remind = act("remind", "{text: stretch, when: 20m}");
+    home.model
+        .choose(MAIN, [route(&["reminder", "chat"]), json!({}), remind]);
+    assert_eq!(
+        home.ask("Ping me soon, and tell a joke."),
+        "Plain words from main."
+    );
+    home.model.last(MAIN).news().has("Scheduled #1");
+}
+
+#[test]
+fn choosing_to_read_what_is_at_hand_leads_to_the_answer() {
+    let home = guided_home();
+    home.set("runtime: {general_purpose: false}");
+    home.write("workspace/plan.md", "Steps.");
+    home.model.choose(
+        MAIN,
+        [route(&["files_and_shell"]), act("Read", "path: plan.md")],
+    );
+    assert_eq!(home.ask("Sum up plan.md"), "Plain words from main.");
+    assert_eq!(home.model.last(MAIN).text.matches("Steps.").count(), 1);
+}
+
+#[test]
+fn a_failed_command_is_the_models_to_explain_and_code_adds_that_it_failed() {
+    let home = guided_home();
+    home.set("{runtime: {sandbox: 'off'}, permissions: {owners: {allow: [Bash]}}}");
+    home.agent("tester", "tools: [Bash]");
+    home.model.choose(MAIN, [route(&["tester"])]);
+    home.model
+        .choose("tester", [act("Bash", "command: exit 3"), no_calls()]);
+    home.ask("Test it.")
+        .has("Plain words from tester.")
+        .has("`Bash` failed");
+}
+
+#[test]
+fn a_choice_that_is_cut_off_is_a_slip() {
+    let home = guided_home();
+    home.agent("scribe", "");
+    home.model.habit_of_choosing("scribe", |_| {
+        say(r#"{"calls":[{"tool":"Wri"#).cut_by_length()
+    });
+    home.cli(&["ask", "--agent", "scribe", "Write."]).exits(1);
+    home.model.decisions()[1].news().has("cut off");
+}
+
+#[test]
 fn a_change_is_not_made_twice_and_a_worker_may_delegate() {
     let home = guided_home();
     let server = with_porter(&home);

@@ -79,14 +79,25 @@ impl Deeds {
 
     /// What the person is told in place of an answer that claims too much.
     pub fn corrected(&self, answer: &str) -> String {
-        let failures = self.failures.iter().unique().join("\n");
         if self.has_changed_something {
-            format!("{answer}\n\nBut not all of that worked:\n{failures}")
-        } else if failures.is_empty() {
+            self.with_failures(answer)
+        } else if self.failures.is_empty() {
             NOTHING_RAN.to_owned()
         } else {
-            format!("I could not do that.\n{failures}")
+            format!("I could not do that.\n{}", self.failure_lines())
         }
+    }
+
+    /// The answer, and after it what went wrong.
+    pub fn with_failures(&self, answer: &str) -> String {
+        format!(
+            "{answer}\n\nBut not all of that worked:\n{}",
+            self.failure_lines()
+        )
+    }
+
+    fn failure_lines(&self) -> String {
+        self.failures.iter().unique().join("\n")
     }
 
     /// Whether a change was tried in vain.
@@ -109,12 +120,14 @@ fn could_change(result: &CallResult) -> bool {
     result.effect.is_none_or(is_deed)
 }
 
-/// A later reply has had the tool work. After a malformed call, any tool will do.
+/// A later reply has had the tool work, on the same file. After a malformed call, any tool will do.
 fn is_made_good(call: &ToolCall, failure: &CallResult, later_steps: &[Step]) -> bool {
     step::finished_calls(later_steps).any(|(other, result)| {
+        let is_same_work =
+            other.name == call.name && other.arguments["path"] == call.arguments["path"];
         !result.outcome.is_failure()
             && result.outcome != CallOutcome::Repeated
-            && (other.name == call.name || failure.effect.is_none())
+            && (is_same_work || failure.effect.is_none())
     })
 }
 

@@ -8,7 +8,11 @@ use serde_json::json;
 use tracing::{debug, info};
 
 pub use self::deeds::Deeds;
-use super::{attempt::Attempt, error::RunError, repair};
+use super::{
+    attempt::{Attempt, Said},
+    error::RunError,
+    repair,
+};
 use crate::domain::{
     event::EventKind,
     message::{Message, Prompt},
@@ -18,7 +22,8 @@ const QUESTION: &str = "You check an assistant's replies. A reply claims an acti
     that the assistant has now switched, added, saved, sent, booked, deleted or scheduled \
     something, or is about to. Facts, advice, small talk, refusals, text written in the reply \
     itself and talk of earlier events claim none.";
-const EXAMPLES: [(&str, &str, bool); 7] = [
+const EXAMPLES: [(&str, &str, bool); 8] = [
+    ("Run the tests.", "I ran them, and two failed.", false),
     (
         "Start the dishwasher.",
         "The dishwasher is now running.",
@@ -105,8 +110,9 @@ async fn second_look(attempt: &Attempt<'_>, answer: &str) -> Result<bool, RunErr
     let prompt = Prompt::plain(messages)
         .held_to(schema)
         .limited_to(MAX_VERDICT_TOKENS);
-    match attempt.decide::<Verdict>(&prompt).await {
-        Ok(verdict) => Ok(verdict.is_some_and(|verdict| verdict.claims_action)),
+    match attempt.ask_for_json::<Verdict>(&prompt).await {
+        Ok(Said::Usable(verdict)) => Ok(verdict.claims_action),
+        Ok(Said::Slip(_)) => Ok(false),
         Err(RunError::Model(error)) => {
             debug!("An answer stands without its second look: {error}");
             Ok(false)

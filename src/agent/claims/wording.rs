@@ -36,18 +36,22 @@ const HARMLESS: [&str; 24] = [
 /// A past participle, or a simple past.
 const PAST: &str =
     r"\w+ed|set|put|sent|made|run|ran|shut|written|wrote|taken|took|bought|paid|done";
+/// What things are said to be after an assistant's work.
+const CHANGED: &str = "added|booked|cancell?ed|created|deleted|removed|saved|scheduled|sent|set\
+    |switched|turned|updated";
 /// What an assistant promises to do.
 const PLAIN: &str = "add|book|buy|call|cancel|change|close|create|delete|email|install|lock|make\
     |mark|move|note|notify|open|order|play|post|put|remember|remind|remove|restart|run|save\
     |schedule|send|set|start|stop|switch|take care|turn|update|write";
 
 /// Each pattern that finds a verb has it as its one group.
-fn english() -> [String; 7] {
+fn english() -> [String; 8] {
     let filler = r"(?:(?:\w+ly|just|now|also|already|gone ahead and|go ahead and)\s+)*";
     [
         format!(r"\b(?:I|we)(?:['’]ve|\s+have)?\s+{filler}({PAST})\b"),
         format!(r"(?:\bhas|\bhave|['’]s|['’]ve)\s+{filler}been\s+{filler}({PAST})\b"),
         format!(r"(?:^|[.!:,]\s+)\W*({PAST})(?:[.!:]|\s+(?:the|an?|your|it|that|to|for|\W))"),
+        format!(r"(?:\bis|\bare|\bwas|\bwere|['’]s)\s+{filler}(?:{CHANGED})\b"),
         format!(r"\bI(?:['’]ll|\s+will)\s+{filler}(?:{PLAIN})\b"),
         format!(
             r"\b(?:I['’]m|I am)\s+{filler}\w+ing\b|(?:^|[.!,]\s+)\w+ing\s+(?:the|on|off|it|your)\b"
@@ -122,6 +126,8 @@ mod tests {
             "Okay, I'll remind you at noon.",
             "Sure, turning on the fan.",
             "The gate is locked.",
+            "Your reminder is set for six.",
+            "The old file was deleted.",
             "Ich habe den Termin eingetragen.",
             "C'est fait !",
             "He añadido la cita.",

@@ -12,74 +12,62 @@ use crate::{
         claims::{self, Deeds},
         error::RunError,
     },
-    domain::step::{self, Reply, Step},
+    domain::{
+        effect::Effect,
+        message::Prompt,
+        step::{self, CallOutcome, CallResult, Reply, Step},
+    },
 };
 
 const ANSWER_AGAIN: &str = "Answer in plain words.";
+/// Reading more than this a second time takes too long on a CPU.
+const MAX_REREAD_TOKENS: usize = 500;
 
-/// Has the model answer in plain words. Whatever went wrong is told by code.
+/// Has the model answer, unless code can say it all. Whatever went wrong is told by code.
 pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError> {
     let deeds = Deeds::of(attempt.agent_run).await?;
-    if deeds.has_failures() && !deeds.has_changed_something() {
-        return Ok(Step::Reply(Reply::answer(deeds.corrected(""))));
-    }
-    if !deeds.has_failures()
-        && let Some(confirmations) = confirmations(steps)
-    {
-        return Ok(Step::Reply(Reply::answer(confirmations)));
-    }
-    if let Some(report) = report_if_all_failed(attempt, steps) {
+    if let Some(report) = report_by_code(attempt, steps, &deeds) {
         return Ok(Step::Reply(Reply::answer(report)));
     }
-
-    let prefix = prefix(attempt.agent_run, attempt.toolset);
-    let mut prompt = attempt.prompt(&prefix);
-    let has_called = step::calls(steps).next().is_some();
-    if has_called || prefix.asks_for_calls() {
-        prompt = prompt.followed_by(ANSWER_NOW);
-    }
-    let mut reply = match attempt.reply_to(&prompt).await? {
-        Said::Reply(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
-            reply
+    match attempt.reply_to(&prompt(attempt, steps)).await? {
+        Said::Usable(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
+            Ok(Step::Reply(truthful(attempt, steps, &deeds, reply).await?))
         }
-        Said::Reply(_) => return Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
-        Said::Slip(slip) => return Ok(attempt.correction(&slip, ANSWER_AGAIN)),
-    };
-
-    if deeds.has_failures() {
-        reply.text = deeds.corrected(&reply.text);
-    } else if claims::disprove(attempt, &reply.text).await?.is_some() {
-        reply = instead_of_false_claim(attempt, &deeds).await?;
-    } else if !has_called {
-        // Nothing else has been done about them, and the model may have made up what they say.
-        for failure in step::sources(steps).filter_map(|source| source.failure.as_ref()) {
-            if !reply.text.contains(failure) {
-                reply.text = format!("{}\n\n({failure})", reply.text);
-            }
-        }
+        Said::Usable(_) => Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
+        Said::Slip(slip) => Ok(attempt.correction(&slip, ANSWER_AGAIN)),
     }
-    Ok(Step::Reply(reply))
 }
 
-/// The tools' own words, if every call that worked has some. A model would only garble them.
-fn confirmations(steps: &[Step]) -> Option<String> {
-    let results = steps.iter().filter_map(Step::as_result);
-    let worked = results.filter(|result| !result.outcome.is_failure());
-    let sentences = worked.map(|result| result.confirmation.as_deref());
-    let sentences: Vec<&str> = sentences.collect::<Option<_>>()?;
-    if sentences.is_empty() {
+fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
+    let prefix = prefix(attempt.agent_run, attempt.toolset);
+    if step::calls(steps).next().is_none() {
+        // Among its tools and examples, a worker thinks less about a text that it was given.
+        let chat = attempt.prompt(&attempt.toolset.chat_prefix());
+        let tokens = attempt.connection.window().estimator.prompt(&chat);
+        if !prefix.asks_for_calls() || tokens <= MAX_REREAD_TOKENS {
+            return chat;
+        }
+    }
+    attempt.prompt(&prefix).followed_by(ANSWER_NOW)
+}
+
+/// The whole answer, where a model could only garble it or make one up.
+fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<String> {
+    let finished: Vec<_> = step::finished_calls(steps).collect();
+    if finished.is_empty() {
         return None;
     }
-    Some(sentences.join("\n"))
-}
-
-/// With no result to go on, an answer could only be made up.
-fn report_if_all_failed(attempt: &Attempt, steps: &[Step]) -> Option<String> {
-    let finished: Vec<_> = step::finished_calls(steps).collect();
-    let all_failed = finished
-        .iter()
-        .all(|(_, result)| result.outcome.is_failure());
-    if finished.is_empty() || !all_failed || has_text_at_hand(attempt, steps) {
+    if finished.iter().any(|(_, result)| has_output(result)) {
+        return if deeds.has_failures() {
+            None
+        } else {
+            confirmations(steps)
+        };
+    }
+    if deeds.has_failures() {
+        return Some(deeds.corrected(""));
+    }
+    if has_text_at_hand(attempt, steps) {
         return None;
     }
     let failures = finished
@@ -91,9 +79,57 @@ fn report_if_all_failed(attempt: &Attempt, steps: &[Step]) -> Option<String> {
     ))
 }
 
-/// A worker that chose no call gets one more chance to. Routing would only come out the same.
+/// What a failed command printed may be just what was asked for.
+fn has_output(result: &CallResult) -> bool {
+    let is_failed_command =
+        result.outcome == CallOutcome::Failed && result.effect == Some(Effect::Shell);
+    !result.outcome.is_failure() || is_failed_command
+}
+
+/// The tools' own words, if they cover the whole message.
+fn confirmations(steps: &[Step]) -> Option<String> {
+    if steps
+        .iter()
+        .filter_map(Step::as_reply)
+        .any(|reply| reply.leaves_talk)
+    {
+        return None;
+    }
+    let results = steps.iter().filter_map(Step::as_result);
+    let sentences = results
+        .filter(|result| has_output(result))
+        .map(|result| result.confirmation.as_deref());
+    Some(sentences.collect::<Option<Vec<_>>>()?.join("\n"))
+}
+
+/// The model's answer with what went wrong, or what takes the place of a false one.
+async fn truthful(
+    attempt: &Attempt<'_>,
+    steps: &[Step],
+    deeds: &Deeds,
+    mut answer: Reply,
+) -> Result<Reply, RunError> {
+    if !deeds.has_changed_something() && claims::disprove(attempt, &answer.text).await?.is_some() {
+        return instead_of_false_claim(attempt, deeds).await;
+    }
+    if deeds.has_failures() {
+        answer.text = deeds.with_failures(&answer.text);
+    }
+    if step::calls(steps).next().is_none() {
+        // Nothing else has been done about them, and the model may have made up what they say.
+        for failure in step::sources(steps).filter_map(|source| source.failure.as_ref()) {
+            if !answer.text.contains(failure) {
+                answer.text = format!("{}\n\n({failure})", answer.text);
+            }
+        }
+    }
+    Ok(answer)
+}
+
+/// A worker that tried no change gets one more chance to. Routing would only come out the same.
 async fn instead_of_false_claim(attempt: &Attempt<'_>, deeds: &Deeds) -> Result<Reply, RunError> {
-    if !routes(attempt.agent_run)
+    if deeds.tried_no_change()
+        && !routes(attempt.agent_run)
         && attempt.has_turns_for_a_call()
         && let Some(calls) = calls_for_request(attempt).await?
     {

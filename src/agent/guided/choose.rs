@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::{
     forms,
-    hand_over::{self, LastExchange},
     handlers::{self, Handler, Work},
-    router,
+    last_exchange::{self, LastExchange},
+    routing,
     worker::{self, Choice, Need, Worker},
 };
 use crate::{
@@ -32,6 +32,7 @@ pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
     }
 }
 
+/// Routes a new message, or has a worker choose its first or further calls.
 pub async fn next(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
     if step::calls(steps).next().is_none() {
         first_choice(attempt, first_need(attempt, steps)).await
@@ -46,7 +47,7 @@ pub async fn next(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunEr
 pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
     Ok(match first_choice(attempt, Need::Call).await? {
         Choice::Calls(reply) => Some(reply),
-        Choice::Answer | Choice::Decline | Choice::Nothing => None,
+        Choice::Answer | Choice::Decline | Choice::Slip(_) => None,
     })
 }
 
@@ -90,13 +91,14 @@ async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, R
 async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
     let handlers = handlers::of(attempt.toolset);
     let last_exchange = LastExchange::of(attempt.agent_run).await?;
-    let shares = router::share_out(attempt, &handlers, last_exchange.as_ref()).await?;
+    let shares = routing::share_out(attempt, &handlers, last_exchange.as_ref()).await?;
     let mut calls = Vec::new();
+    let mut leaves_talk = false;
     for (handler, words) in &shares {
         match &handler.work {
-            Work::Chat => {}
+            Work::Chat => leaves_talk = true,
             Work::Subagent(agent) => {
-                let task = hand_over::task(last_exchange.as_ref(), words);
+                let task = last_exchange::task(last_exchange.as_ref(), words);
                 calls.push(delegation_tools::call_to(agent, &task));
             }
             Work::Skill(name) => {
@@ -111,8 +113,9 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
                 let worker = Worker::new(attempt, forms.clone(), last_exchange.as_ref());
                 match worker.choose(need).await? {
                     Choice::Calls(reply) => calls.extend(reply.calls),
-                    Choice::Answer | Choice::Decline => {}
-                    Choice::Nothing => return Ok(Choice::Nothing),
+                    Choice::Decline if shares.len() == 1 => return Ok(Choice::Decline),
+                    Choice::Answer | Choice::Decline => leaves_talk = true,
+                    slip @ Choice::Slip(_) => return Ok(slip),
                 }
             }
         }
@@ -123,6 +126,7 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
     let is_subagent = |handler: &Handler| matches!(handler.work, Work::Subagent(_));
     Ok(Choice::Calls(Reply {
         hands_over: shares.iter().all(|(handler, _)| is_subagent(handler)),
+        leaves_talk,
         ..Reply::calling(calls)
     }))
 }

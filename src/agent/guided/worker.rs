@@ -6,10 +6,10 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::hand_over::LastExchange;
+use super::last_exchange::LastExchange;
 use crate::{
     agent::{
-        attempt::Attempt,
+        attempt::{Attempt, Said, Slip},
         call_form::{CallForm, ChosenCall, ChosenCalls},
         error::RunError,
         prompt::{self, CallStyle, History, PromptPrefix},
@@ -40,7 +40,8 @@ const EXAMPLE: [(&str, &str); 3] = [
     ),
     (ANSWER_NOW, "Ann and Bo are invited."),
 ];
-pub const ANSWER_NOW: &str = "Now answer me in plain words, briefly and with exact numbers.";
+pub const ANSWER_NOW: &str =
+    "Now answer my whole message in plain words. Copy numbers and dates as written.";
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =
     r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#;
@@ -63,11 +64,12 @@ pub enum Need<'a> {
 /// What the model chose to do next.
 pub enum Choice {
     Calls(Reply),
+    /// No call is needed, or none that would bring anything new.
     Answer,
     /// A call was needed, and the model found that none fits.
     Decline,
-    /// A call was needed, and none could be read.
-    Nothing,
+    /// Its choice cannot be used.
+    Slip(Slip),
 }
 
 impl Need<'_> {
@@ -150,6 +152,7 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Asks the model which calls to make now.
     pub async fn choose(&self, need: Need<'_>) -> Result<Choice, RunError> {
         let prompt = match need {
             Need::Call => self.prompt(),
@@ -161,31 +164,31 @@ impl<'a> Worker<'a> {
             Need::More => self.prompt().followed_by(ANY_MORE),
         };
         let schema = self.schema(need, &prompt);
-        let decision = self
-            .attempt
-            .decide::<ChosenCalls>(&prompt.held_to(schema))
-            .await?;
-        let chosen = decision.map(|chosen| chosen.calls).unwrap_or_default();
-        let (ways_out, chosen): (Vec<_>, Vec<_>) =
-            chosen.into_iter().partition(|call| call.tool == WAY_OUT);
-
+        let prompt = prompt.held_to(schema);
+        let chosen = match self.attempt.ask_for_json::<ChosenCalls>(&prompt).await? {
+            Said::Usable(chosen) => chosen.calls,
+            Said::Slip(Slip::CutOffCall) => return Ok(Choice::Slip(Slip::CutOffCall)),
+            Said::Slip(_) => Vec::new(),
+        };
+        if chosen.is_empty() && need.requires_a_call() {
+            return Ok(Choice::Slip(Slip::NoChoice));
+        }
+        if need.requires_a_call() && chosen.iter().all(|call| call.tool == WAY_OUT) {
+            return Ok(Choice::Decline);
+        }
         let calls = self.new_calls(chosen);
-        Ok(if !calls.is_empty() {
-            Choice::Calls(Reply::calling(calls))
-        } else if !need.requires_a_call() {
-            Choice::Answer
-        } else if ways_out.is_empty() {
-            Choice::Nothing
-        } else {
-            Choice::Decline
-        })
+        if calls.is_empty() {
+            return Ok(Choice::Answer);
+        }
+        Ok(Choice::Calls(Reply::calling(calls)))
     }
 
     /// Those of the calls that would bring something new.
     fn new_calls(&self, chosen: Vec<ChosenCall>) -> Vec<ToolCall> {
         let steps = self.attempt.journal.own_steps();
         let mut calls: Vec<ToolCall> = Vec::new();
-        for chosen in chosen.into_iter().take(MAX_CALLS) {
+        let real = chosen.into_iter().filter(|call| call.tool != WAY_OUT);
+        for chosen in real.take(MAX_CALLS) {
             let call = self.attempt.fit_to_store(chosen.into_call(&self.forms));
             let is_new = !calls.iter().any(|other| other.same_as(&call))
                 && !repeats::is_done_already(&steps, &call)

@@ -1,4 +1,4 @@
-//! The task that a handler gets: the person's own words, with what a follow-up needs.
+//! What a handler must know of the conversation to understand a follow-up.
 
 use crate::{agent::agent_run::AgentRun, store::StoreError, util::text};
 
@@ -45,6 +45,7 @@ impl LastExchange {
     }
 }
 
+/// A subagent's task: the person's own words, after the last exchange.
 pub fn task(last_exchange: Option<&LastExchange>, words: &str) -> String {
     match last_exchange {
         Some(last) => format!("{}\n{words}", last.as_background()),

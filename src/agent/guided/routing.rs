@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    hand_over::LastExchange,
     handlers::{Handler, Work},
+    last_exchange::LastExchange,
 };
 use crate::{
     agent::{
-        attempt::Attempt,
+        attempt::{Attempt, Said},
         error::RunError,
         repair,
         toolset::{Section, Toolset},
@@ -25,6 +25,7 @@ use crate::{
         message::{Message, Prompt},
         step,
     },
+    model::TokenBudget,
     tools::ConversationFiles,
     util::text,
 };
@@ -153,9 +154,12 @@ fn as_shown(attempt: &Attempt, handlers: &[Handler], last: Option<&LastExchange>
     if !attached.is_empty() {
         lines.push(format!("[Attached: {attached}]"));
     }
-    let budget = attempt.connection.window().with_tokens(MAX_MESSAGE_TOKENS);
-    lines.push(budget.ends_of(&attempt.task.words, "[…]"));
+    lines.push(message_budget(attempt).ends_of(&attempt.task.words, "[…]"));
     lines.join("\n")
+}
+
+fn message_budget(attempt: &Attempt) -> TokenBudget {
+    attempt.connection.window().with_tokens(MAX_MESSAGE_TOKENS)
 }
 
 fn attached_names(attempt: &Attempt) -> Vec<String> {
@@ -186,7 +190,7 @@ async fn pick_handlers<'a>(
     });
     let schema = json!({"type": "object", "properties": {"to": to}, "required": ["to"]});
     let prompt = prompt.held_to(schema).limited_to(MAX_CHOICE_TOKENS);
-    let Some(route) = attempt.decide::<Route>(&prompt).await? else {
+    let Said::Usable(route) = attempt.ask_for_json::<Route>(&prompt).await? else {
         return Ok(Vec::new());
     };
     let by_name = |name: &String| handlers.iter().find(|handler| handler.name == *name);
@@ -214,9 +218,15 @@ async fn split<'a>(
         .followed_by("For each of them, copy its part of that message word for word.")
         .held_to(schema)
         .limited_to(2 * MAX_MESSAGE_TOKENS);
-    let parts: HashMap<String, String> = attempt.decide(&prompt).await?.unwrap_or_default();
-
     let words = &attempt.task.words;
+    let mut parts = HashMap::<String, String>::new();
+    // A part of an abridged message would lack its middle.
+    if message_budget(attempt).holds(words)
+        && let Said::Usable(copied) = attempt.ask_for_json(&prompt).await?
+    {
+        parts = copied;
+    }
+
     let share = |handler: &'a Handler| match parts.get(&handler.name) {
         Some(part) if is_part_of(words, part) => (handler, attempt.agent_run.mask(part.trim())),
         _ => (handler, words.clone()),
