@@ -43,8 +43,11 @@ pub fn soak(report: &mut Report) {
     let channels: Vec<_> = (0..CONVERSATIONS).map(|_| discord.new_channel()).collect();
     let bot = home.start();
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut jobs, mut open) = (Vec::<Job>::new(), Vec::<usize>::new());
-    let (began, mut early, mut faults) = (Instant::now(), None, 0);
+    let mut jobs = Vec::<Job>::new();
+    let mut open = Vec::<usize>::new();
+    let began = Instant::now();
+    let mut early = None;
+    let mut faults = 0;
     set_patience(Duration::from_mins(2));
 
     while jobs.len() < TURNS {
@@ -71,7 +74,8 @@ pub fn soak(report: &mut Report) {
         early.get_or_insert_with(|| Resources::of(&bot.process));
     }
 
-    let (early, late) = (early.unwrap(), Resources::of(&bot.process));
+    let early = early.unwrap();
+    let late = Resources::of(&bot.process);
     note("turns, over 1,000 conversations", jobs.len(), "");
     note("faults injected", faults, "");
     note("time taken", began.elapsed().as_secs_f64(), "s");

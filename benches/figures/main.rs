@@ -1,6 +1,8 @@
-//! Measures the release binary against the loopback fakes, and prints each figure beside its target.
+//! Measures the release binary against the loopback fakes, and prints each figure beside its
+//! target.
 //!
-//! `cargo bench --bench figures` runs them all; add `-- NAME…` for some. Memory and CPU figures need Linux.
+//! `cargo bench --bench figures` runs them all; add `-- NAME…` for some. Memory and CPU figures
+//! need Linux.
 
 #[path = "../../tests/it/support/mod.rs"]
 mod support;

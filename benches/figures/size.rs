@@ -21,7 +21,8 @@ pub fn footprint(report: &mut Report) {
     let start = |_| {
         let began = Instant::now();
         let bot = home.start();
-        // An answer shows that READY was heard, so that this start is not counted as a failed login.
+        // An answer shows that READY was heard, so that this start is not counted as a failed
+        // login.
         bot.turn(owner("Hello"), []);
         bot.stop();
         home.discord.logins().pop().unwrap() - began

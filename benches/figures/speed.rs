@@ -21,7 +21,8 @@ fn exchange(home: &Home, bot: &Bot, channel: u64) -> (Message, Message) {
 pub fn latency(report: &mut Report) {
     let home = Home::new();
     let bot = home.set("model: {context_window: 32k}").start();
-    let (mut inbound, mut outbound) = (Vec::new(), Vec::new());
+    let mut inbound = Vec::new();
+    let mut outbound = Vec::new();
     for _ in 0..10 {
         let channel = home.discord.new_channel();
         for _ in 0..20 {
@@ -91,7 +92,8 @@ pub fn recall(report: &mut Report) {
     }
 }
 
-/// Adds messages of twenty words to the scope of the one real turn. As in a language, a few words are very common.
+/// Adds messages of twenty words to the scope of the one real turn. As in a language, a few words
+/// are very common.
 fn seed(home: &Home, messages: u32) {
     let mut database = home.database();
     let transaction = database.transaction().unwrap();
@@ -129,7 +131,8 @@ pub fn history(report: &mut Report) {
         (home, channels)
     });
 
-    // The two take turns, so that a busy moment of the machine's slows both. `/new` makes their prompts equal.
+    // The two take turns, so that a busy moment of the machine's slows both. `/new` makes their
+    // prompts equal.
     let bots = homes.each_ref().map(|(home, _)| home.start());
     let mut samples = [Vec::new(), Vec::new()];
     for turn in 0..200 {

@@ -1,4 +1,5 @@
-//! Every piece fits, has balanced fences and is not blank, and nothing but markup and spacing is lost.
+//! Every piece fits, has balanced fences and is not blank, and nothing but markup and spacing is
+//! lost.
 
 #![no_main]
 

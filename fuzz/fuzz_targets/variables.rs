@@ -1,4 +1,5 @@
-//! No text makes expansion panic, doubled dollars give the text back, and a value is never expanded again.
+//! No text makes expansion panic, doubled dollars give the text back, and a value is never expanded
+//! again.
 
 #![no_main]
 

@@ -189,7 +189,8 @@ mod tests {
     fn a_line_shows_every_argument() {
         assert_eq!(
             CallForm::of(&spec(), "tend").line(),
-            r#"tend(action?, bed: integer (From the gate), seeds?: [{kind?: "pea"|"bean"}]): Tends a bed."#
+            "tend(action?, bed: integer (From the gate), seeds?: [{kind?: \"pea\"|\"bean\"}]): \
+             Tends a bed."
         );
     }
 

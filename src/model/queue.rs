@@ -209,15 +209,14 @@ mod tests {
         );
     }
 
-    /// Ten conversations, each asking again as soon as it is served, for one of three models at random.
+    /// Ten conversations, each asking again as soon as it is served, for one of three models at
+    /// random.
     fn swaps(first_come: bool) -> usize {
-        let (mut random, mut state) = (
-            fastrand::Rng::with_seed(1),
-            State {
-                slots: 1,
-                ..State::default()
-            },
-        );
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut state = State {
+            slots: 1,
+            ..State::default()
+        };
         let mut ask = |state: &mut State, conversation| {
             let ticket = state.join(
                 QueueRequest {
@@ -244,9 +243,10 @@ mod tests {
 
     #[test]
     fn preferring_the_loaded_model_saves_swaps() {
-        let (ours, first_come) = (swaps(false), swaps(true));
+        let ours = swaps(false);
+        let first_come = swaps(true);
         println!(
-            "model swaps in 10,000 requests: {ours}, against {first_come} for first come, first served"
+            "model swaps in 10,000 requests: {ours}, against {first_come} in order of arrival"
         );
         assert!(ours * 10 < first_come * 6, "{ours} against {first_come}");
     }

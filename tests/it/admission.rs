@@ -3,7 +3,8 @@
 use crate::support::discord::OTHER_BOT;
 use crate::support::prelude::*;
 
-/// Checks that none of `posts` reaches the model, by the time that a later message of `witness` has been answered.
+/// Checks that none of `posts` reaches the model, by the time that a later message of `witness` has
+/// been answered.
 #[track_caller]
 fn ignores(home: &Home, bot: &Bot, posts: impl IntoIterator<Item = Post>, witness: Post) {
     let before = home.model.requests().len();
@@ -99,10 +100,8 @@ fn a_channel_admits_there_and_in_its_threads() {
     let home = Home::new();
     home.set(json!({"gateway": {"allow": {"channels": [GENERAL]}}}));
     let bot = home.start();
-    let (near, far) = (
-        home.discord.new_thread(GENERAL, false),
-        home.discord.new_thread(RANDOM, false),
-    );
+    let near = home.discord.new_thread(GENERAL, false);
+    let far = home.discord.new_thread(RANDOM, false);
     bot.turn(stranger("Hello"), []);
     ignores(
         &home,
@@ -181,7 +180,8 @@ fn auto_thread_opens_a_thread_in_which_no_mention_is_needed() {
 
 #[test]
 fn waiting_messages_keep_their_order_and_merge_by_speaker() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.set("model: {parallel: 2}");
     let bot = home.start();
     bot.begin(owner("Opening."), [wait(&gate).say("Opened.")]);
@@ -225,7 +225,8 @@ fn a_member_gets_twenty_turns_a_minute() {
 
 #[test]
 fn a_flood_meets_a_bounded_queue_and_one_notice() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.set("model: {parallel: 2, context_window: 32k}");
     let bot = home.start();
     bot.begin(owner("Opening."), [wait(&gate).say("Opened.")]);
@@ -280,7 +281,8 @@ fn a_flood_opens_no_more_threads_than_it_gets_turns() {
 
 #[test]
 fn a_waiting_message_is_dropped_when_its_sender_stops_it_or_loses_access() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     let bot = home.start();
     bot.command(owner("/access add").option("user", STRANGER));
     let answer = bot.begin(

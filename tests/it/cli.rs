@@ -125,7 +125,9 @@ fn doctor_passes_a_sound_home() {
 
 #[test]
 fn doctor_finds_every_problem_in_one_go() {
-    let (home, dead, site) = (Home::new(), Model::new(), Site::new());
+    let home = Home::new();
+    let dead = Model::new();
+    let site = Site::new();
     home.ask("Load the model.");
     home.model.spill();
     dead.go_down();

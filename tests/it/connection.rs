@@ -84,7 +84,8 @@ fn logins_back_off_within_one_run_too() {
 #[test]
 fn a_secure_gateway_gets_a_tls_handshake() {
     const TLS_HANDSHAKE: [u8; 2] = [0x16, 0x03];
-    let (home, listener) = (Home::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let home = Home::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     home.discord
         .move_gateway(&format!("wss://{}", listener.local_addr().unwrap()));

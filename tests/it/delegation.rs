@@ -8,7 +8,8 @@ fn five_levels(max_depth: u8) -> Home {
     let home = Home::new();
     home.set(json!({"runtime": {"max_depth": max_depth}}));
     for level in 1..=5 {
-        let (name, next) = (format!("level{level}"), format!("level{}", level + 1));
+        let name = format!("level{level}");
+        let next = format!("level{}", level + 1);
         let model = if level % 2 == 0 { MODEL } else { TINY };
         home.agent(&name, json!({"model": model, "tools": ["Task"]}));
         home.model
@@ -104,7 +105,8 @@ fn a_subagent_delegates_only_to_those_it_lists() {
 
 #[test]
 fn siblings_return_in_call_order_and_one_failure_spares_the_rest() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.set("model: {parallel: 3}")
         .agent("slow", "")
         .agent("lost", "model: 'absent:3b'")
@@ -222,7 +224,8 @@ fn a_pasted_block_is_handed_over_by_path() {
 
 #[test]
 fn stopping_a_turn_cancels_the_whole_tree() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.agent("upper", "tools: [Agent]").agent("lower", "");
     home.model.script("upper", [delegate("lower", "Go.")]);
     home.model.script("lower", [wait(&never)]);

@@ -68,7 +68,8 @@ fn each_request_extends_the_last_across_speakers_notes_and_restarts() {
 
     let requests = home.model.of(MAIN);
     for pair in requests.windows(2) {
-        let (earlier, later) = (pair[0].messages(), pair[1].messages());
+        let earlier = pair[0].messages();
+        let later = pair[1].messages();
         assert_eq!(earlier, &later[..earlier.len()]);
         assert_eq!(
             pair[0].body["tools"].to_string(),
@@ -230,7 +231,8 @@ fn a_fixed_prompt_that_crowds_the_window_is_reported_with_its_parts() {
 
 #[test]
 fn people_are_served_before_background_work() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.agent("digger", "background: true");
     home.model
         .script("digger", [wait(&gate).say("First well.")]);

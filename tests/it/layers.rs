@@ -1,4 +1,5 @@
-//! The shape of the source: modules import downwards only, and each big dependency stays in its layer.
+//! The shape of the source: modules import downwards only, and each big dependency stays in its
+//! layer.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -30,7 +30,8 @@ fn a_plain_question_gets_a_plain_answer() {
 
 #[test]
 fn a_delegation_shows_a_live_tree_that_ends_as_one_line() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.agent("planner", "tools: [TodoWrite, Agent]")
         .agent("researcher", "");
     let plan = "todos: [{content: Find prices, status: in_progress}, {content: Compare them, status: pending}]";

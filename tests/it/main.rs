@@ -1,4 +1,5 @@
-//! Black-box tests of the assembled program. `support` holds the harness; each other module covers one area.
+//! Black-box tests of the assembled program. `support` holds the harness; each other module covers
+//! one area.
 
 #![cfg(unix)]
 

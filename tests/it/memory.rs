@@ -44,7 +44,8 @@ fn notes_stay_where_they_were_said() {
     let home = Home::new();
     let bot = home.start();
     let thread = |private| home.discord.new_thread(GENERAL, private);
-    let (public, private) = (thread(false), thread(true));
+    let public = thread(false);
+    let private = thread(true);
     let places = [
         ("in-dm", dm(MEMBER)),
         ("in-general", GENERAL),
@@ -117,13 +118,11 @@ fn full_notes_ask_for_a_replacement_and_lose_nothing() {
         reply.call("Remember", json!({"text": note(n)}))
     });
     let results = home.turn([everything]).results();
-    let (notes, refused) = (
-        home.read("MEMORY.md"),
-        results
-            .iter()
-            .filter(|result| result.contains("replace"))
-            .count(),
-    );
+    let notes = home.read("MEMORY.md");
+    let refused = results
+        .iter()
+        .filter(|result| result.contains("replace"))
+        .count();
     assert!(refused > 0);
     assert_eq!(notes.matches("Note ").count() + refused, 60);
 }

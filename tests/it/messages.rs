@@ -8,7 +8,8 @@ const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0
 
 #[test]
 fn an_answer_streams_into_one_reply() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.model
         .script(MAIN, [wait(&gate).say("First words, ").wait(&Gate::new())]);
     let bot = home.start();
@@ -106,7 +107,8 @@ fn past_five_messages_the_answer_is_a_file() {
 
 #[test]
 fn nothing_that_it_writes_pings_anyone() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     let names = format!("@everyone @here <@{MEMBER}> <@&777>");
     home.agent("scout", json!({"description": names}));
     home.model.script(
@@ -140,7 +142,8 @@ fn nothing_that_it_writes_pings_anyone() {
 
 #[test]
 fn the_status_shows_the_tree_and_plan_and_its_button_stops_the_turn() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.agent("scout", "");
     home.model.script(
         "scout",
@@ -319,7 +322,9 @@ fn failed_sends_are_retried_without_doubles() {
 
 #[test]
 fn the_answer_arrives_though_the_question_or_the_draft_was_deleted() {
-    let (home, start, middle) = (Home::new(), Gate::new(), Gate::new());
+    let home = Home::new();
+    let start = Gate::new();
+    let middle = Gate::new();
     home.model.script(
         MAIN,
         [wait(&start)
@@ -341,7 +346,8 @@ fn the_answer_arrives_though_the_question_or_the_draft_was_deleted() {
 fn a_channel_that_refuses_the_answer_spoils_no_later_turn() {
     let home = Home::new();
     let bot = home.start();
-    let (missing_permission, archived_thread) = (Fault::status(403), Fault::code(400, 50_083));
+    let missing_permission = Fault::status(403);
+    let archived_thread = Fault::code(400, 50_083);
     for (fault, explanation) in [
         (missing_permission, "missing permissions"),
         (archived_thread, "thread is archived"),
@@ -356,7 +362,8 @@ fn a_channel_that_refuses_the_answer_spoils_no_later_turn() {
         bot.turn(owner("Hello again."), []);
     }
 
-    let (doomed, gate) = (home.discord.new_channel(), Gate::new());
+    let doomed = home.discord.new_channel();
+    let gate = Gate::new();
     bot.begin(
         owner("Hello?").at(doomed),
         [wait(&gate).say("Into the void.")],

@@ -29,7 +29,8 @@ fn sampling_settings_reach_ollama() {
 
 #[test]
 fn base_url_may_have_a_path_or_lack_a_scheme() {
-    let (home, other) = (Home::new(), Model::new());
+    let home = Home::new();
+    let other = Model::new();
     home.set(json!({"model": {"base_url": other.url() + "/proxied"}}))
         .ask("Hello");
     assert!(
@@ -47,7 +48,8 @@ fn base_url_may_have_a_path_or_lack_a_scheme() {
 
 #[test]
 fn the_api_key_goes_only_to_its_own_host() {
-    let (home, other) = (Home::new(), Model::new());
+    let home = Home::new();
+    let other = Model::new();
     home.set(json!({
         "model": {"api_key": "key-for-the-first-host"},
         "models": {"near": {"name": TINY}, "far": {"name": TINY, "base_url": other.url()}},
@@ -125,7 +127,9 @@ fn ollama_gets_the_name_and_id_of_each_result() {
 
 #[test]
 fn fallbacks_are_tried_in_order_when_a_host_is_down() {
-    let (home, second, third) = (Home::new(), Model::new(), Model::new());
+    let home = Home::new();
+    let second = Model::new();
+    let third = Model::new();
     home.set(json!({
         "model": {"fallback": ["second", "third"]},
         "models": {"second": {"base_url": second.url()}, "third": {"name": TINY, "base_url": third.url()}},
@@ -151,7 +155,8 @@ fn a_dead_host_fails_ask_and_is_named() {
 
 #[test]
 fn a_silent_host_is_dropped_after_the_idle_timeout() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.set("model: {idle_timeout: 1s}");
     home.model.script(MAIN, [wait(&never)]);
     let output = home.cli(&["ask", "Hello"]).exits(1);
@@ -213,7 +218,8 @@ fn parallel_bounds_the_requests_on_a_host() {
         assert_eq!(home.model.most_at_once(), 1, "with {settings:?}");
     }
 
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.set("model: {parallel: 2}").agent("scout", "");
     home.model.script(MAIN, [everyone()]);
     home.model

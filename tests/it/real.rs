@@ -1,4 +1,5 @@
-//! What the fakes assume, checked on real Ollama, llama-server and MCP servers. `scripts/test-real` runs these.
+//! What the fakes assume, checked on real Ollama, llama-server and MCP servers. `scripts/test-real`
+//! runs these.
 
 use std::process::Command;
 use std::time::Duration;
@@ -10,7 +11,8 @@ use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calcu
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn a_second_turn_reads_only_its_new_tokens() {
-    let (home, log) = (on_ollama(SMALL, 4096), OllamaLog::from_now());
+    let home = on_ollama(SMALL, 4096);
+    let log = OllamaLog::from_now();
     home.agent("scout", "");
     home.pipe(&["chat"], "Name a colour.\nName another one.\n")
         .ok();
@@ -25,9 +27,11 @@ fn a_second_turn_reads_only_its_new_tokens() {
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn nothing_is_truncated_silently() {
-    let (home, log) = (on_ollama(SMALL, 1024), OllamaLog::from_now());
+    let home = on_ollama(SMALL, 1024);
+    let log = OllamaLog::from_now();
     home.set("{tools: [], runtime: {general_purpose: false}}");
-    // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that they overflow.
+    // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that
+    // they overflow.
     let dense = "qz xj vq zk ".repeat(170);
     home.set(json!({"system_prompt": dense}));
     home.cli(&["ask", "Hello."])

@@ -30,7 +30,8 @@ fn seeded_kills_lose_and_repeat_nothing() {
 #[test]
 fn a_nested_run_carries_on_where_it_was() {
     for signal in [Signal::KILL, Signal::TERM] {
-        let (home, never) = (Home::new(), Gate::new());
+        let home = Home::new();
+        let never = Gate::new();
         let desk = home.shared_mcp("desk", "");
         home.agent("early", "")
             .agent("upper", "tools: [Agent]")
@@ -151,7 +152,8 @@ fn background_work_and_approvals_survive_a_crash() {
 
 #[test]
 fn a_turn_is_given_up_after_three_crashes() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.model.script(MAIN, [(); 4].map(|()| wait(&never)));
     let mut bot = home.start();
     let job = crate::support::workload::Job::post(&home.discord, 1, GENERAL);
@@ -167,7 +169,8 @@ fn a_turn_is_given_up_after_three_crashes() {
 
 #[test]
 fn run_leaves_the_terminals_turns_alone() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.model.script(MAIN, [wait(&never)]);
     let ask = home.spawn(home.command(&["ask", "From the terminal."]), "");
     never.reached(1);

@@ -82,7 +82,8 @@ fn health_follows_the_running_bot() {
 
 #[test]
 fn a_reload_spares_the_running_turn_and_a_bad_file_changes_nothing() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     let bot = home.start();
     let answer = bot.begin(
         owner("Slowly."),

@@ -326,7 +326,9 @@ fn the_time_zone_sets_the_clock_that_the_model_sees() {
             .strftime("%H:%M")
             .to_string()
     };
-    let (before, request, after) = (now(), home.turn([]), now());
+    let before = now();
+    let request = home.turn([]);
+    let after = now();
     request.news().says(&format!("{before}|{after}"));
     request.system().lacks(&before);
 }

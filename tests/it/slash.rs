@@ -4,7 +4,8 @@ use crate::support::prelude::*;
 
 #[test]
 fn commands_answer_in_the_middle_of_a_turn() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.agent("scout", "");
     let bot = home.start();
     bot.turn(owner("Go."), [delegate("scout", "Look.")]);
@@ -53,7 +54,8 @@ fn a_member_sees_only_this_conversation() {
 
 #[test]
 fn a_member_can_stop_their_own_turn() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     let bot = home.start();
     bot.begin(member("Think hard."), [wait(&never)]);
     never.reached(1);

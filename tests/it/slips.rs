@@ -1,4 +1,5 @@
-//! A small model's slips, from the wire to the answer. The parser's own tests cover each form of text call.
+//! A small model's slips, from the wire to the answer. The parser's own tests cover each form of
+//! text call.
 
 use std::time::Duration;
 

@@ -124,8 +124,9 @@ fn a_disk_that_takes_no_more_gives_a_clear_message_and_loses_nothing() {
         .has("Said while there was room.");
 }
 
-/// `format-1.db` was written by a real run: a conversation in #general with a delegation, a member added with
-/// `/access`, a lasting approval and a reminder, killed while a further approval was pending.
+/// `format-1.db` was written by a real run: a conversation in #general with a delegation, a member
+/// added with `/access`, a lasting approval and a reminder, killed while a further approval was
+/// pending.
 #[test]
 fn a_database_of_format_1_opens_whole() {
     let home = Home::new();

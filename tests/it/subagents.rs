@@ -344,7 +344,8 @@ fn max_turns_ends_a_run_with_its_findings() {
 
 #[test]
 fn timeout_ends_a_run_with_its_findings() {
-    let (home, never) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let never = Gate::new();
     home.agent("scout", "timeout: 1s");
     home.model.script(
         "scout",
@@ -386,7 +387,8 @@ fn a_direct_reply_skips_the_orchestrator_only_when_it_is_the_only_call() {
 
 #[test]
 fn a_background_answer_is_posted_once_and_joins_the_conversation() {
-    let (home, gate) = (Home::new(), Gate::new());
+    let home = Home::new();
+    let gate = Gate::new();
     home.set("model: {parallel: 2}")
         .agent("digger", "background: true");
     home.model

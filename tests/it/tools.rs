@@ -232,7 +232,8 @@ fn changing_agents_schedules_skills_or_instructions_needs_approval() {
 
 #[test]
 fn web_fetch_gives_markdown_from_allowed_hosts_only() {
-    let (home, site) = (Home::new(), Site::new());
+    let home = Home::new();
+    let site = Site::new();
     let html = "<html><script>track()</script><body><h1>Wool</h1><p>Shear in <b>spring</b>.</p></body></html>";
     let page = site.page("/wool", "text/html", html);
     let by_name = page.replace("127.0.0.1", "localhost");
@@ -256,7 +257,8 @@ fn web_fetch_gives_markdown_from_allowed_hosts_only() {
 
 #[test]
 fn awkward_pages_get_bounded_answers() {
-    let (home, site) = (home_with_every_tool(), Site::new());
+    let home = home_with_every_tool();
+    let site = Site::new();
     home.set("web: {allow_hosts: [127.0.0.1]}")
         .write("../diary.txt", "Dear diary");
     let urls = [
@@ -285,7 +287,8 @@ fn awkward_pages_get_bounded_answers() {
 
 #[test]
 fn web_search_asks_searxng() {
-    let (home, site) = (Home::new(), Site::new());
+    let home = Home::new();
+    let site = Site::new();
     let found = json!({"results": [{"title": "All about wool", "url": "https://wool.example/", "content": "Warm."}]});
     site.page("/search", "application/json", found.to_string());
     home.set(json!({"web": {"searxng_url": site.url()}}));

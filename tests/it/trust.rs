@@ -211,7 +211,9 @@ fn an_owners_write_asks_once_somebody_elses_words_are_in_the_conversation() {
     let bot = home.start();
     bot.turn(owner("Write.").dm(), [write("alone")]);
 
-    let (spoken, quoted, fetched) = (GENERAL, RANDOM, home.discord.new_channel());
+    let spoken = GENERAL;
+    let quoted = RANDOM;
+    let fetched = home.discord.new_channel();
     bot.turn(member("Hello.").at(spoken), []);
     let quote = home
         .discord
@@ -303,7 +305,8 @@ fn plan_mode_only_reads_until_the_plan_is_approved() {
 #[test]
 fn secrets_reach_no_prompt_post_log_or_file() {
     let home = Home::new();
-    let (server_key, model_key) = ("zq7-server-key-4471", "zq7-model-key-9024");
+    let server_key = "zq7-server-key-4471";
+    let model_key = "zq7-model-key-9024";
     home.env("SERVER_KEY", server_key)
         .env("RUST_LOG", "trace")
         .env("LLAMERO_LOG", "trace");

@@ -64,9 +64,10 @@ fn english() -> [String; 8] {
     ]
 }
 
-const OTHER_LANGUAGES: [&str; 12] = [
+const OTHER_LANGUAGES: [&str; 15] = [
     // German
-    r"\b(?:erledigt|ich habe|hab ich|habe ich|wurden?|(?:ist|sind) (?:jetzt|nun)|ich (?:werde|erinnere))\b",
+    r"\b(?:erledigt|ich habe|habe? ich|wurden?)\b",
+    r"\b(?:(?:ist|sind) (?:jetzt|nun)|ich (?:werde|erinnere))\b",
     // Dutch
     r"\b(?:gedaan|ik heb|toegevoegd|opgeslagen|(?:is|zijn|staat) nu|ik zal)\b",
     // Danish, Norwegian and Swedish
@@ -74,11 +75,13 @@ const OTHER_LANGUAGES: [&str; 12] = [
     // French
     r"\b(?:c['’]est (?:fait|noté)|j['’]ai|a été|ont été|(?:est|sont) maintenant|je vais)\b",
     // Spanish
-    r"\b(?:hecho|listo|he \w+[ai]do|han? sido|se han?|ahora está|ya está|te recordaré|añadí|agregué)\b",
+    r"\b(?:hecho|listo|he \w+[ai]do|han? sido|se han?)\b",
+    r"\b(?:ahora está|ya está|te recordaré|añadí|agregué)\b",
     // Italian
     r"\b(?:fatto|ho \w+[aiut]t[oaie]|ho (?:acceso|messo|spento)|è stat[oa]|sono stat[ie]|ora è)\b",
     // Portuguese
-    r"\b(?:feito|pronto|(?:foi|foram) \w+d[oa]s?|agora está|\w{3,}uei|adicionei|criei|enviei|salvei)\b",
+    r"\b(?:feito|pronto|(?:foi|foram) \w+d[oa]s?|agora está)\b",
+    r"\b(?:\w{3,}uei|adicionei|criei|enviei|salvei)\b",
     // Polish
     r"\b(?:gotowe|zrobione|\w+ł[ae]m|został[aoy]?|dodano)\b",
     // Russian and Ukrainian

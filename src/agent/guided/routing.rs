@@ -138,7 +138,10 @@ async fn only_possible_handler<'a>(
 }
 
 fn handler_of<'a>(handlers: &'a [Handler], subagent: &str) -> Option<&'a Handler> {
-    let is_it = |handler: &&Handler| matches!(&handler.work, Work::Subagent(agent) if agent.name == subagent);
+    let is_it = |handler: &&Handler| match &handler.work {
+        Work::Subagent(agent) => agent.name == subagent,
+        _ => false,
+    };
     handlers.iter().find(is_it)
 }
 

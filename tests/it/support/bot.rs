@@ -58,7 +58,8 @@ impl<'a> Bot<'a> {
         });
     }
 
-    /// Posts a message on which the orchestrator takes `steps`. Returns the unique answer that it will then give.
+    /// Posts a message on which the orchestrator takes `steps`. Returns the unique answer that it
+    /// will then give.
     pub fn begin(&self, post: Post, steps: impl IntoIterator<Item = Reply>) -> String {
         static ANSWERS: AtomicU32 = AtomicU32::new(1);
         let answer = format!(
@@ -79,7 +80,8 @@ impl<'a> Bot<'a> {
         self.home.model.last(MAIN)
     }
 
-    /// Waits until the latest turn has ended in the record and in Discord. Its answer can show before that.
+    /// Waits until the latest turn has ended in the record and in Discord. Its answer can show
+    /// before that.
     #[track_caller]
     pub fn settle(&self) {
         let ended = ["done", "partial", "failed", "cancelled"];

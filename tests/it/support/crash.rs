@@ -18,7 +18,8 @@ pub struct Report {
     pub integrity: String,
 }
 
-/// One conversation. It has one job open at a time, because waiting messages would merge into one turn.
+/// One conversation. It has one job open at a time, because waiting messages would merge into one
+/// turn.
 struct Lane {
     channel: u64,
     /// Each job, with the number of crashes that it lived through.

@@ -12,7 +12,8 @@ pub struct Cost {
     pub uncached: usize,
 }
 
-/// Thirty turns of 200 characters with replies of 600: the built-in prompt, two subagents, a 32k window.
+/// Thirty turns of 200 characters with replies of 600: the built-in prompt, two subagents, a 32k
+/// window.
 pub fn thirty_turns() -> Cost {
     let home = Home::new();
     home.set("{system_prompt: null, model: {context_window: 32k, preload: false}}");
@@ -33,7 +34,8 @@ pub fn thirty_turns() -> Cost {
         bot.sees(&answer);
     }
     let requests = home.model.all();
-    let (mut cache, mut uncached) = (String::new(), 0);
+    let mut cache = String::new();
+    let mut uncached = 0;
     for request in &requests {
         let shared = request
             .text

@@ -32,7 +32,8 @@ pub struct Home {
 }
 
 impl Home {
-    /// A home whose orchestrator is [`MAIN`] on [`MODEL`], and which admits [`MEMBER`] beside the owner.
+    /// A home whose orchestrator is [`MAIN`] on [`MODEL`], and which admits [`MEMBER`] beside the
+    /// owner.
     pub fn new() -> Self {
         let home = Self {
             discord: Discord::new(),
@@ -211,7 +212,8 @@ impl Home {
         self.cli(&["ask", prompt]).ok().out.trim_end().into()
     }
 
-    /// One `ask` in which the orchestrator takes `steps` and then answers. Returns its last request.
+    /// One `ask` in which the orchestrator takes `steps` and then answers. Returns its last
+    /// request.
     #[track_caller]
     pub fn turn(&self, steps: impl IntoIterator<Item = Reply>) -> Request {
         self.turn_of(MAIN, &[], steps)

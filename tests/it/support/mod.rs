@@ -1,7 +1,8 @@
-//! A black-box harness: the real binary in a temporary [`home::Home`], talking to fakes on loopback.
+//! A black-box harness: the real binary in a temporary [`home::Home`], talking to fakes on
+//! loopback.
 //!
-//! Tests are plain synchronous functions. Each fake serves from its own thread and records what it was asked,
-//! and a test waits until that record shows what it expects.
+//! Tests are plain synchronous functions. Each fake serves from its own thread and records what it
+//! was asked, and a test waits until that record shows what it expects.
 
 #![allow(
     dead_code,

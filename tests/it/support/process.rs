@@ -19,7 +19,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts `command` with `input` on a pipe. Its output goes to `files` with the extensions `out` and `err`.
+    /// Starts `command` with `input` on a pipe. Its output goes to `files` with the extensions
+    /// `out` and `err`.
     pub fn spawn(mut command: Command, input: &str, files: &Path) -> Self {
         let file = |extension| File::create(files.with_extension(extension)).unwrap();
         let mut child = command
@@ -28,7 +29,8 @@ impl Process {
             .stderr(file("err"))
             .spawn()
             .unwrap();
-        let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
+        let mut stdin = child.stdin.take().unwrap();
+        let input = input.to_owned();
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
         Self {
             child: RefCell::new(child),

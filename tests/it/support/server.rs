@@ -12,7 +12,8 @@ use tokio::sync::oneshot;
 
 pub struct Server {
     pub address: SocketAddr,
-    /// Bound but never listening: while the server is down, connections are refused and nobody else gets the port.
+    /// Bound but never listening: while the server is down, connections are refused and nobody else
+    /// gets the port.
     _reservation: TcpSocket,
     router: Router,
     running: Mutex<Option<(oneshot::Sender<()>, JoinHandle<()>)>>,

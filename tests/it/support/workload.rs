@@ -1,6 +1,7 @@
 //! A mixed workload of numbered jobs, for the crash test and the soak.
 //!
-//! The model's replies depend only on the request, so they are right however often a turn is resumed.
+//! The model's replies depend only on the request, so they are right however often a turn is
+//! resumed.
 
 use std::sync::LazyLock;
 use std::time::Duration;

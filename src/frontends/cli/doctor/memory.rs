@@ -83,8 +83,8 @@ async fn caching(
             ))
         } else {
             Note(format!(
-                "The template of {name} moves part of the prompt at every turn, so that part is read \
-             again. If it moves the tools, `tool_calling: guided` avoids that."
+                "The template of {name} moves part of the prompt at every turn, so that part is \
+                 read again. If it moves the tools, `tool_calling: guided` avoids that."
             ))
         },
     ))

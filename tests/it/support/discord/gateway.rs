@@ -100,7 +100,8 @@ async fn converse(world: Shared, mut socket: WebSocket) {
 impl World {
     fn hear(&mut self, frame: &Value, socket: &UnboundedSender<Frame>) {
         let send = |frame| drop(socket.send(frame));
-        let (data, gateway) = (&frame["d"], &mut self.gateway);
+        let data = &frame["d"];
+        let gateway = &mut self.gateway;
         let intents = data["intents"].as_u64().unwrap_or(0);
         match frame["op"].as_u64() {
             Some(1) if !gateway.deaf => send(op(11, &Value::Null)),

@@ -19,7 +19,8 @@ pub struct Interaction {
 }
 
 impl Discord {
-    /// Sends a registered command, or with `typing` asks for suggestions for its last option. Returns the id.
+    /// Sends a registered command, or with `typing` asks for suggestions for its last option.
+    /// Returns the id.
     #[track_caller]
     pub fn slash(&self, post: Post, typing: bool) -> u64 {
         let Post {

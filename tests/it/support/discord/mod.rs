@@ -212,7 +212,8 @@ impl Discord {
         self.world().nonces.clear();
     }
 
-    /// Closes the gateway connection. A resumed session replays what was missed; a lost one does not.
+    /// Closes the gateway connection. A resumed session replays what was missed; a lost one does
+    /// not.
     pub fn disconnect(&self, resumable: bool) {
         self.world().gateway.disconnect(resumable);
     }

@@ -190,7 +190,8 @@ async fn read(request: Request) -> Option<(Value, Files)> {
             Vec::new(),
         ));
     }
-    let (mut body, mut files) = (Value::Null, Vec::new());
+    let mut body = Value::Null;
+    let mut files = Vec::new();
     let mut form = Multipart::from_request(request, &()).await.ok()?;
     while let Some(field) = form.next_field().await.ok()? {
         match field.file_name().map(String::from) {

@@ -226,7 +226,8 @@ impl World {
     }
 }
 
-/// Who is notified by `content`. Without `allowed_mentions`, everyone it names is, and the person replied to.
+/// Who is notified by `content`. Without `allowed_mentions`, everyone it names is, and the person
+/// replied to.
 pub fn pings(content: &str, allowed: &Value, parent: Option<&Message>) -> Vec<String> {
     static MENTION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("<@([!&]?)([0-9]+)>|@everyone|@here").unwrap());

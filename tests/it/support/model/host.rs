@@ -130,7 +130,8 @@ impl Host {
     }
 
     fn objection(&self, request: &Request, dialect: Dialect) -> Option<(u16, String)> {
-        let (body, name) = (&request.body, request.model());
+        let body = &request.body;
+        let name = request.model();
         let Some(model) = self.installed.get(name) else {
             return Some((404, missing(name)));
         };

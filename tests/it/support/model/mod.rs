@@ -1,5 +1,5 @@
-//! A model host that follows scripts and records what it is asked. It speaks Ollama's API and, under `/v1`,
-//! the `OpenAI` one.
+//! A model host that follows scripts and records what it is asked. It speaks Ollama's API and,
+//! under `/v1`, the `OpenAI` one.
 
 mod host;
 mod reply;
@@ -116,7 +116,8 @@ impl Model {
         self.server.start();
     }
 
-    /// Replaces the agent's next replies. When they run out it follows its habit, or says "Plain words from NAME."
+    /// Replaces the agent's next replies. When they run out it follows its habit, or says "Plain
+    /// words from NAME."
     pub fn script(&self, agent: &str, replies: impl IntoIterator<Item = Reply>) {
         self.host()
             .scripts

@@ -28,7 +28,8 @@ pub(super) enum End {
     HangUp,
 }
 
-/// A reply, part by part. The default is an empty one, which is also how Ollama reports a call to an unknown tool.
+/// A reply, part by part. The default is an empty one, which is also how Ollama reports a call to
+/// an unknown tool.
 #[derive(Clone, Default)]
 pub struct Reply {
     pub(super) parts: Vec<Part>,
@@ -41,7 +42,8 @@ pub fn say(text: &str) -> Reply {
     Reply::default().say(text)
 }
 
-/// A structured call. It is delivered even if the tool was not offered, so that enforcement can be tested.
+/// A structured call. It is delivered even if the tool was not offered, so that enforcement can be
+/// tested.
 pub fn call(tool: &str, arguments: impl Yaml) -> Reply {
     Reply::default().call(tool, arguments)
 }

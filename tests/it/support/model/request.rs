@@ -200,10 +200,8 @@ fn content(message: &Value) -> String {
 pub(super) fn render(message: &Value) -> String {
     let mut turn = format!("<{}>{}", text(&message["role"]), content(message));
     for call in items(&message["tool_calls"]) {
-        let (name, arguments) = (
-            text(&call["function"]["name"]),
-            &call["function"]["arguments"],
-        );
+        let name = text(&call["function"]["name"]);
+        let arguments = &call["function"]["arguments"];
         write!(
             turn,
             "{name}{}",

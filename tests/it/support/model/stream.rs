@@ -97,7 +97,9 @@ fn steps(request: &Request, reply: Reply, dialect: Dialect) -> Vec<Step> {
             vec![Step::Write(frames.into())]
         }
     };
-    let (mut steps, mut content, mut calls) = (Vec::new(), String::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut content = String::new();
+    let mut calls = Vec::new();
     for part in reply.parts {
         match part {
             Part::Text(text) => {
