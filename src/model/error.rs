@@ -23,8 +23,9 @@ const EXCESS_WORDS: [&str; 7] = [
     "maximum context length",
 ];
 /// The process that runs the model has died, or could not start.
-const DEAD_RUNNER: [&str; 6] = [
+const DEAD_RUNNER: [&str; 7] = [
     "runner",
+    "post predict",
     "out of memory",
     "more system memory",
     "unable to load model",
