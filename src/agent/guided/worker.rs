@@ -41,7 +41,7 @@ const EXAMPLE: [(&str, &str); 3] = [
     (ANSWER_NOW, "Ann and Bo are invited."),
 ];
 pub const ANSWER_NOW: &str =
-    "Now answer my whole message in plain words. Copy numbers and dates as written.";
+    "Now answer my message briefly, in plain words and full sentences, with exact numbers.";
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =
     r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#;
