@@ -78,6 +78,14 @@ pub enum EventKind {
     TextDiscarded,
     /// The named tool began.
     ToolStarted(String),
+    /// A tool that has begun says how far it has come.
+    #[non_exhaustive]
+    ToolProgress {
+        /// The tool's name.
+        tool: String,
+        /// A few words for people, with secrets masked. Empty when there is nothing to say.
+        text: String,
+    },
     /// The named tool ended.
     ToolEnded(String),
     /// A call came to the gate, where it may yet be refused. Delegations are calls too.

@@ -46,6 +46,8 @@ struct RunProgress {
     waiting: Option<String>,
     /// The tools that are running.
     tools: Vec<String>,
+    /// A running tool, and the latest that it said.
+    tool_progress: Option<(String, String)>,
     ended: Option<Status>,
 }
 
@@ -77,6 +79,8 @@ impl Progress {
             Some(status.as_str().to_owned())
         } else if let Some(waiting) = &run.waiting {
             Some(waiting.clone())
+        } else if let Some((tool, text)) = &run.tool_progress {
+            Some(format!("{tool} {text}"))
         } else if !run.tools.is_empty() {
             Some(text::clip(&run.tools.join(", "), MAX_TOOL_CHARACTERS))
         } else if self.runs.iter().any(is_open_child) {
@@ -97,6 +101,7 @@ impl Progress {
                 agent: agent.clone(),
                 waiting: None,
                 tools: Vec::new(),
+                tool_progress: None,
                 ended: None,
             });
         }
@@ -125,7 +130,11 @@ impl Progress {
                 self.worked = true;
                 run.tools.push(tool.clone());
             }
+            EventKind::ToolProgress { tool, text } => {
+                run.tool_progress = Some((tool.clone(), text.clone()));
+            }
             EventKind::ToolEnded(tool) => {
+                run.tool_progress.take_if(|(running, _)| running == tool);
                 if let Some(index) = run.tools.iter().position(|name| name == tool) {
                     run.tools.remove(index);
                 }
