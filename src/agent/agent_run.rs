@@ -30,7 +30,7 @@ use crate::{
     model::TokenBudget,
     store::{NewRun, Store, StoreError},
     tools::Context,
-    util::time,
+    util::{logging, time},
 };
 
 /// A request that has waited this long may no longer be wanted.
@@ -218,7 +218,8 @@ impl AgentRun {
 
     /// The text without any secret in it.
     pub(super) fn mask(&self, text: &str) -> String {
-        self.config().secrets.mask(text)
+        // The log also knows the tokens that were issued since the settings were read.
+        logging::masked(&self.config().secrets.mask(text))
     }
 
     pub(super) fn emit_wait(&self, wait: Wait) {
