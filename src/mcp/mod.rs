@@ -1,19 +1,33 @@
 //! MCP servers, kept running. A failure in one never goes further than a warning and a tool error.
 
 mod connection;
+mod failure;
+mod handshake;
+mod http;
+mod listing;
+pub mod login;
+mod mend;
+mod output;
+mod process;
+mod resources;
 mod schema;
+mod server;
+mod session;
 mod stderr;
 mod supervisor;
-mod wire;
 
-use std::sync::{Arc, Weak};
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+};
 
 use parking_lot::Mutex;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
-    supervisor::Server,
-    wire::{Listing, RemoteFile, RemoteTool},
+    listing::{Listing, RemoteTool},
+    output::{Output, RemoteFile},
+    server::Server,
 };
 use crate::config;
 
@@ -27,22 +41,25 @@ pub struct Servers {
 }
 
 impl Servers {
-    /// The server is not started until it is needed.
-    pub fn get(&self, settings: &Arc<config::Server>) -> Arc<Server> {
+    /// The server is not started until it is needed. Its login, if any, lies in `data_dir`.
+    pub fn get(&self, settings: &Arc<config::Server>, data_dir: &Path) -> Arc<Server> {
         let mut live = self.live.lock();
         live.retain(|server| server.strong_count() > 0);
-        live.iter()
+        let known = live
+            .iter()
             .filter_map(Weak::upgrade)
-            .find(|server| server.settings == *settings)
-            .unwrap_or_else(|| {
-                let server = Arc::new(Server::new(
-                    settings.clone(),
-                    self.supervisors.clone(),
-                    self.stop.child_token(),
-                ));
-                live.push(Arc::downgrade(&server));
-                server
-            })
+            .find(|server| server.settings == *settings);
+        if let Some(server) = known {
+            return server;
+        }
+        let server = Arc::new(Server::new(
+            settings.clone(),
+            login::Login::of(settings, data_dir),
+            self.supervisors.clone(),
+            self.stop.child_token(),
+        ));
+        live.push(Arc::downgrade(&server));
+        server
     }
 
     /// Returns once every process is gone.

@@ -3,18 +3,24 @@
 //! Ollama refuses a whole request over one odd shape, and silently drops `$ref`, `oneOf`, `allOf`,
 //! `const` and every constraint. Constraints that a model can use move into the description.
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 const MAX_DEPTH: usize = 12;
 /// References can multiply a small schema into a huge one.
 const MAX_NODES: usize = 2000;
 const HINTS: [&str; 5] = ["default", "minimum", "maximum", "format", "pattern"];
+/// Generators spell formats out as long patterns, which do not help a model.
+const MAX_HINT_BYTES: usize = 80;
+/// Nor does the bound that they put on every integer.
+const MAX_SAFE_INTEGER: &str = "9007199254740991";
 const TYPES: [&str; 7] = [
     "string", "integer", "number", "boolean", "array", "object", "null",
 ];
 
 type Node = Map<String, Value>;
 
+/// The error says why the tool cannot be offered.
 pub fn rewrite(schema: &Value) -> Result<Value, &'static str> {
     if !matches!(schema, Value::Object(_) | Value::Null | Value::Bool(true)) {
         return Err("its schema is not an object");
@@ -28,43 +34,36 @@ pub fn rewrite(schema: &Value) -> Result<Value, &'static str> {
     if rewriter.nodes > MAX_NODES {
         return Err("its schema is too large");
     }
-    let is_object = |kind: &Value| {
-        kind == "object"
-            || kind
-                .as_array()
-                .is_some_and(|kinds| kinds.contains(&"object".into()))
-    };
-    if !root.get("type").is_none_or(is_object) {
+    if !root.get("type").is_none_or(allows_object) {
         return Err("its arguments are not an object");
     }
     // A choice at the root becomes one object with every branch's fields, none of them required.
-    for branch in root
-        .shift_remove("anyOf")
-        .iter()
-        .filter_map(Value::as_array)
-        .flatten()
-    {
-        merge(
-            &mut root,
-            Node::from_iter([(
-                "properties".to_owned(),
-                branch
-                    .get("properties")
-                    .cloned()
-                    .unwrap_or_else(|| json!({})),
-            )]),
-        );
+    let choice = root.shift_remove("anyOf").unwrap_or_default();
+    for branch in elements(&choice) {
+        let properties = branch.get("properties").cloned().unwrap_or(json!({}));
+        let fields = Node::from_iter([("properties".to_owned(), properties)]);
+        merge(&mut root, fields);
     }
-    let mut plain = json!({"type": "object", "properties": root.shift_remove("properties").unwrap_or_else(|| json!({}))});
+    let properties = root.shift_remove("properties").unwrap_or(json!({}));
+    let mut plain = json!({"type": "object", "properties": properties});
     if let Some(required) = root.shift_remove("required") {
         plain["required"] = required;
     }
     Ok(plain)
 }
 
+fn allows_object(kind: &Value) -> bool {
+    kind == "object" || elements(kind).iter().any(|kind| kind == "object")
+}
+
+fn elements(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 struct Rewriter<'a> {
     root: &'a Value,
     nodes: usize,
+    /// The references that led here, by which a circle is known.
     following: Vec<&'a str>,
 }
 
@@ -76,53 +75,49 @@ impl<'a> Rewriter<'a> {
         }
         let mut node = leaf(schema);
         if let Some(properties) = schema["properties"].as_object() {
-            let allowed = properties
-                .iter()
-                .filter(|(_, property)| **property != false);
-            node.insert(
-                "properties".into(),
-                allowed
-                    .map(|(name, property)| {
-                        (name.clone(), Value::from(self.node(property, depth + 1)))
-                    })
-                    .collect(),
-            );
+            let mut rewritten = Node::new();
+            for (name, property) in properties {
+                if *property != false {
+                    rewritten.insert(name.clone(), self.node(property, depth + 1).into());
+                }
+            }
+            node.insert("properties".into(), rewritten.into());
         }
-        if let Some(items) = schema
-            .get("items")
-            .map(|items| items.get(0).unwrap_or(items))
-        {
-            node.insert("items".into(), self.node(items, depth + 1).into());
+        if let Some(items) = schema.get("items") {
+            // A tuple's first item stands for all.
+            let item = items.get(0).unwrap_or(items);
+            node.insert("items".into(), self.node(item, depth + 1).into());
         }
         if let Some(pointer) = schema["$ref"].as_str() {
             merge(&mut node, self.follow(pointer, depth));
         }
-        for part in schema["allOf"].as_array().into_iter().flatten() {
+        for part in elements(&schema["allOf"]) {
             merge(&mut node, self.node(part, depth + 1));
         }
-        let branches = ["anyOf", "oneOf"]
-            .into_iter()
-            .filter_map(|key| schema[key].as_array())
-            .flatten()
-            .filter(|branch| **branch != false);
-        let mut branches: Vec<Node> = branches
-            .map(|branch| self.node(branch, depth + 1))
-            .collect();
-        match branches.len() {
-            0 => {}
-            1 => merge(&mut node, branches.remove(0)),
-            _ => drop(node.insert("anyOf".into(), branches.into())),
+        let mut branches = Vec::new();
+        for keyword in ["anyOf", "oneOf"] {
+            for branch in elements(&schema[keyword]) {
+                if *branch != false {
+                    branches.push(self.node(branch, depth + 1));
+                }
+            }
+        }
+        if branches.len() > 1 {
+            node.insert("anyOf".into(), branches.into());
+        } else if let Some(only) = branches.pop() {
+            merge(&mut node, only);
         }
         node
     }
 
     fn follow(&mut self, pointer: &'a str, depth: usize) -> Node {
-        let target = pointer
-            .strip_prefix('#')
-            .and_then(|path| self.root.pointer(path));
-        let Some(target) = target.filter(|_| !self.following.contains(&pointer)) else {
+        let path = pointer.strip_prefix('#');
+        let Some(target) = path.and_then(|path| self.root.pointer(path)) else {
             return Node::new();
         };
+        if self.following.contains(&pointer) {
+            return Node::new();
+        }
         self.following.push(pointer);
         let node = self.node(target, depth + 1);
         self.following.pop();
@@ -132,92 +127,94 @@ impl<'a> Rewriter<'a> {
 
 /// The keywords that involve no further schema.
 fn leaf(schema: &Value) -> Node {
-    let known = |kind: &&Value| kind.as_str().is_some_and(|kind| TYPES.contains(&kind));
-    let kind = match &schema["type"] {
-        Value::Array(kinds) => Some(kinds.iter().filter(known).cloned().collect::<Value>())
-            .filter(|kinds| kinds.get(0).is_some()),
-        kind => Some(kind).filter(known).cloned(),
-    };
-    let choices = match (&schema["enum"], schema.get("const")) {
-        (Value::Array(choices), _) if !choices.is_empty() => Some(choices.clone()),
-        (_, constant) => constant.map(|only| vec![only.clone()]),
-    };
+    let mut node = Node::new();
+    if let Some(kind) = known_type(&schema["type"]) {
+        node.insert("type".into(), kind);
+    }
+    let description = description(schema);
+    if !description.is_empty() {
+        node.insert("description".into(), description.into());
+    }
+    if !elements(&schema["enum"]).is_empty() {
+        node.insert("enum".into(), schema["enum"].clone());
+    } else if let Some(only) = schema.get("const") {
+        node.insert("enum".into(), json!([only]));
+    }
+    let required = required(schema);
+    if !required.is_empty() {
+        node.insert("required".into(), required.into());
+    }
+    node
+}
+
+fn known_type(kind: &Value) -> Option<Value> {
+    let is_known = |kind: &Value| TYPES.iter().any(|known| kind == known);
+    if is_known(kind) {
+        return Some(kind.clone());
+    }
+    let mut kinds = elements(kind).to_vec();
+    kinds.retain(is_known);
+    if kinds.is_empty() {
+        return None;
+    }
+    Some(kinds.into())
+}
+
+fn description(schema: &Value) -> String {
+    let own = schema["description"].as_str().unwrap_or_default();
     let hints = HINTS
-        .iter()
-        .filter(|key| !schema[**key].is_null())
-        .map(|key| format!("{key}: {}", schema[*key]));
-    // Generators bound every integer at 2^53, and spell formats out as long patterns. Neither helps a model.
-    let hints: Vec<_> = hints
-        .filter(|hint| hint.len() <= 80 && !hint.ends_with("9007199254740991"))
-        .collect();
-    let hints = if hints.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", hints.join(", "))
-    };
-    let description = format!(
-        "{}{hints}",
-        schema["description"].as_str().unwrap_or_default()
-    )
-    .trim()
-    .to_owned();
-    let mut required: Vec<Value> = schema["required"]
-        .as_array()
         .into_iter()
-        .flatten()
-        .filter(|name| name.is_string())
-        .cloned()
-        .collect();
+        .filter(|key| !schema[key].is_null())
+        .map(|key| format!("{key}: {}", schema[key]))
+        .filter(|hint| hint.len() <= MAX_HINT_BYTES && !hint.ends_with(MAX_SAFE_INTEGER))
+        .join(", ");
+    if hints.is_empty() {
+        return own.trim().to_owned();
+    }
+    format!("{own} ({hints})").trim().to_owned()
+}
+
+fn required(schema: &Value) -> Vec<Value> {
+    let mut names = elements(&schema["required"]).to_vec();
+    names.retain(Value::is_string);
     // Draft 3 marks the property itself.
-    let marked = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, property)| property["required"] == true);
-    required.extend(marked.map(|(name, _)| Value::from(name.as_str())));
-    let fields = [
-        ("type", kind),
-        (
-            "description",
-            (!description.is_empty()).then(|| description.into()),
-        ),
-        ("enum", choices.map(Value::from)),
-        ("required", (!required.is_empty()).then(|| required.into())),
-    ];
-    fields
-        .into_iter()
-        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
-        .collect()
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        if property["required"] == true {
+            names.push(name.as_str().into());
+        }
+    }
+    names
 }
 
 fn merge(node: &mut Node, other: Node) {
     for (key, value) in other {
         match (node.get_mut(&key), value) {
             (Some(Value::Object(own)), Value::Object(more)) if key == "properties" => {
-                merge_new(own, more)
+                merge_properties(own, more);
             }
-            (Some(Value::Array(own)), Value::Array(more)) if key == "required" => {
-                let new: Vec<_> = more
-                    .into_iter()
-                    .filter(|name| !own.contains(name))
-                    .collect();
-                own.extend(new);
+            (Some(Value::Array(own)), Value::Array(mut more)) if key == "required" => {
+                more.retain(|name| !own.contains(name));
+                own.extend(more);
             }
             (Some(_), _) => {}
-            (None, value) => drop(node.insert(key, value)),
+            (None, value) => {
+                node.insert(key, value);
+            }
         }
     }
 }
 
 /// A field that two parts define differently may take either form.
-fn merge_new(own: &mut Node, more: Node) {
+fn merge_properties(own: &mut Node, more: Node) {
     for (name, property) in more {
         match own.get_mut(&name) {
             Some(known) if *known != property => {
-                *known = json!({"anyOf": [known.take(), property]})
+                *known = json!({"anyOf": [known.take(), property]});
             }
             Some(_) => {}
-            None => drop(own.insert(name, property)),
+            None => {
+                own.insert(name, property);
+            }
         }
     }
 }
@@ -264,13 +261,16 @@ mod tests {
 
     #[test]
     fn the_root_becomes_one_object() {
-        let given = json!({"type": ["object", "null"], "anyOf": [{"properties": {"a": {}}, "required": ["a"]}, {"properties": {"b": {}}}]});
+        let branches = json!([
+            {"properties": {"a": {}}, "required": ["a"]},
+            {"properties": {"b": {}}},
+        ]);
+        let given = json!({"type": ["object", "null"], "anyOf": branches});
         assert_eq!(
             rewrite(&given),
             Ok(json!({"type": "object", "properties": {"a": {}, "b": {}}}))
         );
-        assert!(
-            rewrite(&json!({"type": "string"})).is_err() && rewrite(&json!("nonsense")).is_err()
-        );
+        assert!(rewrite(&json!({"type": "string"})).is_err());
+        assert!(rewrite(&json!("nonsense")).is_err());
     }
 }

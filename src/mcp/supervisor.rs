@@ -1,182 +1,209 @@
 //! Starts one server, watches it, and starts it again with backoff.
 
 use std::{
-    sync::{Arc, Once},
+    future::pending,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use rmcp::{Peer, RoleClient, ServiceError};
-use serde_json::Value;
-use tokio::sync::{Notify, watch};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use jiff::Timestamp;
+use tokio::{
+    sync::{Notify, watch},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
 use tracing::{debug, info, warn};
 
 use super::{
-    connection::Connection,
-    wire::{self, Listing, Output},
+    connection::Connection, failure::Failure, listing::Listing, login::Login, session::Session,
 };
-use crate::{
-    config,
-    util::{text, time},
-};
+use crate::{config, util::text};
 
 const FIRST_WAIT: Duration = Duration::from_secs(1);
-const MAX_BACKOFF: Duration = Duration::from_mins(5);
+const MAX_WAIT: Duration = Duration::from_mins(5);
+/// A server that stayed up for this long is forgiven its earlier failures.
+const STEADY_AFTER: Duration = Duration::from_mins(1);
+/// `llamero login` is another process, and leaves only a file.
+const LOGIN_POLL: Duration = Duration::from_secs(1);
 
+/// Whether a server can be called.
 #[derive(Clone)]
-enum Health {
+pub enum Health {
     Starting,
-    Up(Peer<RoleClient>),
-    Down(String),
+    Up(Session),
+    Down(Failure),
 }
 
-struct Shared {
+struct State {
+    health: Health,
     /// The tools stay while it is down, so that the prompt does not change.
-    state: watch::Sender<(Health, Arc<Listing>)>,
-    /// A call went wrong in a way that may mean that the server is stuck.
+    listing: Arc<Listing>,
+    /// Tells the login that it was started with from a newer one.
+    logged_in_at: Option<Timestamp>,
+}
+
+/// Keeps one server running, and knows how it is.
+pub struct Supervisor {
+    settings: Arc<config::Server>,
+    login: Option<Login>,
+    state: watch::Sender<State>,
     suspect: Notify,
 }
 
-pub struct Server {
-    pub settings: Arc<config::Server>,
-    shared: Arc<Shared>,
-    started: Once,
-    tasks: TaskTracker,
-    stop: CancellationToken,
+/// Why one life of the server ended.
+enum Ending {
+    Failed(Failure),
+    NewLogin,
+    Stopped,
 }
 
-impl Server {
-    pub(super) fn new(
-        settings: Arc<config::Server>,
-        tasks: TaskTracker,
-        stop: CancellationToken,
-    ) -> Self {
-        let shared = Arc::new(Shared {
-            state: watch::Sender::new((Health::Starting, Arc::default())),
-            suspect: Notify::new(),
-        });
+impl Supervisor {
+    pub fn new(settings: Arc<config::Server>, login: Option<Login>) -> Self {
+        let state = State {
+            health: Health::Starting,
+            listing: Arc::default(),
+            logged_in_at: login.as_ref().and_then(Login::made_at),
+        };
         Self {
             settings,
-            shared,
-            started: Once::new(),
-            tasks,
-            stop,
+            login,
+            state: watch::Sender::new(state),
+            suspect: Notify::new(),
         }
     }
 
-    pub fn start(&self) {
-        self.started.call_once(|| {
-            drop(self.tasks.spawn(supervise(
-                self.settings.clone(),
-                self.shared.clone(),
-                self.stop.clone(),
-            )));
-        });
+    pub fn health(&self) -> Health {
+        self.state.borrow().health.clone()
     }
 
-    /// Its tools, once the first start has succeeded or failed.
-    pub async fn listing(&self) -> Arc<Listing> {
-        self.start();
-        let mut state = self.shared.state.subscribe();
-        let settled = state
-            .wait_for(|(health, _)| !matches!(health, Health::Starting))
+    /// Its health, once the first start with the latest login has succeeded or failed.
+    pub async fn settled_health(&self) -> Health {
+        let mut states = self.state.subscribe();
+        let latest = self.latest_login();
+        let noticed = states.wait_for(|state| state.logged_in_at == latest);
+        let _ = timeout(2 * LOGIN_POLL, noticed).await;
+        let _ = states
+            .wait_for(|state| !matches!(state.health, Health::Starting))
             .await;
-        settled.map(|state| state.1.clone()).unwrap_or_default()
+        self.health()
     }
 
-    /// Why it is not running, if it has failed.
-    pub fn failure(&self) -> Option<String> {
-        match &self.shared.state.borrow().0 {
-            Health::Down(why) => Some(why.clone()),
-            Health::Starting | Health::Up(_) => None,
-        }
+    pub fn listing(&self) -> Arc<Listing> {
+        self.state.borrow().listing.clone()
     }
 
-    /// Makes the call once. Errors are for the model to read.
-    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Output, String> {
-        let config::Server { name, timeout, .. } = &*self.settings;
-        let Health::Up(peer) = self.shared.state.borrow().0.clone() else {
-            return Err(format!(
-                "The server {name} is unavailable. Carry on without it, or tell the person."
-            ));
-        };
-        let what_happened =
-            match tokio::time::timeout(*timeout, wire::call(&peer, tool, arguments)).await {
-                Ok(Ok(output)) => return Ok(output),
-                Ok(Err(ServiceError::McpError(error))) => {
-                    return Err(format!("The server refused the call: {}", error.message));
-                }
-                Ok(Err(error)) => {
-                    warn!("A call to the MCP server {name} failed: {error}");
-                    "became unavailable during the call".to_owned()
-                }
-                Err(_) => format!("timed out after {}", time::short(*timeout)),
-            };
-        self.shared.suspect.notify_one();
-        Err(format!(
-            "The server {name} {what_happened}. The call may or may not have run."
-        ))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.stop.cancel();
-    }
-}
-
-async fn supervise(settings: Arc<config::Server>, shared: Arc<Shared>, stop: CancellationToken) {
-    let config::Server { name, owner, .. } = &*settings;
-    let (mut wait, mut last_complaint) = (FIRST_WAIT, String::new());
-    while let Some(opened) = stop
-        .run_until_cancelled(Box::pin(Connection::open(&settings)))
-        .await
-    {
-        let why = match opened {
-            Ok((mut connection, tools)) => {
-                info!(
-                    "The MCP server {name} of {owner} is up, with {}.",
-                    text::plural(tools.len(), "tool")
-                );
-                let info = connection.peer().peer_info();
-                let instructions = info
-                    .and_then(|info| info.instructions.clone())
-                    .unwrap_or_default();
-                shared.state.send_replace((
-                    Health::Up(connection.peer()),
-                    Arc::new(Listing {
-                        tools,
-                        instructions,
-                    }),
-                ));
-                let began = Instant::now();
-                let why = stop
-                    .run_until_cancelled(connection.failure(&shared.suspect))
-                    .await;
-                shared
-                    .state
-                    .send_modify(|state| state.0 = Health::Down(why.clone().unwrap_or_default()));
-                connection.close().await;
-                if began.elapsed() > Duration::from_mins(1) {
-                    (wait, last_complaint) = (FIRST_WAIT, String::new());
-                }
-                let Some(why) = why else { break };
-                why
+    pub fn set_listing(&self, listing: Listing) {
+        let old = self.listing();
+        for warning in &listing.dropped {
+            if !old.dropped.contains(warning) {
+                warn!("{warning}");
             }
-            Err(why) => why,
-        };
-        if why == last_complaint {
-            debug!("The MCP server {name} of {owner} failed again.");
-        } else {
-            warn!("The MCP server {name} of {owner} is skipped until it can be restarted: {why}");
         }
-        shared
-            .state
-            .send_modify(|state| state.0 = Health::Down(why.clone()));
-        stop.run_until_cancelled(tokio::time::sleep(wait)).await;
-        (wait, last_complaint) = ((wait * 2).min(MAX_BACKOFF), why);
+        let listing = Arc::new(listing);
+        self.state.send_modify(|state| state.listing = listing);
     }
-    shared
-        .state
-        .send_modify(|state| state.0 = Health::Down("it was stopped".to_owned()));
+
+    /// Has the server checked, after a request went wrong in a way that may mean that it is stuck.
+    pub fn check_soon(&self) {
+        self.suspect.notify_one();
+    }
+
+    pub async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let config::Server { name, owner, .. } = &*self.settings;
+        let mut wait = FIRST_WAIT;
+        let mut last_complaint = String::new();
+        loop {
+            let mut uptime = Duration::ZERO;
+            let ending = self.live_once(&stop, &mut uptime).await;
+            if uptime > STEADY_AFTER || matches!(ending, Ending::NewLogin) {
+                wait = FIRST_WAIT;
+                last_complaint.clear();
+            }
+            let failure = match ending {
+                Ending::Failed(failure) => failure,
+                Ending::NewLogin => continue,
+                Ending::Stopped => break,
+            };
+            let why = failure.why.clone();
+            if why == last_complaint {
+                debug!("The MCP server {name} of {owner} failed again.");
+            } else {
+                warn!(
+                    "The MCP server {name} of {owner} is skipped until it can be restarted: {why}"
+                );
+            }
+            last_complaint = why;
+            self.set_health(Health::Down(failure));
+            tokio::select! {
+                () = stop.cancelled() => break,
+                () = sleep(wait) => wait = (wait * 2).min(MAX_WAIT),
+                () = self.new_login() => {
+                    wait = FIRST_WAIT;
+                    last_complaint.clear();
+                }
+            }
+        }
+        self.set_health(Health::Down("it was stopped".into()));
+    }
+
+    async fn live_once(&self, stop: &CancellationToken, uptime: &mut Duration) -> Ending {
+        let settings = &*self.settings;
+        self.notice_login();
+        let opening = Connection::open(settings, self.login.as_ref());
+        let (mut connection, listing) = match stop.run_until_cancelled(opening).await {
+            Some(Ok(opened)) => opened,
+            Some(Err(failure)) => return Ending::Failed(failure),
+            None => return Ending::Stopped,
+        };
+        let config::Server { name, owner, .. } = settings;
+        let tools = text::plural(listing.tools.len(), "tool");
+        info!("The MCP server {name} of {owner} is up, with {tools}.");
+        self.set_listing(listing);
+        self.set_health(Health::Up(connection.session.clone()));
+
+        let began = Instant::now();
+        let ending = tokio::select! {
+            () = stop.cancelled() => Ending::Stopped,
+            // A session belongs to whoever opened it, and another login may see other tools.
+            () = self.new_login() => Ending::NewLogin,
+            failure = connection.failure(settings, &self.suspect) => Ending::Failed(failure),
+        };
+        *uptime = began.elapsed();
+        if let Ending::Failed(failure) = &ending {
+            self.set_health(Health::Down(failure.clone()));
+        }
+        connection.close().await;
+        ending
+    }
+
+    /// Returns once the owner has logged in or out.
+    async fn new_login(&self) {
+        if self.login.is_none() {
+            return pending().await;
+        }
+        while !self.notice_login() {
+            sleep(LOGIN_POLL).await;
+        }
+    }
+
+    /// Whether the login has changed. If so, callers wait for the start that follows.
+    fn notice_login(&self) -> bool {
+        let latest = self.latest_login();
+        let has_changed = self.state.borrow().logged_in_at != latest;
+        if has_changed {
+            self.state.send_modify(|state| {
+                state.health = Health::Starting;
+                state.logged_in_at = latest;
+            });
+        }
+        has_changed
+    }
+
+    fn latest_login(&self) -> Option<Timestamp> {
+        self.login.as_ref().and_then(Login::made_at)
+    }
+
+    fn set_health(&self, health: Health) {
+        self.state.send_modify(|state| state.health = health);
+    }
 }

@@ -1,70 +1,144 @@
-//! An MCP server's tool.
+//! An MCP server's tools, and two more through which its resources are reached.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult};
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
-    domain::{effect::Effect, message::ToolSpec},
-    mcp::{Listing, RemoteFile, RemoteTool, Server},
+    domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
+    mcp::{Listing, Output, RemoteFile, RemoteTool, Server},
 };
 
 /// A tool for each thing that the server offers.
 pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
-    let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
-    for tool in &listing.tools {
-        tools.push(Arc::new(Remote {
-            server: server.clone(),
-            tool: tool.clone(),
-        }));
+    let server_name = &server.settings.name;
+    let own_tools = listing.tools.iter().cloned();
+    let mut actions: Vec<_> = own_tools.map(Action::Call).collect();
+    let mut reader = None;
+    if listing.has_resources {
+        reader = Some(Action::ReadResource.spec(server_name).name);
+        for action in [Action::ListResources, Action::ReadResource] {
+            // A server that has a tool of that name knows best what it should do.
+            if !listing.has_tool(&action.spec(server_name).name) {
+                actions.push(action);
+            }
+        }
     }
-    tools
+    let tool = |action: Action| -> Arc<dyn Tool> {
+        Arc::new(Remote {
+            server: server.clone(),
+            spec: action.spec(server_name),
+            action,
+            reader: reader.clone(),
+        })
+    };
+    actions.into_iter().map(tool).collect()
 }
 
-/// Passes a call on to the server that offers the tool.
+enum Action {
+    Call(RemoteTool),
+    ListResources,
+    ReadResource,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReadArguments {
+    uri: String,
+}
+
+impl Action {
+    fn spec(&self, server: &str) -> ToolSpec {
+        match self {
+            Self::Call(tool) => tool.spec.clone(),
+            Self::ListResources => ToolSpec {
+                name: tool_names::mcp_tool(server, "list_resources"),
+                description: "List the resources that can be read.".to_owned(),
+                parameters: json!({"type": "object", "properties": {}}),
+            },
+            Self::ReadResource => {
+                let name = tool_names::mcp_tool(server, "read_resource");
+                spec_of::<ReadArguments>(&name, "Read a listed or linked resource.")
+            }
+        }
+    }
+}
+
+/// Passes a call on to the server.
 struct Remote {
     server: Arc<Server>,
-    tool: RemoteTool,
+    spec: ToolSpec,
+    action: Action,
+    /// The name of the tool that follows this server's links.
+    reader: Option<String>,
 }
 
 #[async_trait]
 impl Tool for Remote {
     fn spec(&self) -> ToolSpec {
-        self.tool.spec.clone()
+        self.spec.clone()
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
-        let read_only = self.tool.read_only;
+        let read_only = match &self.action {
+            Action::Call(tool) => tool.read_only,
+            Action::ListResources | Action::ReadResource => true,
+        };
         Ok(Intent::new(Effect::Remote { read_only }, ""))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let arguments = call.arguments.clone();
-        let output = self.server.call(&self.tool.name, arguments).await?;
-        let mut text = output.text;
-        for file in output.files {
-            text.push('\n');
-            text.push_str(&save(call, file).await);
-        }
+        let show = |text: &str| {
+            call.context.events.emit(EventKind::ToolProgress {
+                tool: self.spec.name.clone(),
+                text: text.to_owned(),
+            });
+        };
+        let output = match &self.action {
+            Action::Call(tool) => self.server.call(tool, &call.arguments, &show).await?,
+            Action::ListResources => self.server.list_resources().await?,
+            Action::ReadResource => {
+                let ReadArguments { uri } = call.parse()?;
+                self.server.read_resource(uri.trim(), &show).await?
+            }
+        };
+        let is_error = output.is_error;
+        let text = self.as_text(call, output).await;
         match text.trim() {
-            "" if output.is_error => Err("The tool failed without saying why.".into()),
+            "" if is_error => Err("The tool failed without saying why.".into()),
+            "" if matches!(self.action, Action::ReadResource) => Ok("It is empty.".into()),
             "" => Ok("Done, with no output.".into()),
-            _ if output.is_error => Err(text.into()),
+            _ if is_error => Err(text.into()),
             _ => Ok(text.into()),
         }
     }
 }
 
+impl Remote {
+    async fn as_text(&self, call: &Call, output: Output) -> String {
+        let mut lines = output.texts;
+        for file in output.files {
+            lines.push(save(call, file).await);
+        }
+        if output.has_links
+            && let Some(reader) = &self.reader
+            && call.context.agent.tools.offers(reader)
+        {
+            lines.push(format!("To read one, call {reader} with its uri."));
+        }
+        lines.join("\n")
+    }
+}
+
 /// Returns the line that tells the model where the file went.
 async fn save(call: &Call, file: RemoteFile) -> String {
+    let context = &call.context;
     let name = format!("result.{}", file.extension);
-    match call
-        .context
-        .conversation_files
-        .save(&name, file.bytes)
-        .await
-    {
+    let bytes = context.config.secrets.mask_bytes(file.bytes);
+    match context.conversation_files.save(&name, bytes).await {
         Ok(path) => format!("Saved a file: {}", path.display()),
         Err(error) => format!("A file could not be saved: {error}"),
     }

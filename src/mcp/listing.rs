@@ -1,0 +1,110 @@
+//! What a server offers. One odd tool must not spoil the rest.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{
+    failure::{self, RequestError},
+    schema,
+    session::Session,
+};
+use crate::domain::{message::ToolSpec, tool_names};
+
+/// Both are read with every request of the agent that has the server.
+const MAX_DESCRIPTION_CHARS: usize = 2000;
+const MAX_INSTRUCTIONS_CHARS: usize = 2000;
+
+/// One of a server's tools.
+#[derive(Clone, Debug)]
+pub struct RemoteTool {
+    /// As the server knows it.
+    pub name: String,
+    pub spec: ToolSpec,
+    /// The server says that it changes nothing.
+    pub read_only: bool,
+}
+
+/// What a server offers.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// In name order, so that the prompt is the same after a restart.
+    pub tools: Vec<RemoteTool>,
+    /// What the server tells models about its use.
+    pub instructions: String,
+    pub has_resources: bool,
+    /// A warning for each tool that is left out.
+    pub(super) dropped: Vec<String>,
+}
+
+impl Listing {
+    pub(super) async fn fetch(
+        session: &Session,
+        server: &str,
+        patience: Duration,
+    ) -> Result<Self, RequestError> {
+        let capabilities = &session.info.capabilities;
+        // Some servers have tools and do not say so, so every one is asked.
+        let pages = match session.pages("tools/list", patience).await {
+            Err(RequestError::Refused(_)) if capabilities.tools.is_none() => Vec::new(),
+            pages => pages?,
+        };
+        let instructions = session.info.instructions.as_deref().unwrap_or_default();
+        let mut listing = Self {
+            instructions: failure::excerpt(instructions, MAX_INSTRUCTIONS_CHARS),
+            has_resources: capabilities.resources.is_some(),
+            ..Self::default()
+        };
+        for page in &pages {
+            let Some(entries) = page["tools"].as_array() else {
+                return Err(RequestError::Unreadable("it holds no list".to_owned()));
+            };
+            for entry in entries {
+                listing.add(entry, server);
+            }
+            if let Some(lifetime) = page["ttlMs"].as_u64() {
+                let lifetime = Duration::from_millis(lifetime);
+                session.notices.tools_expire_in(lifetime);
+            }
+        }
+        listing.tools.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(listing)
+    }
+
+    /// Whether one of its tools has this name, as models see it.
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool.spec.name == name)
+    }
+
+    fn add(&mut self, entry: &Value, server: &str) {
+        let why = match read_tool(entry, server) {
+            Ok(tool) if self.has_tool(&tool.spec.name) => {
+                format!("another has the name {}", tool.spec.name)
+            }
+            Ok(tool) => return self.tools.push(tool),
+            Err(why) => why.to_owned(),
+        };
+        let name = &entry["name"];
+        self.dropped.push(format!(
+            "The tool {name} of the MCP server {server} is dropped: {why}."
+        ));
+    }
+}
+
+fn read_tool(entry: &Value, server: &str) -> Result<RemoteTool, &'static str> {
+    let name = entry["name"].as_str().unwrap_or_default();
+    if name.is_empty() {
+        return Err("it has no name");
+    }
+    let description = entry["description"].as_str().unwrap_or_default();
+    let spec = ToolSpec {
+        name: tool_names::mcp_tool(server, name),
+        description: failure::excerpt(description, MAX_DESCRIPTION_CHARS),
+        parameters: schema::rewrite(&entry["inputSchema"])?,
+    };
+    Ok(RemoteTool {
+        name: name.to_owned(),
+        spec,
+        read_only: entry["annotations"]["readOnlyHint"] == true,
+    })
+}
