@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::{
     config::{Agent, Config, Problem},
     domain::tool_names,
-    mcp::{Server, Servers},
+    mcp::{Server, Servers, login},
     skills::{self, Skill},
     tools::sandbox,
     util::text,
@@ -48,7 +48,8 @@ pub struct AgentRegistry {
 
 impl AgentRegistry {
     /// Reads files, but starts nothing.
-    pub fn new(config: Config, servers: &Servers) -> Self {
+    pub fn new(mut config: Config, servers: &Servers) -> Self {
+        config.secrets.extend(&login::secrets(&config.data_dir));
         let mut warnings = config.warnings.clone();
         let found = FoundSkills::discover(&config, &mut warnings);
         let mut resources = HashMap::new();
@@ -57,7 +58,9 @@ impl AgentRegistry {
             let own = AgentResources {
                 skills: found.loadable_by(agent),
                 preloaded: found.preloaded_by(agent, &config, &mut warnings),
-                servers: own_servers.map(|server| servers.get(server)).collect(),
+                servers: own_servers
+                    .map(|server| servers.get(server, &config.data_dir))
+                    .collect(),
             };
             resources.insert(agent.name.clone(), own);
         }
