@@ -8,6 +8,7 @@ mod eval;
 mod init;
 mod input;
 mod live;
+mod login;
 mod operations;
 mod records;
 mod run;
@@ -68,6 +69,8 @@ enum Command {
     },
     /// Check Discord, the models, the MCP servers and this machine
     Doctor,
+    /// Log in to a remote MCP server
+    Login(login::Args),
     /// Show who worked on a request, when, and at what cost
     Trace {
         /// Any run of the request [default: the latest]
@@ -156,6 +159,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Ask(args) => return ask::run(load(&file)?, args).await,
         Command::Check { strict } => return check::run(&file, strict),
         Command::Doctor => return Ok(doctor::run(load(&file)?).await),
+        Command::Login(args) => login::run(&load(&file)?, args).await?,
         Command::Eval(args) => return eval::run(load(&file)?, args).await,
         Command::Init { dir } => {
             let beside_settings = named_settings.and_then(Path::parent);
