@@ -19,6 +19,8 @@ mod hosts;
 mod layers;
 mod looks;
 mod mcp;
+mod mcp_login;
+mod mcp_protocol;
 mod memory;
 mod messages;
 mod models;

@@ -18,7 +18,8 @@ fn a_stdio_server_runs_its_tools_through_noise_and_pages() {
 #[test]
 fn a_server_gets_a_short_environment_and_its_folder() {
     let home = Home::new();
-    let (desk, shed) = (home.mcp("desk", ""), home.mcp("shed", ""));
+    let desk = home.mcp("desk", "");
+    let shed = home.mcp("shed", "");
     home.env("UNRELATED", "leak")
         .write(".env", "FROM_DOTENV=leak\n");
     home.set(json!({"mcp_servers": [
@@ -98,10 +99,8 @@ fn ask_starts_a_server_when_its_agent_first_runs_and_only_once() {
 #[test]
 fn run_waits_for_no_server_and_leaves_none_behind() {
     let home = Home::new();
-    let (old, new) = (
-        home.mcp("old", "stubborn: true"),
-        home.mcp("new", "{stubborn: true, start: hang}"),
-    );
+    let old = home.mcp("old", "stubborn: true");
+    let new = home.mcp("new", "{stubborn: true, start: hang}");
     home.agent("scout", json!({"mcp_servers": [old.entry()]}));
     let bot = home.start();
     bot.until("the server to start", || old.running() == 1);
@@ -154,10 +153,12 @@ fn a_dead_server_is_restarted_and_its_last_call_is_not_repeated() {
 
 #[test]
 fn an_http_server_gets_its_headers_and_a_new_session_when_one_expires() {
-    let (home, far) = (Home::new(), HttpMcp::new());
+    let home = Home::new();
+    let far = HttpMcp::new();
     home.env("FAR_URL", &far.url())
         .env("FAR_KEY", "key-for-the-far-server");
-    home.set("mcp_servers: [{name: far, type: http, url: $FAR_URL, headers: {Authorization: Bearer $FAR_KEY}}]");
+    let entry = "{name: far, type: http, url: $FAR_URL, headers: {Authorization: Bearer $FAR_KEY}}";
+    home.set(json!({"mcp_servers": [entry.value()]}));
     let bot = home.start();
     bot.turn(owner("Go."), [call("mcp__far__echo", "text: first")])
         .news()
@@ -176,11 +177,14 @@ fn schemas_are_mended_and_a_hopeless_tool_costs_only_itself() {
         "place: {type: object, properties: {postcode: {type: string}}}".value();
     let mut listed = tool("listed", "");
     listed["inputSchema"] = "{type: [object, 'null'], properties: []}".value();
+    let boolean =
+        "{any: true, nested: {type: object, properties: {any: true}}, either: {anyOf: [true]}}";
+    let sloppy = "{a: {type: string, required: true}, b: {enum: red}, c: {description: 5}}";
     let tools = json!([
         referring,
         listed,
-        tool("boolean", "{any: true, nested: {type: object, properties: {any: true}}, either: {anyOf: [true]}}"),
-        tool("sloppy", "{a: {type: string, required: true}, b: {enum: red}, c: {description: 5}}"),
+        tool("boolean", boolean),
+        tool("sloppy", sloppy),
         tool("choosy", "unit: {oneOf: [{const: metres}, {const: feet}]}"),
         tool("twin", ""),
         tool("twin", ""),
@@ -218,7 +222,8 @@ fn schemas_are_mended_and_a_hopeless_tool_costs_only_itself() {
 #[test]
 fn images_are_saved_and_structured_content_is_read() {
     let home = Home::new();
-    let (mut camera, mut gauge) = (tool("camera", ""), tool("gauge", ""));
+    let mut camera = tool("camera", "");
+    let mut gauge = tool("gauge", "");
     // "pixels pixels pixels" in base64.
     camera["result"] =
         "content: [{type: image, mimeType: image/png, data: cGl4ZWxzIHBpeGVscyBwaXhlbHM=}]".value();
