@@ -172,7 +172,7 @@ fn the_schema_file_is_current_and_each_of_its_keys_is_documented_once() {
     };
     listed_once("docs/settings.md", &keys(&schema, ""));
     listed_once("docs/subagents.md", &entry("subagents"));
-    listed_once("docs/mcp-and-skills.md", &entry("mcp_servers"));
+    listed_once("docs/mcp.md", &entry("mcp_servers"));
 }
 
 #[test]
