@@ -1,13 +1,16 @@
 //! Reaching a server, and finding the revision of the protocol that it speaks.
 
+use std::time::{Duration, Instant};
+
 use rmcp::{
     RoleClient,
     model::{ErrorCode, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
 };
+use tokio::time::timeout;
 
 use super::{
-    failure::{self, Failure},
+    failure::{self, Denial, Failure},
     http,
     login::Login,
     mend,
@@ -15,6 +18,9 @@ use super::{
     session::{Handler, Notices},
 };
 use crate::config::{self, Transport};
+
+/// A server that does not know `server/discover` may never answer it.
+const GUESS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// rmcp's end of a connection. Dropping it hangs up.
 pub type Client = RunningService<RoleClient, Handler>;
@@ -40,18 +46,22 @@ impl Handshake<'_> {
 
     /// `initialize` comes first, because older Python servers die of anything else.
     async fn negotiate(&mut self) -> Result<Client, HandshakeError> {
+        let began = Instant::now();
         let refusal = match self.connect(ProtocolVersion::LATEST_WITH_INITIALIZE).await {
             Err(HandshakeError::Failed(error)) if is_refusal(&error) => error,
             outcome => return outcome,
         };
-        let named = named_version(&refusal);
-        let version = named.clone().unwrap_or(ProtocolVersion::LATEST);
-        match self.connect(version).await {
-            // The second try was a guess, so the first refusal says more.
-            Err(HandshakeError::Failed(error)) if named.is_none() && is_refusal(&error) => {
-                Err(HandshakeError::Failed(refusal))
+        if let Some(version) = named_version(&refusal) {
+            return self.connect(version).await;
+        }
+        // This is a guess. If it fails, the refusal says more, unless a login is wanted.
+        let patience = began.elapsed() * 2 + GUESS_TIMEOUT;
+        match timeout(patience, self.connect(ProtocolVersion::LATEST)).await {
+            Ok(Ok(client)) => Ok(client),
+            Ok(Err(HandshakeError::Failed(error))) if denial(&error).is_some() => {
+                Err(HandshakeError::Failed(error))
             }
-            outcome => outcome,
+            Ok(Err(_)) | Err(_) => Err(HandshakeError::Failed(refusal)),
         }
     }
 
@@ -125,9 +135,7 @@ impl HandshakeError {
             Self::NotStarted(why) => return why.into(),
             Self::Failed(error) => *error,
         };
-        if let ClientInitializeError::TransportError { error, .. } = &error
-            && let Some(denial) = http::denial(error)
-        {
+        if let Some(denial) = denial(&error) {
             return Failure::denied(denial, settings);
         }
         let cause = failure::cause(&error);
@@ -154,6 +162,13 @@ impl HandshakeError {
                 .to_owned(),
         };
         why.into()
+    }
+}
+
+fn denial(error: &ClientInitializeError) -> Option<Denial> {
+    match error {
+        ClientInitializeError::TransportError { error, .. } => http::denial(error),
+        _ => None,
     }
 }
 

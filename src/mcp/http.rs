@@ -7,7 +7,7 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use rmcp::{
-    model::{ClientJsonRpcMessage, ClientRequest},
+    model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage},
     transport::{
         DynamicTransportError, StreamableHttpClientTransport,
         streamable_http_client::{
@@ -32,6 +32,7 @@ use super::{
 use crate::util::secrets::Secret;
 
 const MAX_REDIRECTS: usize = 10;
+const NO_SUCH_SESSION: &str = "Bad Request: No valid session ID";
 
 type Error = StreamableHttpError<rmcp_reqwest::Error>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
@@ -174,6 +175,21 @@ fn recognise_bare_401(error: Error) -> Error {
     }
 }
 
+/// Servers that follow the TypeScript SDK's example answer an unknown session with these words,
+/// and not with 404. They would refuse every call from their restart until ours.
+fn recognise_lost_session(
+    response: StreamableHttpPostResponse,
+) -> Result<StreamableHttpPostResponse, Error> {
+    match &response {
+        StreamableHttpPostResponse::Json(ServerJsonRpcMessage::Error(refusal), _)
+            if refusal.error.message.starts_with(NO_SUCH_SESSION) =>
+        {
+            Err(Error::SessionExpired)
+        }
+        _ => Ok(response),
+    }
+}
+
 fn mended(events: Events) -> Events {
     let mend_event = |mut event: Sse| {
         event.data = event.data.map(|data| mend::message(&data).into_owned());
@@ -206,7 +222,11 @@ impl StreamableHttpClient for Client {
             self.http
                 .post_message(uri.clone(), message, session.clone(), token, headers)
         };
-        match self.authorized(post).await {
+        let mut outcome = self.authorized(post).await;
+        if session.is_some() {
+            outcome = outcome.and_then(recognise_lost_session);
+        }
+        match outcome {
             Ok(StreamableHttpPostResponse::Sse(events, session)) => {
                 Ok(StreamableHttpPostResponse::Sse(mended(events), session))
             }

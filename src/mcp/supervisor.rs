@@ -144,6 +144,9 @@ impl Supervisor {
             }
         }
         self.set_health(Health::Down("it was stopped".into()));
+        if let Some(login) = &self.login {
+            login.finish_renewals().await;
+        }
     }
 
     async fn live_once(&self, stop: &CancellationToken, uptime: &mut Duration) -> Ending {

@@ -97,6 +97,17 @@ fn a_server_that_refuses_initialize_is_reached_in_the_stateless_revision() {
 }
 
 #[test]
+fn the_stateless_revision_is_also_tried_after_a_refusal_that_names_none() {
+    for carrier in CARRIERS {
+        let home = Home::new();
+        let quirks = json!({"only": STATELESS, "terse": true});
+        let _desk = Desk::new(&home, carrier, quirks, "");
+        home.result("mcp__desk__echo", "text: hello")
+            .has("Echo: hello");
+    }
+}
+
+#[test]
 fn a_server_that_names_an_older_revision_gets_it() {
     for carrier in CARRIERS {
         let home = Home::new();
@@ -352,4 +363,17 @@ fn a_question_for_the_person_is_declined_and_one_for_the_model_fails() {
     let results = home.turn(steps).results();
     results[0].has("round-one").has("decline");
     results[1].has("sampling").has("does not offer");
+}
+
+#[test]
+fn a_lost_session_is_replaced_also_where_it_gives_no_404() {
+    let home = Home::new();
+    let far = HttpMcp::with("no_404: true");
+    home.set(json!({"mcp_servers": [far.entry_with("far", "")]}));
+    let bot = home.start();
+    bot.turn(owner("Hello."), []);
+    far.expire_sessions();
+    let request = bot.turn(owner("Go."), [call("mcp__far__echo", "text: back")]);
+    request.news().has("Echo: back");
+    assert_eq!(far.calls().len(), 1);
 }

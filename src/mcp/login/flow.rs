@@ -141,13 +141,7 @@ impl PendingLogin {
             let saved = self.store.load().await?;
             saved.ok_or(AuthError::AuthorizationRequired)
         };
-        let credentials = exchange.await.map_err(|error| {
-            let reason = reason(&error);
-            format!(
-                "The login gave no token ({reason}). Run this again. If you gave a client id, \
-                 check it and its secret."
-            )
-        })?;
+        let credentials = exchange.await.map_err(|error| no_token(&error))?;
         let grant = Grant {
             made_at: Timestamp::now(),
             challenge: self.challenge,
@@ -256,6 +250,17 @@ fn undiscovered(error: &AuthError) -> String {
         "The server offers no login that llamero can use ({reason}). Check its `url`. If it takes \
          a key instead, put that under `headers`."
     )
+}
+
+fn no_token(error: &AuthError) -> String {
+    let advice = match error {
+        AuthError::AuthorizationServerMismatch { .. }
+        | AuthError::AuthorizationServerMissingIssuer { .. } => {
+            "The answer may be an impostor's, so it was not used. Tell whoever runs the server."
+        }
+        _ => "Run this again. If you gave a client id, check it and its secret.",
+    };
+    format!("The login gave no token ({}). {advice}", reason(error))
 }
 
 fn reason(error: &AuthError) -> String {

@@ -7,6 +7,7 @@ mod redirect;
 use std::{
     net::IpAddr,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use itertools::Itertools;
@@ -15,6 +16,8 @@ use rmcp::transport::auth::{
     AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore,
 };
 use sha2::{Digest, Sha256};
+use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 use tracing::{debug, warn};
 use url::Url;
 
@@ -32,6 +35,7 @@ use crate::{
 /// The folder in the data folder that holds every token. No backup takes it unasked.
 const FOLDER: &str = "logins";
 const HASH_BYTES: usize = 8;
+const LAST_RENEWAL_WAIT: Duration = Duration::from_secs(3);
 
 /// The tokens and client secrets of every login, as they are now.
 pub fn secrets(data_dir: &Path) -> Secrets {
@@ -50,6 +54,7 @@ pub fn secrets(data_dir: &Path) -> Secrets {
 pub struct Login {
     url: String,
     file: PathBuf,
+    renewals: TaskTracker,
 }
 
 impl Login {
@@ -69,6 +74,7 @@ impl Login {
         Some(Self {
             url: url.clone(),
             file: data_dir.join(FOLDER).join(file_name),
+            renewals: TaskTracker::new(),
         })
     }
 
@@ -115,9 +121,17 @@ impl Login {
         // A task of its own, because a refresh token may work only once: if the caller were
         // stopped between the answer and the saving, the login would be lost.
         let login = self.clone();
-        let renewal = tokio::spawn(async move { login.renew_under_lock(&stale).await });
+        let renewal = self
+            .renewals
+            .spawn(async move { login.renew_under_lock(&stale).await });
         let outcome = renewal.await;
         outcome.map_err(|error| AuthError::InternalError(error.to_string()))?
+    }
+
+    /// Gives a renewal that is under way the time to save its tokens.
+    pub(super) async fn finish_renewals(&self) {
+        self.renewals.close();
+        let _ = timeout(LAST_RENEWAL_WAIT, self.renewals.wait()).await;
     }
 
     async fn renew_under_lock(&self, stale: &str) -> Result<Option<String>, AuthError> {

@@ -34,6 +34,7 @@ struct Seen {
 /// A streamable HTTP server. Its quirks are a map of those of [`Protocol`], and of these:
 ///
 /// - `streams`: answers with events, not with one JSON body
+/// - `no_404`: answers an unknown session with 400, as the official `everything` server does
 /// - `oauth`: the quirks of the [`Authority`] whose tokens it wants
 ///
 /// A tool called `whoami` returns the `Authorization` header.
@@ -127,7 +128,7 @@ async fn serve(
             seen.sessions.insert(session.clone());
         }
         if !remote.protocol.is_stateless() && !seen.sessions.contains(&session) {
-            return StatusCode::NOT_FOUND.into_response();
+            return unknown_session(&remote.quirks, &request);
         }
         seen.received.push(request.clone());
     }
@@ -146,6 +147,15 @@ async fn serve(
         headers.insert("mcp-session-id", session.parse().unwrap());
     }
     response
+}
+
+fn unknown_session(quirks: &Value, request: &Value) -> Response {
+    if quirks["no_404"] != true {
+        return StatusCode::NOT_FOUND.into_response();
+    }
+    let error = json!({"code": -32000, "message": "Bad Request: No valid session ID provided"});
+    let refusal = json!({"jsonrpc": "2.0", "id": request["id"], "error": error});
+    (StatusCode::BAD_REQUEST, Json(refusal)).into_response()
 }
 
 async fn respond(remote: &Remote, request: &Value) -> Response {

@@ -15,7 +15,8 @@ pub type Sink = Arc<dyn Fn(String) + Send + Sync>;
 
 /// The quirks that both transports have:
 ///
-/// - `only`: the one revision that it speaks; it refuses any other
+/// - `only`: the one revision that it speaks; it refuses any other, and if `terse`, does not
+///   say why
 /// - `paged`: lists one tool a page
 /// - `instructions`
 /// - `resources`: a map from each uri to its contents
@@ -85,7 +86,10 @@ impl Protocol {
             return None;
         }
         let data = json!({"supported": [only]});
-        let error = json!({"code": -32022, "message": "Unsupported version", "data": data});
+        let mut error = json!({"code": -32022, "message": "Unsupported version", "data": data});
+        if self.quirks["terse"] == true {
+            error = json!({"code": -32601, "message": "No such method"});
+        }
         Some(json!({"jsonrpc": "2.0", "id": request.get("id")?, "error": error}))
     }
 
