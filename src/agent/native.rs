@@ -39,18 +39,30 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     }
 }
 
-/// The answer, unless it claims what was not done. A model that only forgot to call is then
-/// guided to the call.
+/// The answer, unless it claims what was not done or can only be made up. A model that merely
+/// forgot to call is then guided to the call.
 async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunError> {
+    // A large model that answers without its tools usually has a reason.
+    if attempt.connection.abilities.is_small()
+        && guided::owes_a_call(attempt)
+        && let Some(calls) = guided_calls(attempt).await?
+    {
+        return Ok(calls);
+    }
     let Some(deeds) = claims::disprove(attempt, &answer.text).await? else {
         return Ok(answer);
     };
     if deeds.tried_no_change()
-        && attempt.has_turns_for_a_call()
-        && attempt.connection.abilities.tools
-        && let Some(calls) = guided::calls_for_request(attempt).await?
+        && let Some(calls) = guided_calls(attempt).await?
     {
         return Ok(calls);
     }
     Ok(Reply::answer(deeds.corrected(&answer.text)))
+}
+
+async fn guided_calls(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
+    if !attempt.connection.abilities.tools || !attempt.has_turns_for_a_call() {
+        return Ok(None);
+    }
+    guided::calls_for_request(attempt).await
 }

@@ -43,13 +43,17 @@ impl Abilities {
 
     /// What the model's `tool_calling` comes to.
     pub fn call_mode(&self, model: &Model) -> CallMode {
-        let is_small = self.parameters.is_some_and(|count| count < SMALL_MODEL);
-        let needs_guiding = is_small || !self.tools;
+        let needs_guiding = self.is_small() || !self.tools;
         match model.tool_calling {
             ToolCalling::Guided => CallMode::Guided,
             ToolCalling::Auto if needs_guiding && self.follows_schemas() => CallMode::Guided,
             ToolCalling::Auto | ToolCalling::Native => CallMode::Native,
         }
+    }
+
+    /// False if the host does not report the size.
+    pub fn is_small(&self) -> bool {
+        self.parameters.is_some_and(|count| count < SMALL_MODEL)
     }
 
     pub fn follows_schemas(&self) -> bool {

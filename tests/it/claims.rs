@@ -33,6 +33,27 @@ fn a_native_model_that_forgot_to_call_is_guided_to_the_call() {
 }
 
 #[test]
+fn a_small_native_subagent_that_answers_without_looking_is_guided_to_look() {
+    let home = guided_home();
+    home.set("model: {tool_calling: native}")
+        .agent("scout", "tools: [Glob]");
+    home.model
+        .script("scout", [say("There are nine."), say("There are none.")]);
+    home.model.choose("scout", [act("Glob", "pattern: '*.md'")]);
+    let output = home
+        .cli(&["ask", "--agent", "scout", "How many notes?"])
+        .ok();
+    assert_eq!(output.out.trim(), "There are none.");
+}
+
+#[test]
+fn a_call_between_tools_tags_is_run_and_not_posted() {
+    let home = Home::new();
+    let written = say(r#"<tools>{"name": "Read", "arguments": {"path": "absent"}}</tools>"#);
+    home.turn([written]).news().has("absent does not exist");
+}
+
+#[test]
 fn a_claim_after_a_denied_or_failed_call_gives_way_to_what_happened() {
     let home = Home::new();
     home.shared_mcp("desk", "");

@@ -51,6 +51,14 @@ pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, R
     })
 }
 
+/// Whether a subagent has made no call, although it has nothing else to go on.
+pub fn owes_a_call(attempt: &Attempt) -> bool {
+    let steps = attempt.journal.own_steps();
+    !routes(attempt.agent_run)
+        && step::calls(&steps).next().is_none()
+        && matches!(first_need(attempt, &steps), Need::Call)
+}
+
 /// Whether the agent's messages may be mere talk, so that each needs a handler.
 pub fn routes(agent_run: &AgentRun) -> bool {
     agent_run.agent().name == ORCHESTRATOR || agent_run.conversation().is_some()

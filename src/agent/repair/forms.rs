@@ -6,8 +6,9 @@ use crate::domain::message::ToolCall;
 
 /// Tags that stand before a call. A model that writes `<tool_response>` is making up a
 /// result, which no form reads.
-pub const OPENERS: [&str; 7] = [
+pub const OPENERS: [&str; 8] = [
     "<tool_call>",
+    "<tools>",
     "<tool_response>",
     "<|tool_call>",
     "[TOOL_CALLS]",
@@ -16,7 +17,9 @@ pub const OPENERS: [&str; 7] = [
     "<|channel|>",
 ];
 /// What may stand between or after calls.
-const WRAPPING: [&str; 14] = [
+const WRAPPING: [&str; 16] = [
+    "<tools>",
+    "</tools>",
     "<tool_call>",
     "</tool_call>",
     "<|tool_call>",
