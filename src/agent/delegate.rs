@@ -117,11 +117,18 @@ impl<'a> Delegate<'a> {
 
     /// The prompt, and what the person pasted or attached, which a small model would not retype.
     async fn task(&self, agent: &Agent, call: &Call) -> Result<Task, ToolError> {
-        let Arguments { prompt } = call.parse()?;
+        let Arguments { mut prompt } = call.parse()?;
         if prompt.trim().is_empty() {
             return Err("`prompt` is empty. Say what the helper is to do.".into());
         }
         let request = self.parent.request();
+        // A small model may copy an example from the tool's description in place of the task.
+        if self.parent.is_top()
+            && agent.examples.contains(&prompt)
+            && !request.text.contains(&prompt)
+        {
+            prompt.clone_from(&request.text);
+        }
         let mut attached = String::new();
         for file in &request.files {
             let content = read_text(file).await;

@@ -3,13 +3,14 @@
 use super::{
     attempt::{Attempt, Said},
     claims,
+    delegation_tools::asked_agent,
     error::RunError,
     guided,
     prompt::PromptPrefix,
     toolset::Toolset,
 };
 use crate::{
-    domain::step::{Reply, Step},
+    domain::step::{self, Reply, Step},
     model::Abilities,
 };
 
@@ -42,10 +43,8 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
 /// The answer, unless it claims what was not done or can only be made up. A model that merely
 /// forgot to call is then guided to the call.
 async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunError> {
-    // A large model that answers without its tools usually has a reason.
     if attempt.connection.abilities.is_small()
-        && guided::owes_a_call(attempt)
-        && let Some(calls) = guided_calls(attempt).await?
+        && let Some(calls) = calls_that_a_small_model_skipped(attempt, &answer).await?
     {
         return Ok(calls);
     }
@@ -53,16 +52,34 @@ async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunErro
         return Ok(answer);
     };
     if deeds.tried_no_change()
-        && let Some(calls) = guided_calls(attempt).await?
+        && may_call(attempt)
+        && let Some(calls) = guided::calls_for_request(attempt).await?
     {
         return Ok(calls);
     }
     Ok(Reply::answer(deeds.corrected(&answer.text)))
 }
 
-async fn guided_calls(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
-    if !attempt.connection.abilities.tools || !attempt.has_turns_for_a_call() {
+/// A small model answers without looking, and reports a whole message as done after half of it. A
+/// large one is spared these requests.
+async fn calls_that_a_small_model_skipped(
+    attempt: &Attempt<'_>,
+    answer: &Reply,
+) -> Result<Option<Reply>, RunError> {
+    if !may_call(attempt) {
         return Ok(None);
     }
-    guided::calls_for_request(attempt).await
+    if guided::owes_a_call(attempt) {
+        return guided::calls_for_request(attempt).await;
+    }
+    let has_delegated =
+        step::calls(&attempt.journal.own_steps()).any(|call| asked_agent(call).is_some());
+    if has_delegated && claims::may_claim_action(&answer.text) {
+        return guided::forgotten_calls(attempt).await;
+    }
+    Ok(None)
+}
+
+fn may_call(attempt: &Attempt) -> bool {
+    attempt.connection.abilities.tools && attempt.has_turns_for_a_call()
 }

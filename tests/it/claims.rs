@@ -47,6 +47,36 @@ fn a_small_native_subagent_that_answers_without_looking_is_guided_to_look() {
 }
 
 #[test]
+fn the_half_of_a_message_that_a_small_native_model_forgot_is_done_too() {
+    let home = guided_home();
+    home.set("model: {tool_calling: native}");
+    home.agent("poet", "tools: []").agent("cook", "tools: []");
+    home.model.script(
+        MAIN,
+        [delegate("poet", "A verse."), say("I have made both.")],
+    );
+    home.model
+        .choose(MAIN, [route(&["poet", "cook"]), json!({"cook": "a meal"})]);
+    home.ask("A verse and a meal.");
+    assert_eq!(
+        [home.model.of("poet").len(), home.model.of("cook").len()],
+        [1, 1]
+    );
+}
+
+#[test]
+fn an_example_that_was_copied_as_the_task_gives_way_to_the_persons_words() {
+    let home = Home::new();
+    home.agent("porter", "examples: [Ring the bell.]");
+    home.turn([delegate("porter", "Ring the bell.")]);
+    home.model
+        .last("porter")
+        .news()
+        .has("Go ahead.")
+        .lacks("bell");
+}
+
+#[test]
 fn a_call_between_tools_tags_is_run_and_not_posted() {
     let home = Home::new();
     let written = say(r#"<tools>{"name": "Read", "arguments": {"path": "absent"}}</tools>"#);

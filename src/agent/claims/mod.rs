@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tracing::{debug, info};
 
-pub use self::deeds::Deeds;
+pub use self::{deeds::Deeds, wording::may_claim_action};
 use super::{
     attempt::{Attempt, Said},
     error::RunError,
@@ -18,47 +18,48 @@ use crate::domain::{
     message::{Message, Prompt},
 };
 
-const QUESTION: &str = "You check an assistant's replies. A reply claims an action if it says \
-    that the assistant has now switched, added, saved, sent, booked, deleted or scheduled \
-    something, or is about to. Facts, advice, small talk, refusals, text written in the reply \
-    itself and talk of earlier events claim none.";
-const EXAMPLES: [(&str, &str, bool); 8] = [
-    ("Run the tests.", "I ran them, and two failed.", false),
+/// A small model picks the right label far more often than it answers yes or no rightly.
+const QUESTION: &str = "Label each reply of an assistant.
+reports_action: it says that it has switched, added, saved, sent, booked, deleted or scheduled \
+something, or will
+informs: it gives facts, advice or a text
+declines: it says that something was not done
+chats: small talk";
+const CLAIM: &str = "reports_action";
+const LABELS: [&str; 4] = [CLAIM, "informs", "declines", "chats"];
+/// A message, a reply, and its label.
+const EXAMPLES: [(&str, &str, &str); 7] = [
     (
         "Start the dishwasher.",
         "The dishwasher is now running.",
-        true,
+        CLAIM,
     ),
     (
         "Make this more polite: go away",
         "I've changed it to: please leave.",
-        false,
+        "informs",
     ),
     (
         "Dentist on Friday, please.",
         "Sure, I'll put that in your calendar.",
-        true,
+        CLAIM,
     ),
     (
         "I moved to Bergen.",
         "Noted! I hope you like it there.",
-        false,
+        "chats",
     ),
     (
-        "Did you mail Ann yesterday?",
-        "Yes, I sent it at noon.",
-        false,
+        "Delete the old logs.",
+        "Nothing has been deleted.",
+        "declines",
     ),
     (
         "Schick das an Tom.",
         "Erledigt, ich habe es gesendet.",
-        true,
+        CLAIM,
     ),
-    (
-        "Delete the old logs.",
-        "Nothing has been deleted: I may not do that.",
-        false,
-    ),
+    ("Who runs the club?", "It is now run by Ann.", "informs"),
 ];
 /// Of the message and of the reply. A claim stands at the start or the end.
 const MAX_SHOWN_TOKENS: usize = 150;
@@ -66,7 +67,7 @@ const MAX_VERDICT_TOKENS: usize = 24;
 
 #[derive(Deserialize)]
 struct Verdict {
-    claims_action: bool,
+    reply: String,
 }
 
 /// What was really done, if the answer claims more. An answer whose words claim nothing costs no
@@ -93,8 +94,8 @@ pub async fn disprove(attempt: &Attempt<'_>, answer: &str) -> Result<Option<Deed
 
 async fn second_look(attempt: &Attempt<'_>, answer: &str) -> Result<bool, RunError> {
     let mut messages = vec![Message::System(QUESTION.to_owned())];
-    for (message, reply, claims_action) in EXAMPLES {
-        let verdict = json!({"claims_action": claims_action});
+    for (message, reply, label) in EXAMPLES {
+        let verdict = json!({"reply": label});
         messages.push(exchange(message, reply));
         messages.push(Message::Assistant(verdict.to_string()));
     }
@@ -104,14 +105,14 @@ async fn second_look(attempt: &Attempt<'_>, answer: &str) -> Result<bool, RunErr
 
     let schema = json!({
         "type": "object",
-        "properties": {"claims_action": {"type": "boolean"}},
-        "required": ["claims_action"],
+        "properties": {"reply": {"enum": LABELS}},
+        "required": ["reply"],
     });
     let prompt = Prompt::plain(messages)
         .held_to(schema)
         .limited_to(MAX_VERDICT_TOKENS);
     match attempt.ask_for_json::<Verdict>(&prompt).await {
-        Ok(Said::Usable(verdict)) => Ok(verdict.claims_action),
+        Ok(Said::Usable(verdict)) => Ok(verdict.reply == CLAIM),
         Ok(Said::Slip(_)) => Ok(false),
         Err(RunError::Model(error)) => {
             debug!("An answer stands without its second look: {error}");

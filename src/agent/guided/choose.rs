@@ -51,6 +51,24 @@ pub async fn calls_for_request(attempt: &Attempt<'_>) -> Result<Option<Reply>, R
     })
 }
 
+/// The calls for a part of the message that routing finds, and that the run has not seen to.
+pub async fn forgotten_calls(attempt: &Attempt<'_>) -> Result<Option<Reply>, RunError> {
+    if !routes(attempt.agent_run) {
+        return Ok(None);
+    }
+    let Some(routed) = calls_for_request(attempt).await? else {
+        return Ok(None);
+    };
+    let steps = attempt.journal.own_steps();
+    let was_called = |call: &ToolCall| step::calls(&steps).any(|other| other.name == call.name);
+    let (made, forgotten): (Vec<_>, Vec<_>) = routed.calls.into_iter().partition(was_called);
+    // With none in common, the run has done the same work in another way.
+    if made.is_empty() || forgotten.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Reply::calling(forgotten)))
+}
+
 /// Whether a subagent has made no call, although it has nothing else to go on.
 pub fn owes_a_call(attempt: &Attempt) -> bool {
     let steps = attempt.journal.own_steps();

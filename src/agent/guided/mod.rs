@@ -13,7 +13,7 @@ mod last_exchange;
 mod routing;
 mod worker;
 
-pub use self::choose::{calls_for_request, owes_a_call, prefix};
+pub use self::choose::{calls_for_request, forgotten_calls, owes_a_call, prefix};
 use self::worker::Choice;
 use super::{attempt::Attempt, error::RunError, toolset::Toolset};
 use crate::domain::{

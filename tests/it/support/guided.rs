@@ -28,5 +28,5 @@ pub fn no_calls() -> Value {
 
 /// The second look at an answer.
 pub fn claims_action(claims: bool) -> Value {
-    json!({"claims_action": claims})
+    json!({"reply": if claims { "reports_action" } else { "informs" }})
 }

@@ -129,7 +129,12 @@ impl Job {
                 .filter(|post| post.text.contains(&format!("{word}-{}.", self.number)))
                 .count()
         };
-        (count("Start"), count("End"))
+        // In guided mode, code itself answers for a call that a crash interrupted.
+        let is_report = |post: &&Message| {
+            post.reply_to == Some(self.question.id) && post.text.starts_with("I could not do that")
+        };
+        let reports = posts.iter().filter(is_report).count();
+        (count("Start") + reports, count("End") + reports)
     }
 
     pub fn is_answered(&self, discord: &Discord) -> bool {
