@@ -16,6 +16,7 @@ use crate::{
     domain::{
         message::{Message, Prompt, ToolCall},
         step::{CallOutcome, CallResult, Entry, Reply, Step},
+        tool_names,
     },
     util::coerce,
 };
@@ -148,7 +149,8 @@ fn results_only(reply: &Reply, results: &Results) -> Vec<Message> {
     }
     let describe = |call: &ToolCall| {
         let result = result_text(call, results);
-        format!("[You used {} {}]\n{result}", call.name, call.arguments)
+        let tool = tool_names::without_server(&call.name);
+        format!("[You used {tool} {}]\n{result}", call.arguments)
     };
     let outcomes = reply.calls.iter().map(describe).join("\n");
     vec![Message::user(defuse(&outcomes))]

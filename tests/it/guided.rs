@@ -62,7 +62,11 @@ fn a_subagent_gets_the_persons_own_words_and_answers_them_directly() {
         assert_eq!(first.schema()["properties"]["calls"]["minItems"], 1);
         assert_eq!(second.schema()["properties"]["calls"]["minItems"], 0);
         let answering = home.model.last("porter");
-        assert!(answering.text.starts_with(&first.text));
+        answering
+            .news()
+            .has("Could I have some tea?")
+            .has("You used echo");
+        assert!(answering.said_by("assistant").is_empty());
         assert!(
             home.model
                 .all()

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     choose::{calls_for_request, has_text_at_hand, prefix, routes},
-    worker::{self, ANSWER_NOW},
+    worker,
 };
 use crate::{
     agent::{
@@ -19,6 +19,7 @@ use crate::{
     },
 };
 
+const ANSWER_NOW: &str = "Now answer my message briefly, in plain words and with exact numbers.";
 const ANSWER_AGAIN: &str = "Answer in plain words.";
 /// Reading more than this a second time takes too long on a CPU.
 const MAX_REREAD_TOKENS: usize = 500;
@@ -38,17 +39,19 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
     }
 }
 
+/// A worker answers best away from its tools and its example, which it would copy. But a long
+/// text is in the host's cache after those, and stays there.
 fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
     let prefix = prefix(attempt.agent_run, attempt.toolset);
-    if step::calls(steps).next().is_none() {
-        // Among its tools and examples, a worker thinks less about a text that it was given.
-        let chat = attempt.prompt(&attempt.toolset.chat_prefix());
-        let tokens = attempt.connection.window().estimator.prompt(&chat);
-        if !prefix.asks_for_calls() || tokens <= MAX_REREAD_TOKENS {
-            return chat;
-        }
+    let chat = attempt.prompt(&attempt.toolset.chat_prefix());
+    let tokens = attempt.connection.window().estimator.prompt(&chat);
+    if prefix.asks_for_calls() && tokens > MAX_REREAD_TOKENS {
+        attempt.prompt(&prefix).followed_by(ANSWER_NOW)
+    } else if step::calls(steps).next().is_some() {
+        chat.followed_by(ANSWER_NOW)
+    } else {
+        chat
     }
-    attempt.prompt(&prefix).followed_by(ANSWER_NOW)
 }
 
 /// The whole answer, where a model could only garble it or make one up.
@@ -64,11 +67,12 @@ fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<St
             confirmations(steps)
         };
     }
+    let mut effects = finished.iter().filter_map(|(_, result)| result.effect);
+    if !effects.any(Effect::changes_something) && has_text_at_hand(attempt, steps) {
+        return None;
+    }
     if deeds.has_failures() {
         return Some(deeds.corrected(""));
-    }
-    if has_text_at_hand(attempt, steps) {
-        return None;
     }
     let failures = finished
         .iter()

@@ -25,8 +25,8 @@ use crate::{
 
 const MAX_CALLS: usize = 12;
 /// Without an example, a small model spends seconds on indenting its JSON, joins two items in one
-/// call, repeats a call after its result, and answers in JSON.
-const EXAMPLE: [(&str, &str); 3] = [
+/// call, and repeats a call after its result.
+const EXAMPLE: [(&str, &str); 2] = [
     (
         "Example, with a tool invite(name): Invite Ann and Bo.",
         concat!(
@@ -38,10 +38,7 @@ const EXAMPLE: [(&str, &str); 3] = [
         "Result of invite: ok\nResult of invite: ok\n\nAny call still missing?",
         r#"{"calls":[]}"#,
     ),
-    (ANSWER_NOW, "Ann and Bo are invited."),
 ];
-pub const ANSWER_NOW: &str =
-    "Now answer my message briefly, in plain words and full sentences, with exact numbers.";
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =
     r#"If that needs a tool, call it. If you can answer from the above, say {"calls":[]}."#;
@@ -85,7 +82,7 @@ pub struct Worker<'a> {
     last_exchange: Option<&'a LastExchange>,
 }
 
-/// A worker's answer is asked for after the same start, so that the host reads each result once.
+/// The agent's instructions, a line for each form, and an example of choosing.
 pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
     let mut lines = forms.iter().map(CallForm::line).join("\n");
     let can_load_skills = forms.iter().any(|form| form.tool == tool_names::SKILL);

@@ -2,7 +2,7 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{parser::Shown, *};
+use super::*;
 
 /// Bits of markup in any order, as a regular expression.
 const JUMBLE: &str =
