@@ -241,6 +241,18 @@ fn a_failed_command_is_the_models_to_explain_and_code_adds_that_it_failed() {
 }
 
 #[test]
+fn a_worker_that_has_only_failed_gets_one_more_try() {
+    let home = guided_home();
+    home.agent("reader", "tools: [Read]");
+    let tries = ["a", "b", "c"].map(|path| act("Read", json!({"path": path})));
+    home.model.choose("reader", tries);
+    let output = home
+        .cli(&["ask", "--agent", "reader", "Find the plan."])
+        .ok();
+    output.out.has("b does not exist").lacks("c does not exist");
+}
+
+#[test]
 fn a_choice_that_is_cut_off_is_a_slip() {
     let home = guided_home();
     home.agent("scribe", "");

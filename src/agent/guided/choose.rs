@@ -163,8 +163,16 @@ fn may_need_more(attempt: &Attempt, steps: &[Step]) -> bool {
     let results = || latest.iter().filter_map(Step::as_result);
     let was_denied = results().any(|result| result.outcome == CallOutcome::Denied);
     attempt.has_turns_for_a_call()
+        && !keeps_failing(steps)
         && !was_denied
         && !results().all(|result| result.confirmation.is_some())
+}
+
+/// One reply may mend a failure. After two without any success, a small model only flails.
+fn keeps_failing(steps: &[Step]) -> bool {
+    let replies = steps.iter().filter_map(Step::as_reply).count();
+    let mut results = steps.iter().filter_map(Step::as_result);
+    replies >= 2 && results.all(|result| result.outcome.is_failure())
 }
 
 async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
