@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The scripts that source this file read its variables.
 # Shared by scripts/start, scripts/test-real and .ci/run. Keep it within bash 3.2, which macOS ships.
 # Progress goes to stderr: stdout belongs to the command that the script ends up running.
 

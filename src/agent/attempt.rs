@@ -160,7 +160,7 @@ impl Attempt<'_> {
             arguments = json!({});
         }
         coerce::each_text(&mut arguments, &mut |text| {
-            *text = repair::restore(repair::without_header(text))
+            *text = repair::restore(repair::without_header(text));
         });
         self.agent_run.config().secrets.mask_json(&mut arguments);
         let name = call.name.trim().trim_start_matches("functions.");

@@ -103,7 +103,7 @@ fn every_command_line_in_the_docs_is_understood() {
                     .exits(78);
             }
             [script, ..] if script.starts_with("scripts/") => {
-                assert!(root().join(script).is_file(), "{line}")
+                assert!(root().join(script).is_file(), "{line}");
             }
             _ => {}
         }

@@ -106,10 +106,10 @@ impl World {
         match frame["op"].as_u64() {
             Some(1) if !gateway.deaf => send(op(11, &Value::Null)),
             Some(2 | 6) if text(&data["token"]).trim_start_matches("Bot ") != TOKEN => {
-                send(close(4004))
+                send(close(4004));
             }
             Some(2) if gateway.content_withheld && intents & MESSAGE_CONTENT != 0 => {
-                send(close(4014))
+                send(close(4014));
             }
             Some(2) if gateway.rejects_logins => send(op(9, &json!(false))),
             Some(2) => {
