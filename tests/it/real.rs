@@ -94,7 +94,7 @@ fn a_missing_model_is_named_and_pause_unloads_a_loaded_one() {
     home.set(json!({"model": {"name": SMALL, "context_window": "64k"}}));
     home.cli(&["ask", "Hello."])
         .err
-        .has("trained on 8192 tokens");
+        .has("trained on or loaded with 8192 tokens");
     ollama(&["ps"]).has(SMALL);
     home.cli(&["pause"]).ok().out.has("unloaded");
     until("the model to be unloaded", || {
@@ -131,19 +131,27 @@ fn llama_server_serves_a_subagent() {
 #[test]
 #[ignore = "needs scripts/test-real"]
 fn both_hosts_report_a_small_model_and_hold_it_to_its_tools_schemas() {
-    let llama_server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "options": {"num_predict": null, "max_tokens": 120}});
-    for host in [json!({}), llama_server] {
+    let llama_server = json!({"provider": "openai", "base_url": real("REAL_LLAMA_SERVER_URL"), "options": {"num_predict": null, "max_tokens": 400}});
+    for host in [json!({"options": {"num_predict": 400}}), llama_server] {
         let home = on_ollama(SMALL, 4096);
         home.set(json!({"model": host}))
             .set("model: {tool_calling: auto}");
-        home.agent("scout", "{tools: [Glob], max_turns: 2}");
+        let bell = json!({"name": "ring", "inputSchema": {"type": "object"}});
+        let server = home.mcp("bell", json!({"tools": [bell]}));
+        home.agent(
+            "porter",
+            json!({"tools": ["mcp__bell__ring"], "mcp_servers": [server.entry()], "max_turns": 2}),
+        );
         home.cli(&["doctor"])
             .out
             .has("comes to guided, since its model has 0.1 billion");
-        // This model calls no tool of its own accord.
-        home.cli(&["ask", "--agent", "scout", "Find the files that match *.md"]);
-        home.stored()
-            .has(r#""name":"Glob","arguments":{"pattern":"#);
+        // Of its own accord, this model neither calls a tool nor declines to.
+        let output = home.cli(&["ask", "--agent", "porter", "Ring the bell."]);
+        assert!(
+            !server.calls().is_empty() || output.out.contains("I did nothing"),
+            "{}",
+            output.all()
+        );
     }
 }
 
