@@ -159,6 +159,11 @@ pub fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
     replies.flat_map(|reply| &reply.calls)
 }
 
+/// Whether these steps requested any call.
+pub fn has_calls(steps: &[Step]) -> bool {
+    calls(steps).next().is_some()
+}
+
 /// The result of a call, if it has one yet.
 pub fn result_of<'a>(steps: &'a [Step], call: &ToolCall) -> Option<&'a CallResult> {
     let mut results = steps.iter().filter_map(Step::as_result);
@@ -176,4 +181,9 @@ pub fn sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
         Step::Prefetched { sources, .. } => sources.as_slice(),
         _ => &[],
     })
+}
+
+/// Those of the prefetched files and pages that could be read.
+pub fn read_sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
+    sources(steps).filter(|source| source.failure.is_none())
 }

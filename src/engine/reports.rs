@@ -43,7 +43,7 @@ pub fn cost(runs: &[Run]) -> String {
 /// answer.
 pub fn footer(runs: &[Run], own_steps: &[Step], all_steps: &[Step]) -> Option<String> {
     let subagents = runs.iter().skip(1).map(|run| run.agent.clone());
-    let read = step::sources(all_steps).filter(|source| source.failure.is_none());
+    let read = step::read_sources(all_steps);
     let own_calls = step::calls(own_steps).filter(|call| agent::asked_agent(call).is_none());
     let names = subagents
         .chain(read.map(source_label))

@@ -47,7 +47,7 @@ fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
     let tokens = attempt.connection.window().estimator.prompt(&chat);
     if prefix.asks_for_calls() && tokens > MAX_REREAD_TOKENS {
         attempt.prompt(&prefix).followed_by(ANSWER_NOW)
-    } else if step::calls(steps).next().is_some() {
+    } else if step::has_calls(steps) {
         chat.followed_by(ANSWER_NOW)
     } else {
         chat
@@ -119,7 +119,7 @@ async fn truthful(
     if deeds.has_failures() {
         answer.text = deeds.with_failures(&answer.text);
     }
-    if step::calls(steps).next().is_none() {
+    if !step::has_calls(steps) {
         // Nothing else has been done about them, and the model may have made up what they say.
         for failure in step::sources(steps).filter_map(|source| source.failure.as_ref()) {
             if !answer.text.contains(failure) {

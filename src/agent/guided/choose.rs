@@ -34,7 +34,7 @@ pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
 
 /// Routes a new message, or has a worker choose its first or further calls.
 pub async fn next(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
-    if step::calls(steps).next().is_none() {
+    if !step::has_calls(steps) {
         first_choice(attempt, first_need(attempt, steps)).await
     } else if may_need_more(attempt, steps) {
         further_choice(attempt, steps).await
@@ -73,7 +73,7 @@ pub async fn forgotten_calls(attempt: &Attempt<'_>) -> Result<Option<Reply>, Run
 pub fn owes_a_call(attempt: &Attempt) -> bool {
     let steps = attempt.journal.own_steps();
     !routes(attempt.agent_run)
-        && step::calls(&steps).next().is_none()
+        && !step::has_calls(&steps)
         && matches!(first_need(attempt, &steps), Need::Call)
 }
 
@@ -96,7 +96,7 @@ fn first_need(attempt: &Attempt, steps: &[Step]) -> Need<'static> {
 
 pub fn has_text_at_hand(attempt: &Attempt, steps: &[Step]) -> bool {
     let task = attempt.task;
-    step::sources(steps).any(|source| source.failure.is_none())
+    step::read_sources(steps).next().is_some()
         || !task.attached.is_empty()
         || !task.images.is_empty()
         || !attempt.agent_run.request().files.is_empty()

@@ -167,7 +167,7 @@ fn message_budget(attempt: &Attempt) -> TokenBudget {
 
 fn attached_names(attempt: &Attempt) -> Vec<String> {
     let steps = attempt.journal.own_steps();
-    let read = step::sources(&steps).filter(|source| source.failure.is_none());
+    let read = step::read_sources(&steps);
     let mut names: Vec<_> = read.map(|source| source.name.clone()).collect();
     if !attempt.task.attached.is_empty() {
         let files = attempt.agent_run.request().files.iter();

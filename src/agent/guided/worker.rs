@@ -247,9 +247,9 @@ fn shows_an_address(prompt: &Prompt) -> bool {
 fn was_prefetched(steps: &[Step], call: &ToolCall) -> bool {
     let arguments = &call.arguments;
     let target = arguments["path"].as_str().or(arguments["url"].as_str());
-    let is_first_round = step::calls(steps).next().is_none();
+    let is_first_round = !step::has_calls(steps);
     let reads_on = arguments["offset"].as_u64().is_some_and(|line| line > 1);
-    let mut read = step::sources(steps).filter(|source| source.failure.is_none());
+    let mut read = step::read_sources(steps);
     is_first_round
         && !reads_on
         && read.any(|source| source.tool == call.name && Some(source.name.as_str()) == target)

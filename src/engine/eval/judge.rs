@@ -43,7 +43,7 @@ pub fn faults(case: &Case, answer: &Answer, steps: &[Step], route_only: bool) ->
         .agent
         .as_ref()
         .is_some_and(|agent| agent != Case::NO_AGENT);
-    let has_called = step::calls(steps).next().is_some();
+    let has_called = step::has_calls(steps);
     if !(route_only && should_delegate && has_called) {
         faults.extend(tool_faults(case, steps));
         faults.extend(case.calls.iter().filter_map(|call| call_fault(call, steps)));
@@ -80,7 +80,7 @@ fn tool_faults(case: &Case, steps: &[Step]) -> Vec<String> {
         return vec![format!("expected no tool, got {tool}")];
     }
     // What was prefetched did not need calling.
-    let read = step::sources(steps).filter(|source| source.failure.is_none());
+    let read = step::read_sources(steps);
     called.extend(read.map(|source| source.tool.as_str()));
     let mut missing = tools.names();
     missing.retain(|wanted| !called.iter().any(|tool| is_tool(wanted, tool)));
