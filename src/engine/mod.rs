@@ -23,6 +23,7 @@ mod reload;
 pub mod reports;
 mod retention;
 pub mod scheduler;
+pub mod transcript;
 mod turn;
 mod turn_end;
 mod warm_up;

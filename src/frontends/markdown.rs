@@ -9,13 +9,33 @@ use crate::{
     domain::{identity::Admitted, schedule::StoredSchedule},
     engine::{
         commands::{AccessChange, AccessList, Command, Diagnostics, Notes, Reply, StatusReport},
-        reports, scheduler,
+        reports, scheduler, transcript,
     },
     util::{secrets::Secrets, text, time},
 };
 
 const MAX_PROMPT_CHARACTERS: usize = 300;
 const MAX_DESCRIPTION_CHARACTERS: usize = 200;
+/// At four bytes each, this still fits a Discord upload.
+const MAX_ATTACHED_CHARACTERS: usize = 2_000_000;
+
+/// A text file that goes with a reply.
+pub struct Attached {
+    pub name: String,
+    pub text: String,
+}
+
+/// The file that goes with the reply, if it has one.
+pub fn attached(reply: &Reply) -> Option<Attached> {
+    let Reply::Trace { transcripts, .. } = reply else {
+        return None;
+    };
+    let root = &transcripts.first()?.run;
+    Some(Attached {
+        name: format!("trace-{}.txt", root.id),
+        text: text::clip(&transcript::as_text(transcripts), MAX_ATTACHED_CHARACTERS),
+    })
+}
 
 /// The reply without any secret. Take `secrets` from the settings as they are after the command,
 /// which may have reloaded them.
@@ -46,7 +66,7 @@ fn unmasked(reply: &Reply) -> String {
         Reply::Agents(agents) if agents.is_empty() => "There are no subagents.".to_owned(),
         Reply::Agents(agents) => agents.iter().map(agent_line).join("\n"),
         Reply::Status(report) => status(report),
-        Reply::Trace(runs) => code_block(&reports::trace(runs)),
+        Reply::Trace { runs, .. } => code_block(&reports::trace(runs)),
         Reply::Usage(rows) => code_block(&reports::usage(rows)),
         Reply::Help(commands) => commands.iter().copied().map(help_line).join("\n"),
         Reply::Schedules(all) if all.is_empty() => "Nothing is scheduled here.".to_owned(),

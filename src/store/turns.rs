@@ -57,6 +57,11 @@ impl Db<'_> {
         self.rows(&sql, [Json(address)], read_turn)
     }
 
+    /// Who asked for the turn.
+    pub fn requester(&self, turn: TurnId) -> Result<PersonId> {
+        self.value("SELECT user FROM turns WHERE id = ?", [turn])
+    }
+
     /// The addresses that have open turns.
     pub fn busy_addresses(&self) -> Result<Vec<Address>> {
         let sql = "SELECT DISTINCT address FROM turns WHERE state IN ('queued', 'running')";

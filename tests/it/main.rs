@@ -36,4 +36,5 @@ mod slips;
 mod storage;
 mod subagents;
 mod tools;
+mod transcripts;
 mod trust;

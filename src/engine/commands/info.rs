@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{COMMANDS, CommandResult, Diagnostics, Engine, Invocation, Reply, StatusReport};
-use crate::{config::Model, domain::identity::Place, store::StoreError, util::time};
+use crate::{
+    config::Model, domain::identity::Place, engine::transcript::Transcript, store::StoreError,
+    util::time,
+};
 
 const USAGE_PERIOD: Duration = Duration::from_hours(7 * 24);
 
@@ -69,12 +72,22 @@ fn diagnostics(engine: &Engine, model: &Model) -> Diagnostics {
 
 pub async fn trace(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let address = invocation.place.address;
-    let store = &engine.store;
-    let runs = store.read(move |db| match db.latest_root(Some(address))? {
-        Some(root) => db.tree(root),
-        None => Ok(Vec::new()),
+    let person = invocation.person.clone();
+    let config = engine.config();
+    let reply = engine.store.read(move |db| {
+        let runs = match db.latest_root(Some(address))? {
+            Some(root) => db.tree(root)?,
+            None => Vec::new(),
+        };
+        let transcripts = match runs.first() {
+            Some(root) if person.is_owner() || db.requester(root.turn)? == person.id => {
+                Transcript::read_all(db, &runs, &config.secrets)?
+            }
+            _ => Vec::new(),
+        };
+        Ok(Reply::Trace { runs, transcripts })
     });
-    Ok(Reply::Trace(runs.await?))
+    Ok(reply.await?)
 }
 
 pub async fn usage(engine: &Engine, invocation: &Invocation) -> CommandResult {

@@ -13,7 +13,7 @@ use crate::{
         run::Run,
         schedule::StoredSchedule,
     },
-    engine::Progress,
+    engine::{Progress, transcript::Transcript},
     store::{Pause, UsageRow},
     util::secrets::Secrets,
 };
@@ -40,8 +40,12 @@ pub enum Reply {
     /// The subagents.
     Agents(Vec<Arc<Agent>>),
     Status(Box<StatusReport>),
-    /// The latest tree of runs here, root first.
-    Trace(Vec<Run>),
+    Trace {
+        /// The latest tree of runs here, root first.
+        runs: Vec<Run>,
+        /// Their steps. Empty for anyone but an owner and the person who asked.
+        transcripts: Vec<Transcript>,
+    },
     Usage(Vec<UsageRow>),
     /// The commands that the person may use.
     Help(Vec<&'static Command>),

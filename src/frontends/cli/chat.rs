@@ -144,7 +144,11 @@ impl Chat {
     async fn carry_out(&self, command: &str) -> Result<String, Refusal> {
         let invocation = Invocation::parse(command, local_owner(), self.place)?;
         let reply = self.engine.command(&invocation).await?;
-        Ok(markdown::render(&reply, &self.engine.config().secrets))
+        Ok(match markdown::attached(&reply) {
+            // It begins with what the reply shows.
+            Some(file) => file.text,
+            None => markdown::render(&reply, &self.engine.config().secrets),
+        })
     }
 
     async fn submit(&self, line: &str) -> Result<()> {

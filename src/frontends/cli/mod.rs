@@ -72,13 +72,7 @@ enum Command {
     /// Log in to a remote MCP server
     Login(login::Args),
     /// Show who worked on a request, when, and at what cost
-    Trace {
-        /// Any run of the request [default: the latest]
-        run_id: Option<i64>,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Trace(records::TraceArgs),
     /// Sum up tokens and model time by agent, model and user
     Usage {
         /// How far back, such as 7d [default: everything]
@@ -166,7 +160,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
             let home = dir.as_deref().or(beside_settings);
             init::run(home.unwrap_or(Path::new("."))).await?;
         }
-        Command::Trace { run_id, json } => records::trace(&load(&file)?, run_id, json).await?,
+        Command::Trace(args) => records::trace(&load(&file)?, args).await?,
         Command::Usage { since, json } => records::usage(&load(&file)?, since, json).await?,
         Command::Schedules => records::schedules(&load(&file)?).await?,
         Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,

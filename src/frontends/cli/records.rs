@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::screen;
 use crate::{
@@ -15,10 +16,26 @@ use crate::{
         run::{Run, Usage},
         schedule::Schedule,
     },
-    engine::{reports, scheduler},
+    engine::{
+        reports, scheduler,
+        transcript::{self, Call, Item, Transcript},
+    },
     store::{self, Db, Store},
     util::time,
 };
+
+/// What `trace` is asked for.
+#[derive(clap::Args)]
+pub struct TraceArgs {
+    /// Any run of the request [default: the latest]
+    run_id: Option<i64>,
+    /// Also print each run's task, calls, results, slips and answer
+    #[arg(long)]
+    steps: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
 /// One run, as `trace --json` prints it.
 #[derive(Serialize)]
@@ -31,10 +48,45 @@ struct TraceRow<'a> {
     status: &'a str,
     #[serde(flatten)]
     usage: Usage,
+    calls: Vec<CallRow<'a>>,
+    #[serde(flatten)]
+    steps: Option<RunTexts<'a>>,
 }
 
-impl<'a> From<&'a Run> for TraceRow<'a> {
-    fn from(run: &'a Run) -> Self {
+/// What `--steps` adds to a run.
+#[derive(Default, Serialize)]
+struct RunTexts<'a> {
+    task: Option<&'a str>,
+    slips: Vec<&'a str>,
+    answer: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct CallRow<'a> {
+    tool: &'a str,
+    ok: bool,
+    #[serde(flatten)]
+    steps: Option<CallTexts<'a>>,
+}
+
+/// What `--steps` adds to a call.
+#[derive(Serialize)]
+struct CallTexts<'a> {
+    arguments: &'a Value,
+    result: &'a str,
+}
+
+impl<'a> TraceRow<'a> {
+    fn new(transcript: &'a Transcript, with_steps: bool) -> Self {
+        let run = &transcript.run;
+        let call_row = |call: &'a Call| CallRow {
+            tool: &call.tool,
+            ok: call.is_ok(),
+            steps: with_steps.then_some(CallTexts {
+                arguments: &call.arguments,
+                result: &call.result,
+            }),
+        };
         Self {
             id: run.id,
             parent_id: run.parent,
@@ -43,23 +95,51 @@ impl<'a> From<&'a Run> for TraceRow<'a> {
             model: &run.model,
             status: reports::status(run),
             usage: run.usage,
+            calls: transcript.calls().map(call_row).collect(),
+            steps: with_steps.then(|| RunTexts::of(transcript)),
         }
     }
 }
 
-pub async fn trace(config: &Config, id: Option<i64>, as_json: bool) -> Result<()> {
+impl<'a> RunTexts<'a> {
+    fn of(transcript: &'a Transcript) -> Self {
+        let mut texts = Self {
+            answer: transcript.ending().map(|(_, text)| text),
+            ..Self::default()
+        };
+        for item in &transcript.items {
+            match item {
+                Item::Task(text) if texts.task.is_none() => texts.task = Some(text),
+                Item::Slip(text) => texts.slips.push(text),
+                _ => {}
+            }
+        }
+        texts
+    }
+}
+
+pub async fn trace(config: &Config, args: TraceArgs) -> Result<()> {
     let store = Store::open(&config.data_dir).await?;
+    let id = args.run_id;
     let runs = store.read(move |db| runs_to_trace(db, id)).await?;
     if let Some(id) = id
         && runs.is_empty()
     {
         bail!("There is no run {id}. Leave the id out for the latest.");
     }
-    if as_json {
-        let rows: Vec<TraceRow> = runs.iter().map(TraceRow::from).collect();
-        print_json(&rows)?;
-    } else {
+    if !args.json && !args.steps {
         screen::print(&reports::trace(&runs));
+        return Ok(());
+    }
+
+    let secrets = config.secrets.clone();
+    let read = store.read(move |db| Transcript::read_all(db, &runs, &secrets));
+    let transcripts = read.await?;
+    if args.json {
+        let rows = transcripts.iter().map(|run| TraceRow::new(run, args.steps));
+        print_json(&rows.collect::<Vec<_>>())?;
+    } else {
+        screen::print(&transcript::as_text(&transcripts));
     }
     Ok(())
 }

@@ -106,7 +106,8 @@ async fn run_command(
     match outcome {
         Ok(reply) => {
             let text = markdown::render(&reply, &bot.engine.config().secrets);
-            responder.say(&text, audience).await
+            let file = markdown::attached(&reply);
+            responder.say_with(&text, file, audience).await
         }
         Err(refusal) => responder.refuse(&refusal.to_string()).await,
     }

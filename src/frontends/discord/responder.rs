@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use serenity::{all as api, http::Http};
 
 use super::{markup, rest};
-use crate::domain::platform::PlatformError;
+use crate::{domain::platform::PlatformError, frontends::markdown::Attached};
 
 // The kinds of first response.
 const REPLY: u8 = 4;
@@ -66,14 +66,30 @@ impl<'a> Responder<'a> {
     }
 
     pub async fn say(&mut self, text: &str, audience: Audience) -> Result<(), PlatformError> {
+        self.say_with(text, None, audience).await
+    }
+
+    /// The file goes with the first message.
+    pub async fn say_with(
+        &mut self,
+        text: &str,
+        mut file: Option<Attached>,
+        audience: Audience,
+    ) -> Result<(), PlatformError> {
         let http = self.http;
         let token = self.token;
-        for piece in markup::whole(text, "reply.md") {
+        for mut piece in markup::whole(text, "reply.md") {
+            if let Some(file) = file.take() {
+                piece = piece.with_file(&file.name, file.text.into_bytes());
+            }
             let mut body = piece.body();
             match self.stage {
                 Stage::Fresh => {
                     body["flags"] = audience.flags().into();
-                    self.respond(REPLY, body).await?;
+                    let reply = json!({"type": REPLY, "data": body});
+                    let files = piece.files();
+                    let send = http.create_interaction_response(self.id, token, &reply, files);
+                    rest::once(send).await?;
                 }
                 Stage::Deferred(_) => {
                     let edit = http.edit_original_interaction_response(token, &body, piece.files());
