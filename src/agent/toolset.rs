@@ -25,7 +25,6 @@ use crate::{
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it \
     cannot see this conversation. Answer small talk yourself.";
-const AS_CHAT: &str = "If you do not know something, say so.";
 const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a brief, complete \
     answer: nothing else is passed on.";
 
@@ -213,7 +212,7 @@ impl Toolset {
 
     /// For a model that is only to talk, and so hears nothing of tools.
     pub fn chat_prefix(&self) -> PromptPrefix {
-        let system = self.system_message(Section::applies_without_tools, AS_CHAT);
+        let system = self.system_message(Section::applies_without_tools, "");
         PromptPrefix {
             start: Prompt::plain(vec![system]),
             calls: CallStyle::ResultsOnly,

@@ -10,6 +10,8 @@ use crate::{
 
 /// Below this many parameters, a model does better when guided.
 const SMALL_MODEL: u64 = 4_000_000_000;
+/// Below this many, a model that is shown a task reports all of it as done.
+const TINY_MODEL: u64 = 2_000_000_000;
 
 /// What a model can do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +56,10 @@ impl Abilities {
     /// False if the host does not report the size.
     pub fn is_small(&self) -> bool {
         self.parameters.is_some_and(|count| count < SMALL_MODEL)
+    }
+
+    pub fn is_tiny(&self) -> bool {
+        self.parameters.is_some_and(|count| count < TINY_MODEL)
     }
 
     pub fn follows_schemas(&self) -> bool {

@@ -55,6 +55,11 @@ pub trait Tool: Send + Sync {
         Ok(Intent::new(Effect::Read, ""))
     }
 
+    /// Whether its MCP server says that it changes nothing.
+    fn is_marked_read_only(&self) -> bool {
+        false
+    }
+
     /// Carries out a call that the policy has allowed.
     async fn run(&self, call: &Call) -> ToolResult;
 }

@@ -90,6 +90,10 @@ impl Tool for Remote {
         Ok(Intent::new(Effect::Remote { read_only }, ""))
     }
 
+    fn is_marked_read_only(&self) -> bool {
+        matches!(&self.action, Action::Call(tool) if tool.read_only)
+    }
+
     async fn run(&self, call: &Call) -> ToolResult {
         let show = |text: &str| {
             call.context.events.emit(EventKind::ToolProgress {

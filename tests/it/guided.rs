@@ -1,6 +1,7 @@
 //! Guided mode: routing, handing over, acting under a schema, and answering.
 
 use crate::support::guided::{act, guided_home, no_calls, route};
+use crate::support::mcp::tool;
 use crate::support::prelude::*;
 
 /// Gives `porter` a server of its own, whose `echo` counts as a change.
@@ -416,4 +417,52 @@ fn check_shows_the_setting_and_doctor_what_it_comes_to() {
     report
         .says(r"orchestrator[^\n]*auto[^\n]* guided")
         .says(r"poet[^\n]* native");
+}
+
+#[test]
+fn a_question_is_offered_only_what_a_server_marks_as_reading() {
+    let home = guided_home();
+    let mut look = tool("look", "");
+    look["annotations"] = json!({"readOnlyHint": true});
+    let server = home.mcp("desk", json!({"tools": [look, tool("ring", "")]}));
+    home.agent(
+        "porter",
+        json!({"tools": [], "mcp_servers": [server.entry()]}),
+    );
+    let offered = |message: &str| {
+        home.model.choose(MAIN, [route(&["porter"])]);
+        home.model.choose("porter", [act("look", ""), no_calls()]);
+        home.ask(message);
+        let last = home.model.decisions().pop().unwrap();
+        last.schema().to_string()
+    };
+
+    offered("Who is at the desk?").has("look").lacks("\"ring\"");
+    offered("Could you ring for me?")
+        .has("look")
+        .has("\"ring\"");
+}
+
+#[test]
+fn a_tiny_model_confirms_its_calls_without_seeing_what_else_was_asked() {
+    let home = Home::new();
+    home.model
+        .describe(MODEL, "details: {parameter_size: 1.5B}");
+    with_porter(&home);
+    home.model.choose(MAIN, [route(&["porter"])]);
+    home.model
+        .choose("porter", [act("echo", "text: tea"), no_calls()]);
+    home.ask("Order tea and walk the dog.");
+    home.model.last("porter").text.has("tea").lacks("dog");
+}
+
+#[test]
+fn a_small_reader_answers_at_once_from_the_file_that_came_with_its_task() {
+    let home = guided_home();
+    home.write("workspace/plan.txt", "Sow in May.");
+    home.agent("reader", "tools: [Read, Grep]");
+    home.model.choose(MAIN, [route(&["reader"])]);
+    home.ask("Check plan.txt for mistakes.");
+    assert_eq!(home.model.decisions().len(), 1);
+    home.model.last("reader").text.has("Sow in May.");
 }

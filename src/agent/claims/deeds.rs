@@ -81,7 +81,14 @@ impl Deeds {
     pub fn corrected(&self, answer: &str) -> String {
         if self.has_changed_something {
             self.with_failures(answer)
-        } else if self.failures.is_empty() {
+        } else {
+            self.what_went_wrong()
+        }
+    }
+
+    /// The whole answer for a task in which nothing was changed.
+    pub fn what_went_wrong(&self) -> String {
+        if self.failures.is_empty() {
             NOTHING_RAN.to_owned()
         } else {
             format!("I could not do that.\n{}", self.failure_lines())

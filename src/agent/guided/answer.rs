@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    choose::{calls_for_request, has_text_at_hand, prefix, routes},
+    answer_prompt,
+    choose::{calls_for_request, has_text_at_hand, routes},
     worker,
 };
 use crate::{
@@ -14,15 +15,11 @@ use crate::{
     },
     domain::{
         effect::Effect,
-        message::Prompt,
         step::{self, CallOutcome, CallResult, Reply, Step},
     },
 };
 
-const ANSWER_NOW: &str = "Now answer my message briefly, in plain words and with exact numbers.";
 const ANSWER_AGAIN: &str = "Answer in plain words.";
-/// Reading more than this a second time takes too long on a CPU.
-const MAX_REREAD_TOKENS: usize = 500;
 
 /// Has the model answer, unless code can say it all. Whatever went wrong is told by code.
 pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError> {
@@ -30,27 +27,12 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
     if let Some(report) = report_by_code(attempt, steps, &deeds) {
         return Ok(Step::Reply(Reply::answer(report)));
     }
-    match attempt.reply_to(&prompt(attempt, steps)).await? {
+    match attempt.reply_to(&answer_prompt::of(attempt, steps)).await? {
         Said::Usable(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
             Ok(Step::Reply(truthful(attempt, steps, &deeds, reply).await?))
         }
         Said::Usable(_) => Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
         Said::Slip(slip) => Ok(attempt.correction(&slip, ANSWER_AGAIN)),
-    }
-}
-
-/// A worker answers best away from its tools and its example, which it would copy. But a long
-/// text is in the host's cache after those, and stays there.
-fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
-    let prefix = prefix(attempt.agent_run, attempt.toolset);
-    let chat = attempt.prompt(&attempt.toolset.chat_prefix());
-    let tokens = attempt.connection.window().estimator.prompt(&chat);
-    if prefix.asks_for_calls() && tokens > MAX_REREAD_TOKENS {
-        attempt.prompt(&prefix).followed_by(ANSWER_NOW)
-    } else if step::has_calls(steps) {
-        chat.followed_by(ANSWER_NOW)
-    } else {
-        chat
     }
 }
 
@@ -72,7 +54,7 @@ fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<St
         return None;
     }
     if deeds.has_failures() {
-        return Some(deeds.corrected(""));
+        return Some(deeds.what_went_wrong());
     }
     let failures = finished
         .iter()
@@ -139,5 +121,5 @@ async fn instead_of_false_claim(attempt: &Attempt<'_>, deeds: &Deeds) -> Result<
     {
         return Ok(calls);
     }
-    Ok(Reply::answer(deeds.corrected("")))
+    Ok(Reply::answer(deeds.what_went_wrong()))
 }

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     agent::{
-        agent_run::AgentRun, attempt::Attempt, delegation_tools, error::RunError, moves,
-        prompt::PromptPrefix, toolset::Toolset,
+        agent_run::AgentRun, attempt::Attempt, call_form::CallForm, delegation_tools,
+        error::RunError, moves, prompt::PromptPrefix, toolset::Toolset,
     },
     config::{GENERAL_PURPOSE, ORCHESTRATOR},
     domain::{
@@ -24,8 +24,11 @@ use crate::{
 
 /// The start of the requests that carry the run's whole history.
 pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
+    if routes(agent_run) {
+        return toolset.chat_prefix();
+    }
     let forms = forms::all(toolset);
-    if routes(agent_run) || forms.is_empty() {
+    if forms.is_empty() {
         toolset.chat_prefix()
     } else {
         worker::prefix(toolset, forms)
@@ -107,10 +110,19 @@ async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, R
         return route(attempt).await;
     }
     let forms = forms::all(attempt.toolset);
-    if forms.is_empty() {
+    if forms.is_empty() || has_all_it_could_use(attempt, &forms) {
         return Ok(Choice::Answer);
     }
     Worker::new(attempt, forms, None).choose(need).await
+}
+
+/// With its file before it, a small model that can only read files searches them at random.
+fn has_all_it_could_use(attempt: &Attempt, forms: &[CallForm]) -> bool {
+    let reading = [tool_names::READ, tool_names::GLOB, tool_names::GREP];
+    let steps = attempt.journal.own_steps();
+    attempt.connection.abilities.is_small()
+        && forms.iter().all(|form| reading.contains(&&*form.tool))
+        && step::read_sources(&steps).any(|source| source.tool == tool_names::READ)
 }
 
 /// Picks the message's handlers, and makes each one's calls.

@@ -45,8 +45,8 @@ fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
         tool_names::SCHEDULE => vec![
             form("remind")
                 .described_as(
-                    "Post text to the person later. when: in English, such as in 20 minutes, \
-                     tomorrow 9:00, every monday 8:00.",
+                    "Post text to the person later. when: the message's own words for the time, \
+                     in English.",
                 )
                 .asking_for(&["text", "when"])
                 .fixing("action", "remind"),

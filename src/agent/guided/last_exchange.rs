@@ -39,9 +39,7 @@ impl LastExchange {
     pub fn as_background(&self) -> String {
         let message = text::clip(&text::one_line(&self.message), MAX_MESSAGE_CHARACTERS);
         let answer = text::clip(&text::one_line(&self.answer), MAX_ANSWER_CHARACTERS);
-        format!(
-            "[Earlier, and finished]\n> {message}\n> Answer: {answer}\n[Do only this new message]"
-        )
+        format!("(Before this I said \"{message}\", which is done, and you answered \"{answer}\")")
     }
 }
 

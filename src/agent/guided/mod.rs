@@ -6,10 +6,12 @@
 //! calls run in order, and their answers end the run.
 
 mod answer;
+mod answer_prompt;
 mod choose;
 mod forms;
 mod handlers;
 mod last_exchange;
+mod question;
 mod routing;
 mod worker;
 

@@ -86,14 +86,18 @@ fn examples(handlers: &[Handler]) -> Vec<(String, Vec<&Handler>)> {
         let own = handler.examples.iter().take(MAX_EXAMPLES_EACH);
         examples.extend(own.map(|message| (message.clone(), vec![handler])));
     }
-    let mut with_examples = handlers
+    let mut orders = examples
         .iter()
-        .filter(|handler| !handler.examples.is_empty());
-    if let Some((first, second)) = with_examples.next_tuple() {
-        let both = format!("{} Also: {}", second.examples[0], first.examples[0]);
-        examples.push((both, vec![second, first]));
-        let before = before(&first.name, &first.examples[0]);
-        examples.push((format!("{before}\nAnd the one after that?"), vec![first]));
+        .filter(|(message, _)| message.ends_with('.'));
+    let one = orders.next();
+    let other = orders.find(|(_, to)| one.is_some_and(|(_, first)| first[0].name != to[0].name));
+    if let (Some((one, first)), Some((other, second))) = (one, other) {
+        let both = format!("{} and {}", other.trim_end_matches('.'), one.to_lowercase());
+        examples.push((both, vec![second[0], first[0]]));
+    }
+    if let Some((message, to)) = examples.first() {
+        let before = before(&to[0].name, message);
+        examples.push((format!("{before}\nAnd the one after that?"), to.clone()));
     }
     examples
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::last_exchange::LastExchange;
+use super::{last_exchange::LastExchange, question};
 use crate::{
     agent::{
         attempt::{Attempt, Said, Slip},
@@ -34,10 +34,7 @@ const EXAMPLE: [(&str, &str); 2] = [
             r#"{"tool":"invite","args":{"name":"Bo"}}]}"#
         ),
     ),
-    (
-        "Result of invite: ok\nResult of invite: ok\n\nAny call still missing?",
-        r#"{"calls":[]}"#,
-    ),
+    (ANY_MORE, r#"{"calls":[]}"#),
 ];
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =
@@ -110,6 +107,29 @@ fn is_remote(toolset: &Toolset, form: &CallForm) -> bool {
     toolset
         .tool(&form.tool)
         .is_some_and(|tool| tool.server.is_some())
+}
+
+/// Whether the tool's server marks others as read-only, but not this one.
+fn is_known_to_change(toolset: &Toolset, form: &CallForm) -> bool {
+    let Some(offered) = toolset.tool(&form.tool) else {
+        return false;
+    };
+    let mut of_its_server = toolset
+        .tools
+        .iter()
+        .filter(|other| other.server == offered.server);
+    !offered.tool.is_marked_read_only()
+        && of_its_server.any(|other| other.tool.is_marked_read_only())
+}
+
+/// The prompt without its lines of time and speaker, which a small model copies.
+pub fn without_clock(mut prompt: Prompt) -> Prompt {
+    for message in &mut prompt.messages {
+        if let Message::User { text, .. } = message {
+            *text = repair::without_header(text).to_owned();
+        }
+    }
+    prompt
 }
 
 fn needs_a_way_out(toolset: &Toolset, forms: &[CallForm]) -> bool {
@@ -210,7 +230,14 @@ impl<'a> Worker<'a> {
         if steps.any(|step| matches!(step, Step::Input { .. })) {
             history.summary = background.as_deref();
         }
-        prompt::build(&prefix(attempt.toolset, self.forms.clone()), &history)
+        let prompt = prompt::build(&prefix(attempt.toolset, self.forms.clone()), &history);
+        // Code works out a reminder's time from the person's words.
+        let only_schedules = |form: &CallForm| form.tool == tool_names::SCHEDULE;
+        if self.forms.iter().all(only_schedules) {
+            without_clock(prompt)
+        } else {
+            prompt
+        }
     }
 
     fn schema(&self, need: Need, prompt: &Prompt) -> Value {
@@ -219,6 +246,9 @@ impl<'a> Worker<'a> {
         let can_search = forms.iter().any(|form| form.tool == tool_names::WEB_SEARCH);
         if can_search && !shows_an_address(prompt) {
             forms.retain(|form| form.tool != tool_names::WEB_FETCH);
+        }
+        if question::only_asks(&self.attempt.task.words) {
+            forms.retain(|form| !is_known_to_change(self.attempt.toolset, form));
         }
         if need.requires_a_call() && needs_a_way_out(self.attempt.toolset, &forms) {
             forms.push(way_out());

@@ -1,0 +1,91 @@
+//! The request for a guided model's answer.
+
+use super::{
+    choose::{prefix, routes},
+    question, worker,
+};
+use crate::{
+    agent::{
+        attempt::Attempt,
+        prompt::{self, History},
+        repair,
+    },
+    domain::{
+        effect::Effect,
+        message::Prompt,
+        step::{self, CallOutcome, CallResult, Step},
+    },
+};
+
+const ANSWER_MESSAGE: &str =
+    "Now answer my message briefly, in plain words and with exact numbers.";
+const ANSWER_QUESTION: &str = "Now answer only this, briefly and with exact numbers:";
+const CONFIRM: &str = "In one short sentence, tell me what you did.";
+/// Reading more than this a second time takes too long on a CPU.
+const MAX_REREAD_TOKENS: usize = 500;
+const MAX_QUESTION_BYTES: usize = 300;
+/// A longer result may hold something that the person wants to hear.
+const MAX_ACKNOWLEDGEMENT_BYTES: usize = 60;
+
+/// A worker answers best away from its tools and its example, which it would copy. But a long
+/// text is in the host's cache after those, and stays there.
+pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
+    let prefix = prefix(attempt.agent_run, attempt.toolset);
+    let chat = attempt.prompt(&attempt.toolset.chat_prefix());
+    let tokens = attempt.connection.window().estimator.prompt(&chat);
+    if prefix.asks_for_calls() && tokens > MAX_REREAD_TOKENS {
+        return attempt
+            .prompt(&prefix)
+            .followed_by(instruction(attempt, steps));
+    }
+    if !step::has_calls(steps) {
+        return chat;
+    }
+    let before_instruction = if routes(attempt.agent_run) {
+        chat
+    } else if attempt.connection.abilities.is_tiny() && has_only_acted(attempt, steps) {
+        calls_alone(attempt)
+    } else {
+        worker::without_clock(chat)
+    };
+    before_instruction.followed_by(instruction(attempt, steps))
+}
+
+/// A question is said again, or the model would report all that its results hold.
+fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
+    if has_only_acted(attempt, steps) {
+        return CONFIRM.to_owned();
+    }
+    match question::last(&attempt.task.words) {
+        Some(question) if question.len() <= MAX_QUESTION_BYTES => {
+            repair::defuse(&format!("{ANSWER_QUESTION} {question}"))
+        }
+        _ => ANSWER_MESSAGE.to_owned(),
+    }
+}
+
+/// Whether the task was an order, and its calls have brought nothing to tell but that they worked.
+fn has_only_acted(attempt: &Attempt, steps: &[Step]) -> bool {
+    let leaves_talk = |step: &Step| step.as_reply().is_some_and(|reply| reply.leaves_talk);
+    step::has_calls(steps)
+        && step::finished_calls(steps).all(|(_, result)| is_acknowledgement(result))
+        && !steps.iter().any(leaves_talk)
+        && question::last(&attempt.task.words).is_none()
+}
+
+fn is_acknowledgement(result: &CallResult) -> bool {
+    let is_change = |effect: Effect| effect.changes_something() && effect != Effect::Shell;
+    result.outcome == CallOutcome::Worked
+        && result.effect.is_some_and(is_change)
+        && result.text.len() <= MAX_ACKNOWLEDGEMENT_BYTES
+}
+
+/// The run's calls without its task, so that what was left undone cannot be reported as done.
+fn calls_alone(attempt: &Attempt) -> Prompt {
+    let mut entries = attempt.journal.entries().to_vec();
+    entries.retain(|entry| {
+        let is_about_calls = matches!(entry.step, Step::Reply(_) | Step::Finished(_));
+        entry.run == attempt.agent_run.run.id && is_about_calls
+    });
+    prompt::build(&attempt.toolset.chat_prefix(), &History::of(&entries))
+}
