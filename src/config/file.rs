@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{
     entries::Entries,
+    http::HttpFile,
     read::{List, Scalar},
 };
 
@@ -37,6 +38,7 @@ pub struct SettingsFile {
     pub subagents: Entries<AgentFile>,
     pub runtime: RuntimeFile,
     pub gateway: GatewayFile,
+    pub http: HttpFile,
     pub permissions: PermissionsFile,
     pub web: WebFile,
 }
@@ -277,8 +279,8 @@ pub enum Sandbox {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GatewayFile {
-    #[schemars(extend("enum" = ["discord", null]))]
-    provider: Option<String>,
+    /// `none` runs without Discord. Default: discord.
+    pub provider: Option<GatewayProvider>,
     /// Default: the variable DISCORD_BOT_TOKEN.
     pub token: Option<String>,
     /// User ids. Default: the application's owner, or its team.
@@ -291,6 +293,14 @@ pub struct GatewayFile {
     pub catch_up: Option<Scalar>,
     /// An API proxy or a test server, used in place of Discord.
     pub api_url: Option<String>,
+}
+
+/// The chat service that the bot logs in to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum GatewayProvider {
+    Discord,
+    None,
 }
 
 /// The ids that make someone a member.

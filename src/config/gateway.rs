@@ -8,7 +8,7 @@ use super::{
     agents::{self, Agent},
     definitions::{FOLDERS, ORCHESTRATOR},
     env::Env,
-    file::{ChannelFile, GatewayFile},
+    file::{GatewayFile, GatewayProvider},
     problem::KeyLocation,
     values,
 };
@@ -29,6 +29,8 @@ const WHERE_THE_TOKEN_IS: &str =
 /// someone a member.
 #[derive(Clone, Debug)]
 pub struct Gateway {
+    /// False for `provider: none`.
+    pub uses_discord: bool,
     /// Or why there is none, which matters only to commands that go online.
     pub token: Result<Secret, String>,
     /// Empty means the application's.
@@ -78,6 +80,7 @@ impl Gateway {
         let allow = &file.allow;
         let at_allow = at.key("allow");
         Self {
+            uses_discord: file.provider != Some(GatewayProvider::None),
             token: token(file.token.as_deref().unwrap_or(DEFAULT_TOKEN), env),
             owners: values::ids(&file.owners, &at.key("owners"), env, UserId),
             users: values::ids(&allow.users, &at_allow.key("users"), env, UserId),
@@ -122,7 +125,7 @@ fn rules_by_channel(
     for (written_id, channel) in &file.channels {
         let at = at.key("channels").key(written_id);
         let rules = ChannelRules {
-            agent: channel_agent(channel, subagents, &at.key("agent"), env),
+            agent: answering_agent(channel.agent.as_ref(), subagents, &at.key("agent"), env),
             require_mention: channel.require_mention.unwrap_or(true),
             auto_thread: channel.auto_thread,
         };
@@ -134,13 +137,13 @@ fn rules_by_channel(
 }
 
 /// The name is kept even if it is wrong, so that the orchestrator does not answer instead.
-fn channel_agent(
-    channel: &ChannelFile,
+pub(super) fn answering_agent(
+    name: Option<&String>,
     subagents: &[Arc<Agent>],
     at: &KeyLocation,
     env: &Env,
 ) -> Option<String> {
-    let name = channel.agent.as_ref()?;
+    let name = name?;
     if name == ORCHESTRATOR {
         return None;
     }
@@ -148,7 +151,7 @@ fn channel_agent(
         Ok(()) => {}
         // A broken Markdown agent must cost only itself.
         Err(_) if has_markdown_file(name, env) => at.skip(format!(
-            "`{name}` is skipped, so nothing works in this channel. Mend its file."
+            "`{name}` is skipped, so nothing is answered here. Mend its file."
         )),
         Err(message) => at.error(message),
     }

@@ -16,6 +16,7 @@ mod env;
 mod file;
 mod folders;
 mod gateway;
+mod http;
 mod jobs;
 mod key_lines;
 mod known_tools;
@@ -45,6 +46,7 @@ pub use self::{
     definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
     file::{PermissionMode, Provider, ToolCalling},
     gateway::Gateway,
+    http::{Http, Key},
     jobs::{Job, Target},
     models::{Model, Think},
     origins::{Origin, Origins},

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::{
     agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, folders, gateway::Gateway,
-    jobs::Job, models::Model, permissions::Permissions, problem::Problem,
+    http::Http, jobs::Job, models::Model, permissions::Permissions, problem::Problem,
 };
 use crate::{
     domain::tool_names,
@@ -60,6 +60,7 @@ pub struct Config {
     /// How long history is kept. None is for ever.
     pub retention: Option<Duration>,
     pub gateway: Gateway,
+    pub http: Http,
     /// Without it there is no WebSearch.
     pub searxng_url: Option<Url>,
     /// Hosts that WebFetch may reach although they are not public.

@@ -1,6 +1,7 @@
 //! Who is asking, where, and with which rights.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::ids::{ChannelId, GuildId, RoleId, UserId};
 
@@ -13,6 +14,20 @@ pub enum Rank {
     Owner,
 }
 
+/// Stands for the name of a key to the HTTP API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct KeyId(u64);
+
+impl KeyId {
+    /// The first 15 hex digits of the name's SHA-256.
+    pub fn of_name(name: &str) -> Self {
+        let mut start = [0; 8];
+        start.copy_from_slice(&Sha256::digest(name)[..8]);
+        Self(u64::from_be_bytes(start) >> 4)
+    }
+}
+
 /// Tells one person from another. It says nothing about their rights, which are in their [`Rank`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "u64", into = "u64")]
@@ -20,17 +35,22 @@ pub enum PersonId {
     /// Whoever controls this machine: the terminal, the Rust API and the schedule files.
     Local,
     Discord(UserId),
+    /// A program that calls the HTTP API.
+    Key(KeyId),
 }
 
 impl PersonId {
     /// How [`Self::Local`] is stored. Discord gives nobody this id.
     const LOCAL: u64 = 0;
+    /// Added to a stored [`Self::Key`]. Discord's ids stay below it until the year 2084.
+    const KEYS: u64 = 1 << 63;
 }
 
 impl From<u64> for PersonId {
     fn from(stored: u64) -> Self {
         match stored {
             Self::LOCAL => Self::Local,
+            key @ Self::KEYS.. => Self::Key(KeyId(key - Self::KEYS)),
             user => Self::Discord(UserId(user)),
         }
     }
@@ -41,6 +61,7 @@ impl From<PersonId> for u64 {
         match id {
             PersonId::Local => PersonId::LOCAL,
             PersonId::Discord(user) => user.0,
+            PersonId::Key(key) => PersonId::KEYS + key.0,
         }
     }
 }
@@ -71,7 +92,7 @@ impl Person {
     pub fn on_discord(&self) -> Option<UserId> {
         match self.id {
             PersonId::Discord(user) => Some(user),
-            PersonId::Local => None,
+            PersonId::Local | PersonId::Key(_) => None,
         }
     }
 }
@@ -82,6 +103,8 @@ pub enum FrontEnd {
     Discord,
     /// The command line and the Rust API.
     Terminal,
+    /// The OpenAI-compatible API. A hook's answer is Discord's to deliver.
+    Http,
 }
 
 impl FrontEnd {
@@ -90,7 +113,7 @@ impl FrontEnd {
     pub fn is_resumed_by_bot(self) -> bool {
         match self {
             Self::Discord => true,
-            Self::Terminal => false,
+            Self::Terminal | Self::Http => false,
         }
     }
 }
@@ -105,6 +128,8 @@ pub enum Address {
     Owners,
     /// One terminal conversation, told from others by a random number.
     Terminal(u64),
+    /// One request to the HTTP API, told from its key's others by a random number.
+    Http(KeyId, u64),
 }
 
 impl Address {
@@ -113,6 +138,7 @@ impl Address {
         match self {
             Self::Channel(_) | Self::Owners => FrontEnd::Discord,
             Self::Terminal(_) => FrontEnd::Terminal,
+            Self::Http(..) => FrontEnd::Http,
         }
     }
 }
@@ -121,7 +147,7 @@ impl Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub address: Address,
-    /// None for a DM and the terminal.
+    /// None for a DM, the terminal and the API.
     pub guild: Option<GuildId>,
     /// The channel of a thread.
     pub parent: Option<ChannelId>,
@@ -147,7 +173,7 @@ impl Place {
     pub fn channel(&self) -> Option<ChannelId> {
         match self.address {
             Address::Channel(id) => Some(id),
-            Address::Owners | Address::Terminal(_) => None,
+            Address::Owners | Address::Terminal(_) | Address::Http(..) => None,
         }
     }
 
@@ -161,6 +187,7 @@ impl Place {
             Address::Channel(own) if self.private_thread => Scope::Channel(own),
             Address::Channel(own) => Scope::Channel(self.parent.unwrap_or(own)),
             Address::Owners | Address::Terminal(_) => Scope::Terminal,
+            Address::Http(key, _) => Scope::Key(key),
         }
     }
 }
@@ -172,6 +199,8 @@ pub enum Scope {
     Channel(ChannelId),
     /// Every terminal conversation, and the jobs made in one. Its notes are `MEMORY.md`.
     Terminal,
+    /// Every request that is made with one key.
+    Key(KeyId),
 }
 
 impl Scope {
@@ -180,6 +209,7 @@ impl Scope {
         match self {
             Self::Channel(id) => id.to_string(),
             Self::Terminal => "terminal".to_owned(),
+            Self::Key(KeyId(id)) => format!("key{id:015x}"),
         }
     }
 }

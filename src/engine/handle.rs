@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Answer, Attachment, DecideError, Engine, Progress, access, bot,
     commands::{self, Invocation, Kind, Refusal, Reply},
-    intake, local, reload,
+    instance_lock, intake, local, reload,
 };
 use crate::{
     config::{Config, SettingsError},
@@ -194,6 +194,11 @@ impl EngineHandle {
     /// The settings as of the latest reload.
     pub fn config(&self) -> Arc<Config> {
         self.engine.config()
+    }
+
+    /// What `llamero health` says of the bot. An error unless it is well.
+    pub fn health(&self) -> Result<&'static str, &'static str> {
+        instance_lock::health(&self.config())
     }
 
     /// The owners in the settings or, if those name none, the Discord application's.

@@ -1,12 +1,13 @@
 //! How other processes tell that a bot is running on a data folder, and whether it is well.
 
 use std::{
+    convert::Infallible,
     fs::{File, TryLockError},
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use crate::util::files;
+use crate::{config::Config, util::files};
 
 const LOCK_FILE: &str = "run.lock";
 const PULSE_FILE: &str = "health";
@@ -65,16 +66,28 @@ impl InstanceLock {
             std::fs::remove_file(&self.pulse)
         };
     }
+
+    /// For a bot without Discord, which is well for as long as it runs.
+    pub async fn keep_reporting_well(&self) -> Infallible {
+        loop {
+            self.report(true);
+            tokio::time::sleep(PULSE_LASTS / 3).await;
+        }
+    }
 }
 
-/// Whether a bot is running on this data folder and connected, or else why not.
-pub fn health(data_dir: &Path) -> Result<(), &'static str> {
-    if !is_locked(data_dir) {
-        Err("The bot is not running. Start it with `llamero run`.")
-    } else if !has_pulse(data_dir) {
-        Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log.")
-    } else {
-        Ok(())
+/// A sentence on the bot that runs on these settings' data folder. An error unless it is well.
+pub fn health(config: &Config) -> Result<&'static str, &'static str> {
+    if !is_locked(&config.data_dir) {
+        return Err("The bot is not running. Start it with `llamero run`.");
+    }
+    match (has_pulse(&config.data_dir), config.gateway.uses_discord) {
+        (true, true) => Ok("The bot is running, and connected to Discord."),
+        (true, false) => Ok("The bot is running, without Discord."),
+        (false, true) => {
+            Err("The bot is running, but Discord is not acknowledging its heartbeats. See its log.")
+        }
+        (false, false) => Err("The bot is running, but gives no sign of life. See its log."),
     }
 }
 

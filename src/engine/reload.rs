@@ -55,16 +55,20 @@ fn read_again(engine: &Engine) -> Result<Arc<AgentRegistry>, SettingsError> {
     let old = engine.config();
     let mut new = Config::load(&old.file, old.from_rust.clone())?;
     let needs_restart = new.data_dir != old.data_dir
+        || new.http.listen != old.http.listen
+        || new.gateway.uses_discord != old.gateway.uses_discord
         || new.gateway.token != old.gateway.token
         || new.gateway.api_url != old.gateway.api_url;
     if needs_restart {
         warn!(
-            "A new `runtime.data_dir`, `gateway.token` or `gateway.api_url` takes effect at the \
-             next start."
+            "A new `runtime.data_dir`, `http.listen`, `gateway.provider`, `gateway.token` or \
+             `gateway.api_url` takes effect at the next start."
         );
     }
     new.sealed.push(old.data_dir.clone());
     new.data_dir.clone_from(&old.data_dir);
+    new.http.listen.clone_from(&old.http.listen);
+    new.gateway.uses_discord = old.gateway.uses_discord;
     new.secrets.extend(&old.secrets);
     Ok(build_registry(new, &engine.servers))
 }

@@ -53,7 +53,7 @@ impl Db<'_> {
     pub fn known_places(&self) -> Result<Vec<Place>> {
         let sql = "
             SELECT place, max(id) FROM conversations
-            WHERE scope != 'terminal'
+            WHERE address ->> 'channel' IS NOT NULL
             GROUP BY address
             ORDER BY 2 DESC";
         self.rows(sql, [], |row| json(row, 0))

@@ -27,7 +27,7 @@ static ONE_WRITER: Mutex<()> = Mutex::new(());
 pub fn of_scope(config: &Config, scope: Scope) -> PathBuf {
     match scope {
         Scope::Terminal => config.owner_notes(),
-        Scope::Channel(_) => folder(config, scope).with_extension("md"),
+        Scope::Channel(_) | Scope::Key(_) => folder(config, scope).with_extension("md"),
     }
 }
 

@@ -16,6 +16,7 @@ mod eval;
 mod frugal;
 mod guided;
 mod hosts;
+mod http_server;
 mod layers;
 mod looks;
 mod mcp;

@@ -56,7 +56,7 @@ pub async fn clear(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let only_in = match scope {
         // Its notes are MEMORY.md, which every conversation is shown.
         Scope::Terminal => None,
-        Scope::Channel(_) => Some(scope),
+        Scope::Channel(_) | Scope::Key(_) => Some(scope),
     };
     let store = &engine.store;
     store.write(move |db| db.drop_notes(only_in, &[])).await?;

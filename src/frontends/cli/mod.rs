@@ -29,7 +29,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     config::{self, Config, SettingsError},
-    frontends::discord::LoginError,
+    frontends::{discord::LoginError, http::ListenError},
     util::{logging, time},
 };
 
@@ -140,6 +140,7 @@ fn report(error: &anyhow::Error) -> ExitCode {
     screen::complain(&format!("error: {error}"));
     match error.downcast_ref() {
         Some(LoginError::Setup(_)) => ExitCode::from(BAD_SETUP),
+        _ if error.is::<ListenError>() => ExitCode::from(BAD_SETUP),
         _ => ExitCode::FAILURE,
     }
 }

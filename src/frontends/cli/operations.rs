@@ -74,7 +74,7 @@ fn backup_file(mut path: PathBuf) -> io::Result<PathBuf> {
 }
 
 pub fn health(config: &Config) -> Result<()> {
-    instance_lock::health(&config.data_dir).map_err(Error::msg)?;
-    screen::print("The bot is running, and connected to Discord.");
+    let state = instance_lock::health(config).map_err(Error::msg)?;
+    screen::print(state);
     Ok(())
 }

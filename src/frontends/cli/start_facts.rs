@@ -13,10 +13,11 @@ pub fn run(config: &Config) {
     };
     // A token that is there but unusable counts, so that `run` gets to say what is wrong with it.
     let has_token = config.gateway.token.is_ok() || origins.has_token_variable;
+    let lacks_token = config.gateway.uses_discord && !has_token;
     let model_from = describe(origins.model_name);
     let base_url_from = describe(origins.base_url);
 
-    screen::print(&format!("has_token={has_token}"));
+    screen::print(&format!("has_token={}", !lacks_token));
     screen::print(&format!("model={}", model.name));
     screen::print(&format!("model_from={model_from}"));
     screen::print(&format!("provider={provider}"));

@@ -17,6 +17,7 @@ pub mod discord;
 pub mod frugal;
 pub mod guided;
 pub mod home;
+pub mod http;
 pub mod mcp;
 pub mod model;
 pub mod process;

@@ -84,6 +84,9 @@ fn setting(warning: &Problem) -> Finding {
 }
 
 async fn discord(config: &Config) -> Finding {
+    if !config.gateway.uses_discord {
+        return Fine("Discord is off, by `gateway.provider: none`.".to_owned());
+    }
     match discord::identify(&config.gateway).await {
         Ok((_, me)) => Fine(format!(
             "Discord knows the token as {}, and Message Content is on. Invite it with {}",

@@ -1,0 +1,268 @@
+//! The HTTP server: where it listens, and the tokens that open it.
+
+use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    agents::Agent,
+    env::Env,
+    file::{GatewayFile, GatewayProvider},
+    gateway,
+    problem::KeyLocation,
+    read::{List, Scalar},
+    values,
+};
+use crate::{
+    domain::{
+        identity::{KeyId, Person, PersonId, Rank},
+        ids::ChannelId,
+    },
+    util::secrets::Secret,
+};
+
+const MIN_TOKEN_CHARACTERS: usize = 16;
+const MAX_NAME_CHARACTERS: usize = 64;
+const HOW_TO_MAKE_A_TOKEN: &str = "Make one with `openssl rand -hex 24`.";
+
+/// The API, hooks, metrics and the console.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HttpFile {
+    /// An address and a port, such as 127.0.0.1:8787. Default: nothing listens.
+    listen: Option<Scalar>,
+    /// Further names by which the console may be reached.
+    hosts: List,
+    /// Who may use the API, by name.
+    keys: BTreeMap<String, KeyFile>,
+    /// Each name is served as /hooks/NAME.
+    hooks: BTreeMap<String, HookFile>,
+}
+
+/// One program's access to the API.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct KeyFile {
+    /// Its bearer token, of at least 16 characters.
+    token: Scalar,
+    /// Default: member.
+    rank: Option<RankFile>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum RankFile {
+    Member,
+    Owner,
+}
+
+/// A way for another program to start a turn.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct HookFile {
+    /// Its bearer token, of at least 16 characters.
+    token: Scalar,
+    /// The Discord channel that gets the answer.
+    channel_id: Scalar,
+    /// A subagent that answers in place of the orchestrator.
+    agent: Option<String>,
+    /// What to do about whatever is posted.
+    prompt: Option<String>,
+}
+
+/// The settings under `http`.
+#[derive(Clone, Debug)]
+pub struct Http {
+    /// A host and a port, as `host:port`. Without it nothing listens.
+    pub listen: Option<String>,
+    /// The console's further names, as URLs spell them and without a port.
+    #[expect(dead_code, reason = "the console reads it")]
+    pub hosts: Vec<String>,
+    pub keys: Vec<Key>,
+    pub hooks: Vec<Hook>,
+}
+
+/// One program's access to the API.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub name: String,
+    pub token: Secret,
+    pub rank: Rank,
+}
+
+#[expect(dead_code, reason = "the API calls these")]
+impl Key {
+    /// It follows from the name, so a key keeps its notes when its token changes.
+    pub fn id(&self) -> KeyId {
+        KeyId::of_name(&self.name)
+    }
+
+    /// Whom its requests are from.
+    pub fn person(&self) -> Person {
+        Person {
+            id: PersonId::Key(self.id()),
+            name: self.name.clone(),
+            rank: self.rank,
+        }
+    }
+}
+
+/// A way for another program to start a turn, whose answer goes to a channel.
+#[derive(Clone, Debug)]
+#[expect(dead_code, reason = "the route for hooks reads it")]
+pub struct Hook {
+    pub name: String,
+    pub token: Secret,
+    pub channel: ChannelId,
+    /// A subagent that answers in place of the orchestrator.
+    pub agent: Option<String>,
+    pub prompt: String,
+}
+
+impl Http {
+    pub(super) fn resolve(
+        file: &HttpFile,
+        gateway: &GatewayFile,
+        subagents: &[Arc<Agent>],
+        at: &KeyLocation,
+        env: &Env,
+    ) -> Self {
+        let keys = keys(file, &at.key("keys"), env);
+        let hooks = hooks(file, &keys, subagents, &at.key("hooks"), env);
+        if file.listen.is_none() && !(keys.is_empty() && hooks.is_empty()) {
+            at.skip("has no `listen`, so nothing is served. Add `listen: 127.0.0.1:8787`.");
+        }
+        if gateway.provider == Some(GatewayProvider::None) && !hooks.is_empty() {
+            at.key("hooks").warn(
+                "a hook's answer goes to Discord, which `gateway.provider: none` turns off. Use \
+                 a key and the API instead.",
+            );
+        }
+        Self {
+            listen: listen(file, &at.key("listen"), env),
+            hosts: hosts(file, &at.key("hosts"), env),
+            keys,
+            hooks,
+        }
+    }
+}
+
+fn listen(file: &HttpFile, at: &KeyLocation, env: &Env) -> Option<String> {
+    let Scalar(written) = file.listen.as_ref()?;
+    let text = at.ok(env.expand(written))?;
+    if text.trim().is_empty() {
+        return None;
+    }
+    at.ok(host_and_port(text.trim()))
+}
+
+/// A port alone is on loopback, so that nothing is exposed by an omission.
+fn host_and_port(text: &str) -> Result<String, String> {
+    let address = text.trim_start_matches("http://").trim_end_matches('/');
+    let (host, port) = address.rsplit_once(':').unwrap_or(("", address));
+    let mistake = || {
+        format!(
+            "`{text}` is not an address with a port. Write 127.0.0.1:8787 for this machine \
+             alone, or 0.0.0.0:8787 for every network."
+        )
+    };
+    let port: u16 = port.parse().map_err(|_| mistake())?;
+    if host.is_empty() {
+        return Ok(format!("{}:{port}", Ipv4Addr::LOCALHOST));
+    }
+    let host = url::Host::parse(host).map_err(|_| mistake())?;
+    Ok(format!("{host}:{port}"))
+}
+
+fn hosts(file: &HttpFile, at: &KeyLocation, env: &Env) -> Vec<String> {
+    let mut hosts = Vec::new();
+    for written in file.hosts.names() {
+        if let Some(host) = at.ok(values::host_name(written, env)) {
+            hosts.push(host);
+        }
+    }
+    hosts
+}
+
+fn keys(file: &HttpFile, at: &KeyLocation, env: &Env) -> Vec<Key> {
+    let mut keys = Vec::new();
+    for (name, key) in &file.keys {
+        let at = at.key(name);
+        check_name(name, &at);
+        let Some(token) = at.key("token").ok(token(&key.token, &keys, env)) else {
+            continue;
+        };
+        let rank = match key.rank {
+            Some(RankFile::Owner) => Rank::Owner,
+            Some(RankFile::Member) | None => Rank::Member,
+        };
+        let name = name.clone();
+        keys.push(Key { name, token, rank });
+    }
+    keys
+}
+
+fn hooks(
+    file: &HttpFile,
+    keys: &[Key],
+    subagents: &[Arc<Agent>],
+    at: &KeyLocation,
+    env: &Env,
+) -> Vec<Hook> {
+    let mut hooks = Vec::new();
+    for (name, hook) in &file.hooks {
+        let at = at.key(name);
+        check_name(name, &at);
+        let token = at.key("token").ok(token(&hook.token, keys, env));
+        let channel = values::id(&hook.channel_id.0, &at.key("channel_id"), env);
+        let agent = gateway::answering_agent(hook.agent.as_ref(), subagents, &at.key("agent"), env);
+        if let (Some(token), Some(channel)) = (token, channel) {
+            hooks.push(Hook {
+                name: name.clone(),
+                token,
+                channel: ChannelId(channel),
+                agent,
+                prompt: hook.prompt.clone().unwrap_or_default(),
+            });
+        }
+    }
+    hooks
+}
+
+/// A name stands in paths, logs and prompts.
+fn check_name(name: &str, at: &KeyLocation) {
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let has_word = name.chars().any(char::is_alphanumeric);
+    if !is_plain || !has_word || name.chars().count() > MAX_NAME_CHARACTERS {
+        at.error(format!(
+            "a name has up to {MAX_NAME_CHARACTERS} letters, digits, hyphens, underscores and \
+             dots. Rename it."
+        ));
+    }
+}
+
+/// A token that a key has already would carry that key's rights.
+fn token(written: &Scalar, keys: &[Key], env: &Env) -> Result<Secret, String> {
+    let token = Secret(env.expand_secret(&written.0)?);
+    if !token.0.chars().all(|c| c.is_ascii_graphic()) {
+        return Err(format!(
+            "has spaces or odd characters, which a header cannot carry. {HOW_TO_MAKE_A_TOKEN}"
+        ));
+    }
+    if token.0.len() < MIN_TOKEN_CHARACTERS {
+        return Err(format!(
+            "is too short: a token needs at least {MIN_TOKEN_CHARACTERS} characters. \
+             {HOW_TO_MAKE_A_TOKEN}"
+        ));
+    }
+    match keys.iter().find(|key| key.token == token) {
+        Some(key) => Err(format!(
+            "is also the token of the key `{}`, and each needs its own. {HOW_TO_MAKE_A_TOKEN}",
+            key.name
+        )),
+        None => Ok(token),
+    }
+}

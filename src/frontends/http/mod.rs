@@ -1,0 +1,46 @@
+//! The HTTP front end: an OpenAI-compatible API, hooks, metrics and the console.
+//!
+//! `server` accepts connections and bounds them. A route learns who is calling from `auth`, and
+//! refuses with an `error` in OpenAI's shape.
+
+mod auth;
+mod error;
+mod models;
+mod server;
+
+use axum::{
+    Router,
+    extract::State,
+    http::{Method, StatusCode, Uri},
+    routing::get,
+};
+
+pub use self::server::{ListenError, Server};
+use self::{auth::Caller, error::ApiError};
+use crate::engine::EngineHandle;
+
+fn routes(engine: &EngineHandle) -> Router {
+    Router::new()
+        .route("/v1/models", get(models::list))
+        .route("/v1/models/{name}", get(models::show))
+        .route("/healthz", get(health))
+        .method_not_allowed_fallback(wrong_method)
+        .fallback(no_such_route)
+        .with_state(engine.clone())
+}
+
+async fn health(State(engine): State<EngineHandle>) -> (StatusCode, String) {
+    match engine.health() {
+        Ok(state) => (StatusCode::OK, format!("{state}\n")),
+        Err(why) => (StatusCode::SERVICE_UNAVAILABLE, format!("{why}\n")),
+    }
+}
+
+/// Like [`no_such_route`], it tells a stranger nothing.
+async fn wrong_method(_: Caller, method: Method) -> ApiError {
+    ApiError::WrongMethod(method)
+}
+
+async fn no_such_route(_: Caller, uri: Uri) -> ApiError {
+    ApiError::NoSuchRoute(uri.path().to_owned())
+}
