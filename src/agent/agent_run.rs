@@ -48,7 +48,9 @@ pub struct AgentRun {
     /// The agents from the root down to this one.
     pub(super) chain: Vec<String>,
     pub(super) clock: Arc<Clock>,
-    /// Its text is the turn's answer, so people may watch it come.
+    /// Its answer is the turn's.
+    pub(super) is_direct: bool,
+    /// People may watch its answer come.
     pub(super) streams: bool,
     /// The turn is over, and nobody is waiting.
     pub(super) idle: bool,
@@ -82,6 +84,7 @@ impl AgentRun {
             context: Arc::new(context),
             chain: extended(&turn.request.chain, agent),
             clock: Clock::new(None, &run),
+            is_direct: true,
             streams: turn.request.mode != Mode::Background,
             idle: false,
             chosen_model,
@@ -99,7 +102,7 @@ impl AgentRun {
         agent: &Arc<Agent>,
         run: Run,
         limits: Limits,
-        streams: bool,
+        is_direct: bool,
     ) -> Self {
         let events = EventReporter {
             run: run.id,
@@ -118,7 +121,8 @@ impl AgentRun {
             context: Arc::new(context),
             chain: extended(&self.chain, agent),
             clock: Clock::new(Some(self.clock.clone()), &run),
-            streams,
+            is_direct,
+            streams: is_direct && self.streams,
             idle: false,
             chosen_model: self.chosen_model.clone(),
             limits: narrowed(limits, agent),
@@ -185,6 +189,11 @@ impl AgentRun {
     /// Whether this is the turn's own run, and not one that it called.
     pub(super) fn is_top(&self) -> bool {
         self.context.events.parent.is_none()
+    }
+
+    /// Whether it writes the answer to a job or an alert, which need not have one.
+    pub(super) fn may_stay_quiet(&self) -> bool {
+        self.is_direct && self.limits.scheduled
     }
 
     /// Whether its task comes from another agent, and not from a person or a schedule.

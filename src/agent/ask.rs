@@ -11,6 +11,7 @@ use super::{
     moves, native,
     prompt::PromptPrefix,
     prompt_size::PromptSize,
+    quiet,
     task::Task,
     toolset::Toolset,
 };
@@ -61,7 +62,7 @@ async fn within_window(attempt: Attempt<'_>) -> Result<Step, RunError> {
             CallMode::Guided => guided::next_step(&attempt).await,
         };
         if !matches!(step, Err(RunError::Model(ModelError::Overflow))) {
-            return step;
+            return quiet::settle(&attempt, step?).await;
         }
     }
     let window = connection.window().tokens;

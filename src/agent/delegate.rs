@@ -68,7 +68,7 @@ impl Tool for Delegate<'_> {
 
         let is_only_call = self.reply.calls.len() == 1;
         let is_direct = (agent.direct || self.reply.hands_over) && is_only_call && parent.is_top();
-        let child = parent.child(agent, run, call.limits, is_direct && parent.streams);
+        let child = parent.child(agent, run, call.limits, is_direct);
         let outcome = run::work(&child, &task).await?;
         match outcome.status {
             // `ending::relay` takes the answer from the run, so the history has it only once.
@@ -222,6 +222,7 @@ impl<'a> Delegate<'a> {
             at: Timestamp::now(),
             limits: call.limits,
             chain: self.parent.chain.clone(),
+            alert: None,
             ..self.parent.request().clone()
         })
     }

@@ -26,7 +26,12 @@ pub async fn relay(agent_run: &AgentRun, results: Vec<CallResult>) -> Result<Out
             .map(|result| relayed(db, parent, result));
         outcomes.collect::<store::Result<Vec<_>>>()
     });
-    let outcomes = read.await?;
+    let mut outcomes = read.await?;
+    if outcomes.iter().all(Outcome::is_quiet) {
+        outcomes.truncate(1);
+    } else {
+        outcomes.retain(|outcome| !outcome.is_quiet());
+    }
     let statuses = outcomes.iter().map(|outcome| outcome.status);
     let status = statuses.dedup().exactly_one().unwrap_or(Status::Partial);
     let text = outcomes.iter().map(|outcome| &outcome.text).join("\n\n");

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{
-    agent_run::AgentRun, connection, error::RunError, journal::Journal, prefetch, prompt_size,
-    saved_notes, task::Task, toolset::Toolset, vision,
+    agent_run::AgentRun, connection, earlier, error::RunError, journal::Journal, prefetch,
+    prompt_size, quiet, saved_notes, task::Task, toolset::Toolset, vision,
 };
 use crate::{
     domain::{ids::TurnId, step::Step},
@@ -14,7 +14,7 @@ use crate::{
     util::time,
 };
 
-/// Stores the notes, whatever is prefetched, and the task.
+/// Stores the notes, what the run follows on from, whatever is prefetched, and the task.
 pub async fn begin(
     agent_run: &AgentRun,
     toolset: &Toolset,
@@ -26,6 +26,7 @@ pub async fn begin(
         connection::with_model(agent_run, |model| async { Ok(model.abilities) }).await?;
     prompt_size::log_concerns(&agent_run.registry, toolset, agent_run.window());
     saved_notes::tell_new(agent_run, journal).await?;
+    let earlier = earlier::gather(agent_run).await?;
     let prefetched = prefetch::gather(agent_run, toolset, task).await?;
 
     let (told_turns, news) = news(agent_run).await?;
@@ -36,6 +37,9 @@ pub async fn begin(
         images.clear();
         parts.push(vision::report_unseen_images(agent_run, toolset).await?);
     }
+    if agent_run.may_stay_quiet() {
+        parts.push(quiet::OFFER.to_owned());
+    }
     let text = parts.iter().filter(|part| !part.is_empty()).join("\n\n");
     let input = Step::Input { text, images };
 
@@ -43,7 +47,7 @@ pub async fn begin(
     let turn = agent_run.run.turn;
     let conversation = agent_run.conversation();
     let store = agent_run.store().write(move |db| {
-        for step in prefetched.iter().chain([&input]) {
+        for step in earlier.iter().chain(&prefetched).chain([&input]) {
             db.append(run, conversation, step)?;
         }
         for told in told_turns {
@@ -76,7 +80,7 @@ fn header(agent_run: &AgentRun) -> String {
     let clock = time::local(now, &agent_run.config().zone);
     if agent_run.is_delegated() {
         format!("[{clock}]")
-    } else if request.limits.scheduled {
+    } else if request.limits.scheduled && request.alert.is_none() {
         format!("[{clock}, a scheduled job]")
     } else if agent_run.limits().late {
         let age = time::short(time::between(request.at, now));

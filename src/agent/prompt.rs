@@ -93,6 +93,7 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 images: images.clone(),
             }),
             Step::Notes { text, .. }
+            | Step::Earlier { text }
             | Step::Prefetched { text, .. }
             | Step::Correction { text }
             | Step::Nudge { text } => messages.push(Message::user(defuse(text))),

@@ -323,6 +323,20 @@ pub struct ChannelFile {
     pub require_mention: Option<bool>,
     /// Open a thread for each request.
     pub auto_thread: bool,
+    /// Start a turn for each message from these bots or webhooks.
+    pub watch: Option<WatchFile>,
+}
+
+/// Whose alerts are looked into in a channel, and how.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WatchFile {
+    /// The ids of bots or webhooks.
+    pub authors: List,
+    /// What to do about each alert.
+    pub prompt: Option<String>,
+    /// The subagent that does it. Default: the channel's.
+    pub agent: Option<String>,
 }
 
 /// Which calls run, need approval or are refused.

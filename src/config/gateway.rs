@@ -8,7 +8,7 @@ use super::{
     agents::{self, Agent},
     definitions::{FOLDERS, ORCHESTRATOR},
     env::Env,
-    file::{GatewayFile, GatewayProvider},
+    file::{ChannelFile, GatewayFile, GatewayProvider, WatchFile},
     problem::KeyLocation,
     values,
 };
@@ -54,9 +54,25 @@ pub struct ChannelRules {
     pub require_mention: bool,
     /// Whether each request gets a thread.
     pub auto_thread: bool,
+    pub watch: Option<Arc<Watch>>,
+}
+
+/// The bots and webhooks whose messages in a channel start a turn.
+#[derive(Debug)]
+pub struct Watch {
+    pub authors: Vec<UserId>,
+    pub prompt: String,
+    /// None is the orchestrator.
+    pub agent: Option<String>,
 }
 
 impl Gateway {
+    /// Whether any channel watches this bot or webhook.
+    pub fn watches(&self, author: UserId) -> bool {
+        let mut watches = self.rules.values().filter_map(|rules| rules.watch.as_ref());
+        watches.any(|watch| watch.authors.contains(&author))
+    }
+
     /// A thread follows its channel unless it has an entry of its own.
     pub fn rules(&self, place: &Place) -> ChannelRules {
         for channel in [place.channel(), place.parent].into_iter().flatten() {
@@ -68,6 +84,7 @@ impl Gateway {
             agent: None,
             require_mention: true,
             auto_thread: false,
+            watch: None,
         }
     }
 
@@ -124,16 +141,55 @@ fn rules_by_channel(
     let mut by_channel = HashMap::new();
     for (written_id, channel) in &file.channels {
         let at = at.key("channels").key(written_id);
-        let rules = ChannelRules {
-            agent: answering_agent(channel.agent.as_ref(), subagents, &at.key("agent"), env),
-            require_mention: channel.require_mention.unwrap_or(true),
-            auto_thread: channel.auto_thread,
-        };
+        let rules = channel_rules(channel, subagents, &at, env);
         if let Some(id) = values::id(written_id, &at, env) {
             by_channel.insert(ChannelId(id), rules);
         }
     }
     by_channel
+}
+
+fn channel_rules(
+    file: &ChannelFile,
+    subagents: &[Arc<Agent>],
+    at: &KeyLocation,
+    env: &Env,
+) -> ChannelRules {
+    let agent = answering_agent(file.agent.as_ref(), subagents, &at.key("agent"), env);
+    let mut watch = None;
+    if let Some(written) = &file.watch {
+        let at = at.key("watch");
+        let own_agent = match &written.agent {
+            Some(name) => answering_agent(Some(name), subagents, &at.key("agent"), env),
+            None => agent.clone(),
+        };
+        watch = Some(Arc::new(watch_of(written, own_agent, &at, env)));
+    }
+    ChannelRules {
+        agent,
+        require_mention: file.require_mention.unwrap_or(true),
+        auto_thread: file.auto_thread,
+        watch,
+    }
+}
+
+fn watch_of(file: &WatchFile, agent: Option<String>, at: &KeyLocation, env: &Env) -> Watch {
+    if file.authors.0.is_empty() {
+        at.key("authors").error(
+            "is missing. List the ids of the bots or webhooks to watch. A webhook's id is the \
+            number in its URL.",
+        );
+    }
+    let prompt = file.prompt.as_deref().unwrap_or_default().trim();
+    if prompt.is_empty() {
+        at.key("prompt")
+            .error("is missing. Say what to do about each alert, such as: Find out why.");
+    }
+    Watch {
+        authors: values::ids(&file.authors, &at.key("authors"), env, UserId),
+        prompt: prompt.to_owned(),
+        agent,
+    }
 }
 
 /// The name is kept even if it is wrong, so that the orchestrator does not answer instead.

@@ -45,7 +45,7 @@ pub use self::{
     catalog::default_host,
     definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
     file::{PermissionMode, Provider, ToolCalling},
-    gateway::Gateway,
+    gateway::{Gateway, Watch},
     http::{Http, Key},
     jobs::{Job, Target},
     models::{Model, Think},

@@ -34,6 +34,8 @@ impl KeyId {
 pub enum PersonId {
     /// Whoever controls this machine: the terminal, the Rust API and the schedule files.
     Local,
+    /// A watched bot or a hook. Its name says which.
+    Alert,
     Discord(UserId),
     /// A program that calls the HTTP API.
     Key(KeyId),
@@ -44,6 +46,8 @@ impl PersonId {
     const LOCAL: u64 = 0;
     /// Added to a stored [`Self::Key`]. Discord's ids stay below it until the year 2084.
     const KEYS: u64 = 1 << 63;
+    /// How [`Self::Alert`] is stored. Nobody has this id either.
+    const ALERT: u64 = 1;
 }
 
 impl From<u64> for PersonId {
@@ -51,6 +55,7 @@ impl From<u64> for PersonId {
         match stored {
             Self::LOCAL => Self::Local,
             key @ Self::KEYS.. => Self::Key(KeyId(key - Self::KEYS)),
+            Self::ALERT => Self::Alert,
             user => Self::Discord(UserId(user)),
         }
     }
@@ -60,6 +65,7 @@ impl From<PersonId> for u64 {
     fn from(id: PersonId) -> Self {
         match id {
             PersonId::Local => PersonId::LOCAL,
+            PersonId::Alert => PersonId::ALERT,
             PersonId::Discord(user) => user.0,
             PersonId::Key(key) => PersonId::KEYS + key.0,
         }
@@ -92,7 +98,7 @@ impl Person {
     pub fn on_discord(&self) -> Option<UserId> {
         match self.id {
             PersonId::Discord(user) => Some(user),
-            PersonId::Local | PersonId::Key(_) => None,
+            PersonId::Local | PersonId::Alert | PersonId::Key(_) => None,
         }
     }
 }
@@ -225,7 +231,7 @@ pub struct Limits {
     pub read_only: bool,
     /// The request is old, so changes ask first.
     pub late: bool,
-    /// A job, which may not schedule more.
+    /// A job or an alert. Nobody waits for it, so it may stay quiet, and may not schedule more.
     pub scheduled: bool,
     /// End at the model's first decision.
     pub route_only: bool,

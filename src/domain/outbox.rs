@@ -52,6 +52,7 @@ pub enum Topic {
     Pause,
     Outage,
     Flood,
+    Alerts,
     Undeliverable,
 }
 
@@ -60,6 +61,7 @@ impl Topic {
     pub fn news_again_after(self) -> Duration {
         match self {
             Self::Flood => Duration::from_mins(5),
+            Self::Alerts => Duration::from_hours(1),
             Self::Undeliverable => Duration::from_hours(24),
             Self::Pause | Self::Outage => Duration::MAX,
         }

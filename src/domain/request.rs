@@ -34,6 +34,18 @@ pub struct Request {
     pub shared: bool,
     /// For a background run, the agents that led to it.
     pub chain: Vec<String>,
+    /// Set if a watch or a hook made the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alert: Option<AlertOrigin>,
+}
+
+/// What is needed to make one turn of a burst of alerts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AlertOrigin {
+    /// The owner's instruction, with which the request's text begins.
+    pub prompt: String,
+    /// When it came in, which after downtime is later than when it was sent.
+    pub received: Timestamp,
 }
 
 impl Request {
@@ -54,12 +66,26 @@ impl Request {
             limits: Limits::default(),
             shared,
             chain: vec![],
+            alert: None,
         }
     }
 
     /// The text and its attachments.
     pub fn whole_text(&self) -> String {
         format!("{}{}", self.text, self.attached)
+    }
+
+    /// Adds a later message, which the same turn will answer.
+    pub fn absorb(&mut self, later: Self) {
+        let said_already = self.alert.as_ref().map_or("", |alert| &alert.prompt);
+        let words = later.text.strip_prefix(said_already).unwrap_or(&later.text);
+        self.text.push('\n');
+        self.text.push_str(words.trim_start_matches('\n'));
+        self.attached.push_str(&later.attached);
+        self.files.extend(later.files);
+        self.images.extend(later.images);
+        self.message = later.message.or(self.message);
+        self.shared |= later.shared;
     }
 }
 

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{RunId, TurnId};
 
+/// The answer by which a job or an alert has nothing posted.
+pub const NO_REPLY: &str = "NO_REPLY";
+
 /// The record of one run.
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -66,6 +69,11 @@ impl Outcome {
             status,
             text: text.into(),
         }
+    }
+
+    /// Whether the agent found nothing worth saying.
+    pub fn is_quiet(&self) -> bool {
+        self.text == NO_REPLY
     }
 }
 

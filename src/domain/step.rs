@@ -16,6 +16,8 @@ use super::{
 pub enum Step {
     /// Notes that the model had not seen: the lines, and how they were shown.
     Notes { lines: Vec<String>, text: String },
+    /// What the agent answered in earlier runs that this one follows on from.
+    Earlier { text: String },
     /// The files and pages that the input names, and how they were shown.
     Prefetched { sources: Vec<Source>, text: String },
     /// The request or task.

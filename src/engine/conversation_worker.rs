@@ -1,19 +1,18 @@
 //! One conversation's turns: people's in order, background work beside them, and tidying when all
 //! is quiet.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
-use super::{Engine, turn};
+use super::{Engine, line::Line, turn};
 use crate::{
     agent::{self, AgentRun},
     domain::{
         identity::Address,
-        ids::TurnId,
-        request::{Mode, Request, Turn},
+        request::{Mode, Turn},
     },
     store::StoreError,
 };
@@ -22,16 +21,10 @@ const AFTER_STORE_FAILURE: Duration = Duration::from_secs(10);
 /// Long enough for a message that is already on its way to come first.
 const QUIET: Duration = Duration::from_millis(300);
 
-/// A turn that can begin, and the later turns whose messages have been added to its request.
-struct Startable {
-    turn: Turn,
-    merged: Vec<TurnId>,
-}
-
 /// Works until the address has no open turn. `wake_up` tells of a new one.
 pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
     let mut running = FuturesUnordered::new();
-    let mut running_modes = HashMap::new();
+    let mut busy_lines = HashSet::new();
     let mut last_talk = None;
     loop {
         let open = match engine.store.read(move |db| db.open_turns(address)).await {
@@ -41,9 +34,11 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
                 continue;
             }
         };
-        for next in startable(open, &running_modes) {
-            running_modes.insert(next.turn.id, next.turn.request.mode);
-            running.push(perform(&engine, next));
+        for turn in open {
+            let is_first_in_line = busy_lines.insert(Line::of(&turn));
+            if is_first_in_line {
+                running.push(perform(&engine, turn));
+            }
         }
 
         let ended = tokio::select! {
@@ -53,7 +48,7 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
         let Some(turn) = ended else {
             break;
         };
-        running_modes.remove(&turn.id);
+        busy_lines.remove(&Line::of(&turn));
         if turn.request.mode == Mode::Talk {
             last_talk = Some(turn);
         }
@@ -68,8 +63,8 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
     }
 }
 
-async fn perform(engine: &Engine, Startable { turn, merged }: Startable) -> Turn {
-    if let Err(error) = turn::perform(engine, turn.clone(), merged).await {
+async fn perform(engine: &Engine, turn: Turn) -> Turn {
+    if let Err(error) = turn::perform(engine, turn.clone()).await {
         wait_out(engine, error).await;
     }
     turn
@@ -81,58 +76,6 @@ async fn wait_out(engine: &Engine, failure: StoreError) {
     engine.store_failure.send_replace(Some(failure));
     tokio::time::sleep(AFTER_STORE_FAILURE).await;
     engine.store_failure.send_replace(None);
-}
-
-/// The next turn in line if none from the line is running, and all background turns.
-fn startable(open: Vec<Turn>, running: &HashMap<TurnId, Mode>) -> Vec<Startable> {
-    let (background, line): (Vec<_>, Vec<_>) = open
-        .into_iter()
-        .filter(|turn| !running.contains_key(&turn.id))
-        .partition(|turn| turn.request.mode == Mode::Background);
-
-    let mut startable = Vec::new();
-    if running.values().all(|mode| *mode == Mode::Background) {
-        startable.extend(next_in_line(line));
-    }
-    for turn in background {
-        let merged = Vec::new();
-        startable.push(Startable { turn, merged });
-    }
-    startable
-}
-
-/// The first turn, with the messages that the same person sent straight after it.
-fn next_in_line(line: Vec<Turn>) -> Option<Startable> {
-    let mut line = line.into_iter();
-    let mut turn = line.next()?;
-    let mut merged = Vec::new();
-    for later in line {
-        if !can_merge(&turn, &later) {
-            break;
-        }
-        merged.push(later.id);
-        merge(&mut turn.request, later.request);
-    }
-    Some(Startable { turn, merged })
-}
-
-fn can_merge(first: &Turn, later: &Turn) -> bool {
-    !first.begun
-        && first.conversation == later.conversation
-        && first.request.mode == Mode::Talk
-        && later.request.mode == Mode::Talk
-        && first.request.person == later.request.person
-        && first.request.agent == later.request.agent
-}
-
-fn merge(first: &mut Request, later: Request) {
-    first.text.push('\n');
-    first.text.push_str(&later.text);
-    first.attached.push_str(&later.attached);
-    first.files.extend(later.files);
-    first.images.extend(later.images);
-    first.message = later.message.or(first.message);
-    first.shared |= later.shared;
 }
 
 async fn tidy_when_quiet(engine: &Engine, turn: &Turn) {

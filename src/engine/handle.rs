@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Answer, Attachment, DecideError, Engine, Progress, access, bot,
+    Alert, AlertError, Answer, Attachment, DecideError, Engine, Progress, access, alerts, bot,
     commands::{self, Invocation, Kind, Refusal, Reply},
     instance_lock, intake, local, reload,
 };
@@ -89,6 +89,12 @@ impl EngineHandle {
         attachments: Vec<Attachment>,
     ) -> Result<Option<TurnId>, StoreError> {
         intake::submit(&self.engine, request, attachments).await
+    }
+
+    /// Stores an alert from a watched bot or a hook. Once this returns it outlasts a crash, and its
+    /// answer, if it has one, will appear in its channel.
+    pub async fn alert(&self, alert: Alert) -> Result<(), AlertError> {
+        alerts::submit(&self.engine, alert).await
     }
 
     /// A request by the local owner in a fresh conversation, or what is wrong with it.

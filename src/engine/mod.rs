@@ -6,6 +6,7 @@
 
 mod access;
 mod active_turns;
+mod alerts;
 mod attachments;
 mod before_login;
 mod bot;
@@ -15,6 +16,7 @@ pub mod eval;
 mod handle;
 pub mod instance_lock;
 mod intake;
+mod line;
 mod local;
 pub mod pause;
 pub mod probes;
@@ -39,6 +41,7 @@ use tracing::error;
 
 pub use self::{
     access::DecideError,
+    alerts::{Alert, AlertError},
     attachments::{Attachment, MAX_ATTACHMENT_BYTES},
     handle::EngineHandle,
     local::{Answer, MAX_PROMPT_BYTES, local_owner},

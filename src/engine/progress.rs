@@ -22,11 +22,14 @@ const MAX_TOOL_CHARACTERS: usize = 60;
 
 /// A snapshot of one running turn.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "independent flags")]
 pub struct Progress {
     pub turn: TurnId,
     pub address: Address,
     pub reply_to: Option<MessageId>,
     pub background: bool,
+    /// It may end with nothing posted, so its channel must see nothing of it before then.
+    pub may_stay_quiet: bool,
     pub began: Instant,
     /// The answer so far.
     pub text: String,
@@ -177,6 +180,7 @@ impl ProgressBoard {
             address: turn.request.place.address,
             reply_to: turn.request.message,
             background: turn.request.mode == Mode::Background,
+            may_stay_quiet: turn.request.limits.scheduled,
             began: Instant::now(),
             text: String::new(),
             held: false,

@@ -107,6 +107,7 @@ impl Transcript {
                 Step::Nudge { text } => items.push(Item::Nudge(secrets.mask(text))),
                 Step::Summary { .. } => items.push(Item::Summarised),
                 Step::Notes { .. }
+                | Step::Earlier { .. }
                 | Step::Approved { .. }
                 | Step::Started { .. }
                 | Step::Finished(_) => {}

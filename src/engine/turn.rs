@@ -7,18 +7,17 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, info_span};
 
-use super::{Engine, before_login::BeforeLogin, turn_end};
+use super::{Engine, alerts, before_login::BeforeLogin, line, turn_end};
 use crate::{
     agent::{self, AgentRun},
     config::{Agent, Config},
     domain::{
         identity::Rank,
-        ids::TurnId,
         platform::Platform,
         request::{Request, Turn},
         run::{Outcome, Status},
     },
-    store::StoreError,
+    store::{self, Db, StoreError},
     util::{text, time},
 };
 
@@ -40,34 +39,37 @@ pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, Stri
 }
 
 /// Works on a turn until its answer is in the outbox. After an error the turn is still open.
-pub async fn perform(engine: &Engine, turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
+pub async fn perform(engine: &Engine, turn: Turn) -> Result<(), StoreError> {
     let person = text::label(&turn.request.person.name);
     let span = info_span!("turn", id = %turn.id, %person);
-    prepare(engine, turn, merged).instrument(span).await
+    take_up_and_run(engine, turn).instrument(span).await
 }
 
-async fn prepare(engine: &Engine, mut turn: Turn, merged: Vec<TurnId>) -> Result<(), StoreError> {
-    let rank = rank_now(engine, &turn.request).await;
-    turn.request.person.rank = rank.unwrap_or(Rank::Member);
-
-    let registry = engine.registry();
-    let wanted_agent = agent(&registry.config, &turn);
-    // Even a turn that is refused needs a run, to record why.
-    let agent = wanted_agent.as_deref().unwrap_or(&registry.config.main);
-    let agent_run = AgentRun::of_turn(&engine.services, &registry, &turn, agent).await?;
-    let refusal = match rank {
-        Some(_) => wanted_agent.err(),
-        None => Some(ACCESS_LOST.to_owned()),
+async fn take_up_and_run(engine: &Engine, chosen: Turn) -> Result<(), StoreError> {
+    alerts::let_burst_end(engine, &chosen).await?;
+    let rank = rank_now(engine, &chosen.request).await;
+    let taken = engine.store.write(move |db| take_up(db, &chosen, rank));
+    let Some(turn) = taken.await? else {
+        return Ok(());
     };
 
     let id = turn.id;
-    let stop = engine.active_turns.add(&turn, agent_run.run.root);
-    let result = run_and_finish(engine, turn, merged, &agent_run, refusal, &stop).await;
+    let result = run_and_finish(engine, turn, rank.is_some()).await;
     engine.active_turns.remove(id);
     if result.is_err() {
         engine.store.write_behind(move |db| db.put_down(id));
     }
     result
+}
+
+/// None if the turn has been withdrawn since it was chosen.
+fn take_up(db: &Db, chosen: &Turn, rank: Option<Rank>) -> store::Result<Option<Turn>> {
+    let Some(mut turn) = line::gather(db, chosen)? else {
+        return Ok(None);
+    };
+    turn.request.person.rank = rank.unwrap_or(Rank::Member);
+    db.take_up(&turn)?;
+    Ok(Some(turn))
 }
 
 /// The requester's rank, lowered if they have lost rights while the request waited. If only the
@@ -94,17 +96,18 @@ async fn rank_now(engine: &Engine, request: &Request) -> Option<Rank> {
     }
 }
 
-async fn run_and_finish(
-    engine: &Engine,
-    turn: Turn,
-    merged: Vec<TurnId>,
-    agent_run: &AgentRun,
-    refusal: Option<String>,
-    stop: &CancellationToken,
-) -> Result<(), StoreError> {
-    let store = &engine.store;
-    let taken = turn.clone();
-    store.write(move |db| db.take_up(&taken, &merged)).await?;
+async fn run_and_finish(engine: &Engine, turn: Turn, has_access: bool) -> Result<(), StoreError> {
+    let registry = engine.registry();
+    let wanted_agent = agent(&registry.config, &turn);
+    // Even a turn that is refused needs a run, to record why.
+    let agent = wanted_agent.as_deref().unwrap_or(&registry.config.main);
+    let agent_run = AgentRun::of_turn(&engine.services, &registry, &turn, agent).await?;
+    let refusal = if has_access {
+        wanted_agent.err()
+    } else {
+        Some(ACCESS_LOST.to_owned())
+    };
+    let stop = engine.active_turns.add(&turn, agent_run.run.root);
 
     let keeps_crashing = turn.attempts >= MAX_CRASHES && agent_run.run.outcome.is_none();
     let outcome = if keeps_crashing {
@@ -112,11 +115,11 @@ async fn run_and_finish(
     } else if let Some(refusal) = refusal {
         Outcome::new(Status::Failed, refusal)
     } else {
-        run_agent(engine, &turn, agent_run, stop).await?
+        run_agent(engine, &turn, &agent_run, &stop).await?
     };
 
     let run = agent_run.run.clone();
-    let finish = store.write(move |db| {
+    let finish = engine.store.write(move |db| {
         turn_end::finish(db, &turn, &run, outcome)?;
         if keeps_crashing {
             // In the history, it could crash the next turn too.

@@ -26,13 +26,31 @@ pub fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Resul
     let stored_outcome = runs.first().and_then(|run| run.outcome.clone());
     let outcome = stored_outcome.unwrap_or(outcome);
 
-    let news = news(&turn.request, run, &outcome);
+    let is_quiet = turn.request.limits.scheduled && outcome.is_quiet();
+    let news = news(&turn.request, run, &outcome).filter(|_| !is_quiet);
     if !db.end_turn(turn.id, news.as_deref())? {
         return Ok(());
     }
-    index_for_recall(db, turn, &outcome)?;
     log(&turn.request, run, &runs, &outcome);
+    if is_quiet {
+        db.mark_unshared(turn.id)?;
+        return post_nothing(db, turn, run);
+    }
+    index_for_recall(db, turn, &outcome)?;
     post_answer(db, turn, run, &runs, outcome)
+}
+
+/// An empty answer, which also takes down whatever the turn has shown so far.
+fn post_nothing(db: &Db, turn: &Turn, run: &Run) -> store::Result<()> {
+    let nothing = OutboxItem::Answer {
+        turn: turn.id,
+        run: run.id,
+        status: Status::Done,
+        text: String::new(),
+        footer: None,
+        reply_to: None,
+    };
+    db.post(turn.request.place.address, &nothing)
 }
 
 fn is_answer(outcome: &Outcome) -> bool {

@@ -59,6 +59,12 @@ impl Db<'_> {
         self.rows(sql, [], |row| json(row, 0))
     }
 
+    /// Where an address lies, if it has had a conversation.
+    pub fn known_place(&self, address: Address) -> Result<Option<Place>> {
+        let sql = "SELECT place FROM conversations WHERE address = ? ORDER BY id DESC LIMIT 1";
+        self.optional_row(sql, [Json(address)], |row| json(row, 0))
+    }
+
     /// Whether one of the model's latest replies at this address has this text in it.
     pub fn said_recently(&self, address: Address, text: &str) -> Result<bool> {
         let conversation = self.current_conversation(address)?;

@@ -2,8 +2,10 @@
 //! transaction.
 
 mod access;
+mod alerts;
 mod approvals;
 mod conversations;
+mod earlier;
 mod error;
 #[cfg(test)]
 mod format_tests;
@@ -30,6 +32,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{oneshot, watch};
 
 pub use self::{
+    earlier::EarlierAnswer,
     error::StoreError,
     meta::{Logins, Pause},
     runs::{Caller, NewRun, UsageRow},

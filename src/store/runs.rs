@@ -195,14 +195,14 @@ impl Db<'_> {
 
     /// The cost of the runs at an address, or anywhere. The most tokens come first.
     pub fn usage(&self, since: Timestamp, address: Option<Address>) -> Result<Vec<UsageRow>> {
-        // Local people all have the id 0, and are told apart by name.
+        // Local people share one id and alerts another, so they are told apart by name.
         let sql = "
             SELECT agent, model, request ->> '$.person.name' AS name, count(*),
                 sum(prompt_tokens), sum(output_tokens),
                 sum(queue_ms), sum(load_ms), sum(prefill_ms), sum(generation_ms)
             FROM runs JOIN turns ON turns.id = turn
             WHERE started >= ?1 AND (?2 IS NULL OR address = ?2)
-            GROUP BY agent, model, user, iif(user, '', name)
+            GROUP BY agent, model, user, iif(user IN (0, 1), name, '')
             ORDER BY sum(prompt_tokens + output_tokens) DESC";
         self.rows(sql, (Time(since), address.map(Json)), |row| {
             Ok(UsageRow {

@@ -13,10 +13,10 @@ use crate::domain::{
     request::{Mode, Request, Turn},
 };
 
-const SELECT_TURNS: &str =
+pub(super) const SELECT_TURNS: &str =
     "SELECT id, conversation, request, state != 'queued', attempts FROM turns";
 
-fn read_turn(row: &Row) -> Result<Turn> {
+pub(super) fn read_turn(row: &Row) -> Result<Turn> {
     Ok(Turn {
         id: row.get(0)?,
         conversation: row.get(1)?,
@@ -31,9 +31,12 @@ impl Db<'_> {
     pub fn enqueue(&self, conversation: ConversationId, request: &Request) -> Result<TurnId> {
         let address = request.place.address;
         self.announce(Change::Work(address));
+        // A background run only replies to its parent's message.
+        let own_message = request.message.filter(|_| request.chain.is_empty());
         let sql = "
-            INSERT INTO turns (conversation, address, request, user, mode, state, shared, created)
-            VALUES (?, ?, ?, ?, ?, 'queued', ?, ?)
+            INSERT INTO turns
+                (conversation, address, request, user, mode, state, shared, created, message)
+            VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?)
             RETURNING id";
         let params = (
             conversation,
@@ -43,6 +46,7 @@ impl Db<'_> {
             Json(request.mode),
             request.shared,
             Time(request.at),
+            own_message,
         );
         self.value(sql, params)
     }
@@ -68,14 +72,18 @@ impl Db<'_> {
         self.rows(sql, [], |row| json(row, 0))
     }
 
+    /// Alerts do not count, since they must not crowd people out.
     pub fn count_open(&self, address: Address) -> Result<usize> {
-        let sql = "SELECT count(*) FROM turns WHERE address = ? AND state IN ('queued', 'running')";
-        self.count(sql, [Json(address)])
+        let sql = "
+            SELECT count(*) FROM turns
+            WHERE address = ? AND state IN ('queued', 'running') AND user != ?";
+        self.count(sql, (Json(address), PersonId::Alert))
     }
 
+    /// Like [`Self::count_open`], for every address.
     pub fn count_all_open(&self) -> Result<usize> {
-        let sql = "SELECT count(*) FROM turns WHERE state IN ('queued', 'running')";
-        self.count(sql, [])
+        let sql = "SELECT count(*) FROM turns WHERE state IN ('queued', 'running') AND user != ?";
+        self.count(sql, [PersonId::Alert])
     }
 
     /// Merged and background turns do not count.
@@ -86,19 +94,24 @@ impl Db<'_> {
         self.count(sql, (user, Time(since), Json(Mode::Background)))
     }
 
-    /// Marks the turn as under way, with its request as it now stands and the turns that were
-    /// merged into it.
-    pub fn take_up(&self, turn: &Turn, merged: &[TurnId]) -> Result<()> {
+    /// Marks the turn as under way, with its request as it now stands.
+    pub fn take_up(&self, turn: &Turn) -> Result<()> {
+        let sql = "
+            UPDATE turns SET state = 'running', attempts = attempts + 1, request = ? WHERE id = ?";
+        self.execute(sql, (Json(&turn.request), turn.id))
+    }
+
+    /// Makes waiting turns part of this one, whose request has taken in theirs.
+    pub fn merge(&self, turn: &Turn, later: &[TurnId]) -> Result<()> {
+        for id in later {
+            let sql = "UPDATE turns SET state = 'merged', shared = 0, part_of = ? WHERE id = ?";
+            self.execute(sql, (turn.id, id))?;
+        }
         let sql = "
             UPDATE turns
-            SET state = 'running', attempts = attempts + 1, request = ?, shared = shared OR ?
+            SET own_request = coalesce(own_request, request), request = ?, shared = shared OR ?
             WHERE id = ?";
-        self.execute(sql, (Json(&turn.request), turn.request.shared, turn.id))?;
-        for id in merged {
-            let sql = "UPDATE turns SET state = 'merged', shared = 0 WHERE id = ?";
-            self.execute(sql, [id])?;
-        }
-        Ok(())
+        self.execute(sql, (Json(&turn.request), turn.request.shared, turn.id))
     }
 
     /// Drops a person's turns that have not begun. Returns whether there were any.
@@ -169,6 +182,11 @@ impl Db<'_> {
     /// Records that the turn has seen the words of someone who is not an owner.
     pub fn mark_shared(&self, turn: TurnId) -> Result<()> {
         self.execute("UPDATE turns SET shared = 1 WHERE id = ?", [turn])
+    }
+
+    /// Records that nothing of what the turn saw has reached its conversation.
+    pub fn mark_unshared(&self, turn: TurnId) -> Result<()> {
+        self.execute("UPDATE turns SET shared = 0 WHERE id = ?", [turn])
     }
 
     /// Whether the words of someone who is not an owner are within this turn's sight.

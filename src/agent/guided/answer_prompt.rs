@@ -8,7 +8,7 @@ use crate::{
     agent::{
         attempt::Attempt,
         prompt::{self, History},
-        repair,
+        quiet, repair,
     },
     domain::{
         effect::Effect,
@@ -55,6 +55,10 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
 fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
     if has_only_acted(attempt, steps) {
         return CONFIRM.to_owned();
+    }
+    if attempt.agent_run.may_stay_quiet() {
+        // A small model follows only its latest instruction.
+        return format!("{ANSWER_MESSAGE} {}", quiet::OFFER);
     }
     match question::last(&attempt.task.words) {
         Some(question) if question.len() <= MAX_QUESTION_BYTES => {

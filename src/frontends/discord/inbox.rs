@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serenity::all::{self as api, MessageType};
 use tracing::warn;
 
-use super::{bot::Bot, intake};
+use super::{bot::Bot, intake, watch};
 use crate::{
     domain::{ids::ChannelId, platform::PlatformError},
     util::keyed_workers::KeyedWorkers,
@@ -38,9 +38,11 @@ impl Inbox {
         })
     }
 
-    /// Queues a message, if a person wrote it.
+    /// Queues a message, if a person or a watched bot wrote it.
     pub fn receive(self: &Arc<Self>, message: api::Message) {
-        if !is_from_a_person(&message) {
+        let is_alert =
+            is_automatic(&message) && watch::is_from_a_watched_author(&self.bot, &message);
+        if !is_alert && !is_from_a_person(&message) {
             return;
         }
         let channel = ChannelId(message.channel_id.get());
@@ -86,12 +88,20 @@ impl Inbox {
 
     async fn take_in(&self, message: &api::Message) -> Result<(), PlatformError> {
         for _ in 1..MAX_TRIES {
-            match intake::consider(&self.bot, message).await {
+            match self.consider(message).await {
                 Err(PlatformError::Temporary(_)) => tokio::time::sleep(RETRY_DELAY).await,
                 result => return result,
             }
         }
-        intake::consider(&self.bot, message).await
+        self.consider(message).await
+    }
+
+    async fn consider(&self, message: &api::Message) -> Result<(), PlatformError> {
+        if is_automatic(message) {
+            watch::consider(&self.bot, message).await
+        } else {
+            intake::consider(&self.bot, message).await
+        }
     }
 }
 
@@ -100,6 +110,9 @@ fn is_from_a_person(message: &api::Message) -> bool {
         message.kind,
         MessageType::Regular | MessageType::InlineReply
     );
-    let is_automatic = message.author.bot || message.author.system || message.webhook_id.is_some();
-    is_spoken && !is_automatic
+    is_spoken && !is_automatic(message)
+}
+
+fn is_automatic(message: &api::Message) -> bool {
+    message.author.bot || message.author.system || message.webhook_id.is_some()
 }

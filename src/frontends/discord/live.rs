@@ -34,7 +34,7 @@ impl LiveView {
     pub async fn refresh(&mut self, bot: &Arc<Bot>, channel: ChannelId, running: &[Progress]) {
         let is_running = |turn: TurnId| running.iter().any(|progress| progress.turn == turn);
         self.turns.retain(|turn, _| is_running(*turn));
-        for progress in running {
+        for progress in running.iter().filter(|progress| !progress.may_stay_quiet) {
             let view = self.turns.entry(progress.turn).or_default();
             view.refresh_typing(bot, channel, progress);
             view.refresh_status(bot, channel, progress).await;

@@ -37,6 +37,7 @@ mod sender;
 mod snowflake;
 mod socket;
 mod split;
+mod watch;
 
 use std::{pin::pin, sync::Arc};
 

@@ -51,6 +51,12 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().join(" ")
 }
 
+/// Someone else's words, with each line marked so that none can pass for ours.
+pub fn quoted(text: &str) -> String {
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    lines.map(|line| format!("> {line}")).join("\n")
+}
+
 /// A name that someone else chose, made fit to stand in a header, a log line or backticks.
 pub fn label(name: &str) -> String {
     let plain = name.replace(|c: char| c.is_control() || "[]<>`".contains(c), " ");

@@ -32,8 +32,8 @@ pub mod prelude {
     pub use super::bot::Bot;
     pub use super::check::{Text, Yaml, prose, saved_path, set_patience, until, until_some};
     pub use super::discord::{
-        BOT, BOT_ROLE, Discord, Fault, GENERAL, GUILD, MEMBER, Message, OWNER, Post, RANDOM,
-        STRANGER, TOKEN, dm, member, owner, stranger,
+        BOT, BOT_ROLE, Discord, Fault, GENERAL, GUILD, MEMBER, Message, OTHER_BOT, OWNER, Post,
+        RANDOM, STRANGER, TOKEN, dm, member, owner, stranger,
     };
     pub use super::home::{Home, persona};
     pub use super::mcp::{HttpMcp, Mcp};

@@ -1,0 +1,71 @@
+//! Which turns wait for each other, and which are answered together.
+
+use crate::{
+    domain::{
+        ids::TurnId,
+        request::{Mode, Turn},
+    },
+    store::{self, Db},
+};
+
+/// At one address, the turns of a line run one at a time, and lines run side by side.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Line {
+    People,
+    /// The alerts from the source of this name.
+    Alerts(String),
+    /// A job or a background run, which waits for nothing.
+    Alone(TurnId),
+}
+
+impl Line {
+    pub fn of(turn: &Turn) -> Self {
+        let request = &turn.request;
+        match request.mode {
+            Mode::Talk | Mode::Aside => Self::People,
+            Mode::Background if request.alert.is_some() => {
+                Self::Alerts(request.person.name.clone())
+            }
+            Mode::Background => Self::Alone(turn.id),
+        }
+    }
+}
+
+/// The open turns of this turn's line, in order.
+pub fn open_turns(db: &Db, member: &Turn) -> store::Result<Vec<Turn>> {
+    let line = Line::of(member);
+    let mut open = db.open_turns(member.request.place.address)?;
+    open.retain(|turn| Line::of(turn) == line);
+    Ok(open)
+}
+
+/// The turn as it stands now, with what the same sender sent straight after it. None if it has
+/// been withdrawn since it was chosen.
+pub fn gather(db: &Db, chosen: &Turn) -> store::Result<Option<Turn>> {
+    let line = open_turns(db, chosen)?.into_iter();
+    let mut rest = line.skip_while(|turn| turn.id != chosen.id);
+    let Some(mut turn) = rest.next() else {
+        return Ok(None);
+    };
+    let mut merged = Vec::new();
+    for later in rest {
+        if !can_merge(&turn, &later) {
+            break;
+        }
+        merged.push(later.id);
+        turn.request.absorb(later.request);
+    }
+    if !merged.is_empty() {
+        db.merge(&turn, &merged)?;
+    }
+    Ok(Some(turn))
+}
+
+fn can_merge(first: &Turn, later: &Turn) -> bool {
+    !first.begun
+        && first.conversation == later.conversation
+        && first.request.mode != Mode::Aside
+        && first.request.mode == later.request.mode
+        && first.request.person == later.request.person
+        && first.request.agent == later.request.agent
+}
