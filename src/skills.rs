@@ -45,6 +45,13 @@ pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
     skills
 }
 
+/// The real folder of each skill at `path`, whether or not it can be loaded.
+pub fn folders_at(path: &Path) -> Vec<PathBuf> {
+    let manifests = manifests_at(path);
+    let folders = manifests.iter().filter_map(|manifest| manifest.parent());
+    folders.map(files::real_path).collect()
+}
+
 /// `path` is a skill's folder, its manifest, or a folder of skills.
 fn manifests_at(path: &Path) -> Vec<PathBuf> {
     if let Some(manifest) = manifest_in(path) {

@@ -22,7 +22,11 @@ pub async fn decide(
         Effect::Delegate => tool_names::AGENT,
         _ => tool,
     };
-    if !agent_run.agent().tools.admits(ruled_tool, &intent.subject) {
+    if !agent_run
+        .agent()
+        .tools
+        .admits_call(ruled_tool, &intent.target)
+    {
         return Ok(Decision::Deny(
             "The agent's list of tools does not allow this call.",
         ));

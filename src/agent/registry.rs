@@ -50,6 +50,7 @@ impl AgentRegistry {
     /// Reads files, but starts nothing.
     pub fn new(mut config: Config, servers: &Servers) -> Self {
         config.secrets.extend(&login::secrets(&config.data_dir));
+        mark_private_skills(&mut config);
         let mut warnings = config.warnings.clone();
         let found = FoundSkills::discover(&config, &mut warnings);
         let mut resources = HashMap::new();
@@ -99,6 +100,18 @@ impl AgentRegistry {
     }
 }
 
+fn mark_private_skills(config: &mut Config) {
+    let of_agents = config
+        .subagents
+        .iter()
+        .flat_map(|agent| &agent.skills_paths);
+    for path in of_agents.flatten().chain(&config.withheld_skills).unique() {
+        for folder in skills::folders_at(path) {
+            config.private_skills.add(&folder, path);
+        }
+    }
+}
+
 /// Every skill in the home, by who may have it.
 struct FoundSkills {
     shared: Vec<Skill>,
@@ -114,13 +127,8 @@ impl FoundSkills {
                 private.insert(agent.name.clone(), skills::discover(paths, warnings));
             }
         }
-        let claimed: HashSet<_> = private
-            .values()
-            .flatten()
-            .map(|skill| &skill.folder)
-            .collect();
         let mut shared = skills::discover(&config.shared_skills, warnings);
-        shared.retain(|skill| !claimed.contains(&skill.folder));
+        shared.retain(|skill| !config.private_skills.has(&skill.folder));
         Self { shared, private }
     }
 

@@ -5,6 +5,7 @@ use super::{
     env::Env,
     file::{PermissionMode, SettingsFile},
     known_tools::KnownTools,
+    path_rules::PathRules,
     permissions::Permissions,
     problem::KeyLocation,
     servers::Servers,
@@ -18,6 +19,7 @@ const ALL_MCP_TOOLS: &str = "mcp__*";
 pub struct AgentTools<'a> {
     settings: &'a SettingsFile,
     root: &'a KeyLocation<'a>,
+    paths: PathRules<'a>,
     agent_names: Vec<String>,
     top_level: &'a Servers,
     /// The servers of each definition, in the order of the definitions.
@@ -29,25 +31,28 @@ pub struct AgentTools<'a> {
 }
 
 impl<'a> AgentTools<'a> {
+    /// `withheld` names the top-level servers that broken files claim.
     pub fn new(
         settings: &'a SettingsFile,
         root: &'a KeyLocation<'a>,
         definitions: &[Definition],
         top_level: &'a Servers,
-        env: &Env,
+        withheld: &[String],
+        paths: PathRules<'a>,
     ) -> Self {
         let mut agent_names = Vec::new();
         let mut own = Vec::new();
         for definition in definitions {
             agent_names.push(definition.name.clone());
-            own.push(own_servers(definition, top_level, env));
+            own.push(own_servers(definition, top_level, paths.env));
         }
-        let shared = top_level.unclaimed(&own);
-        let anywhere = KnownTools::new(&agent_names, own.iter().chain([top_level]));
+        let shared = top_level.unclaimed(&own, withheld);
+        let anywhere = KnownTools::new(&agent_names, own.iter().chain([top_level]), paths);
         let denied = anywhere.patterns(&settings.disallowed_tools, &root.key("disallowed_tools"));
         Self {
             settings,
             root,
+            paths,
             agent_names,
             top_level,
             own,
@@ -62,7 +67,7 @@ impl<'a> AgentTools<'a> {
             ..ToolList::default()
         };
         if let Some(tools) = &self.settings.tools {
-            let known = KnownTools::new(&self.agent_names, [&self.shared]);
+            let known = KnownTools::new(&self.agent_names, [&self.shared], self.paths);
             list.allow = known.patterns(tools, &self.root.key("tools"));
         } else {
             for tool in tool_names::CONVERSATION.iter().chain(&tool_names::LEAN) {
@@ -82,7 +87,7 @@ impl<'a> AgentTools<'a> {
     pub fn of_subagent(&self, index: usize, definition: &Definition, has_memory: bool) -> ToolList {
         let Definition { file, at, .. } = definition;
         let own = &self.own[index];
-        let known = KnownTools::new(&self.agent_names, [own, &self.shared]);
+        let known = KnownTools::new(&self.agent_names, [own, &self.shared], self.paths);
 
         let mut list = ToolList {
             deny: self.denied.clone(),
@@ -122,7 +127,7 @@ impl<'a> AgentTools<'a> {
     /// These rules may name the tools of any agent.
     pub fn permissions(&self) -> Permissions {
         let all_servers = self.own.iter().chain([self.top_level]);
-        let anywhere = KnownTools::new(&self.agent_names, all_servers);
+        let anywhere = KnownTools::new(&self.agent_names, all_servers, self.paths);
         let at = self.root.key("permissions");
         Permissions::resolve(&self.settings.permissions, &anywhere, &at)
     }

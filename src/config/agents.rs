@@ -13,12 +13,14 @@ use super::{
     env::Env,
     file::{PermissionMode, Reply, SettingsFile},
     models::{Model, Tuning},
+    path_rules::PathRules,
     permissions::Permissions,
     problem::KeyLocation,
     read::{List, Scalar},
     servers::Servers,
     tool_lists::ToolList,
     values,
+    withheld::Withheld,
 };
 use crate::util::{coerce, files, text};
 
@@ -78,6 +80,8 @@ pub struct Resolved {
     pub main: Arc<Agent>,
     pub subagents: Vec<Arc<Agent>>,
     pub permissions: Permissions,
+    /// The `skills_paths` of agents whose files have a mistake.
+    pub withheld_skills: Vec<PathBuf>,
 }
 
 /// Makes agents from definitions and what the settings let them inherit.
@@ -86,6 +90,7 @@ pub struct Resolver<'a> {
     pub root: &'a KeyLocation<'a>,
     pub env: &'a Env,
     pub catalog: &'a Catalog,
+    pub workspace: &'a Path,
 }
 
 /// An agent's instructions, if it has any, and the file that is named for them.
@@ -95,8 +100,25 @@ struct Prompt {
 }
 
 impl Resolver<'_> {
-    pub fn resolve(&self, definitions: &[Definition], top_level: &Servers) -> Resolved {
-        let tools = AgentTools::new(self.settings, self.root, definitions, top_level, self.env);
+    pub fn resolve(
+        &self,
+        definitions: &[Definition],
+        top_level: &Servers,
+        withheld: Withheld,
+    ) -> Resolved {
+        let paths = PathRules {
+            workspace: self.workspace,
+            env: self.env,
+        };
+        let tools = AgentTools::new(
+            self.settings,
+            self.root,
+            definitions,
+            top_level,
+            &withheld.servers,
+            paths,
+        );
+        let mut withheld_skills = withheld.skills_paths;
         let mut subagents = Vec::new();
         for (index, definition) in definitions.iter().enumerate() {
             let resolve = || {
@@ -111,12 +133,15 @@ impl Resolver<'_> {
             };
             if let Some(agent) = agent {
                 subagents.push(Arc::new(agent));
+            } else if let Some(List(paths)) = &definition.file.skills_paths {
+                withheld_skills.extend(paths.iter().filter_map(|path| self.env.path(path).ok()));
             }
         }
         Resolved {
             subagents,
             main: Arc::new(self.orchestrator(tools.of_orchestrator())),
             permissions: tools.permissions(),
+            withheld_skills,
         }
     }
 

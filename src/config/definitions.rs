@@ -1,7 +1,7 @@
 //! Where subagents are defined: Rust, `settings.yaml` and Markdown files. The earlier source wins a
 //! name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -41,22 +41,27 @@ pub struct DefinitionSources {
     /// Stands in for a file.
     rust: Source,
     markdown: Vec<MarkdownFile>,
+    /// Of every Markdown file, even those that cannot be read.
+    pub paths: Vec<PathBuf>,
 }
 
 impl DefinitionSources {
     pub fn read(home: &Path, problems: &mut Vec<Problem>) -> Self {
         let mut files = Vec::new();
+        let mut paths = Vec::new();
         for folder in FOLDERS {
             for path in markdown::paths_in(&home.join(folder)) {
                 match MarkdownFile::read(&path, SKIPPED) {
                     Ok(file) => files.push(file),
                     Err(problem) => problems.push(problem),
                 }
+                paths.push(path);
             }
         }
         Self {
             rust: Source::new(Path::new("AgentDefinition"), ""),
             markdown: files,
+            paths,
         }
     }
 

@@ -1,25 +1,42 @@
 //! Reads lists of tools, and warns of entries that can match nothing.
 
-use super::{problem::KeyLocation, read::List, servers::Servers, tool_lists};
+use std::sync::Arc;
+
+use super::{
+    path_rules::PathRules, problem::KeyLocation, read::List, servers::Servers, tool_lists,
+};
 use crate::{
     domain::{
-        tool_names::{self, AGENT},
+        tool_names::{
+            self, AGENT, BASH, EDIT, GLOB, GREP, READ, SCHEDULE, SEND_FILE, SKILL, WEB_FETCH, WRITE,
+        },
         tool_pattern::Pattern,
+        url_pattern::UrlPattern,
     },
     util::text,
 };
 
-/// The names that a list may use besides those of the built-in tools.
+/// The tools whose rules take a path.
+const FILE_TOOLS: [&str; 6] = [READ, GLOB, GREP, WRITE, EDIT, SEND_FILE];
+const SCHEDULE_ACTIONS: [&str; 4] = ["remind", "job", "list", "cancel"];
+
+/// What a list may name besides the built-in tools.
 pub struct KnownTools<'a> {
     agents: &'a [String],
     servers: Vec<&'a str>,
+    paths: PathRules<'a>,
 }
 
 impl<'a> KnownTools<'a> {
-    pub fn new(agents: &'a [String], servers: impl IntoIterator<Item = &'a Servers>) -> Self {
+    pub fn new(
+        agents: &'a [String],
+        servers: impl IntoIterator<Item = &'a Servers>,
+        paths: PathRules<'a>,
+    ) -> Self {
         Self {
             agents,
             servers: servers.into_iter().flat_map(Servers::names).collect(),
+            paths,
         }
     }
 
@@ -27,10 +44,13 @@ impl<'a> KnownTools<'a> {
     pub fn patterns(&self, list: &List, at: &KeyLocation) -> Vec<Pattern> {
         let mut patterns = Vec::new();
         for entry in list.names() {
-            for pattern in Pattern::parse(entry) {
+            for mut pattern in Pattern::parse(entry) {
+                self.read_subject(&mut pattern);
                 if !self.could_match(&pattern) {
                     let suggestion = self.suggest(entry, &pattern);
                     at.warn(format!("`{entry}` matches no tool. {suggestion}"));
+                } else if let Err(why) = self.check_subject(&pattern) {
+                    at.warn(format!("`{entry}` cannot bind: {why}"));
                 }
                 patterns.push(pattern);
             }
@@ -38,9 +58,61 @@ impl<'a> KnownTools<'a> {
         patterns
     }
 
+    /// Reads what is in the brackets as a path or an address, if the tool takes one.
+    fn read_subject(&self, pattern: &mut Pattern) {
+        let subject = pattern.subject.as_deref().unwrap_or_default();
+        if subject.is_empty() {
+            return;
+        }
+        if FILE_TOOLS.iter().any(|tool| pattern.concerns(tool)) {
+            pattern.paths = Some(Arc::new(self.paths.pattern(subject)));
+        }
+        if pattern.concerns(WEB_FETCH) {
+            pattern.urls = Some(UrlPattern::parse(subject));
+        }
+    }
+
+    /// Says why no call could match what is in the brackets.
+    fn check_subject(&self, pattern: &Pattern) -> Result<(), String> {
+        let Some(subject) = &pattern.subject else {
+            return Ok(());
+        };
+        let tool = &pattern.tool;
+        if subject.is_empty() {
+            return Err(format!(
+                "its brackets are empty. For every call, write `{tool}`."
+            ));
+        }
+        let takes_a_name = [AGENT, BASH, SKILL].iter().any(|it| pattern.concerns(it));
+        if takes_a_name || text::wildcard(subject, "") {
+            return Ok(());
+        }
+        if pattern.paths.is_some() {
+            return self.paths.check(subject);
+        }
+        if let Some(urls) = &pattern.urls {
+            if urls.is_possible() {
+                return Ok(());
+            }
+            return Err("write `domain:example.com`, or a URL with `*` in it.".to_owned());
+        }
+        if !pattern.concerns(SCHEDULE) {
+            return Err(format!(
+                "this tool takes nothing in brackets. Write `{tool}`."
+            ));
+        }
+        let is_meant = |action: &&str| text::wildcard(subject, action);
+        if SCHEDULE_ACTIONS.iter().any(is_meant) {
+            return Ok(());
+        }
+        let suggestion = text::suggest(subject, SCHEDULE_ACTIONS);
+        Err(format!("there is no such action. {suggestion}"))
+    }
+
     fn could_match(&self, pattern: &Pattern) -> bool {
         if named_agent(pattern).is_some() {
-            let is_meant = |agent: &String| pattern.permits(AGENT, &tool_names::spelled(agent));
+            let is_meant =
+                |agent: &String| pattern.permits(AGENT, &tool_names::spelled(agent).into());
             return self.agents.iter().any(is_meant);
         }
         let is_meant = |server: &&str| tool_lists::could_match(pattern, server);

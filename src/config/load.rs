@@ -21,11 +21,14 @@ use super::{
     gateway::Gateway,
     http::Http,
     jobs, mcp_json,
+    private_skills::PrivateSkills,
     problem::{KeyLocation, Problem, SettingsError, Source},
     read::{self, UnknownKeys},
     resolved::Config,
     servers::Servers,
-    values, yaml,
+    values,
+    withheld::Withheld,
+    yaml,
 };
 use crate::util::{files, secrets::Secrets, text, time};
 
@@ -127,11 +130,13 @@ fn resolve(
         root,
         env,
         catalog: &models,
+        workspace: &folders.workspace,
     };
     let Resolved {
         main,
         subagents,
         permissions,
+        withheld_skills,
     } = resolve_agents(&resolver, &from_rust, problems);
     let shared_skills = match &settings.skills_paths {
         Some(paths) => resolver.skills_paths(paths, root),
@@ -178,6 +183,8 @@ fn resolve(
         subagents,
         from_rust,
         shared_skills,
+        withheld_skills,
+        private_skills: PrivateSkills::default(),
         permissions,
         zone,
     }
@@ -191,8 +198,17 @@ fn resolve_agents(
     let top_level = top_level_servers(resolver, problems);
     let sources = DefinitionSources::read(&resolver.env.home, problems);
     let definitions = sources.definitions(from_rust, resolver.settings, resolver.root);
-    let agents = resolver.resolve(&definitions, &top_level);
+    let mut of_withheld = Vec::new();
+    let withheld = Withheld::find(
+        &sources.paths,
+        &definitions,
+        &top_level,
+        resolver.env,
+        &mut of_withheld,
+    );
+    let agents = resolver.resolve(&definitions, &top_level, withheld);
     problems.extend(sources.take_problems());
+    problems.extend(of_withheld);
     agents
 }
 

@@ -25,7 +25,9 @@ mod markdown;
 mod mcp_json;
 mod models;
 mod origins;
+mod path_rules;
 mod permissions;
+mod private_skills;
 mod problem;
 mod read;
 mod resolved;
@@ -34,6 +36,7 @@ mod servers;
 mod skill;
 mod tool_lists;
 mod values;
+mod withheld;
 mod yaml;
 
 #[cfg(test)]

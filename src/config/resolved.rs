@@ -8,7 +8,8 @@ use url::Url;
 
 use super::{
     agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, folders, gateway::Gateway,
-    http::Http, jobs::Job, models::Model, permissions::Permissions, problem::Problem,
+    http::Http, jobs::Job, models::Model, permissions::Permissions, private_skills::PrivateSkills,
+    problem::Problem,
 };
 use crate::{
     domain::tool_names,
@@ -41,6 +42,10 @@ pub struct Config {
     pub instructions: String,
     /// The skill folders of every agent that has none of its own.
     pub shared_skills: Vec<PathBuf>,
+    /// The `skills_paths` of agents whose files have a mistake. No other agent gets them.
+    pub withheld_skills: Vec<PathBuf>,
+    /// Filled in once the skills have been found.
+    pub private_skills: PrivateSkills,
     pub permissions: Permissions,
     /// Whether owners' requests may leave the workspace.
     pub allow_traversal: bool,

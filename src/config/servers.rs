@@ -102,14 +102,15 @@ impl Servers {
         }
     }
 
-    /// These servers without those that an agent has claimed.
-    pub fn unclaimed(&self, of_agents: &[Self]) -> Self {
+    /// These servers without those that an agent has claimed, or that are withheld by name.
+    pub fn unclaimed(&self, of_agents: &[Self], withheld: &[String]) -> Self {
         let is_claimed = |server: &Arc<Server>| {
             let mut owned = of_agents.iter().flat_map(Self::usable);
             owned.any(|own| Arc::ptr_eq(own, server))
         };
         let mut unclaimed = self.0.clone();
         unclaimed.retain(|listed| !listed.server.as_ref().is_some_and(is_claimed));
+        unclaimed.retain(|listed| !withheld.contains(&listed.name));
         Self(unclaimed)
     }
 

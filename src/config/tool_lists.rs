@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::servers::Server;
 use crate::domain::{
+    target::Target,
     tool_names::{self, AGENT},
     tool_pattern::Pattern,
 };
@@ -31,18 +32,29 @@ impl ToolList {
         self.offers(tool) && self.lists(tool)
     }
 
-    /// Whether the tool may be called on this subject, such as a path or a command.
-    pub fn admits(&self, tool: &str, subject: &str) -> bool {
-        let allows = |pattern: &Pattern| pattern.permits(tool, subject);
-        let denies = |pattern: &Pattern| pattern.catches(tool, subject);
+    /// Whether the tool may be called on the skill or subagent of this name.
+    pub fn admits(&self, tool: &str, name: &str) -> bool {
+        self.admits_call(tool, &name.into())
+    }
+
+    /// Whether the tool may be called on this, such as a path or a command.
+    pub fn admits_call(&self, tool: &str, target: &Target) -> bool {
+        let allows = |pattern: &Pattern| pattern.permits(tool, target);
+        let denies = |pattern: &Pattern| pattern.catches(tool, target);
         self.allow.iter().any(allows) && !self.deny.iter().any(denies)
+    }
+
+    /// Whether `allow` has the tool only for some paths or addresses.
+    pub fn confines(&self, tool: &str) -> bool {
+        let mut patterns = self.allow.iter().filter(|pattern| pattern.concerns(tool));
+        self.offers(tool) && patterns.all(|pattern| pattern.subject.is_some())
     }
 
     /// Delegation must be named: `*` does not grant it.
     pub fn delegates_to(&self, agent: &str) -> bool {
-        let agent = tool_names::spelled(agent);
+        let agent = Target::from(tool_names::spelled(agent));
         let grants = |pattern: &Pattern| pattern.tool == AGENT && pattern.permits(AGENT, &agent);
-        self.allow.iter().any(grants) && self.admits(AGENT, &agent)
+        self.allow.iter().any(grants) && self.admits_call(AGENT, &agent)
     }
 
     /// Whether `allow` has the tool by its own name, whatever `deny` says.

@@ -1,19 +1,30 @@
 //! The patterns with which settings pick tools and calls.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use super::tool_names::{
-    AGENT, BASH, EDIT, READ, SEND_FILE, WRITE, asked_by, is_agent_tool, spelled,
+use super::{
+    path_pattern::PathPattern,
+    target::Target,
+    tool_names::{AGENT, BASH, EDIT, READ, SKILL, WRITE, asked_by, is_agent_tool, spelled},
+    url_pattern::UrlPattern,
 };
+use crate::util::text::wildcard;
 
 /// The characters with which a shell line chains, substitutes or redirects.
 const SHELL_SYNTAX: [char; 11] = [';', '&', '|', '<', '>', '`', '$', '(', ')', '\n', '\r'];
 
 /// `Read`, `mcp__time__*` or `Bash(git status*)`: a tool name, and optionally what it acts on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Pattern {
     pub tool: String,
+    /// What stands in the brackets.
     pub subject: Option<String>,
+    /// The subject as a path. The settings fill this in, as they know where paths start.
+    pub paths: Option<Arc<PathPattern>>,
+    /// The subject as an address, which the settings fill in too.
+    pub urls: Option<UrlPattern>,
 }
 
 impl Pattern {
@@ -21,6 +32,8 @@ impl Pattern {
         Self {
             tool: tool.to_owned(),
             subject: subject.map(str::to_owned),
+            paths: None,
+            urls: None,
         }
     }
 
@@ -49,18 +62,13 @@ impl Pattern {
         if is_whole_server(tool) {
             return Self::new(&format!("{tool}__*"), None);
         }
-        let Some(subject) = subject else {
-            return Self::new(tool, None);
-        };
-        if tool != BASH {
-            // Paths are matched as seen from the workspace.
-            return Self::new(tool, Some(subject.trim_start_matches("./")));
-        }
         // Claude Code writes a prefix as `git:*`.
-        match subject.strip_suffix(":*") {
-            Some(prefix) => Self::new(BASH, Some(&format!("{prefix}*"))),
-            None => Self::new(BASH, Some(subject)),
+        if [BASH, SKILL].contains(&tool)
+            && let Some(prefix) = subject.and_then(|subject| subject.strip_suffix(":*"))
+        {
+            return Self::new(tool, Some(&format!("{prefix}*")));
         }
+        Self::new(tool, subject)
     }
 
     /// Whether it says anything about this tool.
@@ -68,39 +76,57 @@ impl Pattern {
         wildcard(&self.tool, tool)
     }
 
-    /// Whether it covers this call as a whole. No subject covers a shell line that chains,
-    /// substitutes or redirects.
-    pub fn permits(&self, tool: &str, subject: &str) -> bool {
+    /// For a list that allows: whether it covers this call as a whole. No subject covers a shell
+    /// line that chains, substitutes or redirects.
+    pub fn permits(&self, tool: &str, target: &Target) -> bool {
         if !self.concerns(tool) {
             return false;
         }
         let Some(wanted) = &self.subject else {
             return true;
         };
-        if tool == BASH && subject.contains(SHELL_SYNTAX) {
-            return false;
+        match target {
+            Target::File(file) => self.paths.as_ref().is_some_and(|paths| paths.permits(file)),
+            Target::Url(url) => self.urls.as_ref().is_some_and(|urls| urls.permits(url)),
+            Target::Text(line) if tool == BASH && line.contains(SHELL_SYNTAX) => false,
+            Target::Text(text) => covers(wanted, text.trim()),
         }
-        wildcard(wanted, subject.trim())
     }
 
-    /// Whether it covers this call, or any command within a shell line.
-    pub fn catches(&self, tool: &str, subject: &str) -> bool {
+    /// For a list that denies or asks: whether it covers this call, or any command within a shell
+    /// line.
+    pub fn catches(&self, tool: &str, target: &Target) -> bool {
         let Some(wanted) = &self.subject else {
             return self.concerns(tool);
         };
-        // A rule about a path also binds the other tools that would do the same to it.
-        let does_the_same = matches!(
-            (self.tool.as_str(), tool),
-            (READ, SEND_FILE) | (WRITE, EDIT) | (EDIT, WRITE)
-        );
-        if !self.concerns(tool) && !does_the_same {
-            return false;
+        match target {
+            Target::File(file) => {
+                let is_bound = self.concerns(tool) || self.does_the_same_as(tool);
+                is_bound && self.paths.as_ref().is_some_and(|paths| paths.catches(file))
+            }
+            _ if !self.concerns(tool) => false,
+            Target::Url(url) => self.urls.as_ref().is_some_and(|urls| urls.catches(url)),
+            Target::Text(text) => {
+                let is_caught = |command: String| covers(wanted, &command);
+                covers(wanted, text) || tool == BASH && commands_in(text).any(is_caught)
+            }
         }
-        if wildcard(wanted, subject) {
-            return true;
-        }
-        tool == BASH && commands_in(subject).any(|command| wildcard(wanted, &command))
     }
+
+    /// A rule about a path also binds the other tools that would read it, or change it.
+    fn does_the_same_as(&self, tool: &str) -> bool {
+        match self.tool.as_str() {
+            READ => tool != WRITE,
+            WRITE | EDIT => [WRITE, EDIT].contains(&tool),
+            _ => false,
+        }
+    }
+}
+
+/// `ls *` also covers `ls` alone.
+fn covers(wanted: &str, text: &str) -> bool {
+    let without_arguments = wanted.strip_suffix(" *");
+    wildcard(wanted, text) || without_arguments.is_some_and(|bare| wildcard(bare, text))
 }
 
 /// `Tool(subject)` as its two parts.
@@ -125,28 +151,6 @@ fn commands_in(line: &str) -> impl Iterator<Item = String> {
         .map(|command| command.split_whitespace().join(" "))
 }
 
-/// `*` matches any run of characters. Nothing else is special, since shell lines are full of `?`
-/// and `[`.
-fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((head, after_head)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, tail) = after_head.rsplit_once('*').unwrap_or(("", after_head));
-    let Some(text) = text.strip_prefix(head) else {
-        return false;
-    };
-    let Some(mut text) = text.strip_suffix(tail) else {
-        return false;
-    };
-    for part in middle.split('*') {
-        match text.split_once(part) {
-            Some((_, after_part)) => text = after_part,
-            None => return false,
-        }
-    }
-    true
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,44 +160,31 @@ mod tests {
     }
 
     #[test]
-    fn stars_match_any_run() {
-        for (pattern, text, matches) in [
-            ("a*", "a", true),
-            ("a*a", "a", false),
-            ("*b*d", "abcd", true),
-            ("*c*b*", "abcd", false),
-            ("a?", "ab", false),
-        ] {
-            assert_eq!(wildcard(pattern, text), matches, "{pattern} on {text}");
-        }
-    }
-
-    #[test]
     fn an_allowed_prefix_covers_only_plain_lines() {
         let allowed = pattern("Bash(git status*)");
-        assert!(allowed.permits(BASH, "git status --short"));
+        assert!(allowed.permits(BASH, &"git status --short".into()));
         for tail in [
             "; x", " && x", " | x", " > x", " < x", " `x`", " $(x)", "\nx", " &",
         ] {
             let line = format!("git status{tail}");
-            assert!(!allowed.permits(BASH, &line), "{line}");
+            assert!(!allowed.permits(BASH, &line.as_str().into()), "{line}");
         }
     }
 
     #[test]
     fn a_denied_command_is_found_inside_a_chain() {
         let denied = pattern("Bash(rm *)");
-        assert!(denied.catches(BASH, "true &&  rm  -r x"));
-        assert!(denied.catches(BASH, "echo $(rm x)"));
-        assert!(!denied.catches(BASH, "echo rm x"));
+        assert!(denied.catches(BASH, &"true &&  rm  -r x".into()));
+        assert!(denied.catches(BASH, &"echo $(rm x)".into()));
+        assert!(denied.catches(BASH, &"ls | rm".into()));
+        assert!(!denied.catches(BASH, &"echo rm x".into()));
     }
 
     #[test]
     fn delegation_has_one_spelling() {
-        assert_eq!(
-            Pattern::parse("Task(a-b, c)"),
-            [pattern("ask_a_b"), pattern("Agent(c)")]
-        );
-        assert_eq!(pattern("mcp__db"), pattern("mcp__db__*"));
+        let parts = |pattern: Pattern| (pattern.tool, pattern.subject);
+        let both = Pattern::parse("Task(a-b, c)").into_iter().map(parts);
+        assert!(both.eq(["ask_a_b", "Agent(c)"].map(pattern).map(parts)));
+        assert_eq!(parts(pattern("mcp__db")), parts(pattern("mcp__db__*")));
     }
 }

@@ -10,6 +10,7 @@ mod memory;
 pub mod notes;
 mod paths;
 pub mod policy;
+pub mod reach;
 mod read;
 mod remote;
 pub mod sandbox;
@@ -37,7 +38,7 @@ use crate::{
     config::{Agent, Config},
     domain::{
         effect::Effect, event::EventReporter, identity::Limits, message::ToolSpec,
-        platform::Platform, request::Turn, step::CallOutcome,
+        platform::Platform, request::Turn, step::CallOutcome, target::Target,
     },
     model::TokenBudget,
     skills::Skill,
@@ -69,14 +70,14 @@ pub trait Tool: Send + Sync {
 pub struct Intent {
     pub effect: Effect,
     /// What a pattern such as `Bash(git *)` is matched against.
-    pub subject: String,
+    pub target: Target,
 }
 
 impl Intent {
-    pub fn new(effect: Effect, subject: impl Into<String>) -> Self {
+    pub fn new(effect: Effect, target: impl Into<Target>) -> Self {
         Self {
             effect,
-            subject: subject.into(),
+            target: target.into(),
         }
     }
 }

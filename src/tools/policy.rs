@@ -45,12 +45,12 @@ impl Facts<'_> {
 
     fn is_caught_by(&self, list: &[Pattern]) -> bool {
         list.iter()
-            .any(|pattern| pattern.catches(self.tool, &self.intent.subject))
+            .any(|pattern| pattern.catches(self.tool, &self.intent.target))
     }
 
     fn is_permitted_by(&self, list: &[Pattern]) -> bool {
         list.iter()
-            .any(|pattern| pattern.permits(self.tool, &self.intent.subject))
+            .any(|pattern| pattern.permits(self.tool, &self.intent.target))
     }
 
     /// A grant is for a whole tool, which for the shell would be everything.

@@ -18,7 +18,7 @@ use super::{
     spec_of,
 };
 use crate::{
-    domain::{message::ToolSpec, tool_names, tool_pattern::Pattern},
+    domain::{message::ToolSpec, tool_names},
     util::text,
 };
 
@@ -57,12 +57,15 @@ fn find_files(call: &Call) -> ToolResult {
     let (folder, rest) = split_off_folder(&pattern);
     let glob = compile_glob(folder, rest)?;
     let root = ResolvedPath::seek(&call.context, folder)?;
-    Ok(search(&call.context, &root, |file| {
-        match file.real.strip_prefix(&root.real) {
+    Ok(search(
+        &call.context,
+        tool_names::GLOB,
+        &root,
+        |file| match file.real.strip_prefix(&root.real) {
             Ok(path) if glob.is_match(path) => vec![file.name()],
             _ => Vec::new(),
-        }
-    }))
+        },
+    ))
 }
 
 /// The folder that a pattern starts with, and the rest.
@@ -125,12 +128,15 @@ fn find_lines(call: &Call) -> ToolResult {
         // The search passes over what it cannot read. A file that was named deserves the reason.
         masked_text(context, &root)?;
     }
-    Ok(search(context, &root, |file| {
-        match masked_text(context, file) {
+    Ok(search(
+        context,
+        tool_names::GREP,
+        &root,
+        |file| match masked_text(context, file) {
             Ok(text) => matching_lines(&file.name(), &text, &regex),
             Err(_) => Vec::new(),
-        }
-    }))
+        },
+    ))
 }
 
 /// Case matters only if the pattern has a capital.
@@ -171,14 +177,17 @@ fn matching_lines(file_name: &str, text: &str, regex: &Regex) -> Vec<String> {
 /// Collects what `look` finds in each file under `root` that `Read` could open without asking.
 fn search(
     context: &Context,
+    tool: &str,
     root: &ResolvedPath,
     look: impl Fn(&ResolvedPath) -> Vec<String>,
 ) -> Output {
     let began = Instant::now();
-    let rules = rules_on_paths(context);
+    let named = root.target();
     let mut results = Vec::new();
     for entry in walk(context, &root.real).flatten() {
-        if let Some(file) = readable_file(context, &entry, &rules) {
+        if let Some(file) = plain_file(root, &entry)
+            && file.is_open_to(tool, Some(&named))
+        {
             results.extend(look(&file));
         }
         if results.len() > MAX_RESULTS || began.elapsed() > TIME_LIMIT {
@@ -208,29 +217,10 @@ pub(super) fn walk(context: &Context, root: &Path) -> Walk {
         .build()
 }
 
-/// The permission rules that close some paths to this person, or ask about them.
-fn rules_on_paths(context: &Context) -> Vec<&Pattern> {
-    let permissions = &context.config.permissions;
-    let mut rules: Vec<_> = permissions.deny.iter().chain(&permissions.ask).collect();
-    if !context.turn.request.person.is_owner() {
-        rules.extend(&permissions.members_deny);
+fn plain_file<'a>(root: &ResolvedPath<'a>, entry: &DirEntry) -> Option<ResolvedPath<'a>> {
+    if entry.file_type()?.is_file() {
+        root.descend_to(entry.path())
+    } else {
+        None
     }
-    rules.retain(|rule| rule.subject.is_some());
-    rules
-}
-
-fn readable_file<'a>(
-    context: &'a Context,
-    entry: &DirEntry,
-    rules: &[&Pattern],
-) -> Option<ResolvedPath<'a>> {
-    if !entry.file_type()?.is_file() {
-        return None;
-    }
-    let file = ResolvedPath::find(context, entry.path()).ok()?;
-    let name = file.name();
-    let is_closed = rules
-        .iter()
-        .any(|rule| rule.catches(tool_names::READ, &name));
-    if is_closed { None } else { Some(file) }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
+use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, reach, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     skills::Skill,
@@ -46,6 +46,12 @@ impl Tool for LoadSkill {
         let path = files::real_path(&skill.folder.join(&file));
         if !belongs_to(skill, &path, &call.context.config.sealed) {
             return Err(format!("{file} is outside this skill's folder.").into());
+        }
+        let target = ResolvedPath::follow(&call.context, &skill.folder.join(&file))?.target();
+        if reach::barrier(&call.context, tool_names::SKILL, None, &target).is_some() {
+            return Err(ToolError::Denied(
+                "The owner's settings keep that file closed.",
+            ));
         }
         let text = read_text(path).await.map_err(|error| {
             format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")

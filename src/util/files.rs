@@ -93,6 +93,12 @@ pub fn real_path(path: &Path) -> PathBuf {
     real
 }
 
+/// For comparing paths where a difference in case must not open a way round, since some file
+/// systems ignore it.
+pub fn lowercase(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
 /// Moves `real` along `path`.
 fn follow(real: &mut PathBuf, path: &Path, links_left: &mut u32) {
     for part in path.components() {

@@ -14,7 +14,7 @@ use url::Url;
 use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, html, read_body};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
-    tools::{Call, Intent, Tool, ToolError, ToolResult, spec_of},
+    tools::{Call, Context, Intent, Tool, ToolError, ToolResult, reach, spec_of},
     util::text,
 };
 
@@ -51,7 +51,7 @@ impl Tool for WebFetch {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let Arguments { url } = call.parse()?;
-        let fetching = fetch(parse_url(&url)?, &call.context.config.allow_hosts);
+        let fetching = fetch(parse_url(&url)?, &call.context);
         let fetched = tokio::time::timeout(TIME_LIMIT, fetching)
             .await
             .unwrap_or(Err(WebError::TooSlow));
@@ -85,13 +85,15 @@ fn parse_url(text: &str) -> Result<Url, String> {
 }
 
 /// Follows redirects by hand, so that every hop is checked.
-async fn fetch(mut url: Url, allowed_hosts: &[String]) -> Result<Page, WebError> {
+async fn fetch(mut url: Url, context: &Context) -> Result<Page, WebError> {
+    let named = url.clone();
     for _ in 0..=MAX_REDIRECTS {
-        let response = get(&url, allowed_hosts).await?;
+        let response = get(&url, &context.config.allow_hosts).await?;
         if response.status().is_redirection()
             && let Some(location) = header(&response, &LOCATION)
         {
             url = url.join(&location).map_err(|_| WebError::BadRedirect)?;
+            reach::check_redirect(context, &named, &url)?;
             continue;
         }
         let content_type = header(&response, &CONTENT_TYPE).unwrap_or_default();

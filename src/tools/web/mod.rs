@@ -13,6 +13,7 @@ pub use self::{
     fetch::WebFetch,
     search::{WebSearch, search_web},
 };
+use super::reach::ClosedRedirect;
 use crate::util::text;
 
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -38,6 +39,8 @@ enum WebError {
     PrivateHost(String),
     #[error("The page redirects to something that is not a URL.")]
     BadRedirect,
+    #[error(transparent)]
+    ClosedRedirect(#[from] ClosedRedirect),
     #[error("The page redirects too many times. Try another.")]
     TooManyRedirects,
     #[error("The answer was not JSON.")]

@@ -71,6 +71,28 @@ pub fn folded(name: &str) -> String {
         .collect()
 }
 
+/// `*` matches any run of characters. Nothing else is special, since shell lines are full of `?`
+/// and `[`.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, after_head)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, tail) = after_head.rsplit_once('*').unwrap_or(("", after_head));
+    let Some(text) = text.strip_prefix(head) else {
+        return false;
+    };
+    let Some(mut text) = text.strip_suffix(tail) else {
+        return false;
+    };
+    for part in middle.split('*') {
+        match text.split_once(part) {
+            Some((_, after_part)) => text = after_part,
+            None => return false,
+        }
+    }
+    true
+}
+
 /// "Did you mean…" if one of `known` is near `wrong`, else the list itself.
 pub fn suggest<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<String> = known
@@ -170,6 +192,19 @@ mod tests {
         }
         assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));
         assert_eq!(decode(b"PK\x03\x04\0\xff"), None);
+    }
+
+    #[test]
+    fn stars_match_any_run() {
+        for (pattern, text, matches) in [
+            ("a*", "a", true),
+            ("a*a", "a", false),
+            ("*b*d", "abcd", true),
+            ("*c*b*", "abcd", false),
+            ("a?", "ab", false),
+        ] {
+            assert_eq!(wildcard(pattern, text), matches, "{pattern} on {text}");
+        }
     }
 
     #[test]
