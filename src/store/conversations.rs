@@ -6,7 +6,7 @@ use super::{
 };
 use crate::domain::{
     identity::{Address, Place},
-    ids::ConversationId,
+    ids::{ConversationId, MessageId},
 };
 
 impl Db<'_> {
@@ -75,6 +75,16 @@ impl Db<'_> {
                 WHERE body ->> 'kind' = 'reply' AND instr(body ->> 'text', ?)
             )";
         self.value(sql, (conversation, text))
+    }
+
+    /// Whether a message before this one has started a turn at this address, also before `/new`.
+    pub fn has_request_before(&self, address: Address, message: MessageId) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM conversations JOIN turns ON turns.conversation = conversations.id
+                WHERE conversations.address = ? AND request ->> 'message' < ?
+            )";
+        self.value(sql, (Json(address), message))
     }
 
     fn current_conversation(&self, address: Address) -> Result<Option<ConversationId>> {

@@ -19,7 +19,7 @@ impl Pause {
     }
 }
 
-/// Logins since the last one that reached READY.
+/// How many logins there were since one reached READY, and when the last of all was.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Logins {
     pub failures: u32,

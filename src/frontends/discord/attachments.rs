@@ -3,8 +3,8 @@
 use std::{sync::LazyLock, time::Duration};
 
 use futures_util::future::join_all;
-use serenity::all as api;
 
+use super::payload;
 use crate::{
     engine::{Attachment, MAX_ATTACHMENT_BYTES},
     util::{files::MIB, text},
@@ -36,9 +36,9 @@ impl From<reqwest::Error> for DownloadError {
 }
 
 /// The attachments of the message and of the one that it replies to, with those of their forwards.
-pub async fn download(message: &api::Message) -> Vec<Attachment> {
+pub async fn download(message: &payload::Message) -> Vec<Attachment> {
     let mut files = files_of(message);
-    if let Some(parent) = &message.referenced_message {
+    if let Some(parent) = &message.referenced {
         files.extend(files_of(parent));
     }
     let mut downloads = Vec::new();
@@ -48,13 +48,13 @@ pub async fn download(message: &api::Message) -> Vec<Attachment> {
     join_all(downloads).await
 }
 
-fn files_of(message: &api::Message) -> Vec<&api::Attachment> {
-    let forwards = &message.message_snapshots;
+fn files_of(message: &payload::Message) -> Vec<&payload::Attachment> {
+    let forwards = &message.forwards;
     let forwarded = forwards.iter().flat_map(|forward| &forward.attachments);
-    message.attachments.iter().chain(forwarded).collect()
+    message.body.attachments.iter().chain(forwarded).collect()
 }
 
-async fn attachment(position: usize, file: &api::Attachment) -> Attachment {
+async fn attachment(position: usize, file: &payload::Attachment) -> Attachment {
     let content = if position < MAX_ATTACHMENTS {
         fetch(file).await
     } else {
@@ -67,8 +67,8 @@ async fn attachment(position: usize, file: &api::Attachment) -> Attachment {
 }
 
 /// serenity's own download has no limit on size or time.
-async fn fetch(file: &api::Attachment) -> Result<Vec<u8>, DownloadError> {
-    if u64::from(file.size) > MAX_ATTACHMENT_BYTES {
+async fn fetch(file: &payload::Attachment) -> Result<Vec<u8>, DownloadError> {
+    if file.size > MAX_ATTACHMENT_BYTES {
         return Err(DownloadError::TooLarge);
     }
     let mut response = CLIENT.get(&file.url).send().await?.error_for_status()?;

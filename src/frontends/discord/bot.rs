@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use serenity::{all as api, http::Http};
-
-use super::{directory::Directory, identity::Identity, sender::MessageSender};
+use super::{
+    directory::Directory, identity::Identity, payload::User, rest::Rest, sender::MessageSender,
+};
 use crate::{engine::EngineHandle, store::Store, util::tasks::Tasks};
 
 /// A bot whose token Discord has accepted.
 pub struct Bot {
     pub engine: EngineHandle,
-    pub http: Arc<Http>,
+    pub rest: Arc<Rest>,
     pub me: Identity,
     pub directory: Directory,
     pub sender: MessageSender,
@@ -19,15 +19,15 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(engine: EngineHandle, http: Http, me: Identity) -> Self {
-        let http = Arc::new(http);
+    pub fn new(engine: EngineHandle, rest: Rest, me: Identity) -> Self {
+        let rest = Arc::new(rest);
         let store = engine.bookkeeping_store().clone();
         Self {
-            directory: Directory::new(http.clone(), me.id),
-            sender: MessageSender::new(http.clone(), store, me.id),
+            directory: Directory::new(rest.clone(), me.id),
+            sender: MessageSender::new(rest.clone(), store, me.id),
             tasks: Tasks::new(),
             engine,
-            http,
+            rest,
             me,
         }
     }
@@ -36,7 +36,7 @@ impl Bot {
         self.engine.bookkeeping_store()
     }
 
-    pub fn is_me(&self, user: &api::User) -> bool {
-        user.id.get() == self.me.id.0
+    pub fn is_me(&self, user: &User) -> bool {
+        user.id == self.me.id
     }
 }

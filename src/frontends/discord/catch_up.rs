@@ -7,15 +7,9 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serenity::all as api;
 use tracing::{debug, warn};
 
-use super::{
-    bot::Bot,
-    inbox::Inbox,
-    rest::{self, Pages},
-    snowflake,
-};
+use super::{bot::Bot, inbox::Inbox, pages::Pages, payload::Guild, rest, snowflake};
 use crate::{
     domain::{
         identity::Place,
@@ -45,10 +39,10 @@ pub struct CatchUp {
 #[derive(Default)]
 struct State {
     /// Those whose messages are still to be fetched, once Discord says that they are available.
-    awaited_guilds: HashSet<api::GuildId>,
+    awaited_guilds: HashSet<GuildId>,
     running_fetches: usize,
     /// The newest message since the mark was last moved.
-    newest_heard: Option<api::MessageId>,
+    newest_heard: Option<MessageId>,
 }
 
 impl CatchUp {
@@ -69,7 +63,7 @@ impl CatchUp {
     }
 
     /// Notes a message that came over the gateway.
-    pub fn heard(&self, message: api::MessageId) {
+    pub fn heard(&self, message: MessageId) {
         let mut state = self.state.lock();
         state.newest_heard = state.newest_heard.max(Some(message));
     }
@@ -83,7 +77,7 @@ impl CatchUp {
             return;
         };
         let long_before = mark.checked_sub(SEEN_KEPT_FOR).unwrap_or(mark);
-        let oldest_kept = MessageId(snowflake::first_id_at(long_before).get());
+        let oldest_kept = snowflake::first_id_at(long_before);
         let moved = self.bot.store().write(move |db| {
             db.set_caught_up_to(mark)?;
             db.forget_seen_before(oldest_kept)
@@ -94,28 +88,27 @@ impl CatchUp {
     }
 
     /// Looks into the DMs now, and awaits each guild.
-    pub fn session_began(self: &Arc<Self>, guilds: &[api::UnavailableGuild]) {
-        self.state.lock().awaited_guilds = guilds.iter().map(|guild| guild.id).collect();
+    pub fn session_began(self: &Arc<Self>, guilds: &[GuildId]) {
+        self.state.lock().awaited_guilds = guilds.iter().copied().collect();
         self.start_fetch(Area::Dms);
     }
 
-    pub fn guild_arrived(self: &Arc<Self>, guild: &api::Guild) {
+    pub fn guild_arrived(self: &Arc<Self>, guild: &Guild) {
         // In this order, so that one or the other always holds the mark.
         self.start_fetch(Area::of(guild));
-        self.state.lock().awaited_guilds.remove(&guild.id);
+        self.stop_awaiting(guild.id);
     }
 
-    /// A guild that is only unavailable holds the mark until it is back.
-    pub fn guild_went(&self, guild: &api::UnavailableGuild) {
-        let mut state = self.state.lock();
-        if guild.unavailable {
-            state.awaited_guilds.insert(guild.id);
-        } else {
-            state.awaited_guilds.remove(&guild.id);
-        }
+    /// A guild that is unavailable holds the mark until it is back.
+    pub fn await_guild(&self, guild: GuildId) {
+        self.state.lock().awaited_guilds.insert(guild);
     }
 
-    fn take_newest_if_settled(&self) -> Option<api::MessageId> {
+    pub fn stop_awaiting(&self, guild: GuildId) {
+        self.state.lock().awaited_guilds.remove(&guild);
+    }
+
+    fn take_newest_if_settled(&self) -> Option<MessageId> {
         let mut state = self.state.lock();
         let is_fetching = !state.awaited_guilds.is_empty() || state.running_fetches > 0;
         if is_fetching || !self.inbox.is_idle() {
@@ -128,7 +121,8 @@ impl CatchUp {
         self.state.lock().running_fetches += 1;
         let catch_up = self.clone();
         self.bot.tasks.spawn(async move {
-            while let Err(failure) = catch_up.fetch(&area).await {
+            let mut done = HashSet::new();
+            while let Err(failure) = catch_up.fetch(&area, &mut done).await {
                 warn!("Missed messages could not be fetched yet: {failure}.");
                 tokio::time::sleep(RETRY_DELAY).await;
             }
@@ -136,7 +130,8 @@ impl CatchUp {
         });
     }
 
-    async fn fetch(&self, area: &Area) -> Result<(), PlatformError> {
+    /// Adds the channels that need no further look to `done`. One that fails holds up no other.
+    async fn fetch(&self, area: &Area, done: &mut HashSet<ChannelId>) -> Result<(), PlatformError> {
         let reach = self.bot.engine.config().gateway.catch_up;
         let store = self.bot.store();
         let (mark, known_places) = store
@@ -149,34 +144,42 @@ impl CatchUp {
         let earliest = mark.max(area.joined()).unwrap_or_default();
         let first = snowflake::first_id_at(time::ago(reach).max(earliest));
 
+        let mut outcome = Ok(());
         for channel in area.channels(&known_places, first) {
+            if done.contains(&channel) {
+                continue;
+            }
             match self.fetch_channel(channel, area.guild(), first).await {
                 Ok(()) => {}
                 Err(refusal @ PlatformError::Refused(..)) => {
                     debug!("No catching up in channel {channel}: {refusal}.");
                 }
-                Err(failure) => return Err(failure),
+                Err(failure) => {
+                    outcome = Err(failure);
+                    continue;
+                }
             }
+            done.insert(channel);
         }
-        Ok(())
+        outcome
     }
 
     async fn fetch_channel(
         &self,
         channel: ChannelId,
         guild: Option<GuildId>,
-        first: api::MessageId,
+        first: MessageId,
     ) -> Result<(), PlatformError> {
-        let mut pages = Pages::new(&self.bot.http, channel, first, MAX_PAGES);
+        let mut pages = Pages::new(&self.bot.rest, channel, first, MAX_PAGES);
         while let Some(page) = pages.next().await? {
             for mut message in page {
                 // Fetched messages do not say where they are from.
-                message.guild_id = guild.map(|guild| guild.0.into());
+                message.guild_id = guild;
                 self.inbox.receive(message);
             }
         }
         if !pages.reached_the_end() {
-            let fetched = MAX_PAGES * usize::from(rest::PAGE_SIZE);
+            let fetched = MAX_PAGES * rest::PAGE_SIZE;
             warn!(
                 "Channel {channel} has over {fetched} missed messages. The newer ones are skipped."
             );
@@ -190,7 +193,7 @@ enum Area {
     Dms,
     Guild {
         id: GuildId,
-        joined: Timestamp,
+        joined: Option<Timestamp>,
         listed: Vec<ListedChannel>,
     },
 }
@@ -198,19 +201,18 @@ enum Area {
 /// A channel or an open thread, as Discord lists it with its guild.
 struct ListedChannel {
     id: ChannelId,
-    newest_message: Option<api::MessageId>,
+    newest_message: Option<MessageId>,
 }
 
 impl Area {
-    fn of(guild: &api::Guild) -> Self {
-        let channels = guild.channels.values().chain(&guild.threads);
-        let listed = channels.map(|channel| ListedChannel {
-            id: ChannelId(channel.id.get()),
+    fn of(guild: &Guild) -> Self {
+        let listed = guild.channels.iter().map(|channel| ListedChannel {
+            id: channel.id,
             newest_message: channel.last_message_id,
         });
         Self::Guild {
-            id: GuildId(guild.id.get()),
-            joined: Timestamp::from_second(guild.joined_at.unix_timestamp()).unwrap_or_default(),
+            id: guild.id,
+            joined: guild.joined,
             listed: listed.collect(),
         }
     }
@@ -225,12 +227,12 @@ impl Area {
     fn joined(&self) -> Option<Timestamp> {
         match self {
             Self::Dms => None,
-            Self::Guild { joined, .. } => Some(*joined),
+            Self::Guild { joined, .. } => *joined,
         }
     }
 
     /// The channels that may have messages from `first` on.
-    fn channels(&self, known_places: &[Place], first: api::MessageId) -> Vec<ChannelId> {
+    fn channels(&self, known_places: &[Place], first: MessageId) -> Vec<ChannelId> {
         let known = known_places
             .iter()
             .filter(|place| place.guild == self.guild())
@@ -242,9 +244,8 @@ impl Area {
             .iter()
             .filter(|channel| channel.newest_message >= Some(first))
             .map(|channel| channel.id);
-        let unlisted = known
-            .filter(|id| listed.iter().all(|channel| channel.id != *id))
-            .take(MAX_UNLISTED);
+        let listed: HashSet<_> = listed.iter().map(|channel| channel.id).collect();
+        let unlisted = known.filter(|id| !listed.contains(id)).take(MAX_UNLISTED);
         active.chain(unlisted).collect()
     }
 }

@@ -1,10 +1,14 @@
-//! A request's text: the message, after the one that it replies to.
+//! A request's text: the message, after what its author had before their eyes.
 
-use serenity::all as api;
+use itertools::Itertools;
 
-use super::{bot::Bot, readable};
+use super::{bot::Bot, payload::Message, readable};
 use crate::{
-    domain::{identity::Place, ids::UserId},
+    domain::{
+        identity::Place,
+        ids::{ChannelId, MessageId},
+        platform::PlatformError,
+    },
     store::StoreError,
     util::text,
 };
@@ -21,37 +25,86 @@ pub struct Composed {
 
 pub async fn compose(
     bot: &Bot,
-    message: &api::Message,
+    message: &Message,
     place: Place,
-) -> Result<Composed, StoreError> {
-    let own = Composed {
-        text: readable::content(bot, message),
+) -> Result<Composed, PlatformError> {
+    let mut parts = thread_opening(bot, message, place).await?;
+    match &message.referenced {
+        Some(parent) if bot.is_me(&parent.author) => {
+            parts.push(quote_the_bot(bot, parent, place).await?);
+        }
+        Some(parent) => parts.push(quote_a_person(bot, "Replying to", parent)),
+        None => {}
+    }
+    parts.push(Composed {
+        text: readable::request(bot, message),
         quotes_others: readable::has_forwards(message),
-    };
-    let Some(parent) = &message.referenced_message else {
-        return Ok(own);
-    };
-    let quote = if bot.is_me(&parent.author) {
-        quote_the_bot(bot, parent, place).await?
-    } else {
-        quote_a_person(bot, parent)
-    };
-    let text = format!("{}\n{}", quote.text, own.text);
+    });
+    let text = parts.iter().map(|part| &part.text).join("\n");
     Ok(Composed {
         text: text.trim().to_owned(),
-        quotes_others: own.quotes_others || quote.quotes_others || readable::has_forwards(parent),
+        quotes_others: parts.iter().any(|part| part.quotes_others),
     })
+}
+
+/// A thread's title and the message that it started from, for the first request in it.
+async fn thread_opening(
+    bot: &Bot,
+    message: &Message,
+    place: Place,
+) -> Result<Vec<Composed>, PlatformError> {
+    let Some(parent) = place.parent else {
+        return Ok(Vec::new());
+    };
+    let id = message.id;
+    let thread = bot.directory.channel(message.channel_id, true).await?;
+    let was_asked_here = bot
+        .store()
+        .read(move |db| db.has_request_before(place.address, id));
+    // A thread that the bot opened started from a request.
+    if thread.is_ours || was_asked_here.await? {
+        return Ok(Vec::new());
+    }
+
+    let owners = bot.engine.owners();
+    let mut parts = vec![Composed {
+        text: readable::thread_title(&thread.name),
+        quotes_others: !thread.opener.is_some_and(|opener| owners.contains(&opener)),
+    }];
+    if let Some(starter) = starter(bot, message, parent).await? {
+        parts.push(quote_a_person(bot, "This thread started from", &starter));
+    }
+    Ok(parts)
+}
+
+/// A thread has the id of the message that it started from. That lies in the thread's channel or,
+/// for a forum's post, in the thread itself. None if there is none, or the request has it anyway.
+async fn starter(
+    bot: &Bot,
+    request: &Message,
+    parent: ChannelId,
+) -> Result<Option<Message>, PlatformError> {
+    let thread = request.channel_id;
+    let id = MessageId(thread.0);
+    let quoted = request.referenced.as_ref();
+    if request.id == id || quoted.is_some_and(|quoted| quoted.id == id) {
+        return Ok(None);
+    }
+    for channel in [parent, thread] {
+        match bot.rest.message(channel, id).await {
+            Ok(starter) => return Ok(Some(starter)),
+            Err(PlatformError::Refused(..)) => {}
+            Err(failure) => return Err(failure),
+        }
+    }
+    Ok(None)
 }
 
 /// An answer that the model still has needs only pointing to. Any other may repeat a member's
 /// words.
-async fn quote_the_bot(
-    bot: &Bot,
-    answer: &api::Message,
-    place: Place,
-) -> Result<Composed, StoreError> {
-    let mut said = all_of(bot, answer);
-    let words = answer.content.clone();
+async fn quote_the_bot(bot: &Bot, answer: &Message, place: Place) -> Result<Composed, StoreError> {
+    let mut said = readable::content(bot, answer);
+    let words = answer.body.content.clone();
     let is_recent = bot
         .store()
         .read(move |db| db.said_recently(place.address, &words))
@@ -65,15 +118,12 @@ async fn quote_the_bot(
     })
 }
 
-fn quote_a_person(bot: &Bot, message: &api::Message) -> Composed {
-    let title = format!("Replying to {}", readable::name(&message.author));
-    let author = UserId(message.author.id.get());
+/// `relation` comes before their name.
+fn quote_a_person(bot: &Bot, relation: &str, message: &Message) -> Composed {
+    let title = format!("{relation} {}", readable::name(&message.author));
+    let is_an_owners = bot.engine.owners().contains(&message.author.id);
     Composed {
-        text: readable::quote(&title, &all_of(bot, message)),
-        quotes_others: !bot.engine.owners().contains(&author),
+        text: readable::quote(&title, &readable::content(bot, message)),
+        quotes_others: !is_an_owners || readable::repeats_others(message),
     }
-}
-
-fn all_of(bot: &Bot, message: &api::Message) -> String {
-    readable::with_embeds(readable::content(bot, message), &message.embeds)
 }

@@ -3,13 +3,11 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use serde_json::json;
-use serenity::{
-    all::{self as api, ChannelType},
-    http::Http,
-};
 
-use super::rest;
+use super::{
+    payload::{self, ChannelKind},
+    rest::{self, Rest},
+};
 use crate::domain::{
     identity::{Address, Place},
     ids::{ChannelId, GuildId, RoleId, UserId},
@@ -24,6 +22,8 @@ const MAX_CHANNELS: usize = 20_000;
 pub struct Channel {
     pub place: Place,
     pub name: String,
+    /// Who opened it, if it is a thread.
+    pub opener: Option<UserId>,
     /// A thread that the bot opened.
     pub is_ours: bool,
     pub takes_threads: bool,
@@ -34,6 +34,7 @@ impl Channel {
         Self {
             place: Place::at(Address::Channel(id)),
             name: "DM".to_owned(),
+            opener: None,
             is_ours: false,
             takes_threads: false,
         }
@@ -50,41 +51,45 @@ pub struct Role {
 
 /// The channels and roles that events have told of, or that were fetched.
 pub struct Directory {
-    http: Arc<Http>,
+    rest: Arc<Rest>,
     me: UserId,
     channels: Mutex<HashMap<ChannelId, Channel>>,
     roles: Mutex<HashMap<RoleId, Role>>,
 }
 
 impl Directory {
-    pub fn new(http: Arc<Http>, me: UserId) -> Self {
+    pub fn new(rest: Arc<Rest>, me: UserId) -> Self {
         Self {
-            http,
+            rest,
             me,
             channels: Mutex::default(),
             roles: Mutex::default(),
         }
     }
 
-    pub fn learn_guild(&self, guild: &api::Guild) {
-        for role in guild.roles.values() {
+    pub fn learn_guild(&self, guild: &payload::Guild) {
+        for role in &guild.roles {
             self.learn_role(role);
         }
-        for channel in guild.channels.values().chain(&guild.threads) {
+        for channel in &guild.channels {
             self.learn(channel, guild.id);
         }
     }
 
-    pub fn learn_role(&self, role: &api::Role) {
+    pub fn learn_role(&self, role: &payload::Role) {
         let known = Role {
             name: role.name.clone(),
-            is_ours: self.is_me(role.tags.bot_id),
+            is_ours: role.bot_id == Some(self.me),
         };
-        self.roles.lock().insert(RoleId(role.id.get()), known);
+        self.roles.lock().insert(role.id, known);
     }
 
-    pub fn learn_channel(&self, channel: &api::GuildChannel) -> Channel {
-        self.learn(channel, channel.guild_id)
+    /// It fails for a channel that names no guild, which must not pass for a DM.
+    pub fn learn_channel(&self, channel: &payload::Channel) -> Result<Channel, PlatformError> {
+        if channel.kind == ChannelKind::Dm {
+            return Ok(Channel::dm(channel.id));
+        }
+        Ok(self.learn(channel, rest::needed(channel.guild_id)?))
     }
 
     /// `in_guild` is false where an event has shown that this is a DM.
@@ -95,18 +100,7 @@ impl Directory {
         if !in_guild {
             return Ok(Channel::dm(id));
         }
-        let fetched = rest::retrying(|| self.http.get_channel(rest::channel(id))).await?;
-        match fetched.guild() {
-            Some(channel) => Ok(self.learn_channel(&channel)),
-            None => Ok(Channel::dm(id)),
-        }
-    }
-
-    /// The bot's DM with a user, which is opened if need be.
-    pub async fn dm(&self, user: UserId) -> Result<ChannelId, PlatformError> {
-        let recipient = json!({"recipient_id": user.to_string()});
-        let dm = rest::retrying(|| self.http.create_private_channel(&recipient)).await?;
-        Ok(ChannelId(dm.id.get()))
+        self.learn_channel(&self.rest.channel(id).await?)
     }
 
     pub fn channel_name(&self, id: ChannelId) -> Option<String> {
@@ -118,27 +112,24 @@ impl Directory {
         self.roles.lock().get(&id).cloned()
     }
 
-    fn learn(&self, channel: &api::GuildChannel, guild: api::GuildId) -> Channel {
-        let id = ChannelId(channel.id.get());
-        let is_thread = matches!(
-            channel.kind,
-            ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread
-        );
-        let parent = match channel.parent_id {
-            Some(parent) if is_thread => Some(ChannelId(parent.get())),
+    fn learn(&self, channel: &payload::Channel, guild: GuildId) -> Channel {
+        let id = channel.id;
+        let (parent, opener) = match channel.kind {
+            ChannelKind::Thread { .. } => (channel.parent_id, channel.owner_id),
             // A plain channel's parent is only its category.
-            _ => None,
+            _ => (None, None),
         };
         let known = Channel {
             place: Place {
                 address: Address::Channel(id),
-                guild: Some(GuildId(guild.get())),
+                guild: Some(guild),
                 parent,
-                private_thread: channel.kind == ChannelType::PrivateThread,
+                private_thread: channel.kind == ChannelKind::Thread { is_private: true },
             },
             name: channel.name.clone(),
-            is_ours: is_thread && self.is_me(channel.owner_id),
-            takes_threads: matches!(channel.kind, ChannelType::Text | ChannelType::News),
+            opener,
+            is_ours: opener == Some(self.me),
+            takes_threads: channel.kind == ChannelKind::Text,
         };
 
         let mut channels = self.channels.lock();
@@ -147,9 +138,5 @@ impl Directory {
         }
         channels.insert(id, known.clone());
         known
-    }
-
-    fn is_me(&self, user: Option<api::UserId>) -> bool {
-        user.is_some_and(|user| user.get() == self.me.0)
     }
 }

@@ -104,6 +104,8 @@ impl Connection<'_> {
         let store = self.bot.store();
         if self.session.is_none() {
             login::wait_out_failures(store).await;
+            let allowed = login::wait_for_allowance(&self.bot.rest, store).await;
+            allowed.map_err(|failure| Ending::Lost(failure.to_string()))?;
         }
         let socket = Socket::open(self.url()).await?;
         let socket = self.socket.insert(socket);

@@ -1,14 +1,17 @@
 //! Who we are on Discord.
 
-use serde::Deserialize;
 use serde_json::Value;
 use serenity::{
-    all::{self as api, ApplicationFlags, Permissions},
-    http::{Http, LightMethod, Request, Route},
+    all::{ApplicationFlags, Permissions},
+    http::{LightMethod, Route},
 };
 use url::Url;
 
-use super::rest;
+use super::{
+    payload::{self, User},
+    rest::{self, Rest},
+    transport::Transport,
+};
 use crate::{
     config::Gateway,
     domain::{ids::UserId, platform::PlatformError},
@@ -43,8 +46,8 @@ impl LoginError {
         Self::Setup(why.to_owned())
     }
 
-    fn of_request(error: &serenity::Error, gateway: &Gateway) -> Self {
-        match rest::classify(error) {
+    fn of_request(failure: PlatformError, gateway: &Gateway) -> Self {
+        match failure {
             PlatformError::Refused(rest::UNAUTHORIZED, _) => Self::bad_token(),
             failure => {
                 let host = gateway.api_url.as_ref().map_or("discord.com", Url::as_str);
@@ -66,72 +69,61 @@ pub struct Identity {
 }
 
 /// Checks the token and the intent over REST, which costs no login.
-pub async fn identify(gateway: &Gateway) -> Result<(Http, Identity), LoginError> {
+pub async fn identify(gateway: &Gateway) -> Result<(Rest, Identity), LoginError> {
     let token = gateway.token.clone().map_err(LoginError::Setup)?;
-    let http = rest::client(gateway, &token);
-    let application_request = Request::new(Route::Oauth2ApplicationCurrent, LightMethod::Get);
+    let transport = Transport::new(&token, gateway.api_url.as_ref());
+    let get = |route| transport.once(rest::bare(LightMethod::Get, route));
+    let failed = |failure| LoginError::of_request(failure, gateway);
     let answers = tokio::try_join!(
-        http.fire::<Application>(application_request),
-        http.get_current_user(),
-        http.get_gateway(),
+        get(Route::Oauth2ApplicationCurrent),
+        get(Route::UserMe),
+        get(Route::Gateway),
     );
-    let (application, user, address) =
-        answers.map_err(|error| LoginError::of_request(&error, gateway))?;
+    let (application, user, address) = answers.map_err(failed)?;
+    let application = rest::needed(Application::read(&application)).map_err(failed)?;
+    let user = rest::needed(User::read(&user)).map_err(failed)?;
 
-    if !application.may_read_messages() {
+    if !application.may_read_messages {
         return Err(LoginError::missing_intent());
     }
-    let Ok(gateway_url) = address.url.parse() else {
+    let Ok(gateway_url) = address["url"].as_str().unwrap_or_default().parse() else {
         let why = "The gateway's address is no URL.";
         return Err(LoginError::Other(why.to_owned()));
     };
-    http.set_application_id(application.id);
     let identity = Identity {
-        id: UserId(user.id.get()),
-        name: user.name.clone(),
-        owners: application.owners(),
+        id: user.id,
+        name: user.name,
         invite: application.invite(),
+        owners: application.owners,
         gateway_url,
     };
-    Ok((http, identity))
+    Ok((Rest::new(transport, application.id.into()), identity))
 }
 
-/// serenity's own type demands a field of team members that Discord no longer documents.
-#[derive(Deserialize)]
+/// What the developer portal holds.
 struct Application {
-    id: api::ApplicationId,
-    flags: Option<ApplicationFlags>,
-    #[serde(default)]
-    owner: Value,
-    #[serde(default)]
-    team: Value,
+    id: u64,
+    may_read_messages: bool,
+    owners: Vec<UserId>,
 }
 
 impl Application {
-    fn may_read_messages(&self) -> bool {
+    fn read(json: &Value) -> Option<Self> {
         let message_content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT
             | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
-        self.flags
-            .is_none_or(|flags| flags.intersects(message_content))
-    }
-
-    fn owners(&self) -> Vec<UserId> {
-        let Some(members) = self.team["members"].as_array() else {
-            return user_id(&self.owner).into_iter().collect();
-        };
-        members
-            .iter()
-            .filter(|member| member["membership_state"] == ACCEPTED)
-            // A read-only member cannot see the token, and so does not own the bot.
-            .filter(|member| member["role"] != "read_only")
-            .filter_map(|member| user_id(&member["user"]))
-            .collect()
+        let flags = json["flags"].as_u64();
+        Some(Self {
+            id: payload::id(&json["id"])?,
+            may_read_messages: flags.is_none_or(|flags| flags & message_content.bits() != 0),
+            owners: owners(json),
+        })
     }
 
     fn invite(&self) -> String {
         let needed = Permissions::VIEW_CHANNEL
             | Permissions::SEND_MESSAGES
             | Permissions::ATTACH_FILES
+            | Permissions::ADD_REACTIONS
             | Permissions::READ_MESSAGE_HISTORY
             | Permissions::CREATE_PUBLIC_THREADS
             | Permissions::SEND_MESSAGES_IN_THREADS;
@@ -144,7 +136,16 @@ impl Application {
     }
 }
 
-fn user_id(user: &Value) -> Option<UserId> {
-    let id = user["id"].as_str()?;
-    id.parse().ok().map(UserId)
+fn owners(application: &Value) -> Vec<UserId> {
+    let user_id = |user: &Value| payload::id(&user["id"]).map(UserId);
+    let Some(members) = application["team"]["members"].as_array() else {
+        return user_id(&application["owner"]).into_iter().collect();
+    };
+    members
+        .iter()
+        .filter(|member| member["membership_state"] == ACCEPTED)
+        // A read-only member cannot see the token, and so does not own the bot.
+        .filter(|member| member["role"] != "read_only")
+        .filter_map(|member| user_id(&member["user"]))
+        .collect()
 }

@@ -7,25 +7,31 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serenity::all::{self as api, MessageType};
 use tracing::warn;
 
-use super::{bot::Bot, intake, watch};
+use super::{
+    bot::Bot,
+    intake,
+    payload::{Message, MessageKind},
+    watch,
+};
 use crate::{
-    domain::{ids::ChannelId, platform::PlatformError},
+    domain::{
+        ids::{ChannelId, MessageId},
+        platform::PlatformError,
+    },
     util::keyed_workers::KeyedWorkers,
 };
 
 /// Messages wait here only for a lookup or a download. The engine's own limit, with its notice, is
 /// far lower.
 const MAX_PENDING: usize = 2000;
-const MAX_TRIES: usize = 20;
 const RETRY_DELAY: Duration = Duration::from_secs(15);
 
 /// Each channel's messages, taken one at a time in the order of their ids.
 pub struct Inbox {
     bot: Arc<Bot>,
-    pending: Mutex<HashMap<ChannelId, BTreeMap<api::MessageId, api::Message>>>,
+    pending: Mutex<HashMap<ChannelId, BTreeMap<MessageId, Message>>>,
     workers: KeyedWorkers<ChannelId>,
 }
 
@@ -39,13 +45,13 @@ impl Inbox {
     }
 
     /// Queues a message, if a person or a watched bot wrote it.
-    pub fn receive(self: &Arc<Self>, message: api::Message) {
+    pub fn receive(self: &Arc<Self>, message: Message) {
         let is_alert =
-            is_automatic(&message) && watch::is_from_a_watched_author(&self.bot, &message);
+            message.is_automatic() && watch::is_from_a_watched_author(&self.bot, &message);
         if !is_alert && !is_from_a_person(&message) {
             return;
         }
-        let channel = ChannelId(message.channel_id.get());
+        let channel = message.channel_id;
         self.push(channel, message);
         let inbox = self.clone();
         self.workers
@@ -57,7 +63,7 @@ impl Inbox {
         self.workers.is_idle()
     }
 
-    fn push(&self, channel: ChannelId, message: api::Message) {
+    fn push(&self, channel: ChannelId, message: Message) {
         let id = message.id;
         let mut pending = self.pending.lock();
         let queue = pending.entry(channel).or_default();
@@ -68,7 +74,7 @@ impl Inbox {
         }
     }
 
-    fn pop(&self, channel: ChannelId) -> Option<api::Message> {
+    fn pop(&self, channel: ChannelId) -> Option<Message> {
         let mut pending = self.pending.lock();
         let next = pending.get_mut(&channel)?.pop_first();
         if next.is_none() {
@@ -86,18 +92,18 @@ impl Inbox {
         }
     }
 
-    async fn take_in(&self, message: &api::Message) -> Result<(), PlatformError> {
-        for _ in 1..MAX_TRIES {
+    /// Outlasts an outage of any length.
+    async fn take_in(&self, message: &Message) -> Result<(), PlatformError> {
+        loop {
             match self.consider(message).await {
                 Err(PlatformError::Temporary(_)) => tokio::time::sleep(RETRY_DELAY).await,
                 result => return result,
             }
         }
-        self.consider(message).await
     }
 
-    async fn consider(&self, message: &api::Message) -> Result<(), PlatformError> {
-        if is_automatic(message) {
+    async fn consider(&self, message: &Message) -> Result<(), PlatformError> {
+        if message.is_automatic() {
             watch::consider(&self.bot, message).await
         } else {
             intake::consider(&self.bot, message).await
@@ -105,14 +111,6 @@ impl Inbox {
     }
 }
 
-fn is_from_a_person(message: &api::Message) -> bool {
-    let is_spoken = matches!(
-        message.kind,
-        MessageType::Regular | MessageType::InlineReply
-    );
-    is_spoken && !is_automatic(message)
-}
-
-fn is_automatic(message: &api::Message) -> bool {
-    message.author.bot || message.author.system || message.webhook_id.is_some()
+fn is_from_a_person(message: &Message) -> bool {
+    message.kind == MessageKind::Spoken && !message.is_automatic()
 }

@@ -1,31 +1,38 @@
 //! Decides whether a message is a request, and hands it to the engine.
 
-use serde_json::json;
-use serenity::all as api;
+use std::time::Duration;
+
 use tracing::{error, info, warn};
 
-use super::{attachments, bot::Bot, compose::compose, ranks, readable, rest, snowflake};
+use super::{
+    attachments,
+    bot::Bot,
+    compose::compose,
+    payload::{Message, User},
+    ranks, readable, rest, snowflake,
+};
 use crate::{
     domain::{
         identity::{Person, Place},
-        ids::{ChannelId, MessageId, RoleId},
+        ids::ChannelId,
         platform::PlatformError,
         request::{Mode, Request},
     },
-    store::StoreError,
-    util::text,
+    util::{text, time},
 };
 
-const NO_WORDS: &str = "(No words, only a mention or a sticker.)";
+const NO_WORDS: &str = "(No words, only a mention.)";
 const NOT_STORED: &str = "I could not store your message, so I will not answer it. The owner will \
     find the reason in the log.";
 const MAX_THREAD_TITLE_LENGTH: usize = 48;
+/// An older request whose thread cannot be opened is answered in the channel.
+const THREAD_TRIED_FOR: Duration = Duration::from_mins(30);
 const UNTITLED_THREAD: &str = "Conversation";
 
 /// Submits the message if it is a request. It is safe to consider a message again.
-pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformError> {
-    let id = MessageId(message.id.get());
-    let channel_id = ChannelId(message.channel_id.get());
+pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError> {
+    let id = message.id;
+    let channel_id = message.channel_id;
     let in_guild = message.guild_id.is_some();
     let channel = bot.directory.channel(channel_id, in_guild).await?;
     let rules = bot.engine.config().gateway.rules(&channel.place);
@@ -38,7 +45,7 @@ pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformE
         return Ok(());
     }
 
-    let held_roles = message.member.as_ref().map(|member| &member.roles[..]);
+    let held_roles = message.author_roles.as_deref();
     let person = ranks::person(bot, &message.author, held_roles, &channel.place).await?;
     let Some(person) = person else {
         if is_summoned {
@@ -74,20 +81,21 @@ pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformE
     Ok(())
 }
 
-fn addresses_the_bot(bot: &Bot, message: &api::Message) -> bool {
-    let mentions_it = message.mentions.iter().any(|user| bot.is_me(user));
+fn addresses_the_bot(bot: &Bot, message: &Message) -> bool {
+    let mentions_it = message.body.mentions.iter().any(|user| bot.is_me(user));
     // People often pick the bot's role of the same name.
     let mentions_its_role = message
+        .body
         .mention_roles
         .iter()
-        .filter_map(|role| bot.directory.role(RoleId(role.get())))
+        .filter_map(|role| bot.directory.role(*role))
         .any(|role| role.is_ours);
-    let parent = message.referenced_message.as_ref();
+    let parent = message.referenced.as_ref();
     let replies_to_it = parent.is_some_and(|parent| bot.is_me(&parent.author));
     mentions_it || mentions_its_role || replies_to_it
 }
 
-fn log_stranger(user: &api::User) {
+fn log_stranger(user: &User) {
     let name = readable::name(user);
     let id = user.id;
     info!(
@@ -98,13 +106,13 @@ fn log_stranger(user: &api::User) {
 
 async fn request_of(
     bot: &Bot,
-    message: &api::Message,
+    message: &Message,
     person: Person,
     place: Place,
-) -> Result<Request, StoreError> {
+) -> Result<Request, PlatformError> {
     let composed = compose(bot, message, place).await?;
     let mut request = Request::new(person, place, Mode::Talk, composed.text);
-    request.message = Some(MessageId(message.id.get()));
+    request.message = Some(message.id);
     request.at = snowflake::time_of(message.id);
     request.shared |= composed.quotes_others;
     Ok(request)
@@ -113,18 +121,19 @@ async fn request_of(
 /// None if the bot may not, and so answers in the channel.
 async fn open_thread(
     bot: &Bot,
-    message: &api::Message,
+    message: &Message,
     text: &str,
 ) -> Result<Option<Place>, PlatformError> {
     let channel = message.channel_id;
-    let body = json!({"name": thread_title(bot, text)});
-    let http = &bot.http;
-    let create = || http.create_thread_from_message(channel, message.id, &body, None);
-    let thread = match rest::retrying(create).await {
-        Ok(thread) => bot.directory.learn_channel(&thread),
+    let thread = match bot
+        .rest
+        .start_thread(message, &thread_title(bot, text))
+        .await
+    {
+        Ok(thread) => bot.directory.learn_channel(&thread)?,
         Err(PlatformError::Refused(rest::THREAD_EXISTS, _)) => {
             // A thread has the id of the message that it starts from.
-            let id = ChannelId(message.id.get());
+            let id = ChannelId(message.id.0);
             bot.directory.channel(id, true).await?
         }
         Err(refusal @ PlatformError::Refused(..)) => {
@@ -134,6 +143,8 @@ async fn open_thread(
             );
             return Ok(None);
         }
+        // Threads alone may be what is failing, and the channel's other messages wait behind this.
+        Err(_) if snowflake::time_of(message.id) < time::ago(THREAD_TRIED_FOR) => return Ok(None),
         Err(failure) => return Err(failure),
     };
     Ok(Some(thread.place))

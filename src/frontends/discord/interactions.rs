@@ -3,20 +3,20 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use serenity::all::{self as api, CommandData, CommandInteraction, ComponentInteraction};
 use tokio::time::timeout;
 use tracing::warn;
 
 use super::{
     bot::Bot,
     buttons::ButtonPress,
-    menu, ranks,
+    menu,
+    payload::{Action, CommandUse, Interaction},
+    ranks,
     responder::{Audience, Responder},
 };
 use crate::{
     domain::{
         identity::{Person, Place},
-        ids::ChannelId,
         platform::PlatformError,
     },
     engine::{DecideError, commands::Invocation},
@@ -30,13 +30,12 @@ const STRANGER: &str =
 const UNKNOWN_COMMAND: &str = "That command no longer exists. See /help.";
 const NOTHING_TO_STOP: &str = "That has already ended, or is not yours to stop.";
 
-pub async fn handle(bot: Arc<Bot>, interaction: api::Interaction) {
-    let responder = Responder::new(&bot.http, &interaction);
-    let handled = match &interaction {
-        api::Interaction::Command(used) => run_command(&bot, used, responder).await,
-        api::Interaction::Autocomplete(typed) => complete(&bot, typed, responder).await,
-        api::Interaction::Component(pressed) => press_button(&bot, pressed, responder).await,
-        _ => Ok(()),
+pub async fn handle(bot: Arc<Bot>, interaction: Interaction) {
+    let handled = match &interaction.action {
+        Action::Run(used) => run_command(&bot, &interaction, used).await,
+        Action::Complete(typed) => complete(&bot, &interaction, typed).await,
+        Action::Press { button_id } => press_button(&bot, &interaction, button_id).await,
+        Action::Other => Ok(()),
     };
     if let Err(failure) = handled {
         warn!("A command or button went unanswered: {failure}.");
@@ -49,30 +48,24 @@ struct Caller {
     place: Place,
 }
 
-/// None is a stranger. Outside a guild there is no `member`.
-async fn caller(
-    bot: &Bot,
-    user: &api::User,
-    member: Option<&api::Member>,
-    channel: api::ChannelId,
-) -> Result<Option<Caller>, PlatformError> {
-    let channel = ChannelId(channel.get());
-    let in_guild = member.is_some();
-    let place = bot.directory.channel(channel, in_guild).await?.place;
-    let roles = match member {
-        Some(member) => &member.roles[..],
-        None => &[],
-    };
-    let person = ranks::person(bot, user, Some(roles), &place).await?;
+/// None is a stranger.
+async fn caller(bot: &Bot, interaction: &Interaction) -> Result<Option<Caller>, PlatformError> {
+    let channel = bot
+        .directory
+        .channel(interaction.channel_id, interaction.in_guild);
+    let place = channel.await?.place;
+    let roles = Some(&interaction.roles[..]);
+    let person = ranks::person(bot, &interaction.user, roles, &place).await?;
     Ok(person.map(|person| Caller { person, place }))
 }
 
 async fn run_command(
     bot: &Bot,
-    used: &CommandInteraction,
-    mut responder: Responder<'_>,
+    interaction: &Interaction,
+    used: &CommandUse,
 ) -> Result<(), PlatformError> {
-    let caller = match caller(bot, &used.user, used.member.as_deref(), used.channel_id).await {
+    let mut responder = Responder::new(&bot.rest, interaction);
+    let caller = match caller(bot, interaction).await {
         Ok(Some(caller)) => caller,
         Ok(None) => return responder.refuse(STRANGER).await,
         Err(failure) => {
@@ -80,12 +73,12 @@ async fn run_command(
             return responder.refuse(&why).await;
         }
     };
-    let Some((command, arguments)) = menu::read(&used.data) else {
+    let Some(command) = menu::command(used) else {
         return responder.refuse(UNKNOWN_COMMAND).await;
     };
     let invocation = Invocation {
         command,
-        arguments,
+        arguments: used.arguments.clone(),
         person: caller.person,
         place: caller.place,
     };
@@ -115,41 +108,43 @@ async fn run_command(
 
 async fn complete(
     bot: &Bot,
-    typed: &CommandInteraction,
-    responder: Responder<'_>,
+    interaction: &Interaction,
+    typed: &CommandUse,
 ) -> Result<(), PlatformError> {
-    let caller = caller(bot, &typed.user, typed.member.as_deref(), typed.channel_id).await?;
+    let responder = Responder::new(&bot.rest, interaction);
+    let caller = caller(bot, interaction).await?;
     let names = match caller {
-        Some(caller) => completions(bot, &caller.person, &typed.data).await,
+        Some(caller) => completions(bot, &caller.person, typed).await,
         None => None,
     };
     responder.suggest(&names.unwrap_or_default()).await
 }
 
 /// None if the command is unknown, or not theirs to use.
-async fn completions(bot: &Bot, person: &Person, data: &CommandData) -> Option<Vec<String>> {
-    let (command, _) = menu::read(data)?;
+async fn completions(bot: &Bot, person: &Person, typed: &CommandUse) -> Option<Vec<String>> {
+    let command = menu::command(typed)?;
     if command.owners_only && !person.is_owner() {
         return None;
     }
-    let focused = data.autocomplete()?;
+    let focused = typed.focused.as_deref()?;
+    let so_far = typed.arguments.get(focused)?;
     let mut parameters = command.parameters.iter();
-    let parameter = parameters.find(|parameter| parameter.name == focused.name)?;
-    Some(bot.engine.completions(parameter.kind, focused.value).await)
+    let parameter = parameters.find(|parameter| parameter.name == focused)?;
+    Some(bot.engine.completions(parameter.kind, so_far).await)
 }
 
 /// What a press changes is shown through the outbox, like everything else.
 async fn press_button(
     bot: &Bot,
-    pressed: &ComponentInteraction,
-    mut responder: Responder<'_>,
+    interaction: &Interaction,
+    button_id: &str,
 ) -> Result<(), PlatformError> {
-    let member = pressed.member.as_ref();
-    let caller = caller(bot, &pressed.user, member, pressed.channel_id).await?;
+    let mut responder = Responder::new(&bot.rest, interaction);
+    let caller = caller(bot, interaction).await?;
     let Some(Caller { person, place }) = caller else {
         return responder.refuse(STRANGER).await;
     };
-    match ButtonPress::parse(&pressed.data.custom_id) {
+    match ButtonPress::parse(button_id) {
         Some(ButtonPress::Decide(id, verdict)) => {
             match bot.engine.decide(&person, id, verdict).await {
                 Ok(()) => responder.acknowledge().await,

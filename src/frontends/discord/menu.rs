@@ -1,12 +1,10 @@
 //! The commands as Discord's menu has them, and back.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
-use serenity::all::{CommandData, CommandDataOption, CommandDataOptionValue, CommandOptionType};
+use serenity::all::CommandOptionType;
 use tracing::warn;
 
-use super::{bot::Bot, rest};
+use super::{bot::Bot, payload::CommandUse};
 use crate::engine::commands::{COMMANDS, Command, Kind, Parameter};
 
 /// Stands both for a slash command and for a subcommand.
@@ -14,45 +12,20 @@ const COMMAND: u8 = 1;
 
 /// Replaces whatever menu Discord has for the bot.
 pub async fn register(bot: &Bot) {
-    let entries = entries();
-    let registered = rest::retrying(|| bot.http.create_global_commands(&entries)).await;
-    if let Err(failure) = registered {
+    if let Err(failure) = bot.rest.set_commands(&entries()).await {
         warn!(
             "The slash commands could not be registered: {failure}. The next start will try again."
         );
     }
 }
 
-/// The command that was used, and its arguments.
-pub fn read(data: &CommandData) -> Option<(&'static Command, HashMap<String, String>)> {
-    let (name, options) = match data.options.first() {
-        Some(CommandDataOption {
-            name: subcommand,
-            value: CommandDataOptionValue::SubCommand(options),
-            ..
-        }) => (format!("{} {subcommand}", data.name), options),
-        _ => (data.name.clone(), &data.options),
-    };
-    let command = COMMANDS.iter().find(|command| command.name == name)?;
-    let arguments = options
-        .iter()
-        .map(|option| (option.name.clone(), as_text(&option.value)))
-        .collect();
-    Some((command, arguments))
-}
-
-fn as_text(value: &CommandDataOptionValue) -> String {
-    match value {
-        CommandDataOptionValue::String(text)
-        | CommandDataOptionValue::Autocomplete { value: text, .. } => text.clone(),
-        CommandDataOptionValue::User(id) => id.to_string(),
-        CommandDataOptionValue::Role(id) => id.to_string(),
-        _ => String::new(),
-    }
+/// None if the command no longer exists.
+pub fn command(used: &CommandUse) -> Option<&'static Command> {
+    COMMANDS.iter().find(|command| command.name == used.name)
 }
 
 /// Commands that share their first word become the subcommands of one entry.
-fn entries() -> Vec<Value> {
+fn entries() -> Value {
     let first_word = |command: &Command| command.name.split(' ').next();
     COMMANDS
         .chunk_by(|a, b| first_word(a) == first_word(b))

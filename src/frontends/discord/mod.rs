@@ -3,6 +3,7 @@
 //!
 //! In: `gateway` keeps a `socket` open, and `router` hands each event on. A message waits in the
 //! `inbox` until `intake` makes a request of it. Commands and buttons go to `interactions`.
+//! Whatever comes from Discord, over the socket or from `rest`, is read by `payload`.
 //!
 //! Out: `delivery` has a worker for each address, which posts the `outbox` and the `live` view of
 //! running turns, both through the one `sender`.
@@ -25,6 +26,8 @@ mod login;
 mod markup;
 mod menu;
 mod outbox;
+mod pages;
+mod payload;
 mod piece;
 mod platform;
 mod post;
@@ -37,18 +40,17 @@ mod sender;
 mod snowflake;
 mod socket;
 mod split;
+mod transport;
 mod watch;
 
 use std::{pin::pin, sync::Arc};
-
-use serenity::http::Http;
 
 pub use self::identity::{Identity, LoginError, identify};
 #[cfg(fuzzing)]
 pub use self::split::split;
 use self::{
     bot::Bot, catch_up::CatchUp, delivery::Delivery, inbox::Inbox, platform::DiscordPlatform,
-    router::Router,
+    rest::Rest, router::Router,
 };
 use crate::engine::{EngineHandle, instance_lock::InstanceLock};
 
@@ -59,21 +61,21 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> Result<(), LoginError> {
     let mut stop = pin!(stop);
-    let (http, me) = tokio::select! {
+    let (rest, me) = tokio::select! {
         login = login::log_in(engine) => login?,
         () = &mut stop => return Ok(()),
     };
-    serve_as(me, http, engine, instance_lock, stop).await
+    serve_as(me, rest, engine, instance_lock, stop).await
 }
 
 async fn serve_as(
     me: Identity,
-    http: Http,
+    rest: Rest,
     engine: &EngineHandle,
     instance_lock: &InstanceLock,
     stop: impl Future<Output = ()>,
 ) -> Result<(), LoginError> {
-    let bot = Arc::new(Bot::new(engine.clone(), http, me));
+    let bot = Arc::new(Bot::new(engine.clone(), rest, me));
     let inbox = Inbox::new(bot.clone());
     let catch_up = CatchUp::begin(bot.clone(), inbox.clone()).await?;
 

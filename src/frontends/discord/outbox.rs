@@ -98,7 +98,7 @@ async fn deliver_to_channel(
 
 async fn deliver_to_owners(bot: &Bot, name: &str, item: &OutboxItem) -> Result<(), PlatformError> {
     for owner in bot.engine.owners() {
-        let shown = match bot.directory.dm(owner).await {
+        let shown = match bot.rest.dm(owner).await {
             Ok(dm) => show(bot, dm, name, item).await,
             Err(failure) => Err(failure),
         };
@@ -142,7 +142,7 @@ async fn show(
         }
         OutboxItem::Notice { text, .. } => markup::whole(text, "notice.md"),
         OutboxItem::Reminder { user, text } => reminder(*user, text),
-        OutboxItem::File { path, name } => vec![file(path, name).await],
+        OutboxItem::File { path, name } => return show_file(bot, post, path, name).await,
         OutboxItem::Approval {
             id,
             question,
@@ -211,12 +211,26 @@ fn reminder(user: Option<UserId>, text: &str) -> Vec<Piece> {
     pieces
 }
 
-async fn file(path: &Path, name: &str) -> Piece {
+/// Where the file itself is the trouble, the people who wait for it are told.
+async fn show_file(
+    bot: &Bot,
+    post: Post<'_>,
+    path: &Path,
+    name: &str,
+) -> Result<(), PlatformError> {
     let label = text::label(name);
-    match tokio::fs::read(path).await {
-        Ok(bytes) => small_print(&label).with_file(name, bytes),
-        Err(error) => Piece::text(format!("The file `{label}` could not be sent: {error}.")),
-    }
+    let why = match tokio::fs::read(path).await {
+        Ok(bytes) => {
+            let piece = small_print(&label).with_file(name, bytes);
+            match bot.sender.show(post, &[piece]).await {
+                Err(PlatformError::Refused(rest::BROKEN_UPLOAD | rest::TOO_LARGE, why)) => why,
+                result => return result,
+            }
+        }
+        Err(error) => error.to_string(),
+    };
+    let apology = Piece::text(format!("The file `{label}` could not be sent: {why}."));
+    bot.sender.show(post, &[apology]).await
 }
 
 fn small_print(plain: &str) -> Piece {

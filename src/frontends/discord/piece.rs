@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use serenity::all::{ButtonStyle, CreateAttachment};
+use serenity::all::ButtonStyle;
 
+use super::rest::Content;
 use crate::domain::ids::UserId;
 
 const ACTION_ROW: u8 = 1;
@@ -32,8 +33,8 @@ pub struct Button {
 /// A file that goes with a message.
 #[derive(Clone, Debug, PartialEq)]
 pub struct File {
-    name: String,
-    bytes: Arc<[u8]>,
+    pub name: String,
+    pub bytes: Arc<[u8]>,
 }
 
 impl Piece {
@@ -70,12 +71,10 @@ impl Piece {
         })
     }
 
-    /// What is uploaded beside the body.
-    pub fn files(&self) -> Vec<CreateAttachment> {
-        match &self.file {
-            Some(file) => vec![CreateAttachment::bytes(file.bytes.to_vec(), &file.name)],
-            None => Vec::new(),
-        }
+    /// A body for this piece, with the file that is uploaded beside it.
+    pub fn content<'a>(&'a self, json: &'a Value) -> Content<'a> {
+        let file = self.file.as_ref();
+        Content { json, file }
     }
 
     fn button_rows(&self) -> Value {

@@ -4,9 +4,15 @@ use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use serenity::{all as api, http::MessagePagination};
 
-use super::{bot::Bot, markup, ranks, readable, rest, snowflake};
+use super::{
+    bot::Bot,
+    markup,
+    payload::{ExtraKind, Message, MessageKind},
+    ranks, readable,
+    rest::Span,
+    snowflake,
+};
 use crate::domain::{
     identity::{Address, Place, Rank},
     ids::{ChannelId, UserId},
@@ -24,36 +30,54 @@ impl DiscordPlatform {
     }
 
     /// Our own progress, footers and questions add nothing to a history.
-    fn is_status(&self, message: &api::Message) -> bool {
-        let has_buttons = !message.components.is_empty();
-        let is_subtext = message.content.starts_with(markup::SUBTEXT);
+    fn is_status(&self, message: &Message) -> bool {
+        let has_buttons = message.body.has(ExtraKind::Components);
+        let is_subtext = message.body.content.starts_with(markup::SUBTEXT);
         self.bot.is_me(&message.author) && (is_subtext || has_buttons)
+    }
+
+    /// The message that opens a forum's post has the post's id, and shows under its title.
+    fn text_of(&self, message: &Message) -> String {
+        let content = readable::content(&self.bot, message);
+        match self.bot.directory.channel_name(message.channel_id) {
+            Some(title) if message.id.0 == message.channel_id.0 => {
+                format!("{}\n{content}", readable::thread_title(&title))
+            }
+            _ => content,
+        }
     }
 
     /// How far a message's words are trusted. `known` keeps each author to one lookup.
     async fn rank_of_words(
         &self,
-        message: &api::Message,
+        message: &Message,
         place: &Place,
         known: &mut HashMap<UserId, Option<Rank>>,
     ) -> Result<Option<Rank>, PlatformError> {
         if self.bot.is_me(&message.author) {
             return Ok(Some(Rank::Member));
         }
-        if message.author.bot || message.webhook_id.is_some() {
+        if message.is_automatic() {
             return Ok(None);
         }
-        let author = UserId(message.author.id.get());
+        let author = message.author.id;
         let rank = match known.get(&author) {
             Some(rank) => *rank,
             None => self.rank(author, place).await?,
         };
         known.insert(author, rank);
-        // What someone forwards is somebody else's words.
-        if readable::has_forwards(message) {
+        if readable::repeats_others(message) {
             return Ok(rank.min(Some(Rank::Member)));
         }
         Ok(rank)
+    }
+}
+
+/// At the top of a thread, Discord shows the message that it started from.
+fn as_shown(message: &Message) -> &Message {
+    match &message.referenced {
+        Some(starter) if message.kind == MessageKind::ThreadStarter => starter,
+        _ => message,
     }
 }
 
@@ -70,14 +94,15 @@ impl Platform for DiscordPlatform {
         };
         let mut history = Vec::new();
         let mut known_ranks = HashMap::new();
-        let mut from = None;
+        let mut span = Span::Newest;
         'pages: loop {
-            let page = rest::page(&self.bot.http, channel, from).await?;
-            for message in page.iter().rev() {
+            let page = self.bot.rest.page(channel, span).await?;
+            for message in page.messages.iter().rev() {
                 let at = snowflake::time_of(message.id);
                 if at < since || history.len() >= limit {
                     break 'pages;
                 }
+                let message = as_shown(message);
                 if self.is_status(message) {
                     continue;
                 }
@@ -86,11 +111,11 @@ impl Platform for DiscordPlatform {
                     at,
                     speaker: readable::name(&message.author),
                     rank,
-                    text: readable::content(&self.bot, message),
+                    text: self.text_of(message),
                 });
             }
-            from = match page.first() {
-                Some(oldest) if rest::is_full(&page) => Some(MessagePagination::Before(oldest.id)),
+            span = match page.messages.first() {
+                Some(oldest) if page.is_full => Span::Before(oldest.id),
                 _ => break,
             };
         }
@@ -108,7 +133,7 @@ impl Platform for DiscordPlatform {
     }
 
     async fn place_of_dm(&self, user: UserId) -> Result<Place, PlatformError> {
-        let channel = self.bot.directory.dm(user).await?;
+        let channel = self.bot.rest.dm(user).await?;
         Ok(Place::at(Address::Channel(channel)))
     }
 }

@@ -28,27 +28,42 @@ impl Post<'_> {
     }
 }
 
-/// What each open post's messages show, as far as this process knows. It spares needless edits.
+/// What this process knows of each open post.
 #[derive(Default)]
-pub struct Showing(Mutex<HashMap<String, HashMap<MessageId, Piece>>>);
+pub struct Showing(Mutex<HashMap<String, OpenPost>>);
+
+#[derive(Default)]
+struct OpenPost {
+    /// What its messages show, which spares needless edits.
+    messages: HashMap<MessageId, Piece>,
+    broken_uploads: u32,
+}
 
 impl Showing {
     pub fn shows(&self, post: &str, message: MessageId, piece: &Piece) -> bool {
         let posts = self.0.lock();
-        let shown = posts.get(post).and_then(|messages| messages.get(&message));
+        let shown = posts.get(post).and_then(|open| open.messages.get(&message));
         shown == Some(piece)
     }
 
     pub fn remember(&self, post: &str, message: MessageId, piece: &Piece) {
         let mut posts = self.0.lock();
-        let messages = posts.entry(post.to_owned()).or_default();
-        messages.insert(message, piece.clone());
+        let open = posts.entry(post.to_owned()).or_default();
+        open.messages.insert(message, piece.clone());
     }
 
     pub fn forget(&self, post: &str, message: MessageId) {
-        if let Some(messages) = self.0.lock().get_mut(post) {
-            messages.remove(&message);
+        if let Some(open) = self.0.lock().get_mut(post) {
+            open.messages.remove(&message);
         }
+    }
+
+    /// Returns how many of the post's uploads have broken off, with this one.
+    pub fn count_broken_upload(&self, post: &str) -> u32 {
+        let mut posts = self.0.lock();
+        let open = posts.entry(post.to_owned()).or_default();
+        open.broken_uploads += 1;
+        open.broken_uploads
     }
 
     pub fn forget_post(&self, post: &str) {

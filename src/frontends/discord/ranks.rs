@@ -1,8 +1,6 @@
 //! A Discord user's standing with the bot. The engine decides it, and we supply their roles.
 
-use serenity::all as api;
-
-use super::{bot::Bot, readable, rest};
+use super::{bot::Bot, payload::User, readable};
 use crate::domain::{
     identity::{Person, PersonId, Place, Rank},
     ids::{RoleId, UserId},
@@ -12,14 +10,14 @@ use crate::domain::{
 /// None is a stranger. `roles` is None where Discord did not send them, as with fetched messages.
 pub async fn person(
     bot: &Bot,
-    user: &api::User,
-    roles: Option<&[api::RoleId]>,
+    user: &User,
+    roles: Option<&[RoleId]>,
     place: &Place,
 ) -> Result<Option<Person>, PlatformError> {
-    let id = UserId(user.id.get());
+    let id = user.id;
     let held_roles = async {
         match roles {
-            Some(roles) => Ok(role_ids(roles)),
+            Some(roles) => Ok(roles.to_vec()),
             None => fetch_roles(bot, id, place).await,
         }
     };
@@ -43,16 +41,10 @@ async fn fetch_roles(bot: &Bot, user: UserId, place: &Place) -> Result<Vec<RoleI
     let Some(guild) = place.guild else {
         return Ok(Vec::new());
     };
-    let request = || bot.http.get_member(guild.0.into(), user.0.into());
-    // Boxed, or every caller would carry a large future that is seldom awaited.
-    match Box::pin(rest::retrying(request)).await {
-        Ok(member) => Ok(role_ids(&member.roles)),
+    match bot.rest.held_roles(guild, user).await {
+        Ok(roles) => Ok(roles),
         // They have left.
         Err(PlatformError::Refused(..)) => Ok(Vec::new()),
         Err(failure) => Err(failure),
     }
-}
-
-fn role_ids(roles: &[api::RoleId]) -> Vec<RoleId> {
-    roles.iter().map(|role| RoleId(role.get())).collect()
 }

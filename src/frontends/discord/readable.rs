@@ -3,9 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serenity::all as api;
 
-use super::{bot::Bot, directory::Role};
+use super::{
+    bot::Bot,
+    directory::Role,
+    payload::{Body, Extra, ExtraKind, Message, User},
+};
 use crate::{
     domain::ids::{ChannelId, RoleId},
     util::text,
@@ -17,23 +20,63 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The account name, which is unique, so that nobody can pass for another by a nickname.
-pub fn name(user: &api::User) -> String {
+pub fn name(user: &User) -> String {
     text::label(&user.name)
 }
 
-/// What a message forwards, and then its own words.
-pub fn content(bot: &Bot, message: &api::Message) -> String {
+/// All that people see of a message, but for its files: what it forwards, and then its own.
+pub fn content(bot: &Bot, message: &Message) -> String {
+    content_with(bot, message, &message.body.extras)
+}
+
+/// The same for a request, which is without the previews of its links. They are the words of a
+/// page, and whether they have come yet is chance.
+pub fn request(bot: &Bot, message: &Message) -> String {
+    let extras = message.body.extras.iter();
+    let own = extras.filter(|extra| extra.kind != ExtraKind::LinkPreview);
+    content_with(bot, message, own)
+}
+
+fn content_with<'a>(
+    bot: &Bot,
+    message: &Message,
+    extras: impl IntoIterator<Item = &'a Extra>,
+) -> String {
     let mut parts = Vec::new();
-    for forward in &message.message_snapshots {
-        let words = with_names(bot, &forward.content, &forward.mentions);
-        parts.push(quote("Forwarded", &with_embeds(words, &forward.embeds)));
+    for forward in &message.forwards {
+        parts.push(quote("Forwarded", &words(bot, forward, &forward.extras)));
     }
-    parts.push(with_names(bot, &message.content, &message.mentions));
+    parts.push(words(bot, &message.body, extras));
     parts.join("\n").trim().to_owned()
 }
 
-pub fn has_forwards(message: &api::Message) -> bool {
-    !message.message_snapshots.is_empty()
+/// The extras are quoted, so that a link in one does not pass for one that was typed.
+fn words<'a>(bot: &Bot, body: &Body, extras: impl IntoIterator<Item = &'a Extra>) -> String {
+    let mut parts = vec![with_names(bot, &body.content, &body.mentions)];
+    for extra in extras {
+        let title = match extra.kind {
+            ExtraKind::Embed => "Embed",
+            ExtraKind::LinkPreview => "Link preview",
+            ExtraKind::Components => "Panel",
+            ExtraKind::Poll => "Poll",
+            ExtraKind::Sticker => "Sticker",
+        };
+        parts.push(quote(title, &with_names(bot, &extra.text, &body.mentions)));
+    }
+    parts.join("\n").trim().to_owned()
+}
+
+pub fn thread_title(name: &str) -> String {
+    quote("Title of this thread", name)
+}
+
+pub fn has_forwards(message: &Message) -> bool {
+    !message.forwards.is_empty()
+}
+
+/// Whether its [`content`] has words that are not its author's: a forward, or a link's preview.
+pub fn repeats_others(message: &Message) -> bool {
+    has_forwards(message) || message.body.has(ExtraKind::LinkPreview)
 }
 
 pub fn quote(title: &str, text: &str) -> String {
@@ -41,25 +84,15 @@ pub fn quote(title: &str, text: &str) -> String {
     format!("[{title}]\n> {quoted}")
 }
 
-pub fn with_embeds(mut text: String, embeds: &[api::Embed]) -> String {
-    for embed in embeds {
-        for part in embed.title.iter().chain(&embed.description) {
-            text.push('\n');
-            text.push_str(part);
-        }
-    }
-    text
-}
-
 /// Mentions as names, which cost a few tokens where an id costs twenty.
-fn with_names(bot: &Bot, content: &str, users: &[api::User]) -> String {
+fn with_names(bot: &Bot, content: &str, users: &[User]) -> String {
     let replacement = |mention: &Captures| name_mention(bot, mention, users);
     let named = MENTION.replace_all(content.trim(), replacement);
     named.trim().to_owned()
 }
 
 /// A leading mention of the bot only calls it, and is dropped.
-fn name_mention(bot: &Bot, mention: &Captures, users: &[api::User]) -> String {
+fn name_mention(bot: &Bot, mention: &Captures, users: &[User]) -> String {
     if let Some(emoji) = mention.name("emoji") {
         return emoji.as_str().to_owned();
     }
@@ -76,7 +109,7 @@ fn name_mention(bot: &Bot, mention: &Captures, users: &[api::User]) -> String {
             None => "@role".to_owned(),
         },
         _ if is_leading && id == bot.me.id.0 => String::new(),
-        _ => match users.iter().find(|user| user.id.get() == id) {
+        _ => match users.iter().find(|user| user.id.0 == id) {
             Some(user) => format!("@{}", name(user)),
             None => "@someone".to_owned(),
         },

@@ -1,9 +1,12 @@
 //! The answers that a slash command or a button can be given.
 
 use serde_json::{Value, json};
-use serenity::{all as api, http::Http};
 
-use super::{markup, rest};
+use super::{
+    markup,
+    payload::Interaction,
+    rest::{Content, Rest},
+};
 use crate::{domain::platform::PlatformError, frontends::markdown::Attached};
 
 // The kinds of first response.
@@ -42,18 +45,16 @@ enum Stage {
 
 /// Answers one interaction, and knows which request Discord expects next.
 pub struct Responder<'a> {
-    http: &'a Http,
-    id: api::InteractionId,
-    token: &'a str,
+    rest: &'a Rest,
+    interaction: &'a Interaction,
     stage: Stage,
 }
 
 impl<'a> Responder<'a> {
-    pub fn new(http: &'a Http, interaction: &'a api::Interaction) -> Self {
+    pub fn new(rest: &'a Rest, interaction: &'a Interaction) -> Self {
         Self {
-            http,
-            id: interaction.id(),
-            token: interaction.token(),
+            rest,
+            interaction,
             stage: Stage::Fresh,
         }
     }
@@ -76,8 +77,9 @@ impl<'a> Responder<'a> {
         mut file: Option<Attached>,
         audience: Audience,
     ) -> Result<(), PlatformError> {
-        let http = self.http;
-        let token = self.token;
+        let Self {
+            rest, interaction, ..
+        } = *self;
         for mut piece in markup::whole(text, "reply.md") {
             if let Some(file) = file.take() {
                 piece = piece.with_file(&file.name, file.text.into_bytes());
@@ -87,17 +89,15 @@ impl<'a> Responder<'a> {
                 Stage::Fresh => {
                     body["flags"] = audience.flags().into();
                     let reply = json!({"type": REPLY, "data": body});
-                    let files = piece.files();
-                    let send = http.create_interaction_response(self.id, token, &reply, files);
-                    rest::once(send).await?;
+                    rest.respond(interaction, piece.content(&reply)).await?;
                 }
                 Stage::Deferred(_) => {
-                    let edit = http.edit_original_interaction_response(token, &body, piece.files());
-                    rest::once(edit).await?;
+                    rest.edit_response(interaction, piece.content(&body))
+                        .await?;
                 }
                 Stage::Answered => {
                     body["flags"] = audience.flags().into();
-                    rest::once(http.create_followup_message(token, &body, piece.files())).await?;
+                    rest.follow_up(interaction, piece.content(&body)).await?;
                 }
             }
             self.stage = Stage::Answered;
@@ -131,8 +131,8 @@ impl<'a> Responder<'a> {
     }
 
     async fn respond(&self, kind: u8, data: Value) -> Result<(), PlatformError> {
-        let http = self.http;
-        let body = json!({"type": kind, "data": data});
-        rest::once(http.create_interaction_response(self.id, self.token, &body, Vec::new())).await
+        let json = &json!({"type": kind, "data": data});
+        let content = Content { json, file: None };
+        self.rest.respond(self.interaction, content).await
     }
 }

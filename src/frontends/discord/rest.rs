@@ -1,194 +1,262 @@
-//! Calls to Discord's REST API, with the time limit and the retries that serenity lacks.
+//! The routes of Discord's REST API that llamero calls. serenity builds each request and keeps to
+//! the rate limits, and `payload` reads the answer.
 
-use std::{error::Error, iter, time::Duration};
-
-use itertools::Itertools;
+use serde_json::{Value, json};
 use serenity::{
-    all as api,
-    http::{ErrorResponse, Http, HttpBuilder, HttpError, MessagePagination, RatelimitInfo},
+    all::{self as api, CreateAttachment},
+    http::{
+        LightMethod::{self, Delete, Get, Patch, Post, Put},
+        Multipart, MultipartUpload, Request, Route,
+    },
 };
-use tracing::{error, warn};
 
-use crate::{
-    config::Gateway,
-    domain::{ids::ChannelId, platform::PlatformError},
-    store::StoreError,
-    util::{secrets::Secret, text, time},
+pub use super::transport::{BROKEN_UPLOAD, UNAUTHORIZED};
+use super::{
+    payload::{self, Channel, Interaction, Message},
+    piece::File,
+    transport::{NO_CODE, Transport},
+};
+use crate::domain::{
+    ids::{ChannelId, GuildId, MessageId, RoleId, UserId},
+    platform::PlatformError,
 };
 
 pub const UNKNOWN_MESSAGE: isize = 10008;
+pub const TOO_LARGE: isize = 40005;
 pub const ARCHIVED_THREAD: isize = 50083;
 pub const REPLY_NEEDS_HISTORY: isize = 160_002;
 pub const THREAD_EXISTS: isize = 160_004;
-/// Discord's own code for a 401 is 0.
-pub const UNAUTHORIZED: isize = 401;
-/// For a failure that did not come from Discord.
-const NO_CODE: isize = -1;
 
 /// The most messages that Discord gives at a time.
-pub const PAGE_SIZE: u8 = 100;
+pub const PAGE_SIZE: usize = 100;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const REQUEST_TIMEOUT: Duration = Duration::from_mins(1);
-const NOTABLE_RATE_LIMIT: Duration = Duration::from_secs(10);
-const RETRY_WAITS: [Duration; 4] = [
-    Duration::from_secs(1),
-    Duration::from_secs(1),
-    Duration::from_secs(2),
-    Duration::from_secs(4),
-];
+type Result<T> = std::result::Result<T, PlatformError>;
 
-pub fn client(gateway: &Gateway, token: &Secret) -> Http {
-    let client = reqwest::Client::builder()
-        .connect_timeout(CONNECT_TIMEOUT)
-        .timeout(REQUEST_TIMEOUT)
-        .build()
-        .unwrap_or_default();
-    let builder = HttpBuilder::new(&token.0).client(client);
-    if let Some(url) = &gateway.api_url {
-        let base = url.as_str().trim_end_matches('/');
-        let proxy = base.trim_end_matches("/api/v10");
-        // With its rate limiter on, serenity ignores the proxy and calls Discord.
-        return builder.proxy(proxy).ratelimiter_disabled(true).build();
-    }
-
-    let mut http = builder.build();
-    if let Some(limiter) = &mut http.ratelimiter {
-        limiter.set_ratelimit_callback(Box::new(|limit| warn_if_long(&limit)));
-    }
-    http
+/// Which of a channel's messages are wanted.
+#[derive(Clone, Copy)]
+pub enum Span {
+    Newest,
+    Before(MessageId),
+    After(MessageId),
 }
 
-/// serenity's limiter waits as long as Discord says, without a word.
-fn warn_if_long(limit: &RatelimitInfo) {
-    if limit.timeout > NOTABLE_RATE_LIMIT {
-        let wait = time::short(limit.timeout);
-        warn!("Discord's rate limit holds messages back for {wait}.");
-    }
+/// Up to [`PAGE_SIZE`] messages.
+pub struct Page {
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    /// There may be more beyond it.
+    pub is_full: bool,
 }
 
-/// Makes a request that is safe to repeat.
-pub async fn retrying<T, F: Future<Output = serenity::Result<T>>>(
-    request: impl Fn() -> F,
-) -> Result<T, PlatformError> {
-    for wait in RETRY_WAITS {
-        match once(request()).await {
-            Err(PlatformError::Temporary(_)) => tokio::time::sleep(wait).await,
-            result => return result,
-        }
-    }
-    once(request()).await
+/// What is sent to make or change a message.
+#[derive(Clone, Copy)]
+pub struct Content<'a> {
+    pub json: &'a Value,
+    pub file: Option<&'a File>,
 }
 
-/// Makes a request that must not be repeated.
-pub async fn once<T>(
-    request: impl Future<Output = serenity::Result<T>>,
-) -> Result<T, PlatformError> {
-    request.await.map_err(|error| classify(&error))
+/// The REST API, as one application's bot calls it.
+pub struct Rest {
+    transport: Transport,
+    application_id: api::ApplicationId,
 }
 
-/// The error's own text is left out: it has the URL, and an interaction's token is in that.
-pub fn classify(error: &serenity::Error) -> PlatformError {
-    match error {
-        serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => {
-            classify_response(response)
-        }
-        serenity::Error::Http(HttpError::Request(error)) if !error.is_decode() => {
-            let why = match error.source() {
-                Some(cause) => text::root_cause(cause),
-                None => "no connection".to_owned(),
-            };
-            PlatformError::Temporary(why)
-        }
-        other => PlatformError::Refused(NO_CODE, text::root_cause(other)),
-    }
-}
-
-fn classify_response(response: &ErrorResponse) -> PlatformError {
-    match response.status_code.as_u16() {
-        status @ (408 | 429 | 500..) => PlatformError::Temporary(format!("status {status}")),
-        401 => PlatformError::Refused(UNAUTHORIZED, "the token is not valid".to_owned()),
-        _ => {
-            let error = &response.error;
-            let details = error
-                .errors
-                .iter()
-                .map(|detail| format!("{}: {}", detail.path, detail.message));
-            let why = iter::once(error.message.clone()).chain(details).join("; ");
-            PlatformError::Refused(error.code, why)
-        }
-    }
-}
-
-impl From<StoreError> for PlatformError {
-    fn from(error: StoreError) -> Self {
-        error!("{error}");
-        Self::Temporary("the database failed".to_owned())
-    }
-}
-
-/// serenity panics at an id of 0.
-pub fn channel(id: ChannelId) -> api::ChannelId {
-    api::ChannelId::new(id.0.max(1))
-}
-
-/// Up to [`PAGE_SIZE`] messages, oldest first. Without `from` they are the channel's newest.
-pub async fn page(
-    http: &Http,
-    id: ChannelId,
-    from: Option<MessagePagination>,
-) -> Result<Vec<api::Message>, PlatformError> {
-    let mut page = retrying(|| http.get_messages(channel(id), from, Some(PAGE_SIZE))).await?;
-    page.sort_by_key(|message| message.id);
-    Ok(page)
-}
-
-/// Whether there may be more messages beyond a page.
-pub fn is_full(page: &[api::Message]) -> bool {
-    page.len() == usize::from(PAGE_SIZE)
-}
-
-/// Reads a channel's messages from an id on, oldest first.
-pub struct Pages<'a> {
-    http: &'a Http,
-    channel: ChannelId,
-    /// None once the newest message has been read.
-    after: Option<api::MessageId>,
-    remaining: usize,
-}
-
-impl<'a> Pages<'a> {
-    pub fn new(
-        http: &'a Http,
-        channel: ChannelId,
-        first: api::MessageId,
-        max_pages: usize,
-    ) -> Self {
-        let before_first = api::MessageId::new(first.get().max(2) - 1);
+impl Rest {
+    pub fn new(transport: Transport, application_id: api::ApplicationId) -> Self {
         Self {
-            http,
-            channel,
-            after: Some(before_first),
-            remaining: max_pages,
+            transport,
+            application_id,
         }
     }
 
-    pub async fn next(&mut self) -> Result<Option<Vec<api::Message>>, PlatformError> {
-        let after = match self.after {
-            Some(after) if self.remaining > 0 => MessagePagination::After(after),
-            _ => return Ok(None),
-        };
-        let page = page(self.http, self.channel, Some(after)).await?;
-        self.remaining -= 1;
-        self.after = match page.last() {
-            Some(newest) if is_full(&page) => Some(newest.id),
-            _ => None,
-        };
-        Ok(Some(page))
+    /// The gateway's address, and what is left of the day's logins.
+    pub async fn gateway(&self) -> Result<Value> {
+        self.transport.once(bare(Get, Route::GatewayBot)).await
     }
 
-    /// False if the pages ran out before the messages did.
-    pub fn reached_the_end(&self) -> bool {
-        self.after.is_none()
+    pub async fn channel(&self, channel: ChannelId) -> Result<Channel> {
+        let channel_id = id(channel.0);
+        let request = bare(Get, Route::Channel { channel_id });
+        needed(Channel::read(&self.transport.retrying(request).await?))
     }
+
+    /// The bot's DM with a user, which is opened if need be.
+    pub async fn dm(&self, user: UserId) -> Result<ChannelId> {
+        let recipient = json!({"recipient_id": user.to_string()});
+        let request = with_json(Post, Route::UserMeDmChannels, &recipient);
+        let dm = needed(Channel::read(&self.transport.retrying(request).await?))?;
+        Ok(dm.id)
+    }
+
+    pub async fn start_thread(&self, from: &Message, name: &str) -> Result<Channel> {
+        let route = Route::ChannelMessageThreads {
+            channel_id: id(from.channel_id.0),
+            message_id: id(from.id.0),
+        };
+        let request = with_json(Post, route, &json!({"name": name}));
+        needed(Channel::read(&self.transport.retrying(request).await?))
+    }
+
+    pub async fn held_roles(&self, guild: GuildId, user: UserId) -> Result<Vec<RoleId>> {
+        let route = Route::GuildMember {
+            guild_id: id(guild.0),
+            user_id: id(user.0),
+        };
+        let member = self.transport.retrying(bare(Get, route)).await?;
+        Ok(payload::held_roles(&member).unwrap_or_default())
+    }
+
+    pub async fn message(&self, channel: ChannelId, message: MessageId) -> Result<Message> {
+        let request = bare(Get, message_route(channel, message));
+        needed(Message::read(&self.transport.retrying(request).await?))
+    }
+
+    pub async fn page(&self, channel: ChannelId, span: Span) -> Result<Page> {
+        let mut query = vec![("limit", PAGE_SIZE.to_string())];
+        match span {
+            Span::Newest => {}
+            Span::Before(message) => query.push(("before", message.to_string())),
+            Span::After(message) => query.push(("after", message.to_string())),
+        }
+        let channel_id = id(channel.0);
+        let request = bare(Get, Route::ChannelMessages { channel_id }).params(Some(query));
+        let listed = self.transport.retrying(request).await?;
+        let mut messages = payload::list(&listed, Message::read);
+        messages.sort_by_key(|message| message.id);
+        let is_full = payload::items(&listed).len() >= PAGE_SIZE;
+        Ok(Page { messages, is_full })
+    }
+
+    /// It is repeated, so the content must have a nonce.
+    pub async fn create_message(&self, to: ChannelId, content: Content<'_>) -> Result<Message> {
+        let channel_id = id(to.0);
+        let route = Route::ChannelMessages { channel_id };
+        needed(Message::read(&self.send(Post, route, content).await?))
+    }
+
+    pub async fn edit_message(
+        &self,
+        channel: ChannelId,
+        message: MessageId,
+        content: Content<'_>,
+    ) -> Result<()> {
+        let route = message_route(channel, message);
+        self.send(Patch, route, content).await.map(drop)
+    }
+
+    pub async fn delete_message(&self, channel: ChannelId, message: MessageId) -> Result<()> {
+        let request = bare(Delete, message_route(channel, message));
+        self.transport.retrying(request).await.map(drop)
+    }
+
+    /// Adds the bot's reaction to a message, or takes it away.
+    #[expect(dead_code, reason = "waiting messages are not marked yet")]
+    pub async fn set_reaction(
+        &self,
+        channel: ChannelId,
+        message: MessageId,
+        emoji: &str,
+        is_shown: bool,
+    ) -> Result<()> {
+        let route = Route::ChannelMessageReactionMe {
+            channel_id: id(channel.0),
+            message_id: id(message.0),
+            reaction: emoji,
+        };
+        let method = if is_shown { Put } else { Delete };
+        self.transport.once(bare(method, route)).await.map(drop)
+    }
+
+    pub async fn typing(&self, channel: ChannelId) -> Result<()> {
+        let channel_id = id(channel.0);
+        let request = bare(Post, Route::ChannelTyping { channel_id });
+        self.transport.once(request).await.map(drop)
+    }
+
+    pub async fn set_commands(&self, commands: &Value) -> Result<()> {
+        let application_id = self.application_id;
+        let request = with_json(Put, Route::Commands { application_id }, commands);
+        self.transport.retrying(request).await.map(drop)
+    }
+
+    /// Gives an interaction its first response.
+    pub async fn respond(&self, to: &Interaction, content: Content<'_>) -> Result<()> {
+        let route = Route::InteractionResponse {
+            interaction_id: id(to.id),
+            token: &to.token,
+        };
+        self.send_once(Post, route, content).await.map(drop)
+    }
+
+    pub async fn edit_response(&self, to: &Interaction, content: Content<'_>) -> Result<()> {
+        let route = Route::WebhookOriginalInteractionResponse {
+            application_id: self.application_id,
+            token: &to.token,
+        };
+        self.send(Patch, route, content).await.map(drop)
+    }
+
+    pub async fn follow_up(&self, to: &Interaction, content: Content<'_>) -> Result<()> {
+        let route = Route::WebhookFollowupMessages {
+            application_id: self.application_id,
+            token: &to.token,
+        };
+        self.send_once(Post, route, content).await.map(drop)
+    }
+
+    /// Text is tried again. A file is not, since its upload may outlast the nonce.
+    async fn send(&self, how: LightMethod, to: Route<'_>, content: Content<'_>) -> Result<Value> {
+        if content.file.is_some() {
+            return self.send_once(how, to, content).await;
+        }
+        let request = with_json(how, to, content.json);
+        self.transport.retrying(request).await
+    }
+
+    async fn send_once(
+        &self,
+        how: LightMethod,
+        to: Route<'_>,
+        content: Content<'_>,
+    ) -> Result<Value> {
+        let Some(file) = content.file else {
+            return self.transport.once(with_json(how, to, content.json)).await;
+        };
+        let attachment = CreateAttachment::bytes(file.bytes.to_vec(), &file.name);
+        let form = Multipart {
+            upload: MultipartUpload::Attachments(vec![attachment]),
+            fields: Vec::new(),
+            payload_json: Some(content.json.to_string()),
+        };
+        let request = bare(how, to).multipart(Some(form));
+        self.transport
+            .upload(request, file.bytes.len() as u64)
+            .await
+    }
+}
+
+/// A request without a body.
+pub fn bare(method: LightMethod, route: Route<'_>) -> Request<'_> {
+    Request::new(route, method)
+}
+
+fn with_json<'a>(method: LightMethod, route: Route<'a>, json: &Value) -> Request<'a> {
+    bare(method, route).body(Some(json.to_string().into_bytes()))
+}
+
+fn message_route(channel: ChannelId, message: MessageId) -> Route<'static> {
+    Route::ChannelMessage {
+        channel_id: id(channel.0),
+        message_id: id(message.0),
+    }
+}
+
+/// One of serenity's ids, which panic at 0.
+fn id<Id: From<u64>>(number: u64) -> Id {
+    number.max(1).into()
+}
+
+/// Turns a payload that lacks what is needed of it into a failure.
+pub fn needed<T>(payload: Option<T>) -> Result<T> {
+    payload.ok_or_else(|| PlatformError::Refused(NO_CODE, "its answer lacks an id".to_owned()))
 }

@@ -2,19 +2,10 @@
 
 use std::sync::Arc;
 
-use serenity::all::{Event, Ready};
-use tracing::{info, warn};
+use tracing::info;
 
-use super::{bot::Bot, catch_up::CatchUp, inbox::Inbox, interactions, login};
-use crate::util::text;
-
-/// serenity passes on an event that it cannot parse as an unknown one. These we cannot do without.
-const NEEDED_EVENTS: [&str; 4] = [
-    "READY",
-    "GUILD_CREATE",
-    "MESSAGE_CREATE",
-    "INTERACTION_CREATE",
-];
+use super::{bot::Bot, catch_up::CatchUp, inbox::Inbox, interactions, login, payload::Event};
+use crate::{domain::ids::GuildId, util::text};
 
 /// Hands what the gateway hears to the part that deals with it.
 pub struct Router {
@@ -36,32 +27,27 @@ impl Router {
     pub fn route(&self, event: Event) {
         let directory = &self.bot.directory;
         match event {
-            Event::Ready(event) => self.ready(&event.ready),
-            Event::GuildCreate(event) => {
-                directory.learn_guild(&event.guild);
-                self.catch_up.guild_arrived(&event.guild);
+            Event::Ready { guilds } => self.ready(&guilds),
+            Event::GuildArrived(guild) => {
+                directory.learn_guild(&guild);
+                self.catch_up.guild_arrived(&guild);
             }
-            Event::GuildDelete(event) => self.catch_up.guild_went(&event.guild),
-            Event::GuildRoleCreate(event) => directory.learn_role(&event.role),
-            Event::ChannelUpdate(event) => {
-                directory.learn_channel(&event.channel);
+            Event::GuildUnavailable(guild) => self.catch_up.await_guild(guild),
+            Event::GuildLeft(guild) => self.catch_up.stop_awaiting(guild),
+            Event::Role(role) => directory.learn_role(&role),
+            Event::Channel(channel) => {
+                // Without its guild it is not noted, and will be fetched when it is needed.
+                let _ = directory.learn_channel(&channel);
             }
-            Event::ThreadCreate(event) => {
-                directory.learn_channel(&event.thread);
+            Event::MessageCreated(message) => {
+                self.catch_up.heard(message.id);
+                self.inbox.receive(message);
             }
-            Event::MessageCreate(event) => {
-                self.catch_up.heard(event.message.id);
-                self.inbox.receive(event.message);
-            }
-            Event::InteractionCreate(event) => {
-                let handling = interactions::handle(self.bot.clone(), event.interaction);
+            Event::Interaction(interaction) => {
+                let handling = interactions::handle(self.bot.clone(), interaction);
                 self.bot.tasks.spawn(handling);
             }
-            Event::Unknown(event) if NEEDED_EVENTS.contains(&event.kind.as_str()) => {
-                let kind = event.kind;
-                warn!("A {kind} event from Discord could not be read. Upgrade llamero.");
-            }
-            _ => {}
+            Event::MessageUpdated(_) | Event::MessagesDeleted { .. } | Event::Other => {}
         }
     }
 
@@ -70,10 +56,10 @@ impl Router {
         self.catch_up.move_mark().await;
     }
 
-    fn ready(&self, ready: &Ready) {
-        let servers = text::plural(ready.guilds.len(), "server");
+    fn ready(&self, guilds: &[GuildId]) {
+        let servers = text::plural(guilds.len(), "server");
         info!("Online as {}, in {servers}.", self.bot.me.name);
         login::forget_failures(self.bot.store());
-        self.catch_up.session_began(&ready.guilds);
+        self.catch_up.session_began(guilds);
     }
 }

@@ -10,12 +10,13 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use serde_json::json;
-use serenity::{all as api, http::Http};
 
 use super::{
+    pages::Pages,
+    payload::Message,
     piece::Piece,
     post::{Post, Showing},
-    rest::{self, Pages},
+    rest::{self, Rest},
     snowflake,
 };
 use crate::{
@@ -33,19 +34,22 @@ const NONCE_LENGTH: usize = 20;
 const CLOCK_SKEW: Duration = Duration::from_secs(5);
 /// How far a channel is searched for a message that may have arrived.
 const MAX_SEARCHED_PAGES: usize = 10;
+/// A file that never gets through must not hold up its channel for ever. An outage uses up no
+/// tries, since it already fails the search for the last one.
+const MAX_UPLOAD_TRIES: u32 = 3;
 
 /// Sends, edits and deletes the messages of posts, and sends none twice.
 pub struct MessageSender {
-    http: Arc<Http>,
+    rest: Arc<Rest>,
     store: Store,
     me: UserId,
     showing: Showing,
 }
 
 impl MessageSender {
-    pub fn new(http: Arc<Http>, store: Store, me: UserId) -> Self {
+    pub fn new(rest: Arc<Rest>, store: Store, me: UserId) -> Self {
         Self {
-            http,
+            rest,
             store,
             me,
             showing: Showing::default(),
@@ -54,6 +58,17 @@ impl MessageSender {
 
     /// Makes the post consist of exactly these pieces.
     pub async fn show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), PlatformError> {
+        let shown = self.try_to_show(post, pieces).await;
+        if let Err(PlatformError::Refused(rest::BROKEN_UPLOAD, why)) = &shown {
+            let tries = self.showing.count_broken_upload(post.name);
+            if tries < MAX_UPLOAD_TRIES {
+                return Err(PlatformError::Temporary(why.clone()));
+            }
+        }
+        shown
+    }
+
+    async fn try_to_show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), PlatformError> {
         let mut sent = self.recorded(post).await?;
         self.confirm_arrived(post, &mut sent).await?;
         for (position, piece) in pieces.iter().enumerate() {
@@ -86,7 +101,7 @@ impl MessageSender {
     }
 
     pub async fn typing(&self, channel: ChannelId) {
-        let _ = self.http.broadcast_typing(rest::channel(channel)).await;
+        let _ = self.rest.typing(channel).await;
     }
 
     /// Stores the ids of the messages that arrived without our hearing of it.
@@ -117,18 +132,18 @@ impl MessageSender {
         let wanted = &sent[position];
         let earlier = &sent[..position];
         let newest_earlier = earlier.iter().filter_map(|piece| piece.message).max();
-        let is_wanted = |message: &api::Message| {
-            let parent = parent_of(message);
+        let is_wanted = |message: &Message| {
+            let parent = message.referenced_id;
             // A reply to a deleted message arrives as no reply.
             let replies_as_asked = parent.is_none() || parent == post.reply_at(position);
-            let is_in_order = Some(MessageId(message.id.get())) > newest_earlier;
-            let is_mine = message.author.id.get() == self.me.0;
+            let is_in_order = Some(message.id) > newest_earlier;
+            let is_mine = message.author.id == self.me;
             is_mine && is_in_order && replies_as_asked && has_text(message, &wanted.text)
         };
 
         let since = wanted.at.checked_sub(CLOCK_SKEW).unwrap_or(wanted.at);
         let first = snowflake::first_id_at(since);
-        let mut pages = Pages::new(&self.http, post.channel, first, MAX_SEARCHED_PAGES);
+        let mut pages = Pages::new(&self.rest, post.channel, first, MAX_SEARCHED_PAGES);
         let mut found = None;
         loop {
             let page = match pages.next().await {
@@ -137,7 +152,7 @@ impl MessageSender {
                 Err(failure) => return Err(failure),
             };
             if let Some(newest) = page.into_iter().rfind(is_wanted) {
-                found = Some(MessageId(newest.id.get()));
+                found = Some(newest.id);
             }
         }
     }
@@ -169,7 +184,7 @@ impl MessageSender {
 
         let reply_to = post.reply_at(position);
         let message = self.create(post.channel, piece, &nonce, reply_to).await?;
-        let id = MessageId(message.id.get());
+        let id = message.id;
         sent[position].message = Some(id);
         self.record(post, sent).await?;
 
@@ -188,8 +203,7 @@ impl MessageSender {
         piece: &Piece,
         nonce: &str,
         reply_to: Option<MessageId>,
-    ) -> Result<api::Message, PlatformError> {
-        let channel = rest::channel(channel);
+    ) -> Result<Message, PlatformError> {
         let mut body = piece.body();
         body["nonce"] = nonce.into();
         body["enforce_nonce"] = true.into();
@@ -198,13 +212,19 @@ impl MessageSender {
             let mut reply = body.clone();
             reply["message_reference"] =
                 json!({"message_id": parent.to_string(), "fail_if_not_exists": false});
-            match rest::retrying(|| self.http.send_message(channel, piece.files(), &reply)).await {
+            match self
+                .rest
+                .create_message(channel, piece.content(&reply))
+                .await
+            {
                 // It can still go as a plain message.
                 Err(PlatformError::Refused(rest::REPLY_NEEDS_HISTORY, _)) => {}
                 result => return result,
             }
         }
-        rest::retrying(|| self.http.send_message(channel, piece.files(), &body)).await
+        self.rest
+            .create_message(channel, piece.content(&body))
+            .await
     }
 
     /// Returns false if the message can no longer be edited, and must be sent anew.
@@ -219,11 +239,10 @@ impl MessageSender {
         }
         // Whether a failed edit took effect is not known.
         self.showing.forget(post.name, message);
-        let channel = rest::channel(post.channel);
-        let id = api::MessageId::new(message.0);
         let body = piece.body();
-        match rest::retrying(|| self.http.edit_message(channel, id, &body, piece.files())).await {
-            Ok(_) => {
+        let content = piece.content(&body);
+        match self.rest.edit_message(post.channel, message, content).await {
+            Ok(()) => {
                 self.showing.remember(post.name, message, piece);
                 Ok(true)
             }
@@ -236,13 +255,11 @@ impl MessageSender {
 
     /// A message that Discord refuses to delete is left where it is.
     async fn delete(&self, channel: ChannelId, pieces: &[SentPiece]) -> Result<(), PlatformError> {
-        let channel = rest::channel(channel);
         for piece in pieces {
             let Some(message) = piece.message else {
                 continue;
             };
-            let id = api::MessageId::new(message.0);
-            match rest::retrying(|| self.http.delete_message(channel, id, None)).await {
+            match self.rest.delete_message(channel, message).await {
                 Ok(()) | Err(PlatformError::Refused(..)) => {}
                 Err(failure) => return Err(failure),
             }
@@ -275,14 +292,9 @@ impl MessageSender {
     }
 }
 
-fn parent_of(message: &api::Message) -> Option<MessageId> {
-    let parent = message.message_reference.as_ref()?.message_id?;
-    Some(MessageId(parent.get()))
-}
-
 /// Discord trims what it is sent.
-fn has_text(message: &api::Message, text: &str) -> bool {
-    message.content.trim() == text.trim()
+fn has_text(message: &Message, text: &str) -> bool {
+    message.body.content.trim() == text.trim()
 }
 
 fn new_nonce() -> String {

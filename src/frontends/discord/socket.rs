@@ -1,14 +1,13 @@
 //! One connection to Discord's gateway: the handshake, heartbeats and resuming.
 //!
-//! serenity parses the events, but its own client is not used. When the network drops during a
-//! resume it spins without yielding, a stalled dial is never retried, and it logs in again without
-//! backoff.
+//! serenity's own client is not used. When the network drops during a resume it spins without
+//! yielding, a stalled dial is never retried, and it logs in again without backoff.
 
 use std::{error::Error, time::Duration};
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use serenity::all::{self as api, GatewayIntents};
+use serenity::all::GatewayIntents;
 use tokio::{
     net::TcpStream,
     time::{Instant, Interval, MissedTickBehavior, interval_at, timeout},
@@ -20,10 +19,13 @@ use tokio_tungstenite::{
         protocol::{CloseFrame, frame::coding::CloseCode},
     },
 };
-use tracing::debug;
+use tracing::warn;
 use url::Url;
 
-use super::identity::LoginError;
+use super::{
+    identity::LoginError,
+    payload::{self, Event},
+};
 use crate::util::{secrets::Secret, text};
 
 // What a frame is.
@@ -64,7 +66,7 @@ pub struct Session {
 
 /// What a socket has to tell.
 pub enum SocketEvent {
-    Event(Box<api::Event>),
+    Event(Box<Event>),
     /// A heartbeat of a working session was acknowledged.
     Pulse,
 }
@@ -167,10 +169,11 @@ impl Socket {
             match frame["op"].as_u64() {
                 Some(DISPATCH) => {
                     self.follow(&frame, session);
-                    match serde_json::from_value(frame) {
-                        Ok(event) => return Ok(SocketEvent::Event(event)),
-                        Err(error) => debug!("An event made no sense: {error}"),
+                    let name = frame["t"].as_str().unwrap_or_default();
+                    if let Some(event) = Event::read(name, &frame["d"]) {
+                        return Ok(SocketEvent::Event(Box::new(event)));
                     }
+                    warn!("A {name} event from Discord lacks an id, and is passed over.");
                 }
                 Some(HEARTBEAT) => self.send_heartbeat(session.as_ref()).await?,
                 Some(ACKNOWLEDGED) => {
@@ -265,7 +268,7 @@ async fn dial(url: &Url) -> Result<(Stream, Duration), Ending> {
 async fn read(stream: &mut Stream) -> Result<Value, Ending> {
     while let Some(message) = stream.next().await {
         match message.map_err(Ending::failed)? {
-            Message::Text(frame) => return Ok(serde_json::from_str(&frame).unwrap_or_default()),
+            Message::Text(frame) => return Ok(payload::parse(&frame).unwrap_or_default()),
             Message::Close(Some(frame)) => return Err(Ending::closed_with(frame.code.into())),
             Message::Close(None) => break,
             _ => {}

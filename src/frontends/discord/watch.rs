@@ -1,34 +1,30 @@
 //! Hands the messages of watched bots and webhooks to the engine, as alerts.
 
-use serenity::all as api;
 use tracing::{debug, warn};
 
-use super::{bot::Bot, directory::Channel, readable, snowflake};
+use super::{bot::Bot, directory::Channel, payload::Message, readable, snowflake};
 use crate::{
     config::Watch,
-    domain::{
-        ids::{ChannelId, MessageId, UserId},
-        platform::PlatformError,
-    },
+    domain::{ids::UserId, platform::PlatformError},
     engine::{Alert, AlertError},
 };
 
 /// Whether any channel's watch lists the message's sender. The bot's own never count.
-pub fn is_from_a_watched_author(bot: &Bot, message: &api::Message) -> bool {
+pub fn is_from_a_watched_author(bot: &Bot, message: &Message) -> bool {
     let gateway = &bot.engine.config().gateway;
     !bot.is_me(&message.author) && senders(message).any(|id| gateway.watches(id))
 }
 
 /// Submits the message if its channel watches its sender. It is safe to consider a message again.
-pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformError> {
-    let channel_id = ChannelId(message.channel_id.get());
+pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError> {
+    let channel_id = message.channel_id;
     let in_guild = message.guild_id.is_some();
     let channel = bot.directory.channel(channel_id, in_guild).await?;
     let Some(watch) = bot.engine.config().gateway.rules(&channel.place).watch else {
         return Ok(());
     };
     let is_watched = senders(message).any(|id| watch.authors.contains(&id));
-    let parent = message.referenced_message.as_ref();
+    let parent = message.referenced.as_ref();
     let answers_the_bot = parent.is_some_and(|parent| bot.is_me(&parent.author));
     if !is_watched || answers_the_bot {
         return Ok(());
@@ -51,23 +47,22 @@ pub async fn consider(bot: &Bot, message: &api::Message) -> Result<(), PlatformE
 }
 
 /// A bot that answers a command does so through a webhook, so there may be two ids.
-fn senders(message: &api::Message) -> impl Iterator<Item = UserId> {
-    let webhook = message.webhook_id.map(|id| UserId(id.get()));
-    [UserId(message.author.id.get())].into_iter().chain(webhook)
+fn senders(message: &Message) -> impl Iterator<Item = UserId> {
+    [message.author.id].into_iter().chain(message.webhook_id)
 }
 
-fn alert_of(bot: &Bot, message: &api::Message, channel: &Channel, watch: &Watch) -> Alert {
+fn alert_of(bot: &Bot, message: &Message, channel: &Channel, watch: &Watch) -> Alert {
     // A channel and its threads are one source, with one allowance.
     let parent = channel.place.parent;
     let parent_name = parent.and_then(|parent| bot.directory.channel_name(parent));
     Alert {
         source: format!("#{}", parent_name.as_ref().unwrap_or(&channel.name)),
-        channel: ChannelId(message.channel_id.get()),
+        channel: message.channel_id,
         agent: watch.agent.clone(),
         prompt: watch.prompt.clone(),
         author: readable::name(&message.author),
-        text: readable::with_embeds(readable::content(bot, message), &message.embeds),
-        message: Some(MessageId(message.id.get())),
+        text: readable::content(bot, message),
+        message: Some(message.id),
         at: snowflake::time_of(message.id),
     }
 }
