@@ -13,8 +13,7 @@ use crate::{
     domain::tool_names,
     mcp::{Server, Servers, login},
     skills::{self, Skill},
-    tools::sandbox,
-    util::text,
+    util::{sandbox, text},
 };
 
 /// One agent's skills and MCP servers.

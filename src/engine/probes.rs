@@ -1,3 +1,3 @@
 //! Tries what the tools depend on, for `llamero doctor`.
 
-pub use crate::tools::{sandbox::probe as sandbox, search_web};
+pub use crate::{tools::search_web, util::sandbox::probe as sandbox};

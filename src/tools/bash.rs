@@ -16,16 +16,13 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use tokio::{io::AsyncReadExt, process::Command};
 
-use super::{
-    Call, Context, Intent, Tool, ToolError, ToolResult,
-    sandbox::{self, Confinement},
-    spec_of,
-};
+use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     util::{
         files::{self, MIB},
         process::{self, ProcessGroup},
+        sandbox::{self, Confinement},
         time,
     },
 };

@@ -13,7 +13,6 @@ pub mod policy;
 pub mod reach;
 mod read;
 mod remote;
-pub mod sandbox;
 pub mod schedule;
 mod search;
 mod skill;
@@ -43,6 +42,7 @@ use crate::{
     model::TokenBudget,
     skills::Skill,
     store::{Store, StoreError},
+    util::sandbox,
 };
 
 /// Something that a model can call.

@@ -6,6 +6,7 @@ pub mod keyed_workers;
 pub mod listeners;
 pub mod logging;
 pub mod process;
+pub mod sandbox;
 pub mod secrets;
 pub mod tasks;
 pub mod text;

@@ -96,7 +96,7 @@ fn each_big_dependency_stays_in_its_layer() {
     let homes = [
         ("clap", "frontends"),
         ("serenity", "frontends"),
-        ("landlock", "tools"),
+        ("landlock", "util"),
         ("ollama_rs", "model"),
         ("rmcp", "mcp"),
         ("rusqlite", "store"),
