@@ -25,6 +25,7 @@ mod agent;
 
 mod tools;
 
+mod documents;
 mod mcp;
 mod model;
 mod skills;

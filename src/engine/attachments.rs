@@ -1,17 +1,16 @@
 //! Saves a message's attachments and pasted text as files, and describes them to the model.
 
-use std::path::PathBuf;
-
 use crate::{
     config::Config,
+    documents::reader,
     domain::request::Request,
     model::TokenBudget,
     tools::ConversationFiles,
-    util::{files::MIB, secrets::Secrets, text},
+    util::{files::MIB, text},
 };
 
 /// Front ends fetch no attachment that is larger.
-pub const MAX_ATTACHMENT_BYTES: u64 = 10 * MIB;
+pub const MAX_ATTACHMENT_BYTES: u64 = 20 * MIB;
 /// A message with more fenced blocks than this is saved as one file.
 const MAX_PASTES: usize = 5;
 /// A message without fences reads like a paste from this many lines, or above this many bytes.
@@ -66,36 +65,25 @@ fn without_language(block: &str) -> &str {
     }
 }
 
-/// Adds each attachment to the request, and returns a sentence for each that it could not.
+/// Adds each attachment to the request. Returns what the person should know of those that the
+/// model cannot be shown.
 pub async fn attach(
     request: &mut Request,
     attachments: Vec<Attachment>,
     files: &ConversationFiles,
     config: &Config,
 ) -> Vec<String> {
-    let saver = Saver {
-        files,
-        secrets: &config.secrets,
+    let mut adder = Adder {
         budget: budget(request, config).part(attachments.len()),
+        request,
+        files,
+        config,
+        notices: Vec::new(),
     };
-    let mut skipped = Vec::new();
-    for Attachment { name, content } in attachments {
-        let name = config.secrets.mask(&text::label(&name));
-        let added = match content {
-            Ok(bytes) => saver.add(request, &name, bytes).await,
-            Err(why) => Err(why),
-        };
-        let description = match added {
-            Ok(description) => description,
-            Err(why) => {
-                skipped.push(format!("I skipped `{name}`: {why}."));
-                format!("[The attachment {name} was skipped: {why}.]")
-            }
-        };
-        request.attached.push_str("\n\n");
-        request.attached.push_str(&description);
+    for attachment in attachments {
+        adder.add(attachment).await;
     }
-    skipped
+    adder.notices
 }
 
 /// The room for all of a request's attachments.
@@ -109,54 +97,58 @@ fn budget(request: &Request, config: &Config) -> TokenBudget {
         .beside(&request.text)
 }
 
-struct Saver<'a> {
+struct Adder<'a> {
+    request: &'a mut Request,
     files: &'a ConversationFiles,
-    secrets: &'a Secrets,
+    config: &'a Config,
     /// For each attachment.
     budget: TokenBudget,
+    notices: Vec<String>,
 }
 
-impl Saver<'_> {
-    /// Returns what the model is shown of the attachment, or why it is skipped.
-    async fn add(
-        &self,
-        request: &mut Request,
-        name: &str,
-        bytes: Vec<u8>,
-    ) -> Result<String, String> {
-        if let Some(extension) = image_extension(&bytes) {
-            let path = self.save(&format!("image.{extension}"), bytes).await?;
-            request.images.push(path);
-            return Ok(format!("[Image: {name}]"));
+impl Adder<'_> {
+    async fn add(&mut self, attachment: Attachment) {
+        let name = text::label(&self.config.secrets.mask(&attachment.name));
+        let added = match attachment.content {
+            Ok(bytes) => self.add_file(&name, bytes).await,
+            Err(why) => Err(why),
+        };
+        let description = added.unwrap_or_else(|why| {
+            self.notices.push(format!("I skipped `{name}`: {why}."));
+            format!("[The attachment {name} was skipped: {why}.]")
+        });
+        self.request.attached.push_str("\n\n");
+        self.request.attached.push_str(&description);
+    }
+
+    /// Returns what the model is shown of the file, or why it is skipped.
+    async fn add_file(&mut self, name: &str, bytes: Vec<u8>) -> Result<String, String> {
+        let secrets = &self.config.secrets;
+        let saved = self.files.save_masked(name, bytes.clone(), secrets).await;
+        let path = saved.map_err(|error| format!("it could not be saved ({error})"))?;
+        let saved_as = format!("{name}, saved as {}", path.display());
+        if reader::image_extension(&bytes).is_some() {
+            self.request.images.push(path);
+            return Ok(format!("[Image: {saved_as}]"));
         }
 
-        let content = match text::decode(&bytes) {
-            Some(content) if !bytes.starts_with(b"%PDF") => self.secrets.mask(&content),
-            _ => return Err("it is neither text nor an image".to_owned()),
-        };
-        let path = self.save(name, content.clone().into_bytes()).await?;
-        let title = format!("[File {name}, saved as {}]", path.display());
-        request.files.push(path);
+        self.request.files.push(path);
+        match reader::read(name, bytes, secrets).await {
+            Ok(document) => Ok(self.titled(&format!("[File {saved_as}]"), &document.text())),
+            Err(why) => {
+                let notice = format!("I saved `{name}`, but cannot read it: {why}.");
+                self.notices.push(notice);
+                Ok(format!(
+                    "[File {saved_as}. It cannot be read: {why}. Do not guess what it says.]"
+                ))
+            }
+        }
+    }
 
-        let left = self.budget.beside(&title);
+    /// The title, and as much of the content as fits under it.
+    fn titled(&self, title: &str, content: &str) -> String {
+        let left = self.budget.beside(title);
         let left = left.with_tokens(left.tokens.saturating_sub(SEPARATOR_TOKENS));
-        Ok(format!("{title}\n{}", left.ends_of(&content, SHORTENED)))
-    }
-
-    async fn save(&self, name: &str, bytes: Vec<u8>) -> Result<PathBuf, String> {
-        let saved = self.files.save(name, bytes).await;
-        saved.map_err(|error| format!("it could not be saved ({error})"))
-    }
-}
-
-fn image_extension(bytes: &[u8]) -> Option<&'static str> {
-    if bytes.starts_with(b"\x89PNG") {
-        Some("png")
-    } else if bytes.starts_with(b"\xff\xd8\xff") {
-        Some("jpeg")
-    } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
-        Some("webp")
-    } else {
-        None
+        format!("{title}\n{}", left.ends_of(content, SHORTENED))
     }
 }

@@ -6,7 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{domain::ids::ConversationId, model::TokenBudget, util::files};
+use crate::{
+    documents::reader,
+    domain::ids::ConversationId,
+    model::TokenBudget,
+    util::{files, secrets::Secrets},
+};
 
 const MAX_NAME_CHARACTERS: usize = 48;
 
@@ -33,6 +38,23 @@ impl ConversationFiles {
             Ok(path)
         };
         tokio::task::spawn_blocking(write).await?
+    }
+
+    /// Saves a file from elsewhere. An image gets the extension of its real format, by which hosts
+    /// are told its type.
+    pub async fn save_masked(
+        &self,
+        name: &str,
+        bytes: Vec<u8>,
+        secrets: &Secrets,
+    ) -> io::Result<PathBuf> {
+        let mut name = PathBuf::from(safe_name(name));
+        if let Some(extension) = reader::image_extension(&bytes) {
+            name.set_extension(extension);
+        }
+        let secrets = secrets.clone();
+        let bytes = tokio::task::spawn_blocking(move || secrets.mask_bytes(bytes)).await?;
+        self.save(&name.to_string_lossy(), bytes).await
     }
 
     /// The name that a file was saved under, without the folder or the hash.

@@ -1,22 +1,20 @@
-//! `Read`: a text file, a page at a time.
+//! `Read`: a text file or a document, a page at a time.
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::{
-    Call, Intent, Tool, ToolError, ToolResult, arguments,
-    paths::{MAX_FILE_BYTES, ResolvedPath},
-    spec_of,
-};
+use super::{Call, Intent, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of};
 use crate::{
+    documents::reader::{self, Document, Input},
     domain::{message::ToolSpec, tool_names},
     model::TokenBudget,
-    util::text,
 };
 
 /// Kept free for the line that says how to go on.
 const FOOTER_TOKENS: usize = 40;
+const WITHOUT_MARKUP: &str = "[Only its words. For its source code, Read with markup true.]";
 
 /// Gives as much of a file as the call's budget holds.
 pub struct Read;
@@ -32,6 +30,23 @@ struct Arguments {
     #[serde(default, deserialize_with = "arguments::count")]
     #[schemars(skip)]
     column: Option<usize>,
+    // It hears of these two from a long PDF, and from a web page.
+    #[serde(default, deserialize_with = "arguments::count")]
+    #[schemars(skip)]
+    page: Option<usize>,
+    #[serde(default)]
+    #[schemars(skip)]
+    markup: Option<Value>,
+}
+
+/// A file that has been loaded.
+struct File {
+    /// Its path, as the model should write it.
+    name: String,
+    bytes: Vec<u8>,
+    /// It stands in for a path that the model made up.
+    guessed: bool,
+    is_in_workspace: bool,
 }
 
 /// A place in a text. Both numbers count from 1.
@@ -46,8 +61,8 @@ impl Tool for Read {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(
             tool_names::READ,
-            "Get what a text file says. Give only path; offset and limit pick lines of a long \
-             file.",
+            "Get what a file or document says. Give only path; offset and limit pick lines of a \
+             long file.",
         )
     }
 
@@ -57,30 +72,82 @@ impl Tool for Read {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(read_file).await
+        let arguments: Arguments = call.parse()?;
+        let file = call.blocking(load).await?;
+        let mut notes = Vec::new();
+        if file.guessed {
+            notes.push(format!("[Found in the workspace, as {}]", file.name));
+        }
+        let document = convert(call, &arguments, file).await?;
+        if document.from_markup {
+            notes.push(WITHOUT_MARKUP.to_owned());
+        }
+        notes.push(excerpt(
+            &document,
+            &arguments,
+            call.budget.beside(&notes.concat()),
+        )?);
+        Ok(notes.join("\n").into())
     }
 }
 
-fn read_file(call: &Call) -> ToolResult {
-    let arguments: Arguments = call.parse()?;
-    let file = ResolvedPath::seek(&call.context, &arguments.path)?;
-    let name = file.name();
-    let Some(text) = text::decode(&file.read(MAX_FILE_BYTES)?) else {
-        return Err(format!("{name} is a binary file, and only text can be read.").into());
-    };
-    // Masked before it is cut, so that a page cannot end with half a secret.
-    let text = call.context.config.secrets.mask(&text);
+fn load(call: &Call) -> Result<File, ToolError> {
+    let Arguments { path, .. } = call.parse()?;
+    let file = ResolvedPath::seek(&call.context, &path)?;
+    Ok(File {
+        name: file.name(),
+        bytes: file.read(reader::MAX_BYTES)?,
+        guessed: file.guessed,
+        is_in_workspace: file.real.starts_with(&call.context.config.workspace),
+    })
+}
 
-    let start = Position {
+async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Document, String> {
+    let keeps_markup = match &arguments.markup {
+        Some(wanted) => wanted == true || wanted == "true",
+        // An edit must quote the file as it is written.
+        None => file.is_in_workspace && call.context.agent.tools.offers(tool_names::EDIT),
+    };
+    let input = Input {
+        keeps_markup,
+        ..Input::file(&file.name, file.bytes)
+    };
+    let read = reader::read_input(input, &call.context.config.secrets).await;
+    read.map_err(|why| format!("{} cannot be read: {why}.", file.name))
+}
+
+/// The part that the arguments ask for.
+fn excerpt(
+    document: &Document,
+    arguments: &Arguments,
+    budget: TokenBudget,
+) -> Result<String, String> {
+    let text = document.text();
+    let page_starts = document.page_starts();
+    let mut start = Position {
         line: arguments.offset.unwrap_or(1),
         column: arguments.column.unwrap_or(1),
     };
     let max_lines = arguments.limit.unwrap_or(usize::MAX);
-    let page = page(&text, start, max_lines, call.budget)?;
-    if file.guessed {
-        return Ok(format!("[Found in the workspace, as {name}]\n{page}").into());
+    let Some((last, _)) = page_starts.last() else {
+        return page(&text, start, max_lines, budget);
+    };
+
+    if let (Some(wanted), None) = (arguments.page, arguments.offset) {
+        let found = page_starts
+            .iter()
+            .find(|(number, _)| *number as usize == wanted);
+        let missing = || format!("There is no page {wanted} with text. The last is {last}.");
+        (_, start.line) = *found.ok_or_else(missing)?;
     }
-    Ok(page.into())
+    if start.line == 1 && budget.holds(&text) {
+        return page(&text, start, max_lines, budget);
+    }
+    let current = page_starts.iter().rfind(|(_, line)| *line <= start.line);
+    let number = current.map_or(1, |(number, _)| *number);
+    let place = format!("[From page {number} of {last}. To jump to another, Read with page.]\n");
+    let shown = page(&text, start, max_lines, budget.beside(&place))?;
+    Ok(place + &shown)
 }
 
 /// As much as fits from `start` on, and how to get the rest.

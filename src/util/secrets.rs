@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, fmt};
 
+use memchr::memmem;
 use serde_json::Value;
 
 use super::{coerce, text};
@@ -69,15 +70,27 @@ impl Secrets {
     /// For a file, which may be in any encoding or none. One without a secret is left exactly as
     /// it is.
     pub fn mask_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
-        let text = match text::decode(&bytes) {
-            Some(text) => text,
-            None => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        if self.iter().any(|secret| text.contains(secret)) {
-            self.mask(&text).into_bytes()
-        } else {
-            bytes
+        match text::decode(&bytes) {
+            Some(text) if !text.starts_with("%PDF") => {
+                if self.iter().any(|secret| text.contains(secret)) {
+                    self.mask(&text).into_bytes()
+                } else {
+                    bytes
+                }
+            }
+            _ => self.overwrite(bytes),
         }
+    }
+
+    /// Keeps every other byte in its place, so that a binary file still opens.
+    fn overwrite(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        for secret in self.iter() {
+            let places: Vec<usize> = memmem::find_iter(&bytes, secret).collect();
+            for start in places {
+                bytes[start..start + secret.len()].fill(b'*');
+            }
+        }
+        bytes
     }
 
     pub fn mask_json(&self, value: &mut Value) {

@@ -243,7 +243,7 @@ fn web_fetch_gives_markdown_from_allowed_hosts_only() {
 
     home.set("web: {allow_hosts: localhost}");
     home.result("WebFetch", json!({"url": by_name}))
-        .has("Shear in **spring**.")
+        .has("Shear in spring.")
         .lacks("<p>")
         .lacks("track()");
     // Only the name is allowed, so a redirect to the bare address must stop there.

@@ -1,41 +1,30 @@
 //! `WebFetch`: one page, as text.
 
 use async_trait::async_trait;
-use encoding_rs::Encoding;
 use reqwest::{
     Client, Response,
-    header::{CONTENT_TYPE, HeaderName, LOCATION},
+    header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderName, LOCATION},
     redirect::Policy,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, html, read_body};
+use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, read_body};
 use crate::{
+    documents::reader::{self, Input},
     domain::{effect::Effect, message::ToolSpec, tool_names},
     tools::{Call, Context, Intent, Tool, ToolError, ToolResult, reach, spec_of},
-    util::text,
 };
 
 const MAX_REDIRECTS: usize = 5;
-/// A content type with one of these in it may be text.
-const TEXT_TYPES: [&str; 6] = ["text/", "json", "xml", "javascript", "yaml", "octet-stream"];
 
-/// Reads a page at a public address. HTML becomes Markdown.
+/// Reads a page at a public address. Pages, feeds and documents become Markdown.
 pub struct WebFetch;
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
     url: String,
-}
-
-struct Page {
-    /// Where the redirects led.
-    url: Url,
-    /// In lower case, and empty if the server gave none.
-    content_type: String,
-    body: Vec<u8>,
 }
 
 #[async_trait]
@@ -57,18 +46,9 @@ impl Tool for WebFetch {
             .unwrap_or(Err(WebError::TooSlow));
         let page = fetched.map_err(|error| error.to_string())?;
 
-        let Some(text) = page.text() else {
-            let kind = page.content_type;
-            return Err(
-                format!("That is a binary file ({kind}), and only text can be read.").into(),
-            );
-        };
-        if !page.content_type.contains("html") {
-            return Ok(text.into());
-        }
-        match tokio::task::spawn_blocking(move || html::to_markdown(&text, &page.url)).await {
-            Ok(Some(markdown)) => Ok(markdown.into()),
-            Ok(None) | Err(_) => Err("The page has no readable text. Try another.".into()),
+        match reader::read_input(page, &call.context.config.secrets).await {
+            Ok(document) => Ok(document.text().into()),
+            Err(why) => Err(format!("The page cannot be read: {why}.").into()),
         }
     }
 }
@@ -85,7 +65,7 @@ fn parse_url(text: &str) -> Result<Url, String> {
 }
 
 /// Follows redirects by hand, so that every hop is checked.
-async fn fetch(mut url: Url, context: &Context) -> Result<Page, WebError> {
+async fn fetch(mut url: Url, context: &Context) -> Result<Input, WebError> {
     let named = url.clone();
     for _ in 0..=MAX_REDIRECTS {
         let response = get(&url, &context.config.allow_hosts).await?;
@@ -96,12 +76,7 @@ async fn fetch(mut url: Url, context: &Context) -> Result<Page, WebError> {
             reach::check_redirect(context, &named, &url)?;
             continue;
         }
-        let content_type = header(&response, &CONTENT_TYPE).unwrap_or_default();
-        return Ok(Page {
-            url,
-            content_type: content_type.to_lowercase(),
-            body: read_body(response).await?,
-        });
+        return download(url, response).await;
     }
     Err(WebError::TooManyRedirects)
 }
@@ -118,30 +93,24 @@ async fn get(url: &Url, allowed_hosts: &[String]) -> Result<Response, WebError> 
     Ok(client.get(url.clone()).send().await?)
 }
 
+async fn download(url: Url, response: Response) -> Result<Input, WebError> {
+    let content_type = header(&response, &CONTENT_TYPE);
+    // The client takes this header away when it unpacks, and the reader unpacks gzip too.
+    let packing = header(&response, &CONTENT_ENCODING);
+    let bytes = read_body(response).await?;
+    if packing.as_deref() == Some("zstd") {
+        return Err(WebError::Zstd);
+    }
+    Ok(Input {
+        name: url.path().to_owned(),
+        bytes,
+        content_type,
+        url: Some(url),
+        keeps_markup: false,
+    })
+}
+
 fn header(response: &Response, name: &HeaderName) -> Option<String> {
     let value = response.headers().get(name)?;
     Some(String::from_utf8_lossy(value.as_bytes()).into_owned())
-}
-
-impl Page {
-    /// None if it is binary.
-    fn text(&self) -> Option<String> {
-        let kind = &self.content_type;
-        let may_be_text = kind.is_empty() || TEXT_TYPES.iter().any(|part| kind.contains(part));
-        if !may_be_text {
-            return None;
-        }
-        match self.charset() {
-            Some(charset) => {
-                let (text, ..) = charset.decode(&self.body);
-                Some(text.into_owned())
-            }
-            None => text::decode(&self.body),
-        }
-    }
-
-    fn charset(&self) -> Option<&'static Encoding> {
-        let (_, label) = self.content_type.split_once("charset=")?;
-        Encoding::for_label(label.trim_matches('"').as_bytes())
-    }
 }

@@ -2,7 +2,6 @@
 
 mod addresses;
 mod fetch;
-mod html;
 mod search;
 
 use std::time::Duration;
@@ -14,9 +13,10 @@ pub use self::{
     search::{WebSearch, search_web},
 };
 use super::reach::ClosedRedirect;
-use crate::util::text;
+use crate::{documents::reader, util::text};
 
-const MAX_BODY_BYTES: usize = 4 << 20;
+const MAX_PAGE_BYTES: usize = 4 << 20;
+const MAX_DOCUMENT_BYTES: usize = 20 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const USER_AGENT: &str = concat!("llamero/", env!("CARGO_PKG_VERSION"));
 
@@ -27,8 +27,10 @@ enum WebError {
     Unreachable(#[from] reqwest::Error),
     #[error("The server answered {0}.")]
     Status(reqwest::StatusCode),
-    #[error("The page is too large: the limit is 4 MiB. Try another.")]
+    #[error("The page is too large: the limit is 4 MiB, or 20 for a document. Try another.")]
     TooLarge,
+    #[error("The page is compressed with zstd, which cannot be unpacked. Try another.")]
+    Zstd,
     #[error("The page took over 30 seconds. Try another.")]
     TooSlow,
     #[error("Only http and https pages can be read.")]
@@ -51,13 +53,18 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>, WebError> {
     if !response.status().is_success() {
         return Err(WebError::Status(response.status()));
     }
-    if response.content_length().unwrap_or(0) > MAX_BODY_BYTES as u64 {
+    if response.content_length().unwrap_or(0) > MAX_DOCUMENT_BYTES as u64 {
         return Err(WebError::TooLarge);
     }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
-        if body.len() > MAX_BODY_BYTES {
+        let limit = if reader::is_document(&body) {
+            MAX_DOCUMENT_BYTES
+        } else {
+            MAX_PAGE_BYTES
+        };
+        if body.len() > limit {
             return Err(WebError::TooLarge);
         }
     }

@@ -6,9 +6,9 @@ mod linux;
 use std::path::PathBuf;
 
 #[cfg(target_os = "linux")]
-pub use self::linux::{confine, probe};
+pub use self::linux::{confine, probe, shut_in};
 #[cfg(not(target_os = "linux"))]
-pub use self::unsupported::{confine, probe};
+pub use self::unsupported::{confine, probe, shut_in};
 
 /// What a command may reach, besides the system's own programs and libraries.
 #[cfg_attr(
@@ -37,6 +37,8 @@ mod unsupported {
     pub fn probe() -> Result<(), String> {
         Err(WHY.to_owned())
     }
+
+    pub fn shut_in() {}
 
     pub fn confine(_: &mut Command, _: &Confinement) -> io::Result<()> {
         Err(io::Error::other(WHY))

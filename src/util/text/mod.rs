@@ -1,11 +1,15 @@
 //! Small things done to text everywhere.
 
+mod encoding;
 mod layout;
 
 use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;
 
-pub use self::layout::{columns, tree};
+pub use self::{
+    encoding::{decode, decode_declared},
+    layout::{columns, tree},
+};
 
 const MAX_LABEL_CHARACTERS: usize = 80;
 /// Comparing names takes quadratic time, and a wrong one may be of any length.
@@ -13,30 +17,6 @@ const MAX_COMPARED_CHARACTERS: usize = 100;
 /// The Jaro-Winkler similarity above which one name is taken for a slip for another.
 const NEAR_ENOUGH: f64 = 0.84;
 const MAX_LISTED_CHARACTERS: usize = 600;
-
-/// Reads bytes as editors save them: UTF-8, UTF-16 or else Windows-1252. None means binary.
-pub fn decode(bytes: &[u8]) -> Option<String> {
-    let guess = match bytes {
-        [0, 1..=255, 0, _, ..] => encoding_rs::UTF_16BE,
-        [1..=255, 0, _, 0, ..] => encoding_rs::UTF_16LE,
-        _ if is_utf8_so_far(bytes) => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
-    };
-    // A byte order mark overrides the guess.
-    let (text, ..) = guess.decode(bytes);
-    if text.contains('\0') {
-        return None;
-    }
-    Some(text.into_owned())
-}
-
-/// Whether the bytes are UTF-8, but for a character that may be cut off at the end.
-fn is_utf8_so_far(bytes: &[u8]) -> bool {
-    match str::from_utf8(bytes) {
-        Ok(_) => true,
-        Err(error) => error.error_len().is_none(),
-    }
-}
 
 /// The start of `text`, in at most `max_characters`, with an ellipsis if there was more.
 pub fn clip(text: &str, max_characters: usize) -> String {
@@ -177,22 +157,6 @@ pub fn root_cause(mut error: &dyn std::error::Error) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_common_encoding_is_read() {
-        let utf16: Vec<u8> = "blå".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let with_bom = [&[0xff, 0xfe], &utf16[..]].concat();
-        for bytes in [
-            &b"bl\xc3\xa5"[..],
-            b"\xef\xbb\xbfbl\xc3\xa5",
-            &utf16,
-            &with_bom,
-        ] {
-            assert_eq!(decode(bytes).as_deref(), Some("blå"));
-        }
-        assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));
-        assert_eq!(decode(b"PK\x03\x04\0\xff"), None);
-    }
 
     #[test]
     fn stars_match_any_run() {

@@ -14,6 +14,7 @@ pub mod bot;
 pub mod check;
 pub mod crash;
 pub mod discord;
+pub mod files;
 pub mod frugal;
 pub mod guided;
 pub mod home;

@@ -60,6 +60,16 @@ pub fn ruleset(confinement: &Confinement) -> Result<Option<OwnedFd>, Failure> {
     }
 }
 
+/// Binds this thread to rules that allow no file.
+pub fn forbid_all() -> Result<(), Failure> {
+    Ruleset::default()
+        .handle_access(AccessFs::from_all(NEWEST_ABI))?
+        .scope(Scope::from_all(NEWEST_ABI))?
+        .create()?
+        .restrict_self()?;
+    Ok(())
+}
+
 fn readable_paths(confinement: &Confinement) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for folder in SYSTEM_FOLDERS {

@@ -41,6 +41,15 @@ fn confine_this_thread() -> Result<(), Failure> {
     Ok(())
 }
 
+/// Takes all files and sockets from this thread and from those that it starts, as far as the
+/// kernel can. What is already open stays so.
+pub fn shut_in() {
+    let _ = file_rules::forbid_all();
+    if let Ok(filter) = system_calls::filter(false) {
+        let _ = seccompiler::apply_filter(&filter);
+    }
+}
+
 /// Makes the command start confined, or not at all.
 #[expect(unsafe_code, reason = "the only way to act between fork and exec")]
 pub fn confine(command: &mut Command, confinement: &Confinement) -> io::Result<()> {

@@ -1,0 +1,3 @@
+//! Files as text.
+
+pub mod reader;

@@ -1,0 +1,72 @@
+//! Bytes as text.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// Detection is slow, and more than this tells it nothing new.
+const SAMPLE_BYTES: usize = 64 << 10;
+
+/// Reads bytes as programs save them: UTF-8, UTF-16 or a legacy encoding. None means binary.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    decode_declared(bytes, None)
+}
+
+/// Like `decode`, for bytes that came with the name of their encoding.
+pub fn decode_declared(bytes: &[u8], declared: Option<&'static Encoding>) -> Option<String> {
+    // A file that is saved anew keeps its old declaration, and nothing is UTF-8 by chance.
+    let is_clearly_utf8 = !bytes.is_ascii() && is_utf8_so_far(bytes);
+    let encoding = match declared {
+        Some(declared) if !is_clearly_utf8 => declared,
+        _ => guess(bytes),
+    };
+    // A byte order mark overrides both.
+    let (text, ..) = encoding.decode(bytes);
+    if text.contains('\0') {
+        return None;
+    }
+    Some(text.into_owned())
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [0, 1..=255, 0, _, ..] => UTF_16BE,
+        [1..=255, 0, _, 0, ..] => UTF_16LE,
+        _ if is_utf8_so_far(bytes) || bytes.contains(&0) => UTF_8,
+        _ => {
+            let sample_end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
+            let sample = bytes.get(..sample_end).unwrap_or(bytes);
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(sample, sample.len() == bytes.len());
+            detector.guess(None, Utf8Detection::Allow)
+        }
+    }
+}
+
+/// Whether the bytes are UTF-8, but for a character that may be cut off at the end.
+fn is_utf8_so_far(bytes: &[u8]) -> bool {
+    match str::from_utf8(bytes) {
+        Ok(_) => true,
+        Err(error) => error.error_len().is_none(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_is_read() {
+        let utf16: Vec<u8> = "blå".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let with_bom = [&[0xff, 0xfe], &utf16[..]].concat();
+        for bytes in [
+            &b"bl\xc3\xa5"[..],
+            b"\xef\xbb\xbfbl\xc3\xa5",
+            &utf16,
+            &with_bom,
+        ] {
+            assert_eq!(decode(bytes).as_deref(), Some("blå"));
+        }
+        assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));
+        assert_eq!(decode(b"PK\x03\x04\0\xff"), None);
+    }
+}
