@@ -9,7 +9,11 @@ use std::{
 
 use tracing::warn;
 
-use super::{agent_run::AgentRun, error::RunError};
+use super::{
+    agent_run::AgentRun,
+    error::RunError,
+    recording::{Outgoing, Recording},
+};
 use crate::{
     config::{Model, Provider},
     domain::{
@@ -130,13 +134,23 @@ impl<'a> ModelConnection<'a> {
         let (slot, queued_for) = self.wait_for_slot().await?;
         agent_run.emit(EventKind::Thinking);
         let working = agent_run.clock.working();
+        let outgoing = Outgoing {
+            run: Some(agent_run.run.id),
+            model: self.model,
+            abilities: &self.abilities,
+            prompt: &prompt,
+            queued_for,
+        };
+        let recording = Recording::begin(agent_run.store(), agent_run.config(), outgoing);
         let chat = self
             .host
             .chat(self.model, &self.abilities, &prompt, on_text);
-        let completion = tokio::select! {
-            completion = chat => completion?,
+        let result = tokio::select! {
+            result = chat => result,
             never = self.report_loading() => match never {},
         };
+        recording.end(&result);
+        let completion = result?;
         drop(working);
         drop(slot);
         agent_run.set_window(self.window());

@@ -31,6 +31,7 @@ mod prefetch;
 mod prompt;
 mod prompt_size;
 mod quiet;
+mod recording;
 mod registry;
 pub mod repair;
 mod repeats;
@@ -46,6 +47,7 @@ pub use self::{
     ask::warm_up_prompts,
     delegation_tools::asked_agent,
     prompt_size::{PromptSize, concerns, log_concerns},
+    recording::{Outgoing, Recording},
     registry::AgentRegistry,
     run::{run_turn, tidy},
     services::Services,

@@ -84,9 +84,19 @@ impl Toolset {
         availability: ToolAvailability,
     ) -> Self {
         let servers = &registry.resources(agent).servers;
-        let listings = join_all(servers.iter().map(|server| server.listing())).await;
+        join_all(servers.iter().map(|server| server.listing())).await;
+        Self::as_it_stands(registry, agent, availability)
+    }
+
+    /// With the tools that its servers have listed so far.
+    pub fn as_it_stands(
+        registry: &AgentRegistry,
+        agent: &Arc<Agent>,
+        availability: ToolAvailability,
+    ) -> Self {
         let mut toolset = Self::without_servers(registry, agent, availability);
-        for (server, listing) in servers.iter().zip(listings) {
+        for server in &registry.resources(agent).servers {
+            let listing = server.known_listing();
             if toolset.add_server(server, &listing) && !listing.instructions.is_empty() {
                 let name = &server.settings.name;
                 let text = format!("The server {name} says: {}", listing.instructions);

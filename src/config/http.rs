@@ -77,7 +77,6 @@ pub struct Http {
     /// A host and a port, as `host:port`. Without it nothing listens.
     pub listen: Option<String>,
     /// The console's further names, as URLs spell them and without a port.
-    #[expect(dead_code, reason = "the console reads it")]
     pub hosts: Vec<String>,
     pub keys: Vec<Key>,
     pub hooks: Vec<Hook>,

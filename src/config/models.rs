@@ -3,7 +3,7 @@
 use std::{iter, time::Duration};
 
 use serde_json::{Map, Value};
-use url::Url;
+use url::{Position, Url};
 
 use super::file::{Effort, Provider, ToolCalling};
 use crate::util::secrets::Secret;
@@ -77,6 +77,11 @@ impl Model {
     /// Whether its name is that of one of Ollama's cloud models, such as `big:120b-cloud`.
     pub fn is_in_the_cloud(&self) -> bool {
         self.name.ends_with(":cloud") || self.name.ends_with("-cloud")
+    }
+
+    /// Its host's name and port, without any password or path that the address has.
+    pub fn host_name(&self) -> String {
+        self.base_url[Position::BeforeHost..Position::AfterPort].to_owned()
     }
 
     /// This model, then those that stand in for it.

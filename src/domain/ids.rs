@@ -38,6 +38,8 @@ ids! {
     RunId(i64);
     /// A step in the journal. Later ones have greater ids.
     StepId(i64);
+    /// One request to a model. Later ones have greater ids.
+    ModelRequestId(i64);
     /// One question to the owners about one call.
     ApprovalId(i64);
 }

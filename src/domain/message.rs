@@ -1,6 +1,6 @@
 //! What goes to a model and comes back, in no provider's wire format.
 
-use std::path::PathBuf;
+use std::{fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -63,6 +63,12 @@ impl ToolCall {
     /// Whether both ask the same of the same tool.
     pub fn same_as(&self, other: &Self) -> bool {
         self.name == other.name && self.arguments == other.arguments
+    }
+}
+
+impl fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.arguments)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     Alert, AlertError, Answer, Attachment, DecideError, Engine, Progress, access, alerts, bot,
     commands::{self, Invocation, Kind, Refusal, Reply},
+    insight::Insight,
     instance_lock, intake, local, reload,
 };
 use crate::{
@@ -205,6 +206,11 @@ impl EngineHandle {
     /// What `llamero health` says of the bot. An error unless it is well.
     pub fn health(&self) -> Result<&'static str, &'static str> {
         instance_lock::health(&self.config())
+    }
+
+    /// The read-only queries about the engine and its record.
+    pub fn insight(&self) -> Insight {
+        Insight::new(self.engine.clone())
     }
 
     /// The owners in the settings or, if those name none, the Discord application's.

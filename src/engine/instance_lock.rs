@@ -91,7 +91,8 @@ pub fn health(config: &Config) -> Result<&'static str, &'static str> {
     }
 }
 
-fn is_locked(data_dir: &Path) -> bool {
+/// Whether a bot is running on this data folder.
+pub fn is_locked(data_dir: &Path) -> bool {
     let Ok(lock) = File::open(data_dir.join(LOCK_FILE)) else {
         return false;
     };

@@ -14,6 +14,7 @@ pub mod commands;
 mod conversation_worker;
 pub mod eval;
 mod handle;
+pub mod insight;
 pub mod instance_lock;
 mod intake;
 mod line;

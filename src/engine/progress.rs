@@ -169,6 +169,19 @@ impl ProgressBoard {
         here.cloned().collect()
     }
 
+    /// Oldest first.
+    pub(super) fn turns(&self) -> Vec<TurnId> {
+        self.0.lock().keys().copied().collect()
+    }
+
+    /// What a run is doing, in a few words. None unless it is at work in this process.
+    pub(super) fn activity(&self, turn: TurnId, run: RunId) -> Option<String> {
+        let turns = self.0.lock();
+        let progress = turns.get(&turn)?;
+        let run = progress.runs.iter().find(|other| other.id == run)?;
+        Some(progress.activity(run).unwrap_or("delegating".to_owned()))
+    }
+
     pub(super) fn addresses(&self) -> Vec<Address> {
         let turns = self.0.lock();
         turns.values().map(|turn| turn.address).unique().collect()

@@ -10,7 +10,7 @@ use tracing::{debug, info, warn};
 
 use super::Engine;
 use crate::{
-    agent::{self, AgentRegistry, ToolAvailability, Toolset},
+    agent::{self, AgentRegistry, Outgoing, Recording, ToolAvailability, Toolset},
     config::{Agent, Model, ORCHESTRATOR},
     domain::ids::ConversationId,
     model::{Abilities, Host, ModelError, QueueRequest, TokenBudget},
@@ -68,8 +68,19 @@ async fn warm(engine: &Engine, toolset: &Toolset, patience: Duration) {
     if host.has_served(model) || !matches!(pause, Ok(None)) {
         return;
     }
+    let config = engine.config();
     for prompt in agent::warm_up_prompts(toolset, model, &abilities) {
-        if let Err(why) = host.chat(model, &abilities, &prompt, &mut |_| ()).await {
+        let outgoing = Outgoing {
+            run: None,
+            model,
+            abilities: &abilities,
+            prompt: &prompt,
+            queued_for: Duration::ZERO,
+        };
+        let recording = Recording::begin(&engine.store, &config, outgoing);
+        let result = host.chat(model, &abilities, &prompt, &mut |_| ()).await;
+        recording.end(&result);
+        if let Err(why) = result {
             return debug!("The warm-up failed: {why}");
         }
     }

@@ -27,7 +27,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use self::{
     listing::{Listing, RemoteTool},
     output::{Output, RemoteFile},
-    server::Server,
+    server::{Condition, Server},
 };
 use crate::config;
 

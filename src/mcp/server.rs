@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -23,6 +24,14 @@ use crate::config;
 
 /// How long a run waits for a changed list of tools, before it makes do with the old one.
 const RELISTING_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How a server is, for people.
+#[derive(Clone, Copy, Debug)]
+pub enum Condition {
+    Starting,
+    Up,
+    Down,
+}
 
 /// An MCP server, which is stopped when this is dropped. Its errors are for the model to read.
 pub struct Server {
@@ -89,6 +98,24 @@ impl Server {
                 self.supervisor.check_soon();
             }
         }
+    }
+
+    /// What it offered when it was last asked.
+    pub fn known_listing(&self) -> Arc<Listing> {
+        self.supervisor.listing()
+    }
+
+    pub fn condition(&self) -> Condition {
+        match self.supervisor.health() {
+            Health::Starting => Condition::Starting,
+            Health::Up(_) => Condition::Up,
+            Health::Down(_) => Condition::Down,
+        }
+    }
+
+    /// When and why it last went down or lost a request, even if it is well again.
+    pub fn last_failure(&self) -> Option<(Timestamp, String)> {
+        self.supervisor.last_failure()
     }
 
     /// Why it is not running, if it has failed.
@@ -193,6 +220,7 @@ impl Server {
             }
         };
         warn!("The MCP server {name} {error}. {advice}");
+        self.supervisor.note_failure(format!("it {error}"));
         format!("The server {name} {error}. The call may or may not have run.")
     }
 }

@@ -40,6 +40,7 @@ struct State {
     listing: Arc<Listing>,
     /// Tells the login that it was started with from a newer one.
     logged_in_at: Option<Timestamp>,
+    last_failure: Option<(Timestamp, String)>,
 }
 
 /// Keeps one server running, and knows how it is.
@@ -63,6 +64,7 @@ impl Supervisor {
             health: Health::Starting,
             listing: Arc::default(),
             logged_in_at: login.as_ref().and_then(Login::made_at),
+            last_failure: None,
         };
         Self {
             settings,
@@ -90,6 +92,15 @@ impl Supervisor {
 
     pub fn listing(&self) -> Arc<Listing> {
         self.state.borrow().listing.clone()
+    }
+
+    pub fn last_failure(&self) -> Option<(Timestamp, String)> {
+        self.state.borrow().last_failure.clone()
+    }
+
+    pub fn note_failure(&self, why: String) {
+        let failure = Some((Timestamp::now(), why));
+        self.state.send_modify(|state| state.last_failure = failure);
     }
 
     pub fn set_listing(&self, listing: Listing) {
@@ -207,6 +218,9 @@ impl Supervisor {
     }
 
     fn set_health(&self, health: Health) {
+        if let Health::Down(failure) = &health {
+            self.note_failure(failure.why.clone());
+        }
         self.state.send_modify(|state| state.health = health);
     }
 }

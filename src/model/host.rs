@@ -67,9 +67,8 @@ impl Host {
         model: &Model,
         on_pull: impl Fn(),
     ) -> Result<Abilities, ModelError> {
-        let known = self.learned(model).abilities.clone();
-        if let Some(abilities) = known {
-            return Ok(with_overrides(abilities, model));
+        if let Some(abilities) = self.known_abilities(model) {
+            return Ok(abilities);
         }
         let abilities = match self.watch(provider(model).abilities(model)).await {
             Err(ModelError::Missing(_)) if model.auto_pull => {
@@ -93,6 +92,12 @@ impl Host {
         Ok(with_overrides(abilities, model))
     }
 
+    /// What the model can do, if the host has said so already.
+    pub fn known_abilities(&self, model: &Model) -> Option<Abilities> {
+        let abilities = self.learned(model).abilities.clone()?;
+        Some(with_overrides(abilities, model))
+    }
+
     /// The names of all the models here.
     pub async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError> {
         provider(model).installed(model).await
@@ -103,6 +108,11 @@ impl Host {
         let names = [model.name.clone(), format!("{}:latest", model.name)];
         let all = provider(model).loaded(model).await?;
         Ok(all.into_iter().find(|loaded| names.contains(&loaded.name)))
+    }
+
+    /// Every model in its memory, ours or not.
+    pub async fn all_loaded(&self, model: &Model) -> Result<Vec<LoadedModel>, ModelError> {
+        provider(model).loaded(model).await
     }
 
     pub async fn unload(&self, model: &Model) -> Result<(), ModelError> {

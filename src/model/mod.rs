@@ -23,7 +23,8 @@ pub use self::{
     error::ModelError,
     host::{Download, Host},
     hosts::Hosts,
-    queue::{QueueRequest, Slot},
+    provider::LoadedModel,
+    queue::{QueueLoad, QueueRequest, Slot},
     reply_stream::{Completion, OnText},
     tokens::TokenBudget,
 };

@@ -25,6 +25,8 @@ pub struct Completion {
     /// The length limit or the window ended it.
     pub cut_off: bool,
     pub usage: Usage,
+    /// How many of the prompt's tokens the host had cached, if it says.
+    pub cached_tokens: Option<u64>,
 }
 
 /// Collects a reply, passes its text on, and times it.

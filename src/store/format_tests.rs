@@ -13,6 +13,7 @@ use crate::domain::{
     request::{Mode, Request},
     run::Status,
     schedule::Schedule,
+    sent_prompt::{Overlap, SentPrompt},
     step::Step,
 };
 
@@ -41,6 +42,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "Logins" => rewrite::<Logins>(json),
         "Mode" => rewrite::<Mode>(json),
         "OutboxItem" => rewrite::<OutboxItem>(json),
+        "Overlap" => rewrite::<Overlap>(json),
         "Pause" => rewrite::<Pause>(json),
         "Person" => rewrite::<Person>(json),
         "Place" => rewrite::<Place>(json),
@@ -48,6 +50,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "Request" => rewrite::<Request>(json),
         "Schedule" => rewrite::<Schedule>(json),
         "SentPiece" => rewrite::<SentPiece>(json),
+        "SentPrompt" => rewrite::<SentPrompt>(json),
         "Status" => rewrite::<Status>(json),
         "Step" => rewrite::<Step>(json),
         "ToolCall" => rewrite::<ToolCall>(json),

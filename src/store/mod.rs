@@ -4,20 +4,26 @@
 mod access;
 mod alerts;
 mod approvals;
+mod console_passes;
 mod conversations;
 mod earlier;
 mod error;
 #[cfg(test)]
 mod format_tests;
+mod job_turns;
 mod journal;
+mod listings;
 mod maintenance;
 mod meta;
+mod model_requests;
 mod open;
 mod outbox;
+mod reader;
 mod recall;
 mod runs;
 mod schedules;
 mod sql;
+mod tallies;
 mod turns;
 
 use std::{
@@ -32,10 +38,14 @@ use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{oneshot, watch};
 
 pub use self::{
+    console_passes::Pass,
     earlier::EarlierAnswer,
     error::StoreError,
+    listings::{Troubles, TurnFilter, TurnRecord},
     meta::{Logins, Pause},
+    model_requests::{MAX_KEPT_PROMPTS, StoredModelRequest},
     runs::{Caller, NewRun, UsageRow},
+    tallies::{Split, Tally},
 };
 use crate::{domain::identity::Address, util::listeners::Listeners};
 

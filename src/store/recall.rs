@@ -94,6 +94,15 @@ impl Db<'_> {
     }
 }
 
+/// The search for what has all of the query's words, in any scope. None if it has no words.
+pub(super) fn all_words(query: &str) -> Option<String> {
+    let terms = search_terms(query);
+    if terms.is_empty() {
+        return None;
+    }
+    Some(format!("text : ({})", terms.join(" AND ")))
+}
+
 fn search_terms(query: &str) -> Vec<String> {
     query
         .split(|c: char| !c.is_alphanumeric())

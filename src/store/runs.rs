@@ -67,7 +67,12 @@ fn read_run(row: &Row) -> Result<Run> {
     })
 }
 
-fn read_usage(row: &Row, first_column: usize) -> Result<Usage> {
+/// A host may report any number, and the sums must stay within SQLite's integers.
+pub(super) fn capped(count: u64) -> u32 {
+    u32::try_from(count).unwrap_or(u32::MAX)
+}
+
+pub(super) fn read_usage(row: &Row, first_column: usize) -> Result<Usage> {
     let count = |offset: usize| row.get(first_column + offset).map(i64::unsigned_abs);
     Ok(Usage {
         prompt_tokens: count(0)?,
@@ -148,8 +153,6 @@ impl Db<'_> {
                 prefill_ms = prefill_ms + ?,
                 generation_ms = generation_ms + ?
             WHERE id = ?";
-        // A host may report any number, and the sums must stay within SQLite's integers.
-        let capped = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
         let params = (
             model,
             capped(usage.prompt_tokens),

@@ -10,7 +10,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Db, Result};
 use crate::domain::{
     identity::PersonId,
-    ids::{ApprovalId, ChannelId, ConversationId, MessageId, RunId, StepId, TurnId, UserId},
+    ids::{
+        ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, RunId, StepId, TurnId,
+        UserId,
+    },
 };
 
 impl Db<'_> {
@@ -168,6 +171,7 @@ id_columns!(
     ChannelId,
     ConversationId,
     MessageId,
+    ModelRequestId,
     RunId,
     StepId,
     TurnId,

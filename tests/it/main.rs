@@ -11,6 +11,8 @@ mod api;
 mod claims;
 mod cli;
 mod connection;
+mod console;
+mod console_access;
 mod delegation;
 mod docs;
 mod eval;

@@ -3,6 +3,7 @@
 mod ask;
 mod chat;
 mod check;
+mod console;
 mod doctor;
 mod eval;
 mod init;
@@ -73,6 +74,8 @@ enum Command {
     Login(login::Args),
     /// Show who worked on a request, when, and at what cost
     Trace(records::TraceArgs),
+    /// Print a link that signs a browser in to the console
+    Console(console::Args),
     /// Sum up tokens and model time by agent, model and user
     Usage {
         /// How far back, such as 7d [default: everything]
@@ -162,6 +165,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
             init::run(home.unwrap_or(Path::new("."))).await?;
         }
         Command::Trace(args) => records::trace(&load(&file)?, args).await?,
+        Command::Console(args) => console::run(&load(&file)?, args).await?,
         Command::Usage { since, json } => records::usage(&load(&file)?, since, json).await?,
         Command::Schedules => records::schedules(&load(&file)?).await?,
         Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,

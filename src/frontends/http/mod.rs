@@ -4,6 +4,7 @@
 //! refuses with an `error` in OpenAI's shape.
 
 mod auth;
+pub mod console;
 mod error;
 mod models;
 mod server;
@@ -27,6 +28,7 @@ fn routes(engine: &EngineHandle) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .fallback(no_such_route)
         .with_state(engine.clone())
+        .merge(console::router(engine))
 }
 
 async fn health(State(engine): State<EngineHandle>) -> (StatusCode, String) {

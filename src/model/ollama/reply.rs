@@ -24,6 +24,7 @@ struct Line {
     done: bool,
     done_reason: String,
     prompt_eval_count: u64,
+    prompt_eval_cached_count: Option<u64>,
     eval_count: u64,
     load_duration: u64,
     prompt_eval_duration: u64,
@@ -88,6 +89,7 @@ impl<'a, 'r> Draft<'a, 'r> {
         Ok(Completion {
             calls: self.calls,
             cut_off: last.done_reason == "length",
+            cached_tokens: last.prompt_eval_cached_count,
             usage: Usage {
                 prompt_tokens: last.prompt_eval_count,
                 output_tokens: last.eval_count,

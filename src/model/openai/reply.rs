@@ -87,6 +87,7 @@ impl<'r> Draft<'r> {
         if let Some(tokens) = self.usage["completion_tokens"].as_u64() {
             completion.usage.output_tokens = tokens;
         }
+        completion.cached_tokens = self.usage["prompt_tokens_details"]["cached_tokens"].as_u64();
         Ok(completion)
     }
 }

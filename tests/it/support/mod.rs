@@ -12,6 +12,7 @@
 
 pub mod bot;
 pub mod check;
+pub mod console;
 pub mod crash;
 pub mod discord;
 pub mod files;

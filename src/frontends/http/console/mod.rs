@@ -1,0 +1,64 @@
+//! The console: pages that show owners what the engine is doing and has done.
+//!
+//! `guard` and `passes` decide who gets in. `routes` asks the engine's read-only queries, and has
+//! one of `pages` turn the answer into HTML with the help of `widgets`. `console.js` keeps a page
+//! live by fetching it again and patching in what changed.
+
+mod guard;
+mod pages;
+pub mod passes;
+mod refusal;
+mod routes;
+mod widgets;
+
+use axum::{
+    Router,
+    http::header::CONTENT_TYPE,
+    middleware::from_fn_with_state,
+    routing::{get, post},
+};
+
+use self::passes::Passes;
+use crate::engine::{EngineHandle, insight::Insight};
+
+const STYLE: &str = concat!(
+    include_str!("assets/base.css"),
+    include_str!("assets/pages.css")
+);
+const SCRIPT: &str = include_str!("assets/console.js");
+const ICON: &str = include_str!("assets/icon.svg");
+
+/// All that the console can reach.
+#[derive(Clone)]
+struct Console {
+    insight: Insight,
+    passes: Passes,
+}
+
+/// Everything but the sign-in link needs a session.
+pub fn router(engine: &EngineHandle) -> Router {
+    let console = Console {
+        insight: engine.insight(),
+        passes: Passes::new(engine.bookkeeping_store().clone()),
+    };
+    let asset = |kind: &'static str, text: &'static str| {
+        get(move || async move { ([(CONTENT_TYPE, kind)], text) })
+    };
+    Router::new()
+        .route("/", get(routes::now))
+        .route("/requests", get(routes::requests))
+        .route("/requests/{id}", get(routes::request))
+        .route("/requests/{id}/steps.txt", get(routes::steps))
+        .route("/prompts/{id}", get(routes::prompt))
+        .route("/team", get(routes::team))
+        .route("/usage", get(routes::usage))
+        .route("/schedules", get(routes::schedules))
+        .route("/console.css", asset("text/css; charset=utf-8", STYLE))
+        .route("/console.js", asset("text/javascript", SCRIPT))
+        .route("/icon.svg", asset("image/svg+xml", ICON))
+        .route("/sign-out", post(guard::sign_out))
+        .route_layer(from_fn_with_state(console.clone(), guard::need_session))
+        .route("/sign-in/{token}", get(guard::sign_in))
+        .route_layer(from_fn_with_state(console.clone(), guard::check_source))
+        .with_state(console)
+}

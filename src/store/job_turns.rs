@@ -1,0 +1,48 @@
+//! Finds what came of a schedule. Each query spells its conditions as its index does.
+
+use jiff::Timestamp;
+
+use super::{
+    Db, Result,
+    sql::{Json, Time},
+};
+use crate::domain::{
+    identity::{Address, PersonId},
+    ids::TurnId,
+};
+
+impl Db<'_> {
+    /// The time that the schedule last moved on from.
+    pub fn last_due(&self, schedule: i64) -> Result<Option<Timestamp>> {
+        let sql = "SELECT last_due FROM schedules WHERE id = ? AND last_due IS NOT NULL";
+        let due = self.optional_value(sql, [schedule])?;
+        Ok(due.map(|Time(time)| time))
+    }
+
+    /// The latest turn of the job in this file, whatever its prompt was then.
+    pub fn last_turn_of_file(&self, name: &str) -> Result<Option<TurnId>> {
+        let sql = "
+            SELECT id FROM turns INDEXED BY job_turns_by_name
+            WHERE request ->> '$.limits.scheduled' AND json_array_length(request, '$.chain') = 0
+                AND user = ? AND request ->> '$.person.name' = ?
+            ORDER BY id DESC LIMIT 1";
+        self.optional_value(sql, (PersonId::Local, name))
+    }
+
+    /// The latest turn of a job that was made in a conversation.
+    pub fn last_turn_of_job(
+        &self,
+        person: PersonId,
+        address: Address,
+        text: &str,
+    ) -> Result<Option<TurnId>> {
+        let sql = "
+            SELECT id FROM turns INDEXED BY job_turns_by_text
+            WHERE request ->> '$.limits.scheduled' AND json_array_length(request, '$.chain') = 0
+                AND user = ?1 AND address = ?2
+                AND substr(request ->> 'text', 1, 80) = substr(?3, 1, 80)
+                AND request ->> 'text' = ?3
+            ORDER BY id DESC LIMIT 1";
+        self.optional_value(sql, (person, Json(address), text))
+    }
+}

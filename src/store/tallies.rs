@@ -1,0 +1,83 @@
+//! Running sums of the runs, by quarter of an hour. Triggers keep them, so a chart costs the same
+//! however many turns it covers.
+
+use std::{iter::Sum, ops::Add};
+
+use jiff::Timestamp;
+
+use super::{Db, Result, sql::Time};
+
+/// What tallies are told apart by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Split {
+    #[default]
+    Agent,
+    Person,
+}
+
+/// What some runs came to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// The runs among them that were a turn's own.
+    pub turns: u64,
+    pub runs: u64,
+    pub failures: u64,
+    pub slips: u64,
+    pub model_ms: u64,
+    pub tokens: u64,
+}
+
+impl Db<'_> {
+    /// Each agent's or person's tally of the runs that began in this time. Every time zone's
+    /// midnight falls on a quarter of an hour.
+    pub fn tallies(
+        &self,
+        split: Split,
+        from: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<(String, Tally)>> {
+        let sql = "
+            SELECT name, sum(turns), sum(runs), sum(failures), sum(slips), sum(model_ms),
+                sum(tokens)
+            FROM tallies
+            WHERE split = ? AND quarter >= ? AND quarter < ?
+            GROUP BY name";
+        let split = match split {
+            Split::Agent => "agent",
+            Split::Person => "person",
+        };
+        self.rows(sql, (split, Time(from), Time(until)), |row| {
+            let count = |column: usize| row.get(column).map(i64::unsigned_abs);
+            let tally = Tally {
+                turns: count(1)?,
+                runs: count(2)?,
+                failures: count(3)?,
+                slips: count(4)?,
+                model_ms: count(5)?,
+                tokens: count(6)?,
+            };
+            Ok((row.get(0)?, tally))
+        })
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            turns: self.turns + other.turns,
+            runs: self.runs + other.runs,
+            failures: self.failures + other.failures,
+            slips: self.slips + other.slips,
+            model_ms: self.model_ms + other.model_ms,
+            tokens: self.tokens + other.tokens,
+        }
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), Add::add)
+    }
+}
