@@ -7,6 +7,7 @@
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+mod console;
 mod endurance;
 mod report;
 mod size;
@@ -18,13 +19,14 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
     ("recall", speed::recall),
     ("soak", endurance::soak),
     ("history", speed::history),
+    ("console", console::pages),
     ("crash", endurance::crash),
 ];
 
