@@ -1,6 +1,10 @@
 //! Finds skills in the Agent Skills format: a folder with a SKILL.md.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use crate::{
     config::{self, Problem},
@@ -13,7 +17,7 @@ const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 /// Instructions that an agent loads when a task calls for them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Skill {
     pub name: String,
     /// One line that tells an agent when to load it.
@@ -24,21 +28,59 @@ pub struct Skill {
     pub folder: PathBuf,
 }
 
-/// The skills at `paths`, each a skill folder or a folder of them. The first of a name wins.
-pub fn discover(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Skill> {
-    let mut skills: Vec<Skill> = Vec::new();
-    for manifest in paths.iter().flat_map(|path| manifests_at(path)) {
-        match read(&manifest) {
-            // Two paths may lead to one skill.
-            Ok(skill) if skills.contains(&skill) => {}
-            Ok(skill) if skills.iter().any(|known| known.name == skill.name) => {
-                let message = format!(
-                    "another skill is called `{}`, so this one is skipped. Rename it.",
-                    skill.name
-                );
-                problems.push(Problem::skip(&manifest, message));
+/// A list of skills that any number of agents and runs can hold without a copy.
+pub type Skills = Arc<[Arc<Skill>]>;
+
+/// Reads each path once, however many agents name it.
+#[derive(Default)]
+pub struct Finder {
+    /// The skills at each path, with their manifests.
+    by_path: HashMap<PathBuf, Vec<(PathBuf, Arc<Skill>)>>,
+    by_list: HashMap<Vec<PathBuf>, Skills>,
+}
+
+impl Finder {
+    /// The skills at `paths`, each a skill folder or a folder of them. The first of a name wins.
+    pub fn discover(&mut self, paths: &[PathBuf], problems: &mut Vec<Problem>) -> Skills {
+        if let Some(known) = self.by_list.get(paths) {
+            return known.clone();
+        }
+        for path in paths {
+            if !self.by_path.contains_key(path) {
+                self.by_path.insert(path.clone(), read_all(path, problems));
             }
-            Ok(skill) => skills.push(skill),
+        }
+
+        let mut skills = Vec::new();
+        let mut by_name = HashMap::new();
+        for (manifest, skill) in paths.iter().flat_map(|path| &self.by_path[path]) {
+            match by_name.get(&skill.name) {
+                // Two paths may lead to one skill.
+                Some(known) if *known == skill => {}
+                Some(_) => {
+                    let message = format!(
+                        "another skill is called `{}`, so this one is skipped. Rename it.",
+                        skill.name
+                    );
+                    problems.push(Problem::skip(manifest, message));
+                }
+                None => {
+                    by_name.insert(&skill.name, skill);
+                    skills.push(skill.clone());
+                }
+            }
+        }
+        let skills = Skills::from(skills);
+        self.by_list.insert(paths.to_vec(), skills.clone());
+        skills
+    }
+}
+
+fn read_all(path: &Path, problems: &mut Vec<Problem>) -> Vec<(PathBuf, Arc<Skill>)> {
+    let mut skills = Vec::new();
+    for manifest in manifests_at(path) {
+        match read(&manifest) {
+            Ok(skill) => skills.push((manifest, Arc::new(skill))),
             Err(found) => problems.extend(found),
         }
     }

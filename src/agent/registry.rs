@@ -12,22 +12,22 @@ use crate::{
     config::{Agent, Config, Problem},
     domain::tool_names,
     mcp::{Server, Servers, login},
-    skills::{self, Skill},
+    skills::{self, Finder, Skill, Skills},
     util::{sandbox, text},
 };
 
 /// One agent's skills and MCP servers.
 pub struct AgentResources {
     /// Those that its `Skill` tool can load.
-    pub skills: Vec<Skill>,
+    pub skills: Skills,
     /// Those whose whole text is in its prompt.
-    pub preloaded: Vec<Skill>,
+    pub preloaded: Vec<Arc<Skill>>,
     pub servers: Vec<Arc<Server>>,
 }
 
 impl AgentResources {
     /// The skills that the model has not been given already.
-    pub fn skills_to_load(&self) -> impl Iterator<Item = &Skill> {
+    pub fn skills_to_load(&self) -> impl Iterator<Item = &Arc<Skill>> {
         let is_preloaded = |skill| self.preloaded.contains(skill);
         self.skills
             .iter()
@@ -67,7 +67,7 @@ impl AgentRegistry {
         warnings.extend(sandbox_warning(&config));
         Self {
             config: Arc::new(config),
-            // A skill that two agents can reach is read twice.
+            // Two paths may lead to one broken skill.
             warnings: warnings.into_iter().unique_by(Problem::to_string).collect(),
             resources,
             reviewed: Mutex::default(),
@@ -113,32 +113,29 @@ fn mark_private_skills(config: &mut Config) {
 
 /// Every skill in the home, by who may have it.
 struct FoundSkills {
-    shared: Vec<Skill>,
+    shared: Skills,
     /// For each agent that names folders of its own.
-    private: HashMap<String, Vec<Skill>>,
+    private: HashMap<String, Skills>,
 }
 
 impl FoundSkills {
     fn discover(config: &Config, warnings: &mut Vec<Problem>) -> Self {
+        let mut finder = Finder::default();
         let mut private = HashMap::new();
         for agent in config.agents() {
             if let Some(paths) = &agent.skills_paths {
-                private.insert(agent.name.clone(), skills::discover(paths, warnings));
+                private.insert(agent.name.clone(), finder.discover(paths, warnings));
             }
         }
-        let mut shared = skills::discover(&config.shared_skills, warnings);
-        shared.retain(|skill| !config.private_skills.has(&skill.folder));
+        let shared = finder.discover(&config.shared_skills, warnings);
+        let shared = only(&shared, |skill| !config.private_skills.has(&skill.folder));
         Self { shared, private }
     }
 
-    fn loadable_by(&self, agent: &Agent) -> Vec<Skill> {
-        let mut skills = self
-            .private
-            .get(&agent.name)
-            .unwrap_or(&self.shared)
-            .clone();
-        skills.retain(|skill| agent.tools.admits(tool_names::SKILL, &skill.name));
-        skills
+    fn loadable_by(&self, agent: &Agent) -> Skills {
+        let within_reach = self.private.get(&agent.name).unwrap_or(&self.shared);
+        let is_admitted = |skill: &Skill| agent.tools.admits(tool_names::SKILL, &skill.name);
+        only(within_reach, is_admitted)
     }
 
     fn preloaded_by(
@@ -146,21 +143,30 @@ impl FoundSkills {
         agent: &Agent,
         config: &Config,
         warnings: &mut Vec<Problem>,
-    ) -> Vec<Skill> {
-        let own = self.private.get(&agent.name).into_iter().flatten();
-        let within_reach: Vec<&Skill> = own.chain(&self.shared).collect();
+    ) -> Vec<Arc<Skill>> {
+        let own = self.private.get(&agent.name).cloned().unwrap_or_default();
+        let within_reach = || own.iter().chain(self.shared.iter());
         let mut preloaded = Vec::new();
         for name in &agent.preloaded_skills {
-            if let Some(skill) = within_reach.iter().find(|skill| skill.name == *name) {
-                preloaded.push(Skill::clone(skill));
+            if let Some(skill) = within_reach().find(|skill| skill.name == *name) {
+                preloaded.push(skill.clone());
             } else {
-                let advice = text::suggest(name, within_reach.iter().map(|skill| &skill.name));
+                let advice = text::suggest(name, within_reach().map(|skill| &skill.name));
                 let message = format!("{} has no skill `{name}` to preload. {advice}", agent.name);
                 warnings.push(Problem::warning(&config.file, message));
             }
         }
         preloaded
     }
+}
+
+/// The same list if all of it is kept, so that agents go on sharing it.
+fn only(skills: &Skills, is_kept: impl Fn(&Skill) -> bool) -> Skills {
+    if skills.iter().all(|skill| is_kept(skill)) {
+        return skills.clone();
+    }
+    let kept = skills.iter().filter(|skill| is_kept(skill));
+    kept.cloned().collect()
 }
 
 fn sandbox_warning(config: &Config) -> Option<Problem> {

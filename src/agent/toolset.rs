@@ -70,7 +70,7 @@ pub struct Toolset {
     pub tools: Vec<OfferedTool>,
     pub delegates: Vec<Arc<Agent>>,
     /// Those that it can load.
-    pub skills: Vec<Skill>,
+    pub skills: Vec<Arc<Skill>>,
     pub sections: Vec<(Section, String)>,
     /// Whether there is a web search at all, for this agent or another.
     pub can_search: bool,
@@ -240,7 +240,7 @@ impl Section {
 }
 
 fn skill_list(resources: &AgentResources) -> String {
-    let line = |skill: &Skill| format!("- {}: {}", skill.name, skill.description);
+    let line = |skill: &Arc<Skill>| format!("- {}: {}", skill.name, skill.description);
     let lines = resources.skills_to_load().map(line).join("\n");
     if lines.is_empty() {
         return lines;
@@ -249,6 +249,6 @@ fn skill_list(resources: &AgentResources) -> String {
 }
 
 fn preloaded_skills(resources: &AgentResources) -> String {
-    let whole = |skill: &Skill| format!("# Skill: {}\n{}", skill.name, skill.body);
+    let whole = |skill: &Arc<Skill>| format!("# Skill: {}\n{}", skill.name, skill.body);
     resources.preloaded.iter().map(whole).join("\n\n")
 }

@@ -80,7 +80,7 @@ mod tests {
             &edit::Edit,
             &bash::Bash::default(),
             &todo::TodoWrite,
-            &skill::LoadSkill(Vec::new()),
+            &skill::LoadSkill(Vec::new().into()),
             &web::WebFetch,
             &web::WebSearch,
             &memory::Remember,

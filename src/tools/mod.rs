@@ -40,7 +40,7 @@ use crate::{
         platform::Platform, request::Turn, step::CallOutcome, target::Target,
     },
     model::TokenBudget,
-    skills::Skill,
+    skills::Skills,
     store::{Store, StoreError},
     util::sandbox,
 };
@@ -202,7 +202,7 @@ impl Call {
 }
 
 /// The built-in tools that could work here, made afresh for one run.
-pub fn built_ins(config: &Config, skills: &[Skill], in_discord: bool) -> Vec<Arc<dyn Tool>> {
+pub fn built_ins(config: &Config, skills: &Skills, in_discord: bool) -> Vec<Arc<dyn Tool>> {
     let mut tools: Vec<Arc<dyn Tool>> = vec![
         Arc::new(read::Read),
         Arc::new(search::Glob),
@@ -215,7 +215,7 @@ pub fn built_ins(config: &Config, skills: &[Skill], in_discord: bool) -> Vec<Arc
     }
     tools.push(Arc::new(todo::TodoWrite));
     if !skills.is_empty() {
-        tools.push(Arc::new(skill::LoadSkill(skills.to_vec())));
+        tools.push(Arc::new(skill::LoadSkill(skills.clone())));
     }
     tools.push(Arc::new(web::WebFetch));
     if config.searxng_url.is_some() {

@@ -1,6 +1,9 @@
 //! `Skill`: loads a skill's text, or a file that comes with it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -9,12 +12,12 @@ use serde::Deserialize;
 use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, reach, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
-    skills::Skill,
+    skills::{Skill, Skills},
     util::{files, text},
 };
 
 /// Loads one of the skills that the agent has.
-pub struct LoadSkill(pub Vec<Skill>);
+pub struct LoadSkill(pub Skills);
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -67,7 +70,7 @@ impl LoadSkill {
         let found = skills
             .iter()
             .find(|skill| text::folded(&skill.name) == wanted);
-        found.ok_or_else(|| {
+        found.map(Arc::as_ref).ok_or_else(|| {
             let advice = text::suggest(name, skills.iter().map(|skill| &skill.name));
             format!("There is no such skill. {advice}")
         })
