@@ -26,12 +26,14 @@ use crate::{
     model::TokenBudget,
     store::StoreError,
     tools::{Call, Intent, Output, Tool, ToolError, ToolResult, policy::Decision},
-    util::{coerce, text},
+    util::{coerce, nesting, text},
 };
 
 const INTERRUPTED: &str = "The call was interrupted by a restart, and may or may not have taken \
     effect. Check before repeating it.";
 const MAX_NAMED_MISMATCHES: usize = 8;
+/// Well within what the journal gives back whole.
+const MAX_ARGUMENT_DEPTH: usize = 64;
 
 /// Gives each call of the reply that has no result yet its result. Calls that change nothing run
 /// together, and the others in order.
@@ -248,6 +250,11 @@ impl<'a> Gate<'a> {
 
 /// The arguments coerced to the schema, or what is still wrong, by field.
 fn well_formed(mut arguments: Value, spec: &ToolSpec) -> Result<Value, ToolError> {
+    if nesting::depth(&arguments) > MAX_ARGUMENT_DEPTH {
+        return Err(ToolError::Invalid(format!(
+            "The arguments are nested over {MAX_ARGUMENT_DEPTH} levels deep. Make them flatter."
+        )));
+    }
     coerce::drop_empty_optionals(&mut arguments, &spec.parameters);
     let (arguments, mismatches) = coerce::conform(arguments, &spec.parameters);
     if let (Some(arguments), []) = (arguments, &mismatches[..]) {

@@ -8,13 +8,20 @@ use rusqlite::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Db, Result};
-use crate::domain::{
-    identity::PersonId,
-    ids::{
-        ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, RunId, StepId, TurnId,
-        UserId,
+use crate::{
+    domain::{
+        identity::PersonId,
+        ids::{
+            ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, RunId, StepId,
+            TurnId, UserId,
+        },
     },
+    util::nesting,
 };
+
+/// Only a call's arguments can nest deeper, and the gate refuses those long before. So a call that
+/// loses its depths here had not run, and will not.
+const MAX_LOADED_DEPTH: usize = 100;
 
 impl Db<'_> {
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
@@ -101,6 +108,7 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
             _ => value.as_str()?,
         };
         serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(&nesting::cut_below(text, MAX_LOADED_DEPTH)))
             .map(Self)
             .map_err(|error| FromSqlError::Other(error.into()))
     }
@@ -147,7 +155,7 @@ impl FromSql for PersonId {
 
 /// Discord's ids are unsigned, and SQLite has only signed integers.
 macro_rules! id_columns {
-    ($($name:ident),*) => {$(
+    ($($name:ident($inner:ty)),*) => {$(
         impl ToSql for $name {
             fn to_sql(&self, column: Assign) -> Result<()> {
                 i64::from_ne_bytes(self.0.to_ne_bytes()).to_sql(column)
@@ -157,23 +165,20 @@ macro_rules! id_columns {
         impl FromSql for $name {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
                 let id = value.as_i64()?;
-                match i128::from(id).try_into() {
-                    Ok(id) => Ok(Self(id)),
-                    Err(_) => Err(FromSqlError::OutOfRange(id)),
-                }
+                Ok(Self(<$inner>::from_ne_bytes(id.to_ne_bytes())))
             }
         }
     )*};
 }
 
 id_columns!(
-    ApprovalId,
-    ChannelId,
-    ConversationId,
-    MessageId,
-    ModelRequestId,
-    RunId,
-    StepId,
-    TurnId,
-    UserId
+    ApprovalId(i64),
+    ChannelId(u64),
+    ConversationId(i64),
+    MessageId(u64),
+    ModelRequestId(i64),
+    RunId(i64),
+    StepId(i64),
+    TurnId(i64),
+    UserId(u64)
 );

@@ -5,6 +5,7 @@ pub mod files;
 pub mod keyed_workers;
 pub mod listeners;
 pub mod logging;
+pub mod nesting;
 pub mod process;
 pub mod sandbox;
 pub mod secrets;
