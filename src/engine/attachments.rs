@@ -23,6 +23,7 @@ const SEPARATOR_TOKENS: usize = 5;
 const SHORTENED: &str = "[… Shortened. Read the file for the rest. …]";
 
 /// A file that came with a message.
+#[derive(Clone)]
 pub struct Attachment {
     pub name: String,
     /// Or why it could not be fetched.

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use tracing::{error, info, warn};
+use tracing::{info, warn};
 
 use super::{
     attachments,
     bot::Bot,
     compose::compose,
     payload::{Message, User},
-    ranks, readable, rest, snowflake,
+    ranks, readable, rest, snowflake, submit,
 };
 use crate::{
     domain::{
@@ -22,8 +22,6 @@ use crate::{
 };
 
 const NO_WORDS: &str = "(No words, only a mention.)";
-const NOT_STORED: &str = "I could not store your message, so I will not answer it. The owner will \
-    find the reason in the log.";
 const MAX_THREAD_TITLE_LENGTH: usize = 48;
 /// An older request whose thread cannot be opened is answered in the channel.
 const THREAD_TRIED_FOR: Duration = Duration::from_mins(30);
@@ -74,10 +72,7 @@ pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError>
         let thread = open_thread(bot, message, &request.text).await?;
         request.place = thread.unwrap_or(channel.place);
     }
-    if let Err(error) = bot.engine.submit(request, attachments).await {
-        error!("{error}");
-        bot.sender.say_unrecorded(channel_id, NOT_STORED).await;
-    }
+    submit::until_stored(bot, channel_id, request, attachments).await;
     Ok(())
 }
 

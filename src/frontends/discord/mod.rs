@@ -40,6 +40,7 @@ mod sender;
 mod snowflake;
 mod socket;
 mod split;
+mod submit;
 mod transport;
 mod watch;
 
