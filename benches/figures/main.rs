@@ -10,6 +10,7 @@ mod support;
 mod console;
 mod endurance;
 mod report;
+mod scale;
 mod size;
 mod speed;
 
@@ -19,10 +20,12 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 10] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
+    ("skills", scale::agents_and_skills),
+    ("database", scale::large_database),
     ("recall", speed::recall),
     ("soak", endurance::soak),
     ("history", speed::history),

@@ -16,6 +16,8 @@ use super::{
 };
 use crate::util::files;
 
+/// In the home.
+pub const DEFAULT_DATA_DIR: &str = "data";
 pub const OWNER_NOTES: &str = "MEMORY.md";
 /// In the workspace. The first that has any text is used.
 const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -37,7 +39,7 @@ impl Folders {
                 .unwrap_or_else(|| env.home.join(default))
         };
         let workspace = folder("workspace", runtime.workspace.as_deref(), "workspace");
-        let data_dir = folder("data_dir", runtime.data_dir.as_deref(), "data");
+        let data_dir = folder("data_dir", runtime.data_dir.as_deref(), DEFAULT_DATA_DIR);
 
         let overlaps = env.home.starts_with(&workspace)
             || data_dir.starts_with(&workspace)

@@ -48,6 +48,7 @@ pub use self::{
     catalog::default_host,
     definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
     file::{PermissionMode, Provider, ToolCalling},
+    folders::DEFAULT_DATA_DIR,
     gateway::{Gateway, Watch},
     http::{Http, Key},
     jobs::{Job, Target},

@@ -253,6 +253,11 @@ impl EngineHandle {
         is_busy.await
     }
 
+    /// Waits until the database turns out to be damaged, which no further work should add to.
+    pub async fn until_damaged(&self) -> StoreError {
+        self.engine.store.until_damaged().await
+    }
+
     /// The database, for a front end's own records: what it has sent and seen, its logins, and how
     /// far it has caught up.
     pub fn bookkeeping_store(&self) -> &Store {

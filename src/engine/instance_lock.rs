@@ -99,7 +99,8 @@ pub fn is_locked(data_dir: &Path) -> bool {
     matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 
-fn has_pulse(data_dir: &Path) -> bool {
+/// Whether the bot has lately reported itself well.
+pub fn has_pulse(data_dir: &Path) -> bool {
     let pulse = data_dir.join(PULSE_FILE).metadata();
     let Ok(renewed) = pulse.and_then(|pulse| pulse.modified()) else {
         return false;

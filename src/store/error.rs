@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
-use crate::util::files;
+use crate::util::{files, text};
 
 /// Why the database could not be used, for the person who runs the bot.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,15 +17,24 @@ impl StoreError {
         Self("A database operation was lost to a bug; see the log.".to_owned())
     }
 
+    pub(super) fn damaged(path: &Path, finding: &str) -> Self {
+        Self(format!(
+            "The database {} is damaged ({}). It was left as it is. Move it away with its -wal \
+             and -shm files, and restore a backup by copying that to its place. Without one, \
+             llamero starts afresh.",
+            path.display(),
+            text::one_line(finding)
+        ))
+    }
+
     pub(super) fn explaining(path: &Path, error: &rusqlite::Error) -> Self {
+        if is_damage(error) {
+            return Self::damaged(path, &error.to_string());
+        }
         let file = path.display();
         let message = match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => format!(
                 "The disk that holds {file} is full. Free some space; nothing stored is lost."
-            ),
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => format!(
-                "The database {file} is damaged ({error}). It was left as it is. Restore a \
-                 backup, or move it away to start afresh."
             ),
             Some(
                 ErrorCode::CannotOpen
@@ -40,6 +49,13 @@ impl StoreError {
         };
         Self(message)
     }
+}
+
+pub(super) fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+    )
 }
 
 impl From<StoreError> for String {

@@ -1,4 +1,4 @@
-//! Backups, checks and forgetting.
+//! Backups and forgetting.
 
 use std::{path::Path, time::Duration};
 
@@ -19,15 +19,6 @@ impl Db<'_> {
         backup.run_to_completion(BACKUP_PAGES_PER_STEP, BACKUP_RETRY_DELAY, None)?;
         drop(backup);
         copy.execute_batch("PRAGMA journal_mode = DELETE")
-    }
-
-    /// What is damaged, if anything.
-    pub fn damage(&self) -> Result<Option<String>> {
-        let finding: String = self.value("PRAGMA quick_check(1)", [])?;
-        if finding == "ok" {
-            return Ok(None);
-        }
-        Ok(Some(finding))
     }
 
     /// Deletes the turns that ended and were made before `cutoff`. Returns how many.

@@ -6,6 +6,7 @@ mod alerts;
 mod approvals;
 mod console_passes;
 mod conversations;
+mod damage;
 mod earlier;
 mod error;
 #[cfg(test)]
@@ -97,6 +98,8 @@ pub struct Store {
     /// Called on the store's thread, even if the writer has been cancelled meanwhile.
     pub changes: Listeners<Change>,
     changed: watch::Sender<()>,
+    /// What was found damaged after the database had been opened.
+    damage: watch::Sender<Option<StoreError>>,
 }
 
 impl Store {
@@ -109,6 +112,7 @@ impl Store {
             path: path.clone(),
             changes: Listeners::default(),
             changed: watch::Sender::default(),
+            damage: watch::Sender::default(),
         };
         let changed = store.changed.clone();
         store.changes.add(move |_| changed.send_replace(()));
@@ -190,7 +194,7 @@ impl Store {
         });
         self.jobs.send(job).map_err(|_| StoreError::lost())?;
         let result = result.await.map_err(|_| StoreError::lost())?;
-        result.map_err(|error| StoreError::explaining(&self.path, &error))
+        result.map_err(|error| self.explain(&error))
     }
 }
 

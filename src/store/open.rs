@@ -7,7 +7,7 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Db, Result, StoreError, transaction};
+use super::{Db, Result, StoreError, damage, transaction};
 use crate::util::{files, listeners::Listeners};
 
 /// Entry n takes format n to format n + 1. A released entry never changes.
@@ -25,7 +25,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const BUSY_RETRY_DELAY: Duration = Duration::from_millis(20);
 const MAX_CACHED_STATEMENTS: usize = 96;
 
-/// Opens or creates the database. One of an older format is copied before it is migrated.
+/// Opens or creates the database, unless it is damaged or too new. One of an older format is copied
+/// before it is migrated.
 pub fn open(path: &Path) -> Result<Connection, StoreError> {
     open_with(path, MIGRATIONS)
 }
@@ -48,6 +49,8 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection, StoreError>
              {known}). Upgrade llamero, or restore a backup."
         )));
     }
+    damage::refuse_if_damaged(path, &Db::on(&connection))?;
+
     let is_new = found == 0;
     let is_behind = found < known;
     if is_behind && !is_new {

@@ -16,6 +16,7 @@ mod console_access;
 mod delegation;
 mod docs;
 mod eval;
+mod faults;
 mod frugal;
 mod guided;
 mod hosts;

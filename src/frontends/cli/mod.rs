@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod doctor;
 mod eval;
+mod health;
 mod init;
 mod input;
 mod live;
@@ -171,7 +172,10 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,
         Command::Resume => operations::resume(&load(&file)?).await?,
         Command::Backup { path } => operations::backup(&load(&file)?, path).await?,
-        Command::Health => operations::health(&load(&file)?)?,
+        Command::Health => match load(&file) {
+            Ok(config) => operations::health(&config)?,
+            Err(broken) => health::despite(broken, &file)?,
+        },
         Command::Schema => screen::print(&format!("{:#}", config::schema())),
         Command::Completions { shell } => print_completions(shell),
         Command::StartFacts => start_facts::run(&load(&file)?),

@@ -6,7 +6,7 @@ use anyhow::{Error, Result};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::{info, warn};
 
-use super::screen;
+use super::{health, screen};
 use crate::{
     config::Config,
     engine::{EngineHandle, instance_lock::InstanceLock},
@@ -27,6 +27,7 @@ pub async fn run(config: Config) -> Result<()> {
     let instance_lock = InstanceLock::claim(&config.data_dir)
         .await
         .map_err(Error::msg)?;
+    health::note_data_dir(&config);
     // Before any work is resumed, so that a taken port interrupts none.
     let server = match &config.http.listen {
         Some(address) => Some(http::Server::bind(address).await?),
@@ -55,6 +56,7 @@ async fn serve(
         biased;
         ended = Box::pin(serve_gateway(engine, instance_lock, stop)) => ended?,
         never = serve_http(engine, server) => match never {},
+        damage = engine.until_damaged() => return Err(damage.into()),
         () = reload_on(hang_up, engine) => {}
     }
     Ok(())
