@@ -125,6 +125,7 @@ impl<'a> Gate<'a> {
             outcome,
             effect,
             confirmation: output.confirmation,
+            sources: output.sources,
         };
         self.journal.append(Step::Finished(result)).await?;
         let id = request.id.clone();

@@ -11,6 +11,7 @@ mod approval;
 mod ask;
 mod attempt;
 mod call_form;
+mod citations;
 mod claims;
 mod clock;
 mod compact;

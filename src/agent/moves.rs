@@ -156,6 +156,7 @@ pub(super) mod tests {
             outcome,
             effect: Some(effect),
             confirmation: None,
+            sources: Vec::new(),
         };
         let reply = Reply::calling(vec![call(id, name)]);
         vec![Step::Reply(reply), Step::Finished(result)]

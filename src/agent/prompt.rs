@@ -208,6 +208,7 @@ mod tests {
             outcome: outcomes[usize::from(die % 3)],
             effect: None,
             confirmation: None,
+            sources: Vec::new(),
         })
     }
 

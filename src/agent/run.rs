@@ -4,7 +4,7 @@ use tracing::{Instrument, info_span};
 
 use super::{
     agent_run::AgentRun,
-    ask, ending,
+    ask, citations, ending,
     error::RunError,
     gate,
     journal::Journal,
@@ -101,7 +101,9 @@ async fn make_moves(
             }
             Move::Relay(results) => return Ok(ending::relay(agent_run, results).await?),
             Move::StopEarly(why) => return Ok(ending::stop_early(agent_run, &why).await?),
-            Move::End(outcome) => return Ok(outcome),
+            Move::End(outcome) => {
+                return Ok(citations::add(agent_run, task, journal.own_steps(), outcome).await?);
+            }
         }
     }
 }

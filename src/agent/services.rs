@@ -11,6 +11,7 @@ use tokio::sync::SetOnce;
 
 use crate::{
     config::{Agent, Config},
+    documents::Library,
     domain::{
         event::{Event, EventReporter},
         identity::{Place, Rank},
@@ -20,14 +21,15 @@ use crate::{
     },
     model::Hosts,
     store::Store,
-    tools::{Context, ConversationFiles},
-    util::listeners::Listeners,
+    tools::{Context, ConversationFiles, documents::HostEmbedder},
+    util::{listeners::Listeners, tasks::Tasks},
 };
 
 /// What outlives every turn and every reload.
 pub struct Services {
     pub store: Store,
-    pub hosts: Hosts,
+    pub hosts: Arc<Hosts>,
+    pub library: Arc<Library>,
     pub events: Listeners<Event>,
     /// Filled once the bot has logged in, and never at a terminal.
     pub platform: Arc<PlatformSlot>,
@@ -35,10 +37,16 @@ pub struct Services {
 }
 
 impl Services {
-    pub fn new(store: Store) -> Self {
+    pub fn new(store: Store, config: Arc<Config>, tasks: Tasks) -> Self {
+        let hosts = Arc::<Hosts>::default();
+        let embedder = HostEmbedder {
+            hosts: hosts.clone(),
+            store: store.clone(),
+        };
         Self {
             store,
-            hosts: Hosts::default(),
+            hosts,
+            library: Library::new(config, Arc::new(embedder), tasks),
             events: Listeners::default(),
             platform: Arc::default(),
             is_bot: AtomicBool::new(false),
@@ -77,6 +85,7 @@ impl Services {
         Context {
             config: config.clone(),
             store: self.store.clone(),
+            library: self.library.clone(),
             turn: turn.clone(),
             agent: agent.clone(),
             conversation_files: ConversationFiles::of(&config.data_dir, turn.conversation),

@@ -121,7 +121,7 @@ impl Toolset {
             sections: Vec::new(),
             can_search: config.searxng_url.is_some(),
         };
-        for tool in tools::built_ins(config, &resources.skills, availability.in_discord) {
+        for tool in tools::built_ins(config, agent, &resources.skills, availability.in_discord) {
             let spec = tool.spec();
             let could_multiply = availability.scheduled && spec.name == tool_names::SCHEDULE;
             if agent.tools.offers(&spec.name) && !could_multiply {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{
+    documents::{DocumentsFile, FolderFile},
     entries::Entries,
     file::{AgentFile, Reply},
     read::{List, Scalar},
@@ -57,6 +58,13 @@ impl AgentDefinition {
     /// Its private skill folders, or folders of them.
     pub fn skills_paths(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.0.skills_paths = Some(list(paths));
+        self
+    }
+
+    /// Its own folders of documents.
+    pub fn documents(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let folders = paths.into_iter().map(|path| FolderFile::Path(path.into()));
+        self.0.documents = Some(DocumentsFile::Several(folders.collect()));
         self
     }
 

@@ -115,6 +115,9 @@ impl<'a> AgentTools<'a> {
         if file.skills_paths.is_some() {
             list.grant(tool_names::SKILL);
         }
+        if file.documents.is_some() {
+            list.grant(tool_names::SEARCH_DOCUMENTS);
+        }
         if file.permission_mode == PermissionMode::Plan {
             list.grant(tool_names::TODO_WRITE);
         }

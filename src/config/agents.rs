@@ -10,6 +10,7 @@ use super::{
     agent_tools::AgentTools,
     catalog::Catalog,
     definitions::{Definition, ORCHESTRATOR, SKIPPED},
+    documents::{self, DocumentFolder},
     env::Env,
     file::{PermissionMode, Reply, SettingsFile},
     models::{Model, Tuning},
@@ -47,6 +48,8 @@ pub struct Agent {
     pub tools: ToolList,
     /// Its private skill folders. None means the shared skills.
     pub skills_paths: Option<Vec<PathBuf>>,
+    /// Its own folders of documents. None means the top-level ones.
+    pub documents: Option<Vec<DocumentFolder>>,
     /// The names of the skills whose whole text is in its prompt.
     pub preloaded_skills: Vec<String>,
     /// Whether it keeps notes of its own.
@@ -62,7 +65,7 @@ pub struct Agent {
     pub examples: Vec<String>,
     /// Whether its answer goes straight to the person.
     pub direct: bool,
-    /// Its definition picks tools or servers for it, so its tasks are meant to need them.
+    /// Its definition picks tools, servers or documents for it, so its tasks are meant to need them.
     pub has_chosen_tools: bool,
 }
 
@@ -82,6 +85,8 @@ pub struct Resolved {
     pub permissions: Permissions,
     /// The `skills_paths` of agents whose files have a mistake.
     pub withheld_skills: Vec<PathBuf>,
+    /// Their folders of documents.
+    pub withheld_documents: Vec<PathBuf>,
 }
 
 /// Makes agents from definitions and what the settings let them inherit.
@@ -119,6 +124,7 @@ impl Resolver<'_> {
             paths,
         );
         let mut withheld_skills = withheld.skills_paths;
+        let mut withheld_documents = withheld.documents;
         let mut subagents = Vec::new();
         for (index, definition) in definitions.iter().enumerate() {
             let resolve = || {
@@ -133,8 +139,14 @@ impl Resolver<'_> {
             };
             if let Some(agent) = agent {
                 subagents.push(Arc::new(agent));
-            } else if let Some(List(paths)) = &definition.file.skills_paths {
+                continue;
+            }
+            if let Some(List(paths)) = &definition.file.skills_paths {
                 withheld_skills.extend(paths.iter().filter_map(|path| self.env.path(path).ok()));
+            }
+            if let Some(written) = &definition.file.documents {
+                let paths = written.entries().map(|(path, _)| self.env.path(path));
+                withheld_documents.extend(paths.flatten());
             }
         }
         Resolved {
@@ -142,6 +154,7 @@ impl Resolver<'_> {
             main: Arc::new(self.orchestrator(tools.of_orchestrator())),
             permissions: tools.permissions(),
             withheld_skills,
+            withheld_documents,
         }
     }
 
@@ -175,6 +188,7 @@ impl Resolver<'_> {
             follows: Some(Tuning::default()),
             tools,
             skills_paths: None,
+            documents: None,
             preloaded_skills: Vec::new(),
             memory: false,
             max_turns: self.max_turns(),
@@ -215,6 +229,10 @@ impl Resolver<'_> {
         if let Some(written) = &file.skills_paths {
             skills_paths = Some(self.skills_paths(written, at));
         }
+        let mut own_documents = None;
+        if let Some(written) = &file.documents {
+            own_documents = Some(documents::folders(written, at, self.env));
+        }
         Agent {
             name: name.clone(),
             prompt: prompt.text.unwrap_or_else(|| description.clone()),
@@ -224,6 +242,7 @@ impl Resolver<'_> {
             follows,
             tools,
             skills_paths,
+            documents: own_documents,
             preloaded_skills: file.skills.names().into_iter().map(str::to_owned).collect(),
             memory,
             max_turns: file.max_turns.unwrap_or(self.max_turns()),
@@ -232,7 +251,9 @@ impl Resolver<'_> {
             background: file.background,
             examples: file.examples.0.clone(),
             direct: file.reply == Reply::Direct,
-            has_chosen_tools: file.tools.is_some() || !file.mcp_servers.0.is_null(),
+            has_chosen_tools: file.tools.is_some()
+                || file.documents.is_some()
+                || !file.mcp_servers.0.is_null(),
         }
     }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
+    documents::DocumentsFile,
     entries::Entries,
     http::HttpFile,
     read::{List, Scalar},
@@ -34,6 +35,8 @@ pub struct SettingsFile {
     pub mcp_servers: Entries<ServerFile>,
     /// Skill folders, or folders of them. Default: `skills` in the workspace.
     pub skills_paths: Option<List>,
+    /// Folders to search and answer from. Default: `documents` in the workspace.
+    pub documents: Option<DocumentsFile>,
     /// The agents that the orchestrator can hand work to.
     pub subagents: Entries<AgentFile>,
     pub runtime: RuntimeFile,
@@ -145,6 +148,8 @@ pub struct AgentFile {
     pub mcp_servers: Entries<ServerFile>,
     /// Its private skill folders, or folders of them.
     pub skills_paths: Option<List>,
+    /// Its own folders of documents, in place of the top-level ones.
+    pub documents: Option<DocumentsFile>,
     /// Skills whose whole text is preloaded.
     pub skills: List,
     /// true gives it notes of its own.
@@ -256,8 +261,10 @@ pub struct RuntimeFile {
     pub max_runs: Option<usize>,
     /// The built-in subagent. Default: true.
     pub general_purpose: Option<bool>,
-    /// Read the files and links that a message names before the model is asked. Default: true.
+    /// Fetch a message's files, links and passages before the model is asked. Default: true.
     pub prefetch: Option<bool>,
+    /// An alias or a model name. With it, documents are searched by meaning too.
+    pub embedding_model: Option<String>,
     /// How long a turn waits for a dead model host. Default: 30m.
     pub outage_timeout: Option<Scalar>,
     /// Such as Europe/Oslo. Default: the system's.

@@ -15,6 +15,7 @@ use super::{
     agents::{Resolved, Resolver},
     catalog::Catalog,
     definitions::{DefinitionSources, ORCHESTRATOR},
+    documents,
     env::Env,
     file::{RuntimeFile, Sandbox, SettingsFile, WebFile},
     folders::Folders,
@@ -62,6 +63,7 @@ impl Config {
         };
         let root = source.root();
         let mut config = resolve(&settings, from_rust, &root, &env, &mut in_other_files);
+        documents::check(&config, &root);
         config.secrets = env.into_secrets();
         config.warnings = all_problems(&source, in_other_files, &config.secrets);
         Ok(config)
@@ -137,6 +139,7 @@ fn resolve(
         subagents,
         permissions,
         withheld_skills,
+        withheld_documents,
     } = resolve_agents(&resolver, &from_rust, problems);
     let shared_skills = match &settings.skills_paths {
         Some(paths) => resolver.skills_paths(paths, root),
@@ -153,6 +156,8 @@ fn resolve(
         file: root.source.file.clone(),
         sealed: folders.sealed(&root.source.file, env),
         guarded: folders.guarded(subagents.iter().chain([&main]), &shared_skills),
+        documents: documents::shared(settings.documents.as_ref(), &folders, root, env),
+        embedding_model: documents::embedding_model(runtime, &models, &at_runtime, env),
         instructions: folders.instructions(problems),
         allow_traversal: runtime.allow_traversal,
         prefetch: runtime.prefetch.unwrap_or(true),
@@ -184,6 +189,7 @@ fn resolve(
         from_rust,
         shared_skills,
         withheld_skills,
+        withheld_documents,
         private_skills: PrivateSkills::default(),
         permissions,
         zone,

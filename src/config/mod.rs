@@ -10,6 +10,7 @@ mod agents;
 mod cases;
 mod catalog;
 mod definitions;
+mod documents;
 mod dotenv;
 mod entries;
 mod env;
@@ -47,6 +48,7 @@ pub use self::{
     cases::{Case, ExpectedCall},
     catalog::default_host,
     definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
+    documents::DocumentFolder,
     file::{PermissionMode, Provider, ToolCalling},
     folders::DEFAULT_DATA_DIR,
     gateway::{Gateway, Watch},

@@ -7,9 +7,9 @@ use jiff::tz::TimeZone;
 use url::Url;
 
 use super::{
-    agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, folders, gateway::Gateway,
-    http::Http, jobs::Job, models::Model, permissions::Permissions, private_skills::PrivateSkills,
-    problem::Problem,
+    agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, documents::DocumentFolder,
+    folders, gateway::Gateway, http::Http, jobs::Job, models::Model, permissions::Permissions,
+    private_skills::PrivateSkills, problem::Problem,
 };
 use crate::{
     domain::tool_names,
@@ -46,6 +46,12 @@ pub struct Config {
     pub withheld_skills: Vec<PathBuf>,
     /// Filled in once the skills have been found.
     pub private_skills: PrivateSkills,
+    /// The document folders of every agent that has none of its own.
+    pub documents: Vec<DocumentFolder>,
+    /// The document folders of agents whose files have a mistake. No other agent gets them.
+    pub withheld_documents: Vec<PathBuf>,
+    /// With it, documents are searched by meaning too.
+    pub embedding_model: Option<Model>,
     pub permissions: Permissions,
     /// Whether owners' requests may leave the workspace.
     pub allow_traversal: bool,

@@ -17,6 +17,7 @@ use crate::util::{files, text};
 
 const SERVERS_KEY: &str = "mcpservers";
 const SKILLS_KEY: &str = "skillspaths";
+const DOCUMENTS_KEY: &str = "documents";
 /// How many letters of a key may be wrong.
 const MAX_SLIPS: usize = 2;
 
@@ -27,6 +28,8 @@ pub struct Withheld {
     pub servers: Vec<String>,
     /// As under `skills_paths`.
     pub skills_paths: Vec<PathBuf>,
+    /// As under `documents`.
+    pub documents: Vec<PathBuf>,
 }
 
 /// The keys of a file that have not had their effect.
@@ -61,6 +64,7 @@ impl Withheld {
             problems.extend(claimed.warning(file));
             all.servers.extend(claimed.servers);
             all.skills_paths.extend(claimed.skills_paths);
+            all.documents.extend(claimed.documents);
         }
         all
     }
@@ -72,17 +76,24 @@ impl Withheld {
             entries.iter().any(|entry| entry == name || has_it(entry))
         };
         let servers = top_level.names().filter(is_claimed).map(str::to_owned);
-        let paths = values_of(SKILLS_KEY, fields, unread);
-        let paths = paths.iter().filter_map(|path| env.path(path).ok());
+        let paths_under = |key| {
+            let entries = values_of(key, fields, unread);
+            let paths = entries
+                .iter()
+                .filter_map(|entry| env.path(path_in(entry)).ok());
+            paths.filter(|path| path.exists()).collect()
+        };
         Self {
             servers: servers.collect(),
-            skills_paths: paths.filter(|path| path.exists()).collect(),
+            skills_paths: paths_under(SKILLS_KEY),
+            documents: paths_under(DOCUMENTS_KEY),
         }
     }
 
     fn warning(&self, file: &Path) -> Option<Problem> {
         let servers = self.servers.iter().map(|name| format!("`{name}`"));
-        let paths = self.skills_paths.iter().map(|it| it.display().to_string());
+        let paths = self.skills_paths.iter().chain(&self.documents);
+        let paths = paths.map(|it| it.display().to_string());
         let names = servers.chain(paths).join(", ");
         if names.is_empty() {
             return None;
@@ -150,6 +161,14 @@ fn entries_in(line: &str) -> impl Iterator<Item = String> {
     let entries = list.split([',', '[', ']']).map(bare);
     let entries = entries.filter(|entry| !entry.is_empty() && !entry.starts_with('#'));
     entries.map(str::to_owned)
+}
+
+/// A folder of documents may be written as `{path: …}`.
+fn path_in(entry: &str) -> &str {
+    match entry.trim_start_matches(['{', ' ']).strip_prefix("path:") {
+        Some(path) => bare(path.trim_end_matches('}')),
+        None => entry,
+    }
 }
 
 /// An entry without its list mark and quotes.

@@ -1,3 +1,18 @@
-//! Files as text.
+//! Files as text, and a search over folders of them. It knows nothing of agents' tools or of hosts.
 
+mod chore;
+mod embedding;
+mod index;
+mod library;
+mod listing;
+mod passages;
+mod ranking;
 pub mod reader;
+mod scan;
+
+pub use self::{
+    embedding::Embedder,
+    index::IndexError,
+    library::Library,
+    ranking::{Found, Passage, Query},
+};

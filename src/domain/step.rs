@@ -8,6 +8,7 @@ use super::{
     effect::Effect,
     ids::{RunId, StepId},
     message::ToolCall,
+    tool_names,
 };
 
 /// One thing that happened in a run. `call` is always the id of a call in an earlier reply.
@@ -87,6 +88,9 @@ pub struct CallResult {
     /// The tool's own sentence for the person, which can stand as the whole answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirmation: Option<String>,
+    /// The passages of documents that the text shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
 }
 
 /// How a call ended.
@@ -118,7 +122,7 @@ impl CallOutcome {
     }
 }
 
-/// A file or page that was prefetched.
+/// A file, a page or a passage that a model was shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     /// The tool that read it.
@@ -127,6 +131,9 @@ pub struct Source {
     pub name: String,
     /// Why it could not be read.
     pub failure: Option<String>,
+    /// A passage's words, by which an answer that draws on it is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<String>,
 }
 
 /// A step with its place in the journal.
@@ -183,6 +190,13 @@ pub fn sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
         Step::Prefetched { sources, .. } => sources.as_slice(),
         _ => &[],
     })
+}
+
+/// Every passage of a document that was prefetched or searched for.
+pub fn passages(steps: &[Step]) -> impl Iterator<Item = &Source> {
+    let results = steps.iter().filter_map(Step::as_result);
+    let all = sources(steps).chain(results.flat_map(|result| &result.sources));
+    all.filter(|source| source.tool == tool_names::SEARCH_DOCUMENTS)
 }
 
 /// Those of the prefetched files and pages that could be read.

@@ -10,6 +10,7 @@ pub const READ_CHANNEL: &str = "ReadChannel";
 pub const RECALL: &str = "Recall";
 pub const REMEMBER: &str = "Remember";
 pub const SCHEDULE: &str = "Schedule";
+pub const SEARCH_DOCUMENTS: &str = "SearchDocuments";
 pub const SEND_FILE: &str = "SendFile";
 pub const SKILL: &str = "Skill";
 pub const TODO_WRITE: &str = "TodoWrite";
@@ -20,11 +21,21 @@ pub const WRITE: &str = "Write";
 /// The tools that act on the conversation itself.
 pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];
 /// The tools that get a task done.
-pub const WORKING: [&str; 10] = [
-    READ, GLOB, GREP, SKILL, TODO_WRITE, WEB_FETCH, WEB_SEARCH, WRITE, EDIT, BASH,
+pub const WORKING: [&str; 11] = [
+    READ,
+    GLOB,
+    GREP,
+    SEARCH_DOCUMENTS,
+    SKILL,
+    TODO_WRITE,
+    WEB_FETCH,
+    WEB_SEARCH,
+    WRITE,
+    EDIT,
+    BASH,
 ];
 /// The working tools that the orchestrator has by default.
-pub const LEAN: [&str; 4] = [READ, SKILL, WEB_FETCH, WEB_SEARCH];
+pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARCH];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
     WORKING.into_iter().chain(CONVERSATION)

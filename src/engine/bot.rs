@@ -44,11 +44,12 @@ pub async fn attach_platform(
         .await
 }
 
-/// Brings the servers, the schedules and the models into line with the current settings.
+/// Brings the servers, documents, schedules and models into line with the current settings.
 pub async fn follow_settings(engine: &Arc<Engine>, at_start: bool) -> Result<(), StoreError> {
     for server in engine.registry().servers() {
         server.start();
     }
+    engine.services.library.refresh();
     scheduler::sync_files(&engine.store, engine.config(), Timestamp::now()).await?;
 
     let tasks = &engine.tasks;

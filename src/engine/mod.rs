@@ -83,11 +83,13 @@ impl Engine {
         let store = Store::open(&config.data_dir).await?;
         let servers = Servers::default();
         let tasks = Tasks::new();
+        let registry = reload::build_registry(config, &servers);
+        let services = Services::new(store.clone(), registry.config.clone(), tasks.clone());
         let engine = Arc::new(Self {
-            services: Arc::new(Services::new(store.clone())),
+            services: Arc::new(services),
             store,
             progress_board: Arc::default(),
-            registry: RwLock::new(reload::build_registry(config, &servers)),
+            registry: RwLock::new(registry),
             servers,
             workers: KeyedWorkers::new(tasks.clone()),
             tasks,

@@ -32,6 +32,7 @@ pub async fn pause(
         .map(|name| config.models.named(name))
         .collect();
     let models = config.all_models().into_iter().chain(&chosen);
+    let models = models.chain(&config.embedding_model);
     let unloaded = join_all(models.map(|model| unload(hosts, model))).await;
 
     let until = match until {

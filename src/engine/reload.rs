@@ -30,6 +30,7 @@ pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, Settings
     };
     *engine.registry.write() = registry.clone();
     engine.services.hosts.forget();
+    engine.services.library.set_config(registry.config.clone());
 
     match settle(engine, registry.config.clone()).await {
         Ok(()) => info!("The settings were reloaded."),

@@ -163,6 +163,27 @@ impl Host {
         }
     }
 
+    /// A vector for each text, when it is this request's turn. With `auto_pull`, a missing model is
+    /// fetched, for which no slot is held.
+    pub async fn embed(
+        &self,
+        model: &Model,
+        request: QueueRequest,
+        texts: &[String],
+    ) -> Result<Vec<Vec<f32>>, ModelError> {
+        let embed = || async {
+            let _slot = self.enter(model, request, |_| ()).await;
+            provider(model).embed(model, texts).await
+        };
+        match embed().await {
+            Err(ModelError::Missing(_)) if model.auto_pull => {
+                self.pull(model).await?;
+                embed().await
+            }
+            result => result,
+        }
+    }
+
     /// Loads the model, and gives the prompt as its template lays it out, if the host shows that.
     pub async fn render(
         &self,

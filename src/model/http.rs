@@ -47,12 +47,22 @@ pub async fn within<T>(
 
 /// GETs `route`, or with a body POSTs it, and reads the JSON answer.
 pub async fn json(model: &Model, route: &str, body: Option<&Value>) -> Result<Value, ModelError> {
+    json_within(model, route, body, QUICK).await
+}
+
+/// Like `json`, for an answer that may take this long.
+pub async fn json_within(
+    model: &Model,
+    route: &str,
+    body: Option<&Value>,
+    limit: Duration,
+) -> Result<Value, ModelError> {
     let answer = async {
         let response = send(model, route, body).await?;
         let text = response.text().await;
         text.map_err(|error| ModelError::network(model, &error))
     };
-    let text = within(model, QUICK.min(model.idle_timeout), answer).await??;
+    let text = within(model, limit.min(model.idle_timeout), answer).await??;
     serde_json::from_str(&text).map_err(|_| ModelError::not_a_model_host(model, &text))
 }
 

@@ -2,6 +2,7 @@
 //! agents or tools.
 
 mod abilities;
+mod embedding;
 mod error;
 mod family;
 mod host;

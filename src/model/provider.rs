@@ -20,6 +20,9 @@ pub trait Provider: Send + Sync {
     async fn chat(&self, chat: &Chat<'_>, reply: ReplyStream<'_>)
     -> Result<Completion, ModelError>;
 
+    /// A vector for each text.
+    async fn embed(&self, model: &Model, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError>;
+
     /// What the host says of the model.
     async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError>;
 

@@ -4,6 +4,7 @@ mod arguments;
 mod bash;
 mod channel;
 mod conversation_files;
+pub mod documents;
 mod edit;
 mod locate;
 mod memory;
@@ -34,10 +35,17 @@ pub use self::{
     web::search_web,
 };
 use crate::{
-    config::{Agent, Config},
+    config::{Agent, Config, DocumentFolder},
+    documents::Library,
     domain::{
-        effect::Effect, event::EventReporter, identity::Limits, message::ToolSpec,
-        platform::Platform, request::Turn, step::CallOutcome, target::Target,
+        effect::Effect,
+        event::EventReporter,
+        identity::Limits,
+        message::ToolSpec,
+        platform::Platform,
+        request::{Request, Turn},
+        step::{CallOutcome, Source},
+        target::Target,
     },
     model::TokenBudget,
     skills::Skills,
@@ -88,6 +96,8 @@ pub struct Output {
     pub outcome: CallOutcome,
     /// A sentence for the person that can stand as the whole answer.
     pub confirmation: Option<String>,
+    /// The passages of documents that the text shows.
+    pub sources: Vec<Source>,
 }
 
 impl Output {
@@ -96,6 +106,7 @@ impl Output {
             text: text.into(),
             outcome,
             confirmation: None,
+            sources: Vec::new(),
         }
     }
 
@@ -151,6 +162,7 @@ pub type ToolResult = Result<Output, ToolError>;
 pub struct Context {
     pub config: Arc<Config>,
     pub store: Store,
+    pub library: Arc<Library>,
     pub turn: Turn,
     pub agent: Arc<Agent>,
     pub conversation_files: ConversationFiles,
@@ -161,6 +173,14 @@ pub struct Context {
 impl Context {
     pub fn may_leave_workspace(&self) -> bool {
         self.config.allow_traversal && self.turn.request.person.is_owner()
+    }
+
+    /// Whether an owner asks, and nobody else will see the answer.
+    pub fn is_owner_alone(&self) -> bool {
+        let Request { person, place, .. } = &self.turn.request;
+        // A schedule file has an owner's rights, but may post to anyone's DM.
+        let is_own_dm = place.is_dm() && person.on_discord().is_some();
+        person.is_owner() && (is_own_dm || place.channel().is_none())
     }
 
     /// Records that the words of someone who is not an owner have come into view.
@@ -202,7 +222,12 @@ impl Call {
 }
 
 /// The built-in tools that could work here, made afresh for one run.
-pub fn built_ins(config: &Config, skills: &Skills, in_discord: bool) -> Vec<Arc<dyn Tool>> {
+pub fn built_ins(
+    config: &Config,
+    agent: &Agent,
+    skills: &Skills,
+    in_discord: bool,
+) -> Vec<Arc<dyn Tool>> {
     let mut tools: Vec<Arc<dyn Tool>> = vec![
         Arc::new(read::Read),
         Arc::new(search::Glob),
@@ -212,6 +237,13 @@ pub fn built_ins(config: &Config, skills: &Skills, in_discord: bool) -> Vec<Arc<
     ];
     if !config.sandboxed || sandbox::probe().is_ok() {
         tools.push(Arc::new(bash::Bash::default()));
+    }
+    if config
+        .document_folders(agent)
+        .iter()
+        .any(DocumentFolder::exists)
+    {
+        tools.push(Arc::new(documents::SearchDocuments));
     }
     tools.push(Arc::new(todo::TodoWrite));
     if !skills.is_empty() {

@@ -99,7 +99,7 @@ fn each_big_dependency_stays_in_its_layer() {
         ("landlock", "util"),
         ("ollama_rs", "model"),
         ("rmcp", "mcp"),
-        ("rusqlite", "store"),
+        ("rusqlite", "documents store"),
         ("serde_yaml", "config"),
         ("shellexpand", "config"),
     ];
@@ -110,6 +110,6 @@ fn each_big_dependency_stays_in_its_layer() {
             .into_iter()
             .filter(|module| used.is_match(&code(module)))
             .collect();
-        assert_eq!(users, [home], "{dependency}");
+        assert_eq!(users.join(" "), home, "{dependency}");
     }
 }

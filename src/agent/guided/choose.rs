@@ -118,11 +118,16 @@ async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, R
 
 /// With its file before it, a small model that can only read files searches them at random.
 fn has_all_it_could_use(attempt: &Attempt, forms: &[CallForm]) -> bool {
-    let reading = [tool_names::READ, tool_names::GLOB, tool_names::GREP];
+    let reading = [
+        tool_names::READ,
+        tool_names::GLOB,
+        tool_names::GREP,
+        tool_names::SEARCH_DOCUMENTS,
+    ];
     let steps = attempt.journal.own_steps();
     attempt.connection.abilities.is_small()
         && forms.iter().all(|form| reading.contains(&&*form.tool))
-        && step::read_sources(&steps).any(|source| source.tool == tool_names::READ)
+        && step::read_sources(&steps).any(|source| reading.contains(&&*source.tool))
 }
 
 /// Picks the message's handlers, and makes each one's calls.
@@ -143,6 +148,7 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
                 let arguments = json!({"name": name});
                 calls.push(ToolCall::new(tool_names::SKILL, arguments));
             }
+            Work::Tools(forms) if has_been_searched(attempt, forms) => leaves_talk = true,
             Work::Tools(forms) => {
                 let need = match shares.len() {
                     1 => Need::Call,
@@ -167,6 +173,13 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
         leaves_talk,
         ..Reply::calling(calls)
     }))
+}
+
+/// Whether the forms could only search the documents, whose best passages came with the message.
+fn has_been_searched(attempt: &Attempt, forms: &[CallForm]) -> bool {
+    let is_search = |form: &CallForm| form.tool == tool_names::SEARCH_DOCUMENTS;
+    let steps = attempt.journal.own_steps();
+    forms.iter().all(is_search) && step::passages(&steps).next().is_some()
 }
 
 /// Asking costs a request, so it is spared where the answer is known.

@@ -92,6 +92,12 @@ const FILES: Kind = Kind {
         tool_names::TODO_WRITE,
     ],
 };
+const DOCUMENTS: Kind = Kind {
+    name: "documents",
+    description: "Looks up a fact in the owner's own papers, such as manuals, contracts and bills.",
+    examples: &["When does the warranty on our freezer end?"],
+    tools: &[tool_names::SEARCH_DOCUMENTS],
+};
 const WEB_SEARCH: Kind = Kind {
     name: "web_search",
     description: "Looks up news and anything current on the web.",
@@ -187,6 +193,10 @@ fn own_kinds(toolset: &Toolset) -> impl Iterator<Item = &'static Kind> {
     let mut kinds: Vec<&Kind> = CONVERSATION_KINDS.iter().collect();
     if !delegates().any(|agent| agent.name == GENERAL_PURPOSE) {
         kinds.push(&FILES);
+    }
+    let has_our_documents = |agent: &Arc<Agent>| agent.documents.is_none();
+    if !delegates().any(|agent| is_there_for(agent, &DOCUMENTS) && has_our_documents(agent)) {
+        kinds.push(&DOCUMENTS);
     }
     let web = match toolset.tool(tool_names::WEB_SEARCH) {
         Some(_) => &WEB_SEARCH,

@@ -17,6 +17,7 @@ const EXTENSIONS: [&str; 42] = [
 
 static QUOTATION_OR_BLOCK: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?ms)```.*?(?:```|\z)|^[ \t]*>>> .*\z|^[ \t]*>[^\n]*"));
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^(?:\[.*\]|\(.*\))$"));
 static INLINE_CODE: LazyLock<Regex> = LazyLock::new(|| regex(r"``[^\n]*?``|`[^`\n]*`"));
 /// Discord takes a link in `<…>` as one to leave alone, so that is matched too, to be dropped.
 static LINK: LazyLock<Regex> =
@@ -83,6 +84,13 @@ pub fn files(message: &str) -> Vec<FileMention> {
         });
     }
     mentions
+}
+
+/// The message without quotations, code blocks, links, and lines that are all in brackets.
+pub fn own_words(message: &str) -> String {
+    let own_words = QUOTATION_OR_BLOCK.replace_all(message, " ");
+    let own_words = ASIDE.replace_all(&own_words, " ");
+    LINK.replace_all(&own_words, " ").into_owned()
 }
 
 fn is_file_name(word: &str) -> bool {

@@ -1,7 +1,10 @@
-//! Reads the files and links that a task names before the model is asked, so that it need not
-//! think of looking.
+//! Reads the files and links that a task names, and the passages of documents that fit it, before
+//! the model is asked, so that it need not think of looking.
 
 mod mentions;
+mod passages;
+mod vocabulary;
+mod wording;
 
 use std::sync::Arc;
 
@@ -9,7 +12,7 @@ use futures_util::future::try_join_all;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use self::mentions::FileMention;
+use self::{mentions::FileMention, wording::Inquiry};
 use super::{
     agent_run::AgentRun,
     permission,
@@ -35,7 +38,7 @@ const MAX_LINKS: usize = 3;
 const MAX_NAME_CHARACTERS: usize = 200;
 const NO_GUESSING: &str = "Do not guess what it says.";
 
-/// One file or page to read.
+/// One file or page to read, or one search.
 struct Wanted<'a> {
     tool: &'a OfferedTool,
     /// Its path or address.
@@ -61,15 +64,48 @@ pub async fn gather(
             allowed.push(one);
         }
     }
-    if allowed.is_empty() {
+
+    let quarter = agent_run.window().part(4);
+    let share = quarter.part(allowed.len() + 1);
+    let (cited, passages) = passages(agent_run, toolset, task, &allowed, share).await?;
+    let budget = quarter.beside(&passages).part(allowed.len());
+    let reads = allowed.iter().map(|one| read(agent_run, one, budget));
+    let (mut sources, texts): (Vec<_>, Vec<_>) = try_join_all(reads).await?.into_iter().unzip();
+    sources.extend(cited);
+    if sources.is_empty() {
         return Ok(None);
     }
-
-    let budget = agent_run.window().part(4).part(allowed.len());
-    let reads = allowed.iter().map(|one| read(agent_run, one, budget));
-    let (sources, texts): (Vec<_>, Vec<_>) = try_join_all(reads).await?.into_iter().unzip();
+    let mut texts = texts
+        .iter()
+        .chain([&passages])
+        .filter(|text| !text.is_empty());
     let text = texts.join("\n\n");
     Ok(Some(Step::Prefetched { sources, text }))
+}
+
+/// What the agent's documents say about the task, apart from the files that are read whole.
+async fn passages(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    task: &Task,
+    read_whole: &[Wanted<'_>],
+    budget: TokenBudget,
+) -> Result<(Vec<Source>, String), StoreError> {
+    if let Some(tool) = toolset.tool(tool_names::SEARCH_DOCUMENTS)
+        && let Some(inquiry) = Inquiry::of(&task.words)
+    {
+        let search = Wanted {
+            tool,
+            name: String::new(),
+            arguments: json!({"query": inquiry.text}),
+            is_missing: false,
+        };
+        if runs_unasked(agent_run, &search).await? {
+            let names: Vec<_> = read_whole.iter().map(|one| one.name.as_str()).collect();
+            return Ok(passages::find(agent_run, &inquiry, &names, budget).await);
+        }
+    }
+    Ok(Default::default())
 }
 
 /// The files that the task names. A subagent also gets those attached to the person's message,
@@ -168,6 +204,7 @@ async fn read(
         tool: wanted.tool.spec.name.clone(),
         name: wanted.name.clone(),
         failure: content.err(),
+        words: Vec::new(),
     };
     Ok((source, shown))
 }

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     abilities::Abilities,
+    embedding,
     error::ModelError,
     http,
     provider::{Chat, LoadedModel, Provider},
@@ -50,6 +51,15 @@ impl Provider for Ollama {
         };
         http::stream(chat.model, "api/chat", &body, read).await?;
         Ok(rendered)
+    }
+
+    async fn embed(&self, model: &Model, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError> {
+        let mut body = json!({"model": model.name, "input": texts});
+        if let Some(seconds) = model.keep_alive {
+            body["keep_alive"] = request::keep_alive(seconds);
+        }
+        let answer = embedding::ask(model, "api/embed", &body).await?;
+        embedding::vectors(model, http::items(&answer["embeddings"]).iter(), texts)
     }
 
     async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError> {

@@ -52,7 +52,7 @@ fn options(chat: &Chat) -> Map<String, Value> {
     options
 }
 
-fn keep_alive(seconds: i64) -> Value {
+pub fn keep_alive(seconds: i64) -> Value {
     if seconds > 0 && seconds % 60 == 0 {
         format!("{}m", seconds / 60).into()
     } else {

@@ -4,10 +4,12 @@ mod reply;
 mod request;
 
 use async_trait::async_trait;
-use serde_json::Value;
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::{
     abilities::{Abilities, SchemaSupport},
+    embedding,
     error::ModelError,
     family::Family,
     http,
@@ -31,6 +33,14 @@ impl Provider for OpenAi {
         let read = |line: &str| draft.add_line(chat.model, line);
         http::stream(chat.model, "chat/completions", &body, read).await?;
         draft.finish()
+    }
+
+    async fn embed(&self, model: &Model, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError> {
+        let body = json!({"model": model.name, "input": texts});
+        let answer = embedding::ask(model, "embeddings", &body).await?;
+        let entries = http::items(&answer["data"]).iter();
+        let in_order = entries.sorted_by_key(|entry| entry["index"].as_u64());
+        embedding::vectors(model, in_order.map(|entry| &entry["embedding"]), texts)
     }
 
     /// The protocol tells little, so whatever is not denied is tried.

@@ -88,7 +88,7 @@ impl<'a> ResolvedPath<'a> {
         Self::find(self.context, given.collect::<PathBuf>()).ok()
     }
 
-    /// Whether it is sealed, or part of another agent's skill.
+    /// Whether it is sealed, part of another agent's skill, or a document for owners' eyes alone.
     fn is_private(&self) -> bool {
         let Context { config, agent, .. } = self.context;
         let real = lowercase(&self.real);
@@ -96,7 +96,9 @@ impl<'a> ResolvedPath<'a> {
         let hides = |sealed: &PathBuf| {
             real.starts_with(lowercase(sealed)) && !self.root.starts_with(sealed)
         };
-        config.sealed.iter().any(hides) || config.private_skills.hide(&self.real, agent)
+        config.sealed.iter().any(hides)
+            || config.private_skills.hide(&self.real, agent)
+            || config.is_private_document(&self.real) && !self.context.is_owner_alone()
     }
 
     /// Whether `tool` may show it, having come upon it in a call that named `named`.

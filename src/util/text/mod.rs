@@ -1,7 +1,9 @@
 //! Small things done to text everywhere.
 
 mod encoding;
+mod function_words;
 mod layout;
+pub mod search_words;
 
 use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;

@@ -80,7 +80,13 @@ impl Host {
                 let progress = json!({"status": "pulling 0", "digest": "sha256:0", "total": SIZE, "completed": SIZE});
                 return format!("{progress}\n{}\n", json!({"status": "success"})).into_response();
             }
-            ("/api/show" | "/api/chat" | "/api/generate", None) => {
+            ("/api/embed", Some(_)) => json!({"embeddings": self.embed(body)}),
+            ("/v1/embeddings", Some(_)) => {
+                let entry = |(index, vector)| json!({"index": index, "embedding": vector});
+                let entries = self.embed(body).into_iter().enumerate().map(entry);
+                json!({"data": entries.rev().collect::<Value>()})
+            }
+            ("/api/show" | "/api/chat" | "/api/generate" | "/api/embed", None) => {
                 return (StatusCode::NOT_FOUND, Json(json!({"error": missing(name)})))
                     .into_response();
             }
@@ -99,6 +105,18 @@ impl Host {
             _ => return (StatusCode::NOT_FOUND, "404 page not found").into_response(),
         };
         Json(answer).into_response()
+    }
+
+    /// A dimension for each topic, and a small one that all texts share.
+    fn embed(&mut self, body: &Value) -> Vec<Vec<f32>> {
+        let mut vectors = Vec::new();
+        for input in items(&body["input"]).iter().map(text) {
+            self.embedded.push(input.into());
+            let is_about = |topic: &&str| topic.split(' ').any(|word| input.contains(word));
+            let topics = self.topics.iter().map(|topic| f32::from(is_about(topic)));
+            vectors.push(topics.chain([0.2]).collect());
+        }
+        vectors
     }
 
     fn chat(&mut self, request: &Request, dialect: Dialect) -> Reply {

@@ -51,6 +51,9 @@ struct Host {
     refusals: Vec<String>,
     /// The path and `Authorization` header of every request of any kind.
     hits: Vec<(String, String)>,
+    /// Each is a few words that mean the same to an embedding model.
+    topics: Vec<&'static str>,
+    embedded: Vec<String>,
     most_at_once: usize,
     open: Vec<Request>,
 }
@@ -106,6 +109,17 @@ impl Model {
     /// From now on, reports that half of each loaded model is outside GPU memory.
     pub fn spill(&self) {
         self.host().spills = true;
+    }
+
+    /// Installs an embedding model, to which the words of each topic mean the same.
+    pub fn install_embedder(&self, name: &str, topics: &[&'static str]) {
+        self.install(name, &["embedding"], 512);
+        self.host().topics = topics.to_vec();
+    }
+
+    /// Every text that was embedded.
+    pub fn embedded(&self) -> Vec<String> {
+        self.host().embedded.clone()
     }
 
     pub fn go_down(&self) {

@@ -1,0 +1,147 @@
+//! Files and their passages, in and out of the index.
+
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+};
+
+use rusqlite::{Connection, OptionalExtension, Result, Row, TransactionBehavior};
+
+use super::{FileId, Index, PassageId};
+use crate::{
+    documents::listing::{ListedFile, Stamp},
+    util::text::search_words,
+};
+
+/// A passage, and the page that it is on.
+pub struct PageText {
+    pub page: Option<u32>,
+    pub text: String,
+}
+
+/// A file, with its passages or the reason why it has none.
+pub struct ReadFile {
+    pub file: ListedFile,
+    pub passages: Result<Vec<PageText>, String>,
+}
+
+/// A file as it was when it was read.
+pub struct IndexedFile {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+}
+
+impl Index {
+    /// The stamp of each file here.
+    pub fn stamps(&self) -> Result<HashMap<PathBuf, Stamp>> {
+        let mut statement = self.0.prepare("SELECT path, stamp FROM files")?;
+        let read = |row: &Row| Ok((path_in(row)?, Stamp(row.get(1)?)));
+        statement.query_map([], read)?.collect()
+    }
+
+    pub fn remove(&mut self, paths: &[PathBuf]) -> Result<()> {
+        self.write(|connection| paths.iter().try_for_each(|path| remove(connection, path)))
+    }
+
+    /// Adds the files, in place of what was read of them before.
+    pub fn replace(&mut self, files: &[ReadFile]) -> Result<()> {
+        self.write(|connection| {
+            // All go first, since FTS5 writes a new segment whenever ids go down.
+            for read in files {
+                remove(connection, &read.file.path)?;
+            }
+            files.iter().try_for_each(|read| add(connection, read))
+        })
+    }
+
+    pub fn file(&self, id: FileId) -> Result<IndexedFile> {
+        let sql = "SELECT path, stamp FROM files WHERE id = ?";
+        self.0.prepare_cached(sql)?.query_row([id.0], |row| {
+            Ok(IndexedFile {
+                path: path_in(row)?,
+                stamp: Stamp(row.get(1)?),
+            })
+        })
+    }
+
+    pub fn passage(&self, id: PassageId) -> Result<PageText> {
+        let sql = "SELECT page, text FROM passages WHERE id = ?";
+        self.0.prepare_cached(sql)?.query_row([id.0], |row| {
+            Ok(PageText {
+                page: row.get(0)?,
+                text: row.get(1)?,
+            })
+        })
+    }
+
+    pub fn has_more_passages_than(&self, count: u32) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM passages LIMIT 1 OFFSET ?)";
+        self.0.query_row(sql, [count], |row| row.get(0))
+    }
+
+    /// The files that could not be read, and why.
+    pub fn failures(&self) -> Result<Vec<(PathBuf, String)>> {
+        let sql = "SELECT path, failure FROM files WHERE failure IS NOT NULL";
+        let mut statement = self.0.prepare(sql)?;
+        let read = |row: &Row| Ok((path_in(row)?, row.get(1)?));
+        statement.query_map([], read)?.collect()
+    }
+
+    /// Runs queries that all see the index as it is now, whatever is written meanwhile.
+    pub fn at_one_moment<T>(&self, queries: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let _snapshot = self.0.unchecked_transaction()?;
+        queries(self)
+    }
+
+    pub(super) fn write(&mut self, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        let behavior = TransactionBehavior::Immediate;
+        let transaction = self.0.transaction_with_behavior(behavior)?;
+        change(&transaction)?;
+        transaction.commit()
+    }
+}
+
+/// The first column.
+fn path_in(row: &Row) -> Result<PathBuf> {
+    Ok(OsString::from_vec(row.get(0)?).into())
+}
+
+fn remove(connection: &Connection, path: &Path) -> Result<()> {
+    let mut statement = connection.prepare_cached("SELECT id FROM files WHERE path = ?")?;
+    let found = statement.query_row([path.as_os_str().as_bytes()], |row| row.get(0));
+    let Some(id) = found.optional()?.map(FileId) else {
+        return Ok(());
+    };
+    for sql in [
+        "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE id BETWEEN ? AND ?)",
+        "DELETE FROM vectors WHERE id BETWEEN ? AND ?",
+        "DELETE FROM passages WHERE id BETWEEN ? AND ?",
+    ] {
+        connection.prepare_cached(sql)?.execute(id.passage_ids())?;
+    }
+    connection.execute("DELETE FROM files WHERE id = ?", [id.0])?;
+    Ok(())
+}
+
+fn add(connection: &Connection, ReadFile { file, passages }: &ReadFile) -> Result<()> {
+    let title = file.title();
+    let path = file.path.as_os_str().as_bytes();
+    let sql = "INSERT INTO files (path, title, stamp, failure) VALUES (?, ?, ?, ?)";
+    let row = (path, &title, &file.stamp.0, passages.as_ref().err());
+    let file_id = FileId(connection.prepare_cached(sql)?.insert(row)?);
+
+    let mut add_passage = connection.prepare_cached("INSERT INTO passages VALUES (?, ?, ?)")?;
+    let mut add_words =
+        connection.prepare_cached("INSERT INTO words (rowid, text) VALUES (?, ?)")?;
+    let mut add_vector = connection.prepare_cached("INSERT INTO vectors VALUES (?, NULL)")?;
+    let [first, last] = file_id.passage_ids();
+    for (id, PageText { page, text }) in (first..=last).zip(passages.iter().flatten()) {
+        let words = search_words::of_text(&format!("{title}\n{text}"));
+        add_passage.execute((id, page, text))?;
+        add_words.execute((id, words.join(" ")))?;
+        add_vector.execute([id])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Finds passages by their words, ranked with BM25.
+
+use itertools::Itertools;
+use rusqlite::{Params, Result, Row};
+
+use super::{Index, PassageId};
+use crate::util::text::search_words::SearchWord;
+
+/// Scoring a passage takes far longer than finding it.
+const MAX_QUICKLY_SCORED: u32 = 1500;
+
+impl Index {
+    /// The words that are worth scoring passages for: the rarest, as far as that is quick. All of
+    /// them, in a collection of ordinary size.
+    pub fn rarest(&self, words: &[SearchWord]) -> Result<Vec<SearchWord>> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)";
+        let mut statement = self.0.prepare(sql)?;
+        let mut counted = Vec::new();
+        for word in words {
+            let parameters = (term(word), MAX_QUICKLY_SCORED);
+            let count: u32 = statement.query_row(parameters, |row| row.get(0))?;
+            counted.push((count, word));
+        }
+        counted.sort_by_key(|(count, _)| *count);
+
+        let mut rarest = Vec::new();
+        let mut total = 0;
+        for (count, word) in counted {
+            total += count;
+            if total < MAX_QUICKLY_SCORED {
+                rarest.push(word.clone());
+            }
+        }
+        Ok(rarest)
+    }
+
+    /// Each passage that has any of the words, with its score.
+    pub fn with_any(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
+        let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
+        self.scored(sql, [terms(words, " OR ")])
+    }
+
+    /// Each passage that has all of the words, with its score.
+    pub fn with_all(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
+        let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
+        self.scored(sql, [terms(words, " AND ")])
+    }
+
+    /// Each passage that has one of `required`, with its score for `words`.
+    pub fn with_one_of(
+        &self,
+        required: &[SearchWord],
+        words: &[SearchWord],
+    ) -> Result<Vec<(PassageId, f64)>> {
+        // Without the plus, SQLite would start the outer search anew for each passage.
+        let sql = "
+            SELECT rowid, -bm25(words) FROM words
+            WHERE words MATCH ? AND +rowid IN (SELECT rowid FROM words WHERE words MATCH ?)";
+        self.scored(sql, [terms(words, " OR "), terms(required, " OR ")])
+    }
+
+    /// Whether the passage has the word, in any of its forms.
+    pub fn has_word(&self, passage: PassageId, word: &SearchWord) -> Result<bool> {
+        let sql = "SELECT 1 FROM words WHERE words MATCH ? AND rowid = ?";
+        self.0.prepare_cached(sql)?.exists((term(word), passage.0))
+    }
+
+    fn scored(&self, sql: &str, parameters: impl Params) -> Result<Vec<(PassageId, f64)>> {
+        let mut statement = self.0.prepare(sql)?;
+        let read = |row: &Row| Ok((PassageId(row.get(0)?), row.get(1)?));
+        statement.query_map(parameters, read)?.collect()
+    }
+}
+
+/// In quotes, no word is an operator.
+fn term(word: &SearchWord) -> String {
+    let star = if word.is_prefix { "*" } else { "" };
+    format!("\"{}\"{star}", word.text)
+}
+
+fn terms(words: &[SearchWord], operator: &str) -> String {
+    words.iter().map(term).join(operator)
+}

@@ -1,0 +1,113 @@
+//! Which files the document folders hold.
+
+use std::{
+    collections::HashMap,
+    fs::{self, Metadata},
+    io::{self, Read},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use cap_std::{ambient_authority, fs::Dir};
+use ignore::{DirEntry, WalkBuilder};
+
+use crate::{config::Config, util::files};
+
+/// A file in one of the folders.
+#[derive(Clone, Debug)]
+pub struct ListedFile {
+    pub path: PathBuf,
+    /// The folder that the settings name.
+    pub folder: PathBuf,
+    pub bytes: u64,
+    pub stamp: Stamp,
+}
+
+/// Differs whenever a file's content may.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stamp(pub String);
+
+impl Stamp {
+    /// The time of the last change is there because copying can keep the time of modification.
+    fn of(file: &Metadata) -> Self {
+        let (changed, nanoseconds) = (file.ctime(), file.ctime_nsec());
+        let (bytes, modified) = (file.len(), file.mtime());
+        Self(format!("{bytes} {modified} {changed}.{nanoseconds}"))
+    }
+
+    /// Whether the file is still as it was.
+    pub fn is_current(&self, path: &Path) -> bool {
+        fs::symlink_metadata(path).is_ok_and(|file| Self::of(&file) == *self)
+    }
+}
+
+impl ListedFile {
+    /// The start of the file. It is opened through its folder, so that a link which was swapped in
+    /// meanwhile cannot lead out.
+    pub fn read(&self, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let folder = Dir::open_ambient_dir(&self.folder, ambient_authority())?;
+        let mut bytes = Vec::new();
+        let file = folder.open(self.within_folder())?;
+        file.take(max_bytes).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Its name and its subfolders, which often say best what it is about.
+    pub fn title(&self) -> String {
+        let path = self.within_folder().with_extension("");
+        path.to_string_lossy().into_owned()
+    }
+
+    fn within_folder(&self) -> &Path {
+        self.path.strip_prefix(&self.folder).unwrap_or(&self.path)
+    }
+}
+
+/// The files of every agent's folders, by path. Links, hidden files and secrets are left out.
+pub fn list(config: &Config) -> HashMap<PathBuf, ListedFile> {
+    let mut files = HashMap::new();
+    for folder in config.all_document_folders() {
+        // A command may have put a link in the folder's place since the settings were read.
+        if !folder.path.is_dir() || files::real_path(&folder.path) != folder.path {
+            continue;
+        }
+        for entry in walk(&folder.path, config) {
+            if let Ok(metadata) = entry.metadata()
+                && metadata.is_file()
+                && !is_hard_link_to_any(&metadata, &config.sealed)
+            {
+                let file = ListedFile {
+                    path: entry.into_path(),
+                    folder: folder.path.clone(),
+                    bytes: metadata.len(),
+                    stamp: Stamp::of(&metadata),
+                };
+                files.insert(file.path.clone(), file);
+            }
+        }
+    }
+    files
+}
+
+fn walk(folder: &Path, config: &Config) -> impl Iterator<Item = DirEntry> {
+    let sealed = config.sealed.iter().filter(|path| path.starts_with(folder));
+    let left_out: Vec<_> = sealed
+        .chain(config.own_folders_in(folder))
+        .cloned()
+        .collect();
+    let is_wanted = move |entry: &DirEntry| {
+        let is_office_lock = entry.file_name().as_encoded_bytes().starts_with(b"~$");
+        !is_office_lock && !left_out.iter().any(|path| entry.path() == path)
+    };
+    WalkBuilder::new(folder)
+        .standard_filters(false)
+        .hidden(true)
+        .filter_entry(is_wanted)
+        .build()
+        .flatten()
+}
+
+fn is_hard_link_to_any(file: &Metadata, paths: &[PathBuf]) -> bool {
+    let is_same = |other: Metadata| other.dev() == file.dev() && other.ino() == file.ino();
+    file.nlink() > 1 && paths.iter().flat_map(fs::metadata).any(is_same)
+}

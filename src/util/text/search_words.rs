@@ -1,0 +1,243 @@
+//! Splits text into the words that a search matches, in any script.
+//!
+//! Chinese, Japanese and Thai put no spaces between words, and Korean none before its particles.
+//! There, each pair of neighbouring letters counts as a word.
+
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
+
+use itertools::Itertools;
+use regex::Regex;
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+use super::function_words;
+
+/// With a part this short, as in "Wi-Fi" or "F-22", a word is also written without its hyphen.
+const MAX_JOINED_PART_LETTERS: usize = 2;
+/// Outside English, for which indexes have a stemmer, a word's ending is cut off.
+const MAX_ENDING_LETTERS: usize = 3;
+const MIN_STEM_LETTERS: usize = 5;
+
+/// One word of a query.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SearchWord {
+    /// In lower case, and of nothing but letters, digits and marks.
+    pub text: String,
+    /// It matches any word that starts with it.
+    pub is_prefix: bool,
+}
+
+impl SearchWord {
+    /// Whether it matches one of these words.
+    pub fn is_among(&self, words: &[impl AsRef<str>]) -> bool {
+        let matches = |word: &str| match word.strip_prefix(&self.text) {
+            Some(rest) => self.is_prefix || rest.is_empty(),
+            None => false,
+        };
+        words.iter().map(AsRef::as_ref).any(matches)
+    }
+}
+
+/// Letters and digits that stand together, all in scripts with spaces or all in those without.
+struct Run {
+    range: Range<usize>,
+    is_unspaced: bool,
+}
+
+/// The words by which a text can be found, in lower case.
+pub fn of_text(text: &str) -> Vec<String> {
+    let text = normalized(text);
+    let runs = runs(&text);
+    let mut words = Vec::new();
+    for (position, run) in runs.iter().enumerate() {
+        let run_text = &text[run.range.clone()];
+        if run.is_unspaced {
+            let letters = letters(run_text);
+            words.extend(letters.windows(2).map(<[_]>::concat));
+            // A single letter is looked for as the start of a word, which the last is of no pair.
+            words.extend(letters.last().map(ToString::to_string));
+        } else {
+            words.push(run_text.to_owned());
+            words.extend(joined(&text, run, runs.get(position + 1)));
+        }
+    }
+    words
+}
+
+/// The words that say what a query is about, each once. Those like "the" and "what" are left out.
+pub fn of_query(query: &str) -> Vec<SearchWord> {
+    static UNSPACED_FUNCTION_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let words = normalized(function_words::UNSPACED);
+        Regex::new(&words.split_whitespace().join("|")).expect("the words are plain letters")
+    });
+    let query = normalized(query);
+    let words = split_query(&UNSPACED_FUNCTION_WORD.replace_all(&query, " "));
+    let language = function_words_among(&words);
+    let is_english = language == function_words::ENGLISH;
+    let function_words: HashSet<&str> = language.split_whitespace().collect();
+    words
+        .into_iter()
+        .filter(|word| !function_words.contains(word.text.as_str()))
+        .map(|word| without_ending(word, is_english))
+        .unique()
+        .collect()
+}
+
+/// Like `of_query`, with nothing left out.
+pub fn all_of_query(query: &str) -> Vec<SearchWord> {
+    let words = split_query(&normalized(query));
+    words.into_iter().unique().collect()
+}
+
+/// Whether the letter is of a script in which spaces do not show where words end.
+pub fn is_unspaced(letter: char) -> bool {
+    matches!(letter,
+        '\u{0E00}'..='\u{0EFF}' // Thai and Lao
+        | '\u{1000}'..='\u{109F}' // Burmese
+        | '\u{1780}'..='\u{17FF}' // Khmer
+        | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{30FF}' | '\u{FF66}'..='\u{FF9F}' // Japanese
+        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}' // Han
+        | '\u{AC00}'..='\u{D7AF}' // Korean
+    )
+}
+
+/// Without case, ligatures or full-width forms.
+fn normalized(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let is_seen = |character: &char| *character != '\u{AD}';
+    let composed: String = text.chars().filter(is_seen).nfkc().collect();
+    composed.to_lowercase()
+}
+
+fn runs(text: &str) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for (start, character) in text.char_indices() {
+        let end = start + character.len_utf8();
+        let is_mark = !character.is_ascii() && is_combining_mark(character);
+        if !is_mark && !character.is_alphanumeric() {
+            continue;
+        }
+        let is_unspaced = is_unspaced(character);
+        match runs.last_mut() {
+            Some(run) if run.range.end == start && (is_mark || run.is_unspaced == is_unspaced) => {
+                run.range.end = end;
+            }
+            _ if is_mark => {}
+            _ => runs.push(Run {
+                range: start..end,
+                is_unspaced,
+            }),
+        }
+    }
+    runs
+}
+
+/// Each with its vowel and tone marks.
+fn letters(run: &str) -> Vec<&str> {
+    let starts = run
+        .char_indices()
+        .filter(|(_, character)| !is_combining_mark(*character))
+        .map(|(start, _)| start);
+    let bounds = starts.chain([run.len()]).tuple_windows();
+    bounds.map(|(start, end)| &run[start..end]).collect()
+}
+
+/// The two runs as one word, if they are the parts of one.
+fn joined(text: &str, first: &Run, second: Option<&Run>) -> Option<String> {
+    let second = second.filter(|second| !second.is_unspaced)?;
+    if !matches!(&text[first.range.end..second.range.start], "-" | "‐") {
+        return None;
+    }
+    let parts = [&text[first.range.clone()], &text[second.range.clone()]];
+    let is_short = |part: &&str| part.chars().count() <= MAX_JOINED_PART_LETTERS;
+    let has_letters = |part: &&str| part.contains(char::is_alphabetic);
+    (parts.iter().any(is_short) && parts.iter().any(has_letters)).then(|| parts.concat())
+}
+
+fn split_query(query: &str) -> Vec<SearchWord> {
+    let whole = |text| SearchWord {
+        text,
+        is_prefix: false,
+    };
+    let mut words = Vec::new();
+    let mut runs = runs(query).into_iter().peekable();
+    while let Some(run) = runs.next() {
+        let text = &query[run.range.clone()];
+        if run.is_unspaced {
+            match &letters(text)[..] {
+                [_] => words.push(SearchWord {
+                    text: text.to_owned(),
+                    is_prefix: true,
+                }),
+                letters => words.extend(letters.windows(2).map(|pair| whole(pair.concat()))),
+            }
+        } else if let Some(word) = joined(query, &run, runs.peek()) {
+            words.push(whole(word));
+            runs.next();
+        } else {
+            words.push(whole(text.to_owned()));
+        }
+    }
+    words
+}
+
+/// Those of the language that has most of these words. Among equals that is English.
+fn function_words_among(words: &[SearchWord]) -> &'static str {
+    let present: HashSet<&str> = words.iter().map(|word| word.text.as_str()).collect();
+    let count = |list: &&str| {
+        let listed = list.split_whitespace();
+        listed.filter(|word| present.contains(word)).count()
+    };
+    let languages = function_words::BY_LANGUAGE.into_iter().rev();
+    languages.max_by_key(count).unwrap_or_default()
+}
+
+fn without_ending(word: SearchWord, is_english: bool) -> SearchWord {
+    let length = word.text.chars().count();
+    let is_stemmed_by_index = is_english && word.text.is_ascii();
+    let is_plain = !word.text.contains(char::is_numeric) && !word.text.contains(is_unspaced);
+    if is_stemmed_by_index || !is_plain || length <= MIN_STEM_LETTERS {
+        return word;
+    }
+    let kept = (length - MAX_ENDING_LETTERS).max(MIN_STEM_LETTERS);
+    SearchWord {
+        text: word.text.chars().take(kept).collect(),
+        is_prefix: true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn query(text: &str) -> String {
+        let shown = |word: SearchWord| word.text + if word.is_prefix { "*" } else { "" };
+        of_query(text).into_iter().map(shown).join(" ")
+    }
+
+    #[test]
+    fn a_text_has_words_in_any_script() {
+        for (text, words) in [
+            ("The Wi-Fi's ﬁlter", "the wi wifi fi s filter"),
+            ("用ｉPhone拍照。", "用 iphone 拍照 照"),
+            ("ประชุม", "ปร ระ ะชุ ชุม ม"),
+            ("हिन्दी 2030-01", "हिन्दी 2030 01"),
+        ] {
+            assert_eq!(of_text(text).join(" "), words);
+        }
+    }
+
+    #[test]
+    fn a_query_keeps_what_it_is_about() {
+        for (text, words) in [
+            ("What's the Wi-Fi password?", "wifi password"),
+            ("Is the bin in the car?", "bin car"),
+            ("Wie hoch ist die Kaution?", "hoch kauti*"),
+            ("我的猫是什么品种", "猫* 品种"),
+            ("\"NEAR\" (x* OR ^y)", "near x y"),
+        ] {
+            assert_eq!(query(text), words);
+        }
+    }
+}
