@@ -36,6 +36,7 @@ mod prefetch;
 mod privacy;
 mod reading;
 mod real;
+mod recall_scripts;
 mod recovery;
 mod rules;
 mod sandbox;

@@ -124,3 +124,29 @@ CREATE TRIGGER tally_cost AFTER UPDATE OF prompt_tokens ON runs BEGIN
         new.prompt_tokens + new.output_tokens - old.prompt_tokens - old.output_tokens
     );
 END;
+
+-- In recall, each letter of a script without spaces now stands between zero-width spaces. A text
+-- is halved until each piece is one such letter or has none, which is quick even for a long one.
+WITH unspaced (pattern) AS MATERIALIZED (
+    SELECT '*[' || char(
+        0x0E00, 45, 0x0EFF, 0x1000, 45, 0x109F, 0x1780, 45, 0x17FF, 0x3005, 45, 0x3007,
+        0x3040, 45, 0x30FF, 0x3400, 45, 0x9FFF, 0xAC00, 45, 0xD7AF, 0xF900, 45, 0xFAFF,
+        0xFF66, 45, 0xFF9F, 0x20000, 45, 0x323AF
+    ) || ']*'
+)
+UPDATE recall SET text = (
+    WITH RECURSIVE pieces (start, piece) AS (
+        SELECT 0, recall.text
+        UNION ALL
+        SELECT start, substr(piece, 1, length(piece) / 2) FROM pieces, unspaced
+        WHERE length(piece) > 1 AND piece GLOB pattern
+        UNION ALL
+        SELECT start + length(piece) / 2, substr(piece, length(piece) / 2 + 1) FROM pieces, unspaced
+        WHERE length(piece) > 1 AND piece GLOB pattern
+    )
+    SELECT group_concat(
+        iif(piece GLOB pattern, char(0x200B) || piece || char(0x200B), piece), '' ORDER BY start
+    )
+    FROM pieces, unspaced WHERE length(piece) = 1 OR piece NOT GLOB pattern
+)
+WHERE text GLOB (SELECT pattern FROM unspaced);
