@@ -8,8 +8,10 @@
 mod support;
 
 mod console;
+mod documents;
 mod endurance;
 mod report;
+mod retrieval;
 mod scale;
 mod size;
 mod speed;
@@ -20,13 +22,15 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 10] = [
+const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
     ("skills", scale::agents_and_skills),
     ("database", scale::large_database),
     ("recall", speed::recall),
+    ("documents", documents::ten_thousand_files),
+    ("retrieval", retrieval::figures),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),
