@@ -97,7 +97,9 @@ const OTHER_LANGUAGES: [&str; 15] = [
 static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |pattern: String| {
         // Unicode's word characters would make each pattern slow to build, and megabytes large.
-        let pattern = pattern.replace(r"\w", r"[a-zà-žа-яіїє]");
+        let pattern = pattern
+            .replace(r"\w", "[a-zà-žа-яіїє]")
+            .replace(r"\W", "[^0-9a-zà-žа-яіїє]");
         let mut builder = RegexBuilder::new(&pattern);
         let regex = builder.case_insensitive(true).multi_line(true).build();
         regex.expect("the patterns are valid")
