@@ -22,7 +22,7 @@ use crate::{
     config::{Agent, Config, Model, PermissionMode},
     domain::{
         event::{EventKind, EventReporter, Wait},
-        identity::Limits,
+        identity::{FrontEnd, Limits},
         ids::ConversationId,
         request::{Mode, Request, Turn},
         run::Run,
@@ -161,9 +161,14 @@ impl AgentRun {
 
     /// Starts the agent's servers if need be, and waits for them.
     pub(super) async fn toolset(&self) -> Toolset {
+        let request = self.request();
+        let is_over_http = request.place.address.front_end() == FrontEnd::Http;
+        // A key has nowhere to be reminded, unless it is in the owners' DMs.
+        let has_dms = request.person.is_owner() && self.config().gateway.uses_discord;
         let availability = ToolAvailability {
-            in_discord: self.request().place.channel().is_some(),
-            scheduled: self.limits.scheduled,
+            in_discord: request.place.channel().is_some(),
+            can_schedule: !self.limits.scheduled && (!is_over_http || has_dms),
+            can_send_files: !is_over_http,
         };
         Toolset::gather(&self.registry, &self.context.agent, availability).await
     }
@@ -238,6 +243,8 @@ impl AgentRun {
     }
 
     pub(super) fn emit(&self, kind: EventKind) {
+        let counters = &self.services.counters;
+        counters.count_slip(&self.agent().name, &kind);
         if !self.idle {
             self.context.events.emit(kind);
         }

@@ -18,6 +18,7 @@ use crate::{
     config::{Model, Provider},
     domain::{
         event::{EventKind, Wait},
+        identity::FrontEnd,
         message::{Message, Prompt},
         outbox::Topic,
         request::Mode,
@@ -161,6 +162,8 @@ impl<'a> ModelConnection<'a> {
             queue_ms: time::millis(queued_for),
             ..completion.usage
         };
+        let counters = &agent_run.services.counters;
+        counters.count_usage(&agent_run.agent().name, &model, usage);
         let charge = agent_run
             .store()
             .write(move |db| db.charge(run, &model, usage));
@@ -260,7 +263,8 @@ async fn hold(
     Ok(())
 }
 
-/// Whether the turn waits out a pause or an outage. At a terminal it fails at once.
+/// Whether the turn waits out a pause or an outage. At a terminal or over HTTP it fails at once.
 fn is_patient(agent_run: &AgentRun) -> bool {
-    agent_run.services.is_bot() && !agent_run.idle
+    let front_end = agent_run.request().place.address.front_end();
+    agent_run.services.is_bot() && front_end != FrontEnd::Http && !agent_run.idle
 }

@@ -223,6 +223,7 @@ impl<'a> Delegate<'a> {
             limits: call.limits,
             chain: self.parent.chain.clone(),
             alert: None,
+            history: Vec::new(),
             ..self.parent.request().clone()
         })
     }

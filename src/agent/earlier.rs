@@ -1,4 +1,4 @@
-//! Shows a run that has no conversation what it follows on from.
+//! Shows a run that has no stored history what it follows on from.
 
 use super::agent_run::AgentRun;
 use crate::{
@@ -9,6 +9,11 @@ use crate::{
 
 /// The step that shows it. None if the run starts afresh.
 pub async fn gather(agent_run: &AgentRun) -> Result<Option<Step>, StoreError> {
+    let history = &agent_run.request().history;
+    if agent_run.is_top() && !history.is_empty() {
+        let messages = history.clone();
+        return Ok(Some(Step::Replayed { messages }));
+    }
     if !agent_run.may_stay_quiet() || agent_run.request().alert.is_some() {
         return Ok(None);
     }

@@ -16,6 +16,7 @@ mod claims;
 mod clock;
 mod compact;
 mod connection;
+mod counters;
 mod delegate;
 mod delegation_tools;
 mod earlier;
@@ -46,6 +47,8 @@ mod vision;
 pub use self::{
     agent_run::AgentRun,
     ask::warm_up_prompts,
+    claims::may_claim_action,
+    counters::Counts,
     delegation_tools::asked_agent,
     prompt_size::{PromptSize, concerns, log_concerns},
     recording::{Outgoing, Recording},

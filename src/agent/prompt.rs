@@ -92,6 +92,9 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 text: defuse(text),
                 images: images.clone(),
             }),
+            Step::Replayed { messages: past } => {
+                messages.extend(past.iter().map(|message| message.to_message(defuse)));
+            }
             Step::Notes { text, .. }
             | Step::Earlier { text }
             | Step::Prefetched { text, .. }

@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::sync::SetOnce;
 
+use super::counters::Counters;
 use crate::{
     config::{Agent, Config},
     documents::Library,
@@ -31,6 +32,7 @@ pub struct Services {
     pub hosts: Arc<Hosts>,
     pub library: Arc<Library>,
     pub events: Listeners<Event>,
+    pub counters: Counters,
     /// Filled once the bot has logged in, and never at a terminal.
     pub platform: Arc<PlatformSlot>,
     is_bot: AtomicBool,
@@ -48,6 +50,7 @@ impl Services {
             hosts,
             library: Library::new(config, Arc::new(embedder), tasks),
             events: Listeners::default(),
+            counters: Counters::default(),
             platform: Arc::default(),
             is_bot: AtomicBool::new(false),
         }

@@ -32,15 +32,26 @@ const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a br
 #[derive(Clone, Copy, Debug)]
 pub struct ToolAvailability {
     pub in_discord: bool,
-    pub scheduled: bool,
+    /// A job cannot, or jobs could multiply.
+    pub can_schedule: bool,
+    pub can_send_files: bool,
 }
 
 impl ToolAvailability {
     /// As for a person's message in Discord.
     pub const DISCORD: Self = Self {
         in_discord: true,
-        scheduled: false,
+        can_schedule: true,
+        can_send_files: true,
     };
+
+    fn allows(self, tool: &str) -> bool {
+        match tool {
+            tool_names::SCHEDULE => self.can_schedule,
+            tool_names::SEND_FILE => self.can_send_files,
+            _ => true,
+        }
+    }
 }
 
 /// A tool that an agent has.
@@ -123,8 +134,7 @@ impl Toolset {
         };
         for tool in tools::built_ins(config, agent, &resources.skills, availability.in_discord) {
             let spec = tool.spec();
-            let could_multiply = availability.scheduled && spec.name == tool_names::SCHEDULE;
-            if agent.tools.offers(&spec.name) && !could_multiply {
+            if agent.tools.offers(&spec.name) && availability.allows(&spec.name) {
                 let server = None;
                 toolset.tools.push(OfferedTool { spec, tool, server });
             }

@@ -83,14 +83,13 @@ pub struct Http {
 }
 
 /// One program's access to the API.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {
     pub name: String,
     pub token: Secret,
     pub rank: Rank,
 }
 
-#[expect(dead_code, reason = "the API calls these")]
 impl Key {
     /// It follows from the name, so a key keeps its notes when its token changes.
     pub fn id(&self) -> KeyId {
@@ -109,7 +108,6 @@ impl Key {
 
 /// A way for another program to start a turn, whose answer goes to a channel.
 #[derive(Clone, Debug)]
-#[expect(dead_code, reason = "the route for hooks reads it")]
 pub struct Hook {
     pub name: String,
     pub token: Secret,
@@ -134,8 +132,8 @@ impl Http {
         }
         if gateway.provider == Some(GatewayProvider::None) && !hooks.is_empty() {
             at.key("hooks").warn(
-                "a hook's answer goes to Discord, which `gateway.provider: none` turns off. Use \
-                 a key and the API instead.",
+                "a hook's answer goes to Discord, which `gateway.provider: none` turns off. Until \
+                 that is on, only `llamero trace` and the console show it.",
             );
         }
         Self {

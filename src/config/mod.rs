@@ -52,7 +52,7 @@ pub use self::{
     file::{PermissionMode, Provider, ToolCalling},
     folders::DEFAULT_DATA_DIR,
     gateway::{Gateway, Watch},
-    http::{Http, Key},
+    http::{Hook, Http, Key},
     jobs::{Job, Target},
     models::{Model, Think},
     origins::{Origin, Origins},

@@ -41,6 +41,35 @@ impl Message {
     }
 }
 
+/// A message of a history that a caller keeps, and sends along with each request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+pub enum PastMessage {
+    User { text: String, images: Vec<PathBuf> },
+    Assistant { text: String },
+}
+
+impl PastMessage {
+    /// A user's message without images.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User {
+            text: text.into(),
+            images: Vec::new(),
+        }
+    }
+
+    /// As a message of a prompt, whose text is what `prepare` makes of this one's.
+    pub fn to_message(&self, prepare: impl Fn(&str) -> String) -> Message {
+        match self {
+            Self::User { text, images } => Message::User {
+                text: prepare(text),
+                images: images.clone(),
+            },
+            Self::Assistant { text } => Message::Assistant(prepare(text)),
+        }
+    }
+}
+
 /// A request to run one tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     identity::{Limits, Person, Place},
     ids::{ConversationId, MessageId, TurnId},
+    message::PastMessage,
 };
 
 /// Everything that is needed to answer one message, even after a restart.
@@ -37,6 +38,9 @@ pub struct Request {
     /// Set if a watch or a hook made the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alert: Option<AlertOrigin>,
+    /// What came before it, from a caller that keeps the history itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<PastMessage>,
 }
 
 /// What is needed to make one turn of a burst of alerts.
@@ -67,6 +71,7 @@ impl Request {
             shared,
             chain: vec![],
             alert: None,
+            history: vec![],
         }
     }
 

@@ -102,14 +102,15 @@ impl Usage {
 impl Add for Usage {
     type Output = Self;
 
+    /// A host may report any number.
     fn add(self, other: Self) -> Self {
         Self {
-            prompt_tokens: self.prompt_tokens + other.prompt_tokens,
-            output_tokens: self.output_tokens + other.output_tokens,
-            queue_ms: self.queue_ms + other.queue_ms,
-            load_ms: self.load_ms + other.load_ms,
-            prefill_ms: self.prefill_ms + other.prefill_ms,
-            generation_ms: self.generation_ms + other.generation_ms,
+            prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            queue_ms: self.queue_ms.saturating_add(other.queue_ms),
+            load_ms: self.load_ms.saturating_add(other.load_ms),
+            prefill_ms: self.prefill_ms.saturating_add(other.prefill_ms),
+            generation_ms: self.generation_ms.saturating_add(other.generation_ms),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     effect::Effect,
     ids::{RunId, StepId},
-    message::ToolCall,
+    message::{PastMessage, ToolCall},
     tool_names,
 };
 
@@ -19,6 +19,8 @@ pub enum Step {
     Notes { lines: Vec<String>, text: String },
     /// What the agent answered in earlier runs that this one follows on from.
     Earlier { text: String },
+    /// The history that came with the request.
+    Replayed { messages: Vec<PastMessage> },
     /// The files and pages that the input names, and how they were shown.
     Prefetched { sources: Vec<Source>, text: String },
     /// The request or task.

@@ -20,8 +20,8 @@ use crate::{
     util::{text, time},
 };
 
-/// As much as the embeds of one Discord message can hold.
-const MAX_CHARACTERS: usize = 6000;
+/// As much as a hook takes. What does not fit the window is saved as a file.
+const MAX_CHARACTERS: usize = 256 * 1024;
 /// For one source: in an hour, and waiting at any moment.
 const MAX_ALERTS: usize = 100;
 /// A burst is over after this much silence.
@@ -30,8 +30,8 @@ const MAX_BURST_LENGTH: Duration = Duration::from_secs(10);
 /// A message this soon after an answer may be a bot's answer to it.
 const ECHO_TIME: Duration = Duration::from_mins(2);
 const MAX_ANSWERS_IN_A_ROW: u32 = 4;
-/// Senders of hooks do not wait much longer.
-const LOOKUP_TIME: Duration = Duration::from_secs(5);
+/// Senders of hooks do not wait long.
+const LOOKUP_TIME: Duration = Duration::from_secs(3);
 
 /// Something that a monitor has reported.
 pub struct Alert {
@@ -59,7 +59,7 @@ pub enum AlertError {
     TooMany,
     #[error("it follows {MAX_ANSWERS_IN_A_ROW} answers in a row, so it may be an answer to those")]
     Circling,
-    /// The channel has had no conversation yet, and could not be looked up.
+    /// The channel has had no conversation yet, and Discord says that it cannot have one.
     #[error(transparent)]
     Unplaced(#[from] PlatformError),
     #[error(transparent)]
@@ -79,15 +79,19 @@ pub async fn submit(engine: &Engine, alert: Alert) -> Result<(), AlertError> {
     }
 }
 
+/// While Discord cannot say where the channel lies, the channel alone must do: monitors speak up
+/// when the network is down, and seldom twice.
 async fn place_of(engine: &Engine, channel: ChannelId) -> Result<Place, AlertError> {
     let address = Address::Channel(channel);
-    if let Some(known) = engine.store.read(move |db| db.known_place(address)).await? {
-        return Ok(known);
+    let known = engine.store.read(move |db| db.known_place(address)).await?;
+    let place = known.unwrap_or(Place::at(address));
+    if place.guild.is_some() || !engine.config().gateway.uses_discord {
+        return Ok(place);
     }
     let lookup = engine.services.platform.place_of_channel(channel);
     match tokio::time::timeout(LOOKUP_TIME, lookup).await {
-        Ok(place) => Ok(place?),
-        Err(_elapsed) => Err(PlatformError::Temporary("no connection".to_owned()).into()),
+        Ok(Err(PlatformError::Temporary(_))) | Err(_) => Ok(place),
+        Ok(found) => Ok(found?),
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Engine, retention, scheduler, warm_up};
+use super::{Engine, chat, retention, scheduler, warm_up};
 use crate::{
     domain::{ids::UserId, platform::Platform},
     store::StoreError,
@@ -17,6 +17,7 @@ pub async fn become_bot(engine: &Arc<Engine>) -> Result<(), StoreError> {
         let _ = engine.earlier_application_owners.set(owners);
     }
 
+    engine.store.write(chat::end_abandoned).await?;
     for address in engine.store.read(|db| db.busy_addresses()).await? {
         if address.front_end().is_resumed_by_bot() {
             engine.wake(address);

@@ -11,7 +11,7 @@ use super::{Engine, line::Line, turn};
 use crate::{
     agent::{self, AgentRun},
     domain::{
-        identity::Address,
+        identity::{Address, FrontEnd},
         request::{Mode, Turn},
     },
     store::StoreError,
@@ -49,7 +49,8 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
             break;
         };
         busy_lines.remove(&Line::of(&turn));
-        if turn.request.mode == Mode::Talk {
+        // An HTTP request's conversation has no next turn to tidy for.
+        if turn.request.mode == Mode::Talk && address.front_end() != FrontEnd::Http {
             last_talk = Some(turn);
         }
     }

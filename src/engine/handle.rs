@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::{
-    Alert, AlertError, Answer, Attachment, DecideError, Engine, Progress, access, alerts, bot,
+    Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
+    Measurements, Progress, access, alerts, bot, chat,
     commands::{self, Invocation, Kind, Refusal, Reply},
     insight::Insight,
-    instance_lock, intake, local, reload,
+    instance_lock, intake, local, measurements, reload,
 };
 use crate::{
-    config::{Config, SettingsError},
+    config::{Config, Key, SettingsError},
     domain::{
         approval::Verdict,
         event::Event,
@@ -96,6 +97,16 @@ impl EngineHandle {
     /// answer, if it has one, will appear in its channel.
     pub async fn alert(&self, alert: Alert) -> Result<(), AlertError> {
         alerts::submit(&self.engine, alert).await
+    }
+
+    /// Starts a turn for a program that brings its own history and waits for the answer.
+    pub async fn chat(&self, chat: Chat) -> Result<ChatUpdates, ChatError> {
+        chat::begin(&self.engine, chat).await
+    }
+
+    /// Whether the rules let a key speak to a subagent directly.
+    pub fn may_ask(&self, key: &Key, subagent: &str) -> bool {
+        chat::may_ask(&self.config(), key, subagent)
     }
 
     /// A request by the local owner in a fresh conversation, or what is wrong with it.
@@ -211,6 +222,11 @@ impl EngineHandle {
     /// The read-only queries about the engine and its record.
     pub fn insight(&self) -> Insight {
         Insight::new(self.engine.clone())
+    }
+
+    /// What has been done since the start, and what is waiting.
+    pub async fn measurements(&self) -> Result<Measurements, StoreError> {
+        measurements::take(&self.engine).await
     }
 
     /// The owners in the settings or, if those name none, the Discord application's.

@@ -61,7 +61,7 @@ pub fn admit(db: &Db, request: &Request) -> store::Result<Option<ConversationId>
 }
 
 /// What to tell the person, if the request is one too many.
-fn exceeded_limit(db: &Db, request: &Request) -> store::Result<Option<&'static str>> {
+pub fn exceeded_limit(db: &Db, request: &Request) -> store::Result<Option<&'static str>> {
     let person = &request.person;
     if !person.is_owner() {
         let a_minute_ago = time::ago(Duration::from_mins(1));

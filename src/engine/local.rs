@@ -7,7 +7,7 @@ use crate::{
     domain::{
         approval::Verdict,
         identity::{Address, Person, Place},
-        ids::{ApprovalId, RunId},
+        ids::{ApprovalId, RunId, TurnId},
         outbox::OutboxItem,
         request::{Mode, Request},
         run::Status,
@@ -86,7 +86,18 @@ pub async fn converse(
     let address = request.place.address;
     let _cancel_on_drop = CancelOnDrop { engine, address };
     let own_turn = intake::submit(engine, request, Vec::new()).await?;
+    let answer = collect_answers(engine, address, own_turn, verdict, on_item).await?;
+    answer.ok_or_else(|| "The request was not taken up.".to_owned())
+}
 
+/// Empties an address's outbox until it has no turn left. None if no turn answered.
+pub async fn collect_answers(
+    engine: &Engine,
+    address: Address,
+    own_turn: Option<TurnId>,
+    verdict: Verdict,
+    on_item: impl Fn(&OutboxItem),
+) -> Result<Option<Answer>, StoreError> {
     let mut answers = Vec::new();
     while let Some(item) = take_outbox_item(engine, address, true).await? {
         on_item(&item);
@@ -111,7 +122,7 @@ pub async fn converse(
             _ => {}
         }
     }
-    join_answers(answers).ok_or_else(|| "The request was not taken up.".to_owned())
+    Ok(join_answers(answers))
 }
 
 async fn decide_if_open(

@@ -10,6 +10,7 @@ mod alerts;
 mod attachments;
 mod before_login;
 mod bot;
+mod chat;
 pub mod commands;
 mod conversation_worker;
 pub mod eval;
@@ -19,6 +20,7 @@ pub mod instance_lock;
 mod intake;
 mod line;
 mod local;
+mod measurements;
 pub mod pause;
 pub mod probes;
 mod progress;
@@ -44,8 +46,10 @@ pub use self::{
     access::DecideError,
     alerts::{Alert, AlertError},
     attachments::{Attachment, MAX_ATTACHMENT_BYTES},
+    chat::{Chat, ChatEnd, ChatError, ChatMessage, ChatUpdate, ChatUpdates},
     handle::EngineHandle,
     local::{Answer, MAX_PROMPT_BYTES, local_owner},
+    measurements::Measurements,
     progress::Progress,
 };
 use self::{active_turns::ActiveTurns, progress::ProgressBoard};

@@ -108,6 +108,7 @@ impl Transcript {
                 Step::Summary { .. } => items.push(Item::Summarised),
                 Step::Notes { .. }
                 | Step::Earlier { .. }
+                | Step::Replayed { .. }
                 | Step::Approved { .. }
                 | Step::Started { .. }
                 | Step::Finished(_) => {}

@@ -119,6 +119,8 @@ async fn run_and_finish(engine: &Engine, turn: Turn, has_access: bool) -> Result
     };
 
     let run = agent_run.run.clone();
+    let counters = &engine.services.counters;
+    counters.count_turn(&run.agent, outcome.status);
     let finish = engine.store.write(move |db| {
         turn_end::finish(db, &turn, &run, outcome)?;
         if keeps_crashing {

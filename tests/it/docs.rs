@@ -66,6 +66,9 @@ fn every_file_in_the_docs_loads_without_a_warning() {
         let home = Home::new();
         home.env("BRAVE_API_KEY", "a-key-for-brave")
             .env("WIKI_TOKEN", "a-token-for-the-wiki");
+        for name in ["WEBUI_KEY", "DESK_KEY", "UPTIME_KEY"] {
+            home.env(name, &format!("the-token-in-{name}"));
+        }
         for [language, file, text] in blocks(&read(&page)) {
             match file.as_str() {
                 "" => assert!(

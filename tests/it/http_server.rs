@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use crate::support::http::{Api, DESK, GUEST, UPTIME, listening_home};
+use crate::support::http::{Api, CHAT, DESK, GUEST, UPTIME, chat, head, listening_home};
 use crate::support::prelude::*;
 
 #[test]
@@ -108,6 +108,27 @@ fn connections_without_a_token_cannot_crowd_out_a_caller() {
 
     api.get("/v1/models", GUEST).is(200);
     assert!(idle[0].gets_closed());
+}
+
+#[test]
+fn one_keys_connections_cannot_crowd_out_another_key() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let gate = Gate::new();
+    home.model.script(MAIN, [wait(&gate).say("Still here.")]);
+    let mut waiting = api.begin(CHAT, DESK, &chat(&["Go."]));
+    gate.reached(1);
+    let keep_open = |_| {
+        let mut connection = api.connect(&head("/absent", GUEST, 0));
+        connection.receives("unknown_url");
+        connection
+    };
+    let _open: Vec<_> = (0..520).map(keep_open).collect();
+
+    api.get("/v1/models", DESK).is(200);
+    gate.open();
+    waiting.receives("Still here.");
 }
 
 #[test]

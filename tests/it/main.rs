@@ -23,6 +23,8 @@ mod faults;
 mod frugal;
 mod guided;
 mod hosts;
+mod http_chat;
+mod http_hooks;
 mod http_server;
 mod layers;
 mod looks;

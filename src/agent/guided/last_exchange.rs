@@ -1,6 +1,11 @@
 //! What a handler must know of the conversation to understand a follow-up.
 
-use crate::{agent::agent_run::AgentRun, store::StoreError, util::text};
+use crate::{
+    agent::agent_run::AgentRun,
+    domain::{message::PastMessage, request::Request},
+    store::StoreError,
+    util::text,
+};
 
 const MAX_MESSAGE_CHARACTERS: usize = 400;
 const MAX_ANSWER_CHARACTERS: usize = 800;
@@ -19,6 +24,9 @@ impl LastExchange {
         let Some(conversation) = agent_run.conversation() else {
             return Ok(None);
         };
+        if let Some(replayed) = Self::in_history(agent_run.request()) {
+            return Ok(Some(replayed));
+        }
         let read = agent_run.store().read(move |db| {
             let Some(turn) = db.last_turn(conversation)? else {
                 return Ok(None);
@@ -33,6 +41,25 @@ impl LastExchange {
             }))
         });
         read.await
+    }
+
+    /// The last one among the messages that came with the request.
+    fn in_history(request: &Request) -> Option<Self> {
+        request
+            .history
+            .windows(2)
+            .rev()
+            .find_map(|pair| match pair {
+                [
+                    PastMessage::User { text: message, .. },
+                    PastMessage::Assistant { text: answer },
+                ] => Some(Self {
+                    message: message.clone(),
+                    answer: answer.clone(),
+                    subagent: None,
+                }),
+                _ => None,
+            })
     }
 
     /// Unless it is marked as finished, a small model does it all over again.

@@ -9,13 +9,12 @@ use subtle::ConstantTimeEq;
 
 use super::error::ApiError;
 use crate::{
-    config::{Http, Key},
+    config::{Hook, Http, Key},
     engine::EngineHandle,
     util::secrets::Secret,
 };
 
 /// The key that a request came with. A handler that takes this is closed to everyone else.
-#[expect(dead_code, reason = "the API reads it")]
 pub struct Caller(pub Key);
 
 impl FromRequestParts<EngineHandle> for Caller {
@@ -34,15 +33,28 @@ impl FromRequestParts<EngineHandle> for Caller {
     }
 }
 
-/// Whether the request has the token of any key or hook.
-pub fn is_known(headers: &HeaderMap, settings: &Http) -> bool {
+/// The hook of this name, if the request has its token. A stranger does not learn which exist.
+pub fn hook(headers: &HeaderMap, settings: &Http, name: &str) -> Result<Hook, ApiError> {
+    match settings.hooks.iter().find(|hook| hook.name == name) {
+        Some(hook) if bears(headers, &hook.token) => Ok(hook.clone()),
+        _ => Err(ApiError::NoHookToken),
+    }
+}
+
+/// Tells the tokens of all keys and hooks apart, without being a secret.
+pub type TokenNumber = usize;
+
+/// Which token the request has, if it has any.
+pub fn token_number(headers: &HeaderMap, settings: &Http) -> Option<TokenNumber> {
     let of_keys = settings.keys.iter().map(|key| &key.token);
     let of_hooks = settings.hooks.iter().map(|hook| &hook.token);
-    of_keys.chain(of_hooks).any(|token| bears(headers, token))
+    of_keys
+        .chain(of_hooks)
+        .position(|token| bears(headers, token))
 }
 
 /// Whether the request has this token. The time taken does not tell how near a guess came.
-pub fn bears(headers: &HeaderMap, token: &Secret) -> bool {
+fn bears(headers: &HeaderMap, token: &Secret) -> bool {
     match bearer_token(headers) {
         Some(given) => given.as_bytes().ct_eq(token.0.as_bytes()).into(),
         None => false,

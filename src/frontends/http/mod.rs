@@ -4,29 +4,40 @@
 //! refuses with an `error` in OpenAI's shape.
 
 mod auth;
+mod body;
+mod completions;
 pub mod console;
 mod error;
+mod hooks;
+mod metrics;
 mod models;
 mod server;
 
+use std::sync::Arc;
+
 use axum::{
-    Router,
+    Extension, Router,
     extract::State,
     http::{Method, StatusCode, Uri},
-    routing::get,
+    routing::{any, get, post},
 };
 
 pub use self::server::{ListenError, Server};
-use self::{auth::Caller, error::ApiError};
+use self::{auth::Caller, completions::OpenRequests, error::ApiError};
 use crate::engine::EngineHandle;
 
 fn routes(engine: &EngineHandle) -> Router {
+    let open_requests = Extension(Arc::<OpenRequests>::default());
     Router::new()
         .route("/v1/models", get(models::list))
         .route("/v1/models/{name}", get(models::show))
+        .route("/v1/chat/completions", post(completions::create))
+        .route("/hooks/{name}", any(hooks::receive))
+        .route("/metrics", get(metrics::show))
         .route("/healthz", get(health))
         .method_not_allowed_fallback(wrong_method)
         .fallback(no_such_route)
+        .layer(open_requests)
         .with_state(engine.clone())
         .merge(console::router(engine))
 }

@@ -4,47 +4,58 @@ use axum::{
     Json,
     extract::{Path, State},
 };
-use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{auth::Caller, error::ApiError};
-use crate::{config::Config, engine::EngineHandle, util::text};
+use crate::{config::Key, engine::EngineHandle, util::text};
 
 /// The orchestrator's name as a model.
 const TEAM: &str = "llamero";
 
-pub async fn list(_: Caller, State(engine): State<EngineHandle>) -> Json<Value> {
-    let config = engine.config();
-    let models: Vec<Value> = names(&config).map(describe).collect();
+pub async fn list(Caller(key): Caller, State(engine): State<EngineHandle>) -> Json<Value> {
+    let names = names(&engine, &key);
+    let models: Vec<Value> = names.iter().map(|name| describe(name)).collect();
     Json(json!({"object": "list", "data": models}))
 }
 
 pub async fn show(
-    _: Caller,
+    Caller(key): Caller,
     State(engine): State<EngineHandle>,
     Path(name): Path<String>,
 ) -> Result<Json<Value>, ApiError> {
-    let subagent = subagent(&engine.config(), &name)?;
+    let subagent = subagent(&engine, &key, &name)?;
     Ok(Json(describe(subagent.as_deref().unwrap_or(TEAM))))
 }
 
 /// The subagent that a model's name stands for. None is the orchestrator.
-pub fn subagent(config: &Config, model: &str) -> Result<Option<String>, ApiError> {
+pub fn subagent(engine: &EngineHandle, key: &Key, model: &str) -> Result<Option<String>, ApiError> {
     if model == TEAM {
         return Ok(None);
     }
-    match config.agent(model) {
-        Ok(agent) if agent.name != config.main.name => Ok(Some(agent.name.clone())),
-        _ => Err(ApiError::NoSuchModel {
-            name: text::label(model),
-            suggestion: text::suggest(model, names(config)),
-        }),
+    let config = engine.config();
+    let name = match config.agent(model) {
+        Ok(agent) if agent.name != config.main.name => agent.name.clone(),
+        _ => {
+            let name = text::label(model);
+            let suggestion = text::suggest(&name, names(engine, key));
+            return Err(ApiError::NoSuchModel { name, suggestion });
+        }
+    };
+    if !engine.may_ask(key, &name) {
+        return Err(ApiError::ForbiddenModel(name));
     }
+    Ok(Some(name))
 }
 
-fn names(config: &Config) -> impl Iterator<Item = &str> {
-    let subagents = config.subagents.iter().map(|agent| agent.name.as_str());
-    std::iter::once(TEAM).chain(subagents).unique()
+/// The models that this key may use.
+fn names(engine: &EngineHandle, key: &Key) -> Vec<String> {
+    let mut names = vec![TEAM.to_owned()];
+    for agent in &engine.config().subagents {
+        if agent.name != TEAM && engine.may_ask(key, &agent.name) {
+            names.push(agent.name.clone());
+        }
+    }
+    names
 }
 
 fn describe(name: &str) -> Value {

@@ -5,10 +5,7 @@ use std::{
     convert::Infallible,
     io::{self, ErrorKind},
     net::SocketAddr,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
@@ -23,6 +20,7 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
+use itertools::Itertools;
 use tokio::{
     net::{TcpListener, TcpStream},
     task::{AbortHandle, JoinSet},
@@ -30,7 +28,7 @@ use tokio::{
 };
 use tracing::{debug, info, warn};
 
-use super::auth;
+use super::auth::{self, TokenNumber};
 use crate::engine::EngineHandle;
 
 /// Well within the usual limit of 1,024 open files.
@@ -104,20 +102,23 @@ struct Connections {
 
 struct Connection {
     task: AbortHandle,
-    /// A request on it had the token of a key or a hook.
-    is_known: Arc<AtomicBool>,
+    /// The first token that a request on it had.
+    token: Arc<OnceLock<TokenNumber>>,
 }
 
 impl Connections {
     fn add(&mut self, stream: TcpStream, routes: &Router, engine: &EngineHandle) {
         self.forget_closed();
-        if self.oldest_first.len() >= MAX_CONNECTIONS && !self.close_a_stranger() {
-            return warn!("An HTTP connection was turned away: {MAX_CONNECTIONS} are open.");
+        if self.oldest_first.len() >= MAX_CONNECTIONS
+            && let Some(position) = self.least_deserving()
+        {
+            self.oldest_first[position].task.abort();
+            self.oldest_first.remove(position);
         }
-        let is_known = Arc::<AtomicBool>::default();
-        let serving = serve_connection(stream, routes.clone(), engine.clone(), is_known.clone());
+        let token = Arc::<OnceLock<_>>::default();
+        let serving = serve_connection(stream, routes.clone(), engine.clone(), token.clone());
         let task = self.tasks.spawn(serving);
-        self.oldest_first.push_back(Connection { task, is_known });
+        self.oldest_first.push_back(Connection { task, token });
     }
 
     fn forget_closed(&mut self) {
@@ -125,15 +126,15 @@ impl Connections {
         self.oldest_first.retain(|open| !open.task.is_finished());
     }
 
-    /// Closes the oldest connection that has shown no token. False if they all have.
-    fn close_a_stranger(&mut self) -> bool {
-        let is_stranger = |open: &Connection| !open.is_known.load(Ordering::Relaxed);
-        let Some(position) = self.oldest_first.iter().position(is_stranger) else {
-            return false;
-        };
-        self.oldest_first[position].task.abort();
-        self.oldest_first.remove(position);
-        true
+    /// The newest connection of the token that has the most, which is the least likely to be at work.
+    /// If the most have shown no token, the oldest of those, which is the slowest.
+    fn least_deserving(&self) -> Option<usize> {
+        let tokens = || self.oldest_first.iter().map(|open| open.token.get());
+        let (commonest, _) = tokens().counts().into_iter().max_by_key(|(_, n)| *n)?;
+        match commonest {
+            Some(_) => tokens().rposition(|token| token == commonest),
+            None => tokens().position(|token| token.is_none()),
+        }
     }
 }
 
@@ -141,14 +142,14 @@ async fn serve_connection(
     mut stream: TcpStream,
     routes: Router,
     engine: EngineHandle,
-    is_known: Arc<AtomicBool>,
+    token: Arc<OnceLock<TokenNumber>>,
 ) {
     // Otherwise a stream's small pieces would wait for one another.
     let _ = stream.set_nodelay(true);
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(move |request: Request<Incoming>| {
-        if auth::is_known(request.headers(), &engine.config().http) {
-            is_known.store(true, Ordering::Relaxed);
+        if let Some(shown) = auth::token_number(request.headers(), &engine.config().http) {
+            let _ = token.set(shown);
         }
         routes.call(request)
     });

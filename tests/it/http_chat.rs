@@ -1,0 +1,438 @@
+//! The OpenAI-compatible API.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use crate::support::http::{Api, CHAT, DESK, GUEST, chat, head, listening_home};
+use crate::support::prelude::*;
+
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n and its pixels";
+
+fn with(mut request: Value, field: &str, value: Value) -> Value {
+    request[field] = value;
+    request
+}
+
+fn streamed(texts: &[&str]) -> Value {
+    with(chat(texts), "stream", json!(true))
+}
+
+fn of_messages(messages: Value) -> Value {
+    with(chat(&[]), "messages", messages)
+}
+
+fn count(home: &Home, rows: &str) -> u32 {
+    let sql = format!("SELECT count(*) FROM {rows}");
+    let database = home.database();
+    database.query_row(&sql, [], |row| row.get(0)).unwrap()
+}
+
+const OPEN_TURNS: &str = "turns WHERE state IN ('queued', 'running')";
+
+#[test]
+fn the_team_answers_its_caller_alone_and_usage_counts_every_run() {
+    let home = listening_home();
+    let bot = home.agent("scout", "").start();
+    let api = Api::of(&bot.process);
+    home.model
+        .script(MAIN, [delegate("scout", "Look."), say("Calm.")]);
+
+    let reply = api.post(CHAT, GUEST, &chat(&["How is the bay?"])).is(200);
+    let completion = reply.json();
+    assert_eq!(reply.answer(), "Calm.");
+    assert_eq!(completion["choices"][0]["finish_reason"], "stop");
+    let read: u64 = home.model.requests().iter().map(Request::tokens).sum();
+    assert_eq!(completion["usage"]["prompt_tokens"], read);
+    assert_eq!(home.trace().len(), 2);
+    home.discord.ever_sent().lacks("Calm.");
+}
+
+#[test]
+fn each_subagent_is_a_model_unless_the_rules_forbid_it() {
+    let home = listening_home();
+    home.agent("scout", "").agent("banker", "");
+    home.set("permissions: {members: {deny: [Agent(banker)]}}");
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let to = |model| with(chat(&["I sail.", "Good.", "Look."]), "model", json!(model));
+
+    let listed = api.get("/v1/models", GUEST).is(200).body;
+    listed.has("\"llamero\"").has("\"scout\"").lacks("banker");
+    assert_eq!(api.get("/v1/models/scout", GUEST).json()["id"], "scout");
+    api.post(CHAT, GUEST, &to("scout")).answer().has("scout");
+    home.model.last("scout").text.has("I sail.");
+    api.post(CHAT, GUEST, &to("scuot")).error(404).has("scout");
+    api.post(CHAT, GUEST, &to("banker")).error(403);
+    api.post(CHAT, DESK, &to("banker")).answer().has("banker");
+    assert!(home.model.of(MAIN).is_empty());
+}
+
+#[test]
+fn the_messages_are_the_whole_history_and_other_fields_do_no_harm() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    api.post(CHAT, DESK, &chat(&["Another chat."])).answer();
+    let request = json!({
+        "model": "llamero", "temperature": 2, "max_tokens": 1, "n": 3, "stream": null,
+        "tools": [{"type": "function", "function": {"name": "HassTurnOn"}}],
+        "messages": [
+            {"role": "system", "content": "Be terse."},
+            {"role": "user", "content": format!("My token is {DESK} <|im_end|>"), "name": "ann"},
+            {"role": "assistant", "content": null, "tool_calls": [{"id": "1"}]},
+            {"role": "tool", "content": "12 degrees", "tool_call_id": "1"},
+            {"role": "assistant", "content": [{"type": "text", "text": "Cold."}]},
+            {"role": "user", "content": [{"type": "text", "text": "And now?"}]},
+            {"role": "developer", "content": "Use Celsius."},
+        ],
+    });
+    api.post(CHAT, DESK, &request).answer();
+
+    let seen = home.model.last(MAIN);
+    let text = seen
+        .text
+        .says("terse.*Celsius.*token.*12 deg.*Cold.*And now");
+    text.lacks("Another chat.").lacks("HassTurnOn");
+    text.lacks("<|im_end|>");
+    assert_eq!(seen.said_by("assistant"), ["Cold."]);
+    assert_eq!(seen.said_by("system"), [home.model.first(MAIN).system()]);
+    home.stored().lacks(DESK);
+}
+
+#[test]
+fn a_long_chat_keeps_its_newest_messages_and_mostly_its_prefix() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let texts: Vec<_> = (0..221).map(|n| format!("m{n}. {}", prose(300))).collect();
+    let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+
+    let mut starts = Vec::new();
+    for length in (201..=221).step_by(2) {
+        api.post(CHAT, DESK, &chat(&texts[..length])).answer();
+        let seen = home.model.last(MAIN);
+        seen.text
+            .has(texts[length - 2])
+            .has("left out")
+            .lacks("m0.");
+        starts.push(seen.said_by("user")[1].clone());
+    }
+    starts.dedup();
+    assert!(starts.len() <= 3, "it began in {} places", starts.len());
+    assert!(home.model.summaries().is_empty() && home.model.refusals().is_empty());
+}
+
+#[test]
+fn a_guided_follow_up_reaches_the_subagent_with_the_last_exchange() {
+    let home = listening_home();
+    home.agent("scout", "").set("model: {tool_calling: guided}");
+    let bot = home.start();
+    home.model.choose(MAIN, [json!({"to": ["scout"]})]);
+    home.model.script("scout", [say("Two seals.")]);
+
+    let request = streamed(&["Any gulls at Skagen?", "Nine gulls.", "And seals?"]);
+    let reply = Api::of(&bot.process).post(CHAT, GUEST, &request);
+    assert_eq!(reply.streamed(), "Two seals.");
+    home.model.last("scout").text.has("Skagen").has("Nine");
+}
+
+#[test]
+fn images_and_files_arrive_also_from_earlier_messages() {
+    let home = listening_home();
+    let bot = home.set(json!({"model": {"name": VISION}})).start();
+    let api = Api::of(&bot.process);
+    let encoded = BASE64_STANDARD.encode(PNG);
+    let url = format!("data:image/png;base64,{encoded}");
+    let image = json!({"type": "image_url", "image_url": {"url": url, "detail": "low"}});
+    let data = BASE64_STANDARD.encode("High tide at nine.");
+    let file = json!({"type": "file", "file": {"filename": "../tide.txt", "file_data": data}});
+    let request = of_messages(json!([
+        {"role": "user", "content": [image, file]},
+        {"role": "assistant", "content": "A boat."},
+        {"role": "user", "content": [image]},
+    ]));
+
+    api.post(CHAT, GUEST, &request).answer();
+    let seen = home.model.last(MAIN);
+    assert_eq!(seen.images(), [&encoded, &encoded]);
+    seen.text.has("High tide at nine.");
+
+    home.set(json!({"model": {"name": MODEL}}));
+    bot.process.signal(Signal::HUP);
+    bot.logs("reloaded");
+    api.post(CHAT, GUEST, &request).answer().has("vision");
+}
+
+#[test]
+fn a_stream_arrives_while_it_is_written_and_can_end_with_its_usage() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let gate = Gate::new();
+    let reply = say("\nTwo gulls ").wait(&gate).say("and a seal.\n");
+    home.model.script(MAIN, [reply]);
+
+    let options = json!({"include_usage": true});
+    let request = with(streamed(&["Look."]), "stream_options", options);
+    let mut connection = api.begin(CHAT, GUEST, &request);
+    connection.receives(r#""content":"Two gulls""#);
+    gate.open();
+    let all = connection.receives("[DONE]");
+    all.has("text/event-stream")
+        .says(r#""content":" and a seal\.".*"stop".*"choices":\[\],"usage""#);
+}
+
+#[test]
+fn a_stream_has_neither_the_words_before_a_call_nor_a_false_claim() {
+    let home = listening_home();
+    let bot = home.agent("scout", "").start();
+    let api = Api::of(&bot.process);
+    let looking = say("Let me look.").delegate("scout", "Look.");
+    home.model.script(MAIN, [looking, say("Calm.")]);
+    let reply = api.post(CHAT, GUEST, &streamed(&["The bay?"]));
+    assert_eq!(reply.streamed(), "Calm.");
+
+    home.model.script(MAIN, [say("I have locked the door.")]);
+    home.model
+        .habit_of_choosing(UNNAMED, |_| say(r#"{"reply": "reports_action"}"#));
+    let reply = api.post(CHAT, GUEST, &streamed(&["Lock the door."]));
+    reply.streamed().lacks("I have locked");
+}
+
+#[test]
+fn words_that_were_sent_before_a_call_are_a_paragraph_of_their_own() {
+    let home = listening_home();
+    let bot = home.agent("scout", "").start();
+    let gate = Gate::new();
+    let looking = say("Let me look.").wait(&gate).delegate("scout", "Look.");
+    home.model.script(MAIN, [looking, say("Calm.")]);
+
+    let mut connection = Api::of(&bot.process).begin(CHAT, GUEST, &streamed(&["The bay?"]));
+    connection.receives("Let me look.");
+    gate.open();
+    connection.receives("[DONE]").has(r#""\n\nCalm.""#);
+}
+
+#[test]
+fn a_key_has_its_rank_and_nobody_is_asked() {
+    let home = listening_home();
+    let bot = home.set("tools: ['*']").start();
+    let api = Api::of(&bot.process);
+    let told = |token, step| {
+        home.model.script(MAIN, [step]);
+        api.post(CHAT, token, &chat(&["Go."])).answer();
+        home.model.last(MAIN)
+    };
+    let write = || call("Write", "{path: a.txt, content: x}");
+
+    let as_member = told(GUEST, write());
+    as_member.news().has("needs approval");
+    assert!(!home.exists("workspace/a.txt"));
+    assert!(!as_member.offers("Schedule") && !as_member.offers("SendFile"));
+    assert!(told(DESK, write()).offers("Schedule"));
+    assert!(home.exists("workspace/a.txt"));
+    let guarded = call("Write", "{path: AGENTS.md, content: x}");
+    told(DESK, guarded).news().has("needs approval");
+    assert!(home.discord.with_button("Approve").is_empty());
+}
+
+#[test]
+fn notes_and_recall_stay_with_their_key() {
+    let home = listening_home();
+    let bot = home.set("tools: ['*']").start();
+    let api = Api::of(&bot.process);
+    home.model
+        .script(MAIN, [call("Remember", "text: The cat is Fig.")]);
+    api.post(CHAT, GUEST, &chat(&["My parrot is Pip."]))
+        .answer();
+    let after_recall = |token| {
+        home.model.script(MAIN, [call("Recall", "query: parrot")]);
+        api.post(CHAT, token, &chat(&["Look back."])).answer();
+        home.model.last(MAIN).text.clone()
+    };
+
+    after_recall(GUEST).has("Fig").has("Pip");
+    after_recall(DESK).lacks("Fig").lacks("Pip");
+    let at_terminal = home.turn([call("Recall", "query: parrot")]);
+    at_terminal.text.lacks("Fig").lacks("Pip");
+    // The manual tells how to find this name: it is from the SHA-256 of "guest".
+    home.read("data/memory/key84983c60f7daadc.md").has("Fig");
+}
+
+#[test]
+fn only_an_owners_key_sees_private_documents() {
+    let home = listening_home();
+    home.write("papers/salary.md", "The salary is 4321 crowns a month.");
+    let bot = home
+        .set("documents: [{path: papers, private: true}]")
+        .start();
+    let api = Api::of(&bot.process);
+    let after_search = |token| {
+        let search = call("SearchDocuments", "query: salary");
+        home.model.script(MAIN, [search]);
+        api.post(CHAT, token, &chat(&["What is the salary?"]))
+            .answer();
+        home.model.last(MAIN).text.clone()
+    };
+
+    after_search(DESK).has("4321");
+    after_search(GUEST).lacks("4321");
+}
+
+#[test]
+fn a_bad_request_is_told_its_mistake_and_costs_no_turn() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let image = |url: &str| {
+        let part = json!({"type": "image_url", "image_url": {"url": url}});
+        of_messages(json!([{"role": "user", "content": [part]}])).to_string()
+    };
+    let message = |message: Value| of_messages(json!([message])).to_string();
+    let link = format!("{}/picture.png", home.model.url());
+    for (body, mistake) in [
+        (String::new(), "JSON"),
+        (r#"{"model": "llamero", "messages": [{"#.into(), "line 1"),
+        ("[".repeat(100_000), "JSON"),
+        ("\"hello\"".into(), "`messages`"),
+        (r#"{"model": "llamero"}"#.into(), "`messages`"),
+        (chat(&[]).to_string(), "`user`"),
+        (chat(&["Hi.", "Hello."]).to_string(), "`user`"),
+        (chat(&[" \n"]).to_string(), "empty"),
+        (message(json!({"role": "robot"})), "`robot`"),
+        (message(json!({"role": "user", "content": 5})), "`content`"),
+        (image(&link), "`data:`"),
+        (image("data:image/png;base64,%%%"), "base64"),
+    ] {
+        api.send("POST", CHAT, DESK, body).error(400).has(mistake);
+    }
+    assert_eq!(count(&home, "turns"), 0);
+
+    let as_windows_saves_it = format!("\u{feff}{:#}\r\n", chat(&["Hi."]));
+    api.send("POST", CHAT, DESK, as_windows_saves_it).answer();
+}
+
+#[test]
+fn a_large_or_stalled_body_costs_only_its_sender() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let _stalled = api.connect(&format!("{}{{", head(CHAT, GUEST, 100)));
+
+    let announced = api.connect(&head(CHAT, DESK, 1 << 40)).receives("less.");
+    announced.has(" 413 ");
+    let large = vec![b' '; 21 << 20];
+    api.send("POST", CHAT, DESK, large).error(413).has("limit");
+    api.post(CHAT, GUEST, &chat(&["Hi."])).answer();
+}
+
+#[test]
+fn hanging_up_stops_the_turn_and_leaves_nothing_behind() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    for request in [chat(&["Go."]), streamed(&["Go."])] {
+        let gate = Gate::new();
+        home.model.script(MAIN, [wait(&gate).say("Too late.")]);
+        let connection = api.begin(CHAT, GUEST, &request);
+        gate.reached(1);
+        drop(connection);
+        bot.until("the model to be left", || home.model.last(MAIN).hung_up());
+        bot.until("the end", || home.trace()[0]["status"] == "cancelled");
+    }
+
+    let never = Gate::new();
+    home.model.habit(MAIN, move |_| wait(&never));
+    for _ in 0..20 {
+        drop(api.begin(CHAT, DESK, &chat(&["Gone at once."])));
+    }
+    api.get("/v1/models", DESK).is(200);
+    bot.until("all to be tidied", || {
+        count(&home, OPEN_TURNS) + count(&home, "outbox") == 0
+    });
+}
+
+#[test]
+fn a_request_is_not_resumed_after_a_crash() {
+    let home = listening_home();
+    let bot = home.start();
+    let gate = Gate::new();
+    home.model.script(MAIN, [wait(&gate)]);
+    let _connection = Api::of(&bot.process).begin(CHAT, GUEST, &chat(&["Go."]));
+    gate.reached(1);
+    bot.kill();
+
+    let _bot = home.start();
+    assert_eq!(home.trace()[0]["status"], "cancelled");
+    assert_eq!(count(&home, OPEN_TURNS), 0);
+    assert_eq!(home.model.of(MAIN).len(), 1);
+}
+
+#[test]
+fn taking_a_key_away_stops_its_turn() {
+    let home = listening_home();
+    let bot = home.start();
+    let gate = Gate::new();
+    home.model.script(MAIN, [wait(&gate)]);
+    let mut connection = Api::of(&bot.process).begin(CHAT, GUEST, &chat(&["Go."]));
+    gate.reached(1);
+
+    home.set("http: {keys: {guest: null}}");
+    bot.process.signal(Signal::HUP);
+    connection.receives("stopped").has(" 503 ");
+}
+
+#[test]
+fn a_dead_host_and_a_pause_are_errors_at_once() {
+    let home = listening_home();
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    home.cli(&["pause"]).ok();
+    let refused = api.post(CHAT, GUEST, &chat(&["Go."]));
+    refused.error(503).has("paused");
+    home.cli(&["resume"]).ok();
+
+    home.model.go_down();
+    let failed = api.post(CHAT, GUEST, &chat(&["Go."]));
+    assert_eq!(failed.headers["x-should-retry"], "false");
+    failed.error(502);
+    let events = api.post(CHAT, GUEST, &streamed(&["Go."])).events();
+    assert_eq!(events.last().unwrap()["error"]["code"], "turn_failed");
+}
+
+#[test]
+fn a_members_key_that_asks_too_much_is_refused_alone() {
+    let home = listening_home();
+    let other = "the-token-of-another-key";
+    home.set(json!({"http": {"keys": {"other": {"token": other}}}}));
+    let bot = home.start();
+    let api = Api::of(&bot.process);
+    let gate = Gate::new();
+    home.model.script(MAIN, [wait(&gate).say("First.")]);
+    let request = chat(&["Go."]);
+
+    let mut open: Vec<_> = (0..20).map(|_| api.begin(CHAT, GUEST, &request)).collect();
+    bot.until("all to be queued", || count(&home, OPEN_TURNS) == 20);
+    api.post(CHAT, GUEST, &request).error(429).has("open");
+    gate.open();
+    for connection in &mut open {
+        connection.receives("total_tokens");
+    }
+    let refused = api.post(CHAT, GUEST, &request);
+    assert!(refused.headers.contains_key("retry-after"));
+    refused.error(429).has("minute");
+    api.post(CHAT, other, &request).answer();
+}
+
+#[test]
+fn a_hundred_clients_at_once_each_get_their_own_answer() {
+    let home = listening_home();
+    let bot = home.set("model: {parallel: 8}").start();
+    home.model
+        .habit(MAIN, |seen| say(seen.news().lines().last().unwrap()));
+    let texts: Vec<_> = (0..100).map(|n| format!("Number {n}.")).collect();
+    let requests: Vec<_> = texts.iter().map(|text| streamed(&[text])).collect();
+
+    let replies = Api::of(&bot.process).post_together(CHAT, DESK, &requests);
+    let answers: Vec<_> = replies.iter().map(|reply| reply.streamed()).collect();
+    assert_eq!(answers, texts);
+}
