@@ -10,6 +10,7 @@ mod support;
 mod console;
 mod documents;
 mod endurance;
+mod http;
 mod report;
 mod retrieval;
 mod scale;
@@ -22,7 +23,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 12] = [
+const BENCHMARKS: [(&str, Benchmark); 14] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -31,6 +32,8 @@ const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("recall", speed::recall),
     ("documents", documents::ten_thousand_files),
     ("retrieval", retrieval::figures),
+    ("api", http::latency),
+    ("clients", http::crowd),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),
