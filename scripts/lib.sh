@@ -122,6 +122,22 @@ install_gguf() {
   install_once gguf-python from_pypi gguf==0.19.0
 }
 
+# What the project's Python files import, which the type checker needs too.
+install_python_packages() {
+  install_once python from_pypi gguf==0.19.0 openai==3.76.1 prometheus-client==0.27.0
+}
+
+# Exports LLAMERO_BIN as an absolute path, after a debug build if it is not set.
+find_llamero() {
+  if [[ -z ${LLAMERO_BIN:-} ]]; then
+    (cd "$root" && cargo build --locked)
+    LLAMERO_BIN=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/llamero
+  fi
+  [[ $LLAMERO_BIN == /* ]] || LLAMERO_BIN=$PWD/$LLAMERO_BIN
+  [[ -x $LLAMERO_BIN ]] || die "there is no program at $LLAMERO_BIN."
+  export LLAMERO_BIN
+}
+
 # start_ollama ADDRESS LOG [VARIABLE=VALUE]...
 start_ollama() {
   start_server "$2" env OLLAMA_HOST="$1" "${@:3}" ollama serve
