@@ -19,8 +19,9 @@ use crate::{
 
 const ANSWER_MESSAGE: &str =
     "Now answer my message briefly, in plain words and with exact numbers.";
-const ANSWER_QUESTION: &str = "Now answer only this, briefly and with exact numbers:";
-const CONFIRM: &str = "In one short sentence, tell me what you did.";
+const ANSWER_QUESTION: &str = "Now answer only this, briefly and from those results:";
+const CONFIRM: &str = "Confirm it in one short, everyday sentence.";
+const TELL_DEEDS: &str = "In one short sentence, tell me what you did.";
 /// Reading more than this a second time takes too long on a CPU.
 const MAX_REREAD_TOKENS: usize = 500;
 const MAX_QUESTION_BYTES: usize = 300;
@@ -41,10 +42,11 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
     if !step::has_calls(steps) {
         return chat;
     }
+    if attempt.connection.abilities.is_tiny() && has_only_acted(attempt, steps) {
+        return calls_alone(attempt).followed_by(TELL_DEEDS);
+    }
     let before_instruction = if routes(attempt.agent_run) {
         chat
-    } else if attempt.connection.abilities.is_tiny() && has_only_acted(attempt, steps) {
-        calls_alone(attempt)
     } else {
         worker::without_clock(chat)
     };

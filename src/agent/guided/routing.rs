@@ -36,6 +36,7 @@ const MAX_EXAMPLES_EACH: usize = 3;
 const MAX_MESSAGE_TOKENS: usize = 200;
 const MAX_BEFORE_CHARACTERS: usize = 150;
 const MAX_CHOICE_TOKENS: usize = 96;
+const MIN_OWN_WORDS: usize = 4;
 
 /// A small model repeats what it saw last, so each other example is followed by one of these.
 const FOR_CHAT: [&str; 10] = [
@@ -103,7 +104,8 @@ fn examples(handlers: &[Handler]) -> Vec<(String, Vec<&Handler>)> {
 }
 
 fn before(handler: &str, message: &str) -> String {
-    let message = text::clip(&text::one_line(message), MAX_BEFORE_CHARACTERS);
+    let message = text::one_line(without_opening_quotes(message));
+    let message = text::clip(&message, MAX_BEFORE_CHARACTERS);
     format!("[Before, for {handler}: {message}]")
 }
 
@@ -161,8 +163,24 @@ fn as_shown(attempt: &Attempt, handlers: &[Handler], last: Option<&LastExchange>
     if !attached.is_empty() {
         lines.push(format!("[Attached: {attached}]"));
     }
-    lines.push(message_budget(attempt).ends_of(&attempt.task.words, "[…]"));
+    let words = without_opening_quotes(&attempt.task.words);
+    lines.push(message_budget(attempt).ends_of(words, "[…]"));
     lines.join("\n")
+}
+
+/// What a message replies to, or its thread's title, would sway the choice. It stays where the
+/// person's own words say too little without it.
+fn without_opening_quotes(message: &str) -> &str {
+    let mut rest = message;
+    while let Some((line, after)) = rest.split_once('\n') {
+        let is_title = line.starts_with('[') && after.starts_with('>');
+        if !is_title && !line.starts_with('>') {
+            break;
+        }
+        rest = after;
+    }
+    let says_enough = !rest.starts_with('>') && rest.split_whitespace().count() >= MIN_OWN_WORDS;
+    if says_enough { rest } else { message }
 }
 
 fn message_budget(attempt: &Attempt) -> TokenBudget {
@@ -246,4 +264,18 @@ fn is_part_of(whole: &str, part: &str) -> bool {
         .trim_matches(|c: char| !c.is_alphanumeric())
         .to_lowercase();
     !part.is_empty() && whole.to_lowercase().contains(&part)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opening_quotes_are_left_out_unless_the_words_need_them() {
+        let quotes = "[Title of this thread]\n> Garden\n[Replying to ann]\n> Is it dry?\n";
+        let enough = format!("{quotes}Water the beans now.");
+        assert_eq!(without_opening_quotes(&enough), "Water the beans now.");
+        let too_little = format!("{quotes}Check this.");
+        assert_eq!(without_opening_quotes(&too_little), too_little);
+    }
 }

@@ -34,7 +34,10 @@ const EXAMPLE: [(&str, &str); 2] = [
             r#"{"tool":"invite","args":{"name":"Bo"}}]}"#
         ),
     ),
-    (ANY_MORE, r#"{"calls":[]}"#),
+    (
+        "Result of invite: ok\nResult of invite: ok\n\nAny call still missing?",
+        r#"{"calls":[]}"#,
+    ),
 ];
 const ANY_MORE: &str = "Any call still missing?";
 const CALL_OR_NONE: &str =

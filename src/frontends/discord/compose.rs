@@ -53,7 +53,8 @@ async fn thread_opening(
     message: &Message,
     place: Place,
 ) -> Result<Vec<Composed>, PlatformError> {
-    let Some(parent) = place.parent else {
+    // A private thread is no forum's post, and starts from no message.
+    let Some(parent) = place.parent.filter(|_| !place.private_thread) else {
         return Ok(Vec::new());
     };
     let id = message.id;
