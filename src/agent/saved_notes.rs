@@ -5,7 +5,12 @@ use std::{collections::HashSet, path::PathBuf};
 use tracing::warn;
 
 use super::{agent_run::AgentRun, journal::Journal, prompt::History};
-use crate::{config::ORCHESTRATOR, domain::step::Step, store::StoreError, tools::notes};
+use crate::{
+    config::ORCHESTRATOR,
+    domain::step::Step,
+    store::StoreError,
+    tools::{notes, signature},
+};
 
 /// Adds the notes that the model cannot see yet: all at first and after a summary, and otherwise
 /// the new ones.
@@ -26,7 +31,7 @@ pub async fn tell_new(agent_run: &AgentRun, journal: &Journal) -> Result<(), Sto
         return Ok(());
     }
 
-    if lines.iter().any(|line| notes::is_from_member(line)) {
+    if lines.iter().any(|line| signature::has_others_words(line)) {
         agent_run.context.mark_shared().await?;
     }
     let text = format!("[Your saved notes]\n{}", lines.join("\n"));

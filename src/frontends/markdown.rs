@@ -63,6 +63,7 @@ fn unmasked(reply: &Reply) -> String {
         Reply::NotesCleared { kept_backup: true } => {
             "The notes here are cleared. MEMORY.md was renamed to MEMORY.md.bak.".to_owned()
         }
+        Reply::OwnNotesCleared => "Your notes are cleared. What an owner wrote stays.".to_owned(),
         Reply::Agents(agents) if agents.is_empty() => "There are no subagents.".to_owned(),
         Reply::Agents(agents) => agents.iter().map(agent_line).join("\n"),
         Reply::Status(report) => status(report),

@@ -2,12 +2,18 @@
 
 use async_trait::async_trait;
 use itertools::Itertools;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Output, Tool, ToolError, ToolResult, notes, spec_of};
+use super::{
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult,
+    notes::{self, NoteError},
+    signature::Author,
+    spec_of,
+};
 use crate::{
-    domain::{effect::Effect, message::ToolSpec, tool_names},
+    domain::{effect::Effect, message::ToolSpec, request::Request, tool_names},
     util::{text, time},
 };
 
@@ -38,21 +44,45 @@ impl Tool for Remember {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        call.blocking(keep_note).await
+        let context = &call.context;
+        let turn = context.turn.clone();
+        let is_shared = context.store.read(move |db| db.is_shared(&turn)).await?;
+        let arguments: RememberArguments = call.parse()?;
+        let confirmation = match text::one_line(&arguments.text).as_str() {
+            "" => "I have deleted that note.".to_owned(),
+            note => format!("I have saved this note: {note}"),
+        };
+
+        let for_task = context.clone();
+        let keep = tokio::task::spawn_blocking(move || keep_note(&for_task, &arguments, is_shared));
+        match keep.await.map_err(|_| "The tool failed on this input.")? {
+            Ok(()) => Ok(Output::confirmed("Noted.", confirmation)),
+            Err(refusal) => {
+                if refusal.shows_others_words() {
+                    context.mark_shared().await?;
+                }
+                Err(refusal.to_string().into())
+            }
+        }
     }
 }
 
-fn keep_note(call: &Call) -> ToolResult {
-    let RememberArguments { text, replaces } = call.parse()?;
-    let context = &call.context;
-    let request = &context.turn.request;
-    let file = notes::of_agent(&context.config, &context.agent, request.place.scope());
-    notes::keep(&file, &text, &replaces, &request.person)?;
-    let confirmation = match text::one_line(&text).as_str() {
-        "" => "I have deleted that note.".to_owned(),
-        note => format!("I have saved this note: {note}"),
+fn keep_note(
+    context: &Context,
+    note: &RememberArguments,
+    is_shared: bool,
+) -> Result<(), NoteError> {
+    let Request { person, place, .. } = &context.turn.request;
+    let author = if !person.is_owner() {
+        Author::Member(&person.name)
+    } else if is_shared {
+        Author::OwnerAmongOthers
+    } else {
+        Author::Owner
     };
-    Ok(Output::confirmed("Noted.", confirmation))
+    let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
+    let file = notes::of_agent(&context.config, &context.agent, place.scope());
+    notes::keep(&file, &note.text, &note.replaces, author, now.date())
 }
 
 /// Searches what was said in earlier turns.

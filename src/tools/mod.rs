@@ -16,6 +16,7 @@ mod read;
 mod remote;
 pub mod schedule;
 mod search;
+pub mod signature;
 mod skill;
 mod todo;
 mod web;

@@ -6,19 +6,19 @@ use std::{
 };
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use parking_lot::Mutex;
 
+use super::signature::{self, Author};
 use crate::{
     config::{Agent, Config},
-    domain::identity::{Person, Scope},
+    domain::identity::Scope,
     util::{files, text},
 };
 
 /// Every conversation in the scope pays for these characters.
 const MAX_CHARACTERS: usize = 4000;
 const MAX_NOTE_CHARACTERS: usize = 500;
-/// Begins the signature on a member's note. Notes on disk have it, so it cannot change.
-const FROM_MEMBER: &str = " (from member ";
 
 /// Held from reading a file to writing it back, so that no note is lost in between.
 static ONE_WRITER: Mutex<()> = Mutex::new(());
@@ -68,87 +68,131 @@ pub fn everywhere(config: &Config) -> Vec<String> {
         .collect()
 }
 
-/// Whether someone who is not an owner wrote the note.
-pub fn is_from_member(line: &str) -> bool {
-    line.contains(FROM_MEMBER)
+/// Why the notes were left as they are, in words for the model.
+#[derive(Debug, thiserror::Error)]
+pub enum NoteError {
+    #[error("The notes cannot be read: {0}.")]
+    Unreadable(io::Error),
+    #[error("The note could not be saved: {0}.")]
+    Unwritable(io::Error),
+    #[error("`text` is empty. Say what to remember.")]
+    Empty,
+    #[error("A note may have {MAX_NOTE_CHARACTERS} characters. Shorten it.")]
+    TooLong,
+    #[error(
+        "The notes are full, so this was not saved. Set `replaces` to a piece of one that can \
+         go:\n{notes}"
+    )]
+    Full { notes: String },
+    #[error("No note contains `replaces`. Leave it out, or copy a piece of one of these:\n{notes}")]
+    NoMatch { notes: String },
+    #[error("Several notes contain `replaces`. Give a longer piece of the one that you mean.")]
+    SeveralMatches,
+    #[error("That note is an owner's, and only an owner can change it.")]
+    OwnersNote,
+}
+
+impl NoteError {
+    /// Whether it lists notes that may have the words of someone who is not an owner.
+    pub fn shows_others_words(&self) -> bool {
+        match self {
+            Self::Full { notes } | Self::NoMatch { notes } => signature::has_others_words(notes),
+            _ => false,
+        }
+    }
 }
 
 /// Adds a note, or puts it in place of the one that contains `replaces`. An empty note removes
 /// that one.
-pub fn keep(path: &Path, note: &str, replaces: &str, author: &Person) -> Result<(), String> {
-    let _alone = ONE_WRITER.lock();
-    let old = files::read_optional(path)
-        .map_err(|error| format!("The notes cannot be read: {error}."))?;
+pub fn keep(
+    path: &Path,
+    note: &str,
+    replaces: &str,
+    author: Author,
+    today: Date,
+) -> Result<(), NoteError> {
     let note = text::one_line(note);
-    if note.chars().count() > MAX_NOTE_CHARACTERS {
-        return Err(format!(
-            "A note may have {MAX_NOTE_CHARACTERS} characters. Shorten it."
-        ));
-    }
-    let line = if note.is_empty() {
-        None
-    } else {
-        Some(signed_line(&note, author))
+    // A model may copy a whole line that it was shown.
+    let line = match signature::words(&note) {
+        "" => None,
+        words if words.chars().count() > MAX_NOTE_CHARACTERS => return Err(NoteError::TooLong),
+        words => Some(signature::signed(words, author, today)),
     };
-    let new = edited(&old, line.as_deref(), &text::one_line(replaces))?;
-    files::write_atomically(path, new.as_bytes())
-        .map_err(|error| format!("The note could not be saved: {error}."))
+    let _alone = ONE_WRITER.lock();
+    let old = files::read_optional(path).map_err(NoteError::Unreadable)?;
+    let new = edited(&old, line.as_deref(), &text::one_line(replaces), author)?;
+    files::write_atomically(path, new.as_bytes()).map_err(NoteError::Unwritable)
 }
 
-fn signed_line(note: &str, author: &Person) -> String {
-    let note = note.trim_start_matches("- ");
-    if author.is_owner() {
-        format!("- {note}")
-    } else {
-        format!("- {note}{FROM_MEMBER}{})", author.name)
+/// Removes the notes that members have made, and the file if that is all of it. Returns whether
+/// anything is left.
+pub fn clear_members(path: &Path) -> io::Result<bool> {
+    let _alone = ONE_WRITER.lock();
+    let old = files::read_optional(path)?;
+    let kept = joined(old.lines().filter(|line| !signature::is_members(line)));
+    if kept.trim().is_empty() {
+        std::fs::remove_file(path)?;
+        return Ok(false);
     }
+    files::write_atomically(path, kept.as_bytes())?;
+    Ok(true)
 }
 
-fn edited(old: &str, line: Option<&str>, replaces: &str) -> Result<String, String> {
+fn edited(
+    old: &str,
+    line: Option<&str>,
+    replaces: &str,
+    author: Author,
+) -> Result<String, NoteError> {
     let mut lines: Vec<&str> = old.lines().collect();
-    if replaces.is_empty() {
-        let Some(line) = line else {
-            return Err("`text` is empty. Say what to remember.".to_owned());
-        };
-        if !lines.contains(&line) {
-            lines.push(line);
-        }
+    let outdated = if replaces.is_empty() {
+        // Said again, a note only gets a new date.
+        let line = line.ok_or(NoteError::Empty)?;
+        lines.iter().position(|other| is_repeated_by(other, line))
     } else {
-        let position = only_line_containing(old, replaces)?;
+        Some(only_line_containing(old, replaces, author)?)
+    };
+    if let Some(position) = outdated {
         lines.remove(position);
-        if let Some(line) = line {
-            lines.insert(position, line);
-        }
+    }
+    if let Some(line) = line {
+        lines.insert(outdated.unwrap_or(lines.len()), line);
     }
 
-    let new: String = lines.iter().flat_map(|line| [*line, "\n"]).collect();
+    let new = joined(lines.into_iter());
     // A file that the owner has made longer than the limit may stay as long.
     let limit = MAX_CHARACTERS.max(old.chars().count());
     if new.chars().count() > limit {
-        return Err(format!(
-            "The notes are full, so this was not saved. Set `replaces` to a piece of one that can \
-             go:\n{old}"
-        ));
+        let notes = old.to_owned();
+        return Err(NoteError::Full { notes });
     }
     Ok(new)
 }
 
-/// The position of the one line that has this piece in it, in any case.
-fn only_line_containing(notes: &str, piece: &str) -> Result<usize, String> {
+fn is_repeated_by(old: &str, new: &str) -> bool {
+    signature::words(old) == signature::words(new)
+        && signature::is_members(old) == signature::is_members(new)
+}
+
+fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// The position of the one line that has this piece in it, in any case, and that the author may
+/// change.
+fn only_line_containing(notes: &str, piece: &str, author: Author) -> Result<usize, NoteError> {
     let piece = piece.to_lowercase();
-    let positions: Vec<usize> = notes
-        .lines()
-        .positions(|line| line.to_lowercase().contains(&piece))
-        .collect();
+    let has_piece = |line: &str| line.to_lowercase().contains(&piece);
+    let is_owner = !matches!(author, Author::Member(_));
+    let is_meant = |line: &str| has_piece(line) && (is_owner || signature::is_members(line));
+    let positions: Vec<usize> = notes.lines().positions(is_meant).collect();
     match positions[..] {
         [only] => Ok(only),
-        [] => Err(format!(
-            "No note contains `replaces`. Leave it out, or copy a piece of one of these:\n{notes}"
-        )),
-        _ => Err(
-            "Several notes contain `replaces`. Give a longer piece of the one that you mean."
-                .to_owned(),
-        ),
+        [] if notes.lines().any(has_piece) => Err(NoteError::OwnersNote),
+        [] => Err(NoteError::NoMatch {
+            notes: notes.to_owned(),
+        }),
+        _ => Err(NoteError::SeveralMatches),
     }
 }
 
@@ -156,28 +200,32 @@ fn only_line_containing(notes: &str, piece: &str) -> Result<usize, String> {
 mod tests {
     use super::*;
 
+    fn by_owner(old: &str, line: Option<&str>, replaces: &str) -> Result<String, NoteError> {
+        edited(old, line, replaces, Author::Owner)
+    }
+
     #[test]
     fn a_note_is_added_once_replaced_or_removed() {
         let old = "# Mine\n\n- Cat: Biscuit\n- Dog: Rex\n";
-        assert_eq!(edited(old, Some("- Dog: Rex"), "").unwrap(), old);
+        assert_eq!(by_owner(old, Some("- Dog: Rex"), "").unwrap(), old);
         assert_eq!(
-            edited(old, Some("- Cat: Fig"), "biscuit").unwrap(),
+            by_owner(old, Some("- Cat: Fig"), "biscuit").unwrap(),
             "# Mine\n\n- Cat: Fig\n- Dog: Rex\n"
         );
         assert_eq!(
-            edited(old, None, "Rex").unwrap(),
+            by_owner(old, None, "Rex").unwrap(),
             "# Mine\n\n- Cat: Biscuit\n"
         );
-        assert!(edited(old, Some("- x"), ":").is_err());
-        assert!(edited(old, Some("- x"), "horse").is_err());
+        assert!(by_owner(old, Some("- x"), ":").is_err());
+        assert!(by_owner(old, Some("- x"), "horse").is_err());
     }
 
     #[test]
     fn full_notes_drop_nothing_but_can_be_replaced() {
         let full = format!("- first note\n- {}\n", "x".repeat(MAX_CHARACTERS));
-        let refusal = edited(&full, Some("- more"), "").unwrap_err();
-        assert!(refusal.contains("replaces"));
-        let replaced = edited(&full, Some("- more"), "first").unwrap();
+        let refusal = by_owner(&full, Some("- more"), "").unwrap_err();
+        assert!(refusal.to_string().contains("replaces"));
+        let replaced = by_owner(&full, Some("- more"), "first").unwrap();
         assert!(replaced.starts_with("- more\n"));
     }
 }

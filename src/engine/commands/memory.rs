@@ -1,6 +1,6 @@
 //! `/memory view` and `/memory clear`.
 
-use std::path::PathBuf;
+use std::{io, path::PathBuf};
 
 use super::{CommandResult, Engine, Invocation, Notes, Refusal, Reply};
 use crate::{domain::identity::Scope, tools::notes, util::files};
@@ -42,9 +42,14 @@ pub async fn clear(engine: &Engine, invocation: &Invocation) -> CommandResult {
     note_files.retain(|file| file.exists());
 
     let mut kept_backup = false;
+    let mut kept_owners_notes = false;
     for file in note_files {
-        // MEMORY.md is also written by hand.
-        let cleared = if file == config.owner_notes() {
+        let cleared = if !invocation.person.is_owner() {
+            let is_left = clear_members(file).await;
+            kept_owners_notes |= matches!(is_left, Ok(true));
+            is_left.map(drop)
+        } else if file == config.owner_notes() {
+            // MEMORY.md is also written by hand.
             kept_backup = true;
             tokio::fs::rename(&file, file.with_extension("md.bak")).await
         } else {
@@ -60,5 +65,12 @@ pub async fn clear(engine: &Engine, invocation: &Invocation) -> CommandResult {
     };
     let store = &engine.store;
     store.write(move |db| db.drop_notes(only_in, &[])).await?;
+    if kept_owners_notes {
+        return Ok(Reply::OwnNotesCleared);
+    }
     Ok(Reply::NotesCleared { kept_backup })
+}
+
+async fn clear_members(file: PathBuf) -> io::Result<bool> {
+    tokio::task::spawn_blocking(move || notes::clear_members(&file)).await?
 }

@@ -37,6 +37,8 @@ pub enum Reply {
         /// `MEMORY.md` was renamed and not deleted.
         kept_backup: bool,
     },
+    /// A member's notes are gone, and an owner's are left.
+    OwnNotesCleared,
     /// The subagents.
     Agents(Vec<Arc<Agent>>),
     Status(Box<StatusReport>),
