@@ -14,15 +14,35 @@ use crate::{
         outbox::OutboxItem,
     },
     store::{self, Db, StoreError},
+    tools::ToolError,
     util::time,
 };
 
 const APPROVAL_TIME: Duration = Duration::from_mins(5);
 
-/// Asks once, however often the run is resumed.
-pub async fn verdict(
+/// Succeeds if an owner approves the call. `target` is the file or address that it leads to.
+pub async fn require(
     agent_run: &AgentRun,
     call: ToolCall,
+    target: Option<&str>,
+    offer_always: bool,
+) -> Result<(), ToolError> {
+    match verdict(agent_run, call, target, offer_always).await? {
+        Verdict::Approve | Verdict::Always => Ok(()),
+        Verdict::Deny => Err(ToolError::Denied(
+            "This call needs an owner's approval, and was denied.",
+        )),
+        Verdict::Lapsed => Err(ToolError::Denied(
+            "No owner approved this call in time, so it counts as denied.",
+        )),
+    }
+}
+
+/// Asks once, however often the run is resumed.
+async fn verdict(
+    agent_run: &AgentRun,
+    call: ToolCall,
+    target: Option<&str>,
     offer_always: bool,
 ) -> Result<Verdict, StoreError> {
     let store = agent_run.store();
@@ -32,6 +52,7 @@ pub async fn verdict(
         requester: request.person.clone(),
         origin: request.place.address,
         call,
+        target: target.map(|target| agent_run.mask(target)),
         offer_always,
         expires: time::from_now(APPROVAL_TIME),
     };

@@ -1,5 +1,6 @@
 //! The one way that a call gets to run: offered, well-formed, permitted, approved; then run,
-//! masked and capped. Prefetching makes no call of a model's, but asks the same `permission`.
+//! masked and capped. Prefetching makes no call of a model's, but asks the same `permission`, and
+//! a request that goes straight to a subagent passes `entry`.
 
 use std::sync::Arc;
 
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     config::PermissionMode,
     domain::{
-        approval::Verdict,
         effect::Effect,
         event::EventKind,
         identity::Limits,
@@ -234,18 +234,10 @@ impl<'a> Gate<'a> {
             name: tool.to_owned(),
             arguments: call.arguments.clone(),
         };
-        match approval::verdict(self.agent_run, as_it_would_run, offer_always).await? {
-            Verdict::Approve | Verdict::Always => {
-                let call = call.id.clone();
-                Ok(self.journal.append(Step::Approved { call }).await?)
-            }
-            Verdict::Deny => Err(ToolError::Denied(
-                "This call needs an owner's approval, and was denied.",
-            )),
-            Verdict::Lapsed => Err(ToolError::Denied(
-                "No owner approved this call in time, so it counts as denied.",
-            )),
-        }
+        let target = intent.target.location();
+        approval::require(self.agent_run, as_it_would_run, target, offer_always).await?;
+        let call = call.id.clone();
+        Ok(self.journal.append(Step::Approved { call }).await?)
     }
 }
 

@@ -16,12 +16,23 @@ pub struct Question {
     /// Where the request was made.
     pub origin: Address,
     pub call: ToolCall,
+    /// The file or address that the call really leads to, after links and `..`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     /// Whether a lasting grant would spare the next question.
     pub offer_always: bool,
     pub expires: Timestamp,
 }
 
 impl Question {
+    /// The target, unless one of the arguments spells it out.
+    pub fn unstated_target(&self) -> Option<&str> {
+        let target = self.target.as_deref()?;
+        let mut arguments = self.call.arguments.as_object()?.values();
+        let is_stated = arguments.any(|argument| argument == target);
+        if is_stated { None } else { Some(target) }
+    }
+
     /// Where it is asked: in place if an owner made the request, and else in the owners' DMs.
     pub fn address(&self) -> Address {
         if self.requester.is_owner() {

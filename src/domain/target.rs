@@ -28,6 +28,17 @@ pub struct Spelling {
     pub short: String,
 }
 
+impl Target {
+    /// The file or address, for someone who must judge the call.
+    pub fn location(&self) -> Option<&str> {
+        match self {
+            Self::Text(_) => None,
+            Self::File(file) => Some(&file.real.short),
+            Self::Url(url) => Some(url.as_str()),
+        }
+    }
+}
+
 impl From<String> for Target {
     fn from(text: String) -> Self {
         Self::Text(text)

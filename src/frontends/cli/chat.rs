@@ -111,6 +111,9 @@ impl Chat {
         let tool = &question.call.name;
         let arguments = text::exact_json(&question.call.arguments);
         screen::complain(&format!("{agent} wants to call {tool} with {arguments}"));
+        if let Some(target) = question.unstated_target() {
+            screen::complain(&format!("It acts on {}", text::exact_json(&target.into())));
+        }
         if question.offer_always {
             self.input.prompt("Approve? [y]es, [a]lways, [N]o: ");
         } else {

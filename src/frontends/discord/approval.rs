@@ -1,6 +1,6 @@
 //! What a call that needs approval looks like, before and after the verdict.
 
-use super::{buttons::ButtonPress, markup, piece::Piece, split};
+use super::{abridged, buttons::ButtonPress, markup, piece::Piece, split};
 use crate::{
     domain::{
         approval::{Question, Verdict},
@@ -13,19 +13,23 @@ use crate::{
 /// Longer arguments come as a file.
 const MAX_INLINE_UNITS: usize = 1500;
 /// How much of such arguments the message itself shows.
-const PREVIEW_LENGTH: usize = 700;
+const MAX_ABRIDGED_BYTES: usize = 1100;
+const MAX_TARGET_BYTES: usize = 300;
+const SHORTENED: &str = "This is shortened; the whole call is in the file.";
 
 /// The call exactly as it would run, with a button for each verdict.
 pub fn asking(id: ApprovalId, question: &Question) -> Piece {
     let title = title(question);
     let arguments = text::exact_json(&question.call.arguments);
-    let mut piece = if split::units(&arguments) <= MAX_INLINE_UNITS {
-        let block = text::fenced("json", &arguments);
+    let whole = target_line(question.unstated_target()) + &arguments;
+    let mut piece = if split::units(&whole) <= MAX_INLINE_UNITS {
+        let block = text::fenced("json", &whole);
         Piece::text(format!("{title}:\n{block}"))
     } else {
-        let block = text::fenced("json", &text::clip(&arguments, PREVIEW_LENGTH));
-        let text =
-            format!("{title}. This is only its start; the whole call is in the file.\n{block}");
+        let shortened = abridged::arguments(&question.call.arguments, MAX_ABRIDGED_BYTES);
+        let target = target_line(question.target.as_deref());
+        let block = text::fenced("json", &(target + &shortened));
+        let text = format!("{title}. {SHORTENED}\n{block}");
         Piece::text(text).with_file("call.json", arguments.into_bytes())
     };
 
@@ -64,4 +68,12 @@ fn title(question: &Question) -> String {
         _ => String::new(),
     };
     format!("`{agent}` wants to call `{tool}` for `{requester}`{mention}{origin}")
+}
+
+fn target_line(target: Option<&str>) -> String {
+    let Some(target) = target.filter(|target| !target.is_empty()) else {
+        return String::new();
+    };
+    let quoted = text::exact_json(&target.into());
+    format!("// acts on {}\n", abridged::ends(&quoted, MAX_TARGET_BYTES))
 }

@@ -8,6 +8,7 @@
 //! Out: `delivery` has a worker for each address, which posts the `outbox` and the `live` view of
 //! running turns, both through the one `sender`.
 
+mod abridged;
 mod approval;
 mod attachments;
 mod bot;
