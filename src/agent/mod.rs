@@ -21,6 +21,7 @@ mod delegate;
 mod delegation_tools;
 mod earlier;
 mod ending;
+pub mod entry;
 mod error;
 mod gate;
 mod guided;

@@ -4,7 +4,7 @@ use tracing::{Instrument, info_span};
 
 use super::{
     agent_run::AgentRun,
-    ask, citations, ending,
+    ask, citations, ending, entry,
     error::RunError,
     gate,
     journal::Journal,
@@ -26,6 +26,9 @@ use crate::{
 /// resumable.
 pub async fn run_turn(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
     agent_run.check_lateness();
+    if let Some(refused) = entry::refusal(agent_run).await? {
+        return Ok(refused);
+    }
     work(agent_run, &Task::of_request(agent_run.request())).await
 }
 

@@ -10,6 +10,9 @@ use crate::{
     },
 };
 
+/// Why a call is denied that a rule denies to everyone.
+pub const FORBIDDEN: &str = "The owner's settings forbid this call.";
+
 /// What is to become of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
@@ -76,7 +79,7 @@ pub fn decide(facts: &Facts, lists: &Permissions) -> Decision {
 fn reason_to_deny(facts: &Facts, lists: &Permissions) -> Option<&'static str> {
     let changes_something = facts.intent.effect.changes_something();
     if facts.is_caught_by(&lists.deny) {
-        Some("The owner's settings forbid this call.")
+        Some(FORBIDDEN)
     } else if !facts.is_owner() && facts.is_caught_by(&lists.members_deny) {
         Some("Only an owner may make this call.")
     } else if facts.planning && changes_something {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{CommandResult, Engine, Invocation, Refusal, Reply, info};
 use crate::{
+    agent::entry,
     domain::{
         identity::{Limits, Person, Place},
         request::{Mode, Request, Turn},
@@ -11,9 +12,10 @@ use crate::{
     engine::intake,
     model::ModelError,
     store::{self, Db},
+    tools::policy::Decision,
 };
 
-const BUSY: &str = "Too much is waiting just now. Try again in a minute.";
+pub(super) const BUSY: &str = "Too much is waiting just now. Try again in a minute.";
 /// The names that take back a choice of model.
 const DEFAULT_MODEL: [&str; 2] = ["default", "inherit"];
 
@@ -25,6 +27,10 @@ pub async fn ask(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let person = invocation.person.clone();
     let mut request = Request::new(person, invocation.place, Mode::Aside, prompt.clone());
     request.agent = Some(agent.clone());
+    // The turn would be refused too, but in public and after its wait.
+    if let Decision::Deny(why) = entry::decide(&engine.config(), &request) {
+        return Err(entry::explain(&agent, &why).into());
+    }
     match intake::submit(engine, request, Vec::new()).await? {
         Some(_) => Ok(Reply::Asking { agent, prompt }),
         None => Err(BUSY.into()),
