@@ -27,6 +27,7 @@ mod progress;
 mod reload;
 pub mod reports;
 mod retention;
+mod revocation;
 pub mod scheduler;
 pub mod transcript;
 mod turn;

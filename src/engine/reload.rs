@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
 
-use super::{Engine, bot};
+use super::{Engine, bot, revocation};
 use crate::{
     agent::AgentRegistry,
     config::{Config, SettingsError},
@@ -84,6 +84,7 @@ async fn settle(engine: &Arc<Engine>, config: Arc<Config>) -> Result<(), StoreEr
         .write(move |db| db.drop_notes(None, &current_notes))
         .await?;
     if engine.services.is_bot() {
+        revocation::after_reload(engine).await?;
         bot::follow_settings(engine, false).await?;
     }
     Ok(())

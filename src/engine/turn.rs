@@ -27,7 +27,7 @@ const STALE_RIGHTS: Duration = Duration::from_secs(2);
 
 const GIVEN_UP: &str = "I crashed three times while working on this, so I have given it up. Try \
                         asking in another way.";
-const ACCESS_LOST: &str = "You no longer have access, so I have dropped this.";
+pub const ACCESS_LOST: &str = "You no longer have access, so I have dropped this.";
 const PANICKED: &str = "I hit a bug while working on this. The owner will find it in the log.";
 
 /// The agent that the turn is for, which a reload may have removed.

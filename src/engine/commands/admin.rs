@@ -8,7 +8,7 @@ use crate::{
         identity::Admitted,
         ids::{RoleId, UserId},
     },
-    engine::{access, pause, reload},
+    engine::{access, pause, reload, revocation},
     util::{text, time},
 };
 
@@ -57,6 +57,7 @@ pub async fn revoke_access(engine: &Engine, invocation: &Invocation) -> CommandR
     let mut changes = Vec::new();
     for who in named_in(invocation)? {
         engine.store.write_durably(move |db| db.revoke(who)).await?;
+        revocation::after_revoking(engine, who).await?;
         if in_settings.contains(&who) {
             changes.push(AccessChange::StillInSettings(who));
         } else {

@@ -49,6 +49,7 @@ impl Firing {
                 text,
                 ..
             } => {
+                with_current_rights(person, place, platform).await?;
                 let reminder = OutboxItem::Reminder {
                     user: person.on_discord(),
                     text: reminder_text(due, text, now),
@@ -94,8 +95,12 @@ impl Firing {
                 Some(job) => files::wrong_target(job, refusal),
                 None => return Self::Nothing,
             },
-            Schedule::Chat { person, .. } => {
-                format!("Job #{} of {} was removed: {refusal}.", due.id, person.name)
+            Schedule::Chat { person, job, .. } => {
+                let kind = if *job { "Job" } else { "Reminder" };
+                format!(
+                    "{kind} #{} of {} was removed: {refusal}.",
+                    due.id, person.name
+                )
             }
         };
         warn!("{text}");
@@ -159,7 +164,8 @@ fn missed_text(due: &StoredSchedule, text: &str) -> String {
     )
 }
 
-/// A job has the rights that its creator had, and no more than they have now.
+/// A job has the rights that its creator had, and no more than they have now. Nothing fires for
+/// someone who has lost access.
 async fn with_current_rights(
     creator: &Person,
     place: &Place,

@@ -179,7 +179,7 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
             "Reminder (late: it was due Fri 2027-01-01 09:00): tea",
         ),
     ] {
-        let store = fire_chat_schedule(false, None, now).await;
+        let store = fire_chat_schedule(false, Some(Rank::Member), now).await;
         let next = store.read(|db| db.next_outbox_item(HERE)).await.unwrap();
         let (_, item) = next.unwrap();
         assert_eq!(
