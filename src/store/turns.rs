@@ -86,11 +86,12 @@ impl Db<'_> {
         self.count(sql, [PersonId::Alert])
     }
 
-    /// Merged and background turns do not count.
+    /// Merged and background turns do not count. A schedule that was fired by hand does.
     pub fn count_turns_since(&self, user: PersonId, since: Timestamp) -> Result<usize> {
         let sql = "
-            SELECT count(*) FROM turns
-            WHERE user = ? AND created > ? AND state != 'merged' AND mode != ?";
+            SELECT count(*) + (SELECT count(*) FROM firings_by_hand WHERE user = ?1 AND at > ?2)
+            FROM turns
+            WHERE user = ?1 AND created > ?2 AND state != 'merged' AND mode != ?3";
         self.count(sql, (user, Time(since), Json(Mode::Background)))
     }
 

@@ -2,10 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::{CommandResult, Engine, Invocation, Refusal, Reply};
+use super::{CommandResult, Engine, Invocation, Refusal, Reply, conversation::BUSY};
 use crate::{
-    domain::schedule::{Schedule, StoredSchedule},
-    engine::scheduler,
+    domain::{
+        request::{Mode, Request},
+        schedule::{Schedule, StoredSchedule},
+    },
+    engine::{intake, scheduler},
+    store::{self, Db},
     tools::schedule,
 };
 
@@ -37,10 +41,28 @@ async fn cancel(engine: &Engine, invocation: &Invocation, which: &str) -> Comman
 
 async fn fire(engine: &Engine, invocation: &Invocation, which: &str) -> CommandResult {
     let found = find(engine, invocation, which).await?;
+    let person = invocation.person.clone();
+    let request = Request::new(person, invocation.place, Mode::Aside, String::new());
+    if !engine
+        .store
+        .write(move |db| count_as_turn(db, &request))
+        .await?
+    {
+        return Err(BUSY.into());
+    }
     match scheduler::run_now(engine, found).await {
         Ok(()) => Ok(Reply::ScheduleFired),
         Err(error) => Err(error.to_string().into()),
     }
+}
+
+/// Returns false if the person may not have another turn just now.
+fn count_as_turn(db: &Db, request: &Request) -> store::Result<bool> {
+    if intake::admit(db, request)?.is_none() {
+        return Ok(false);
+    }
+    db.count_firing(request.person.id)?;
+    Ok(true)
 }
 
 /// The schedule with this file name or number, if the person may touch it.

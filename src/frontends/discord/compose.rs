@@ -106,16 +106,20 @@ async fn starter(
 async fn quote_the_bot(bot: &Bot, answer: &Message, place: Place) -> Result<Composed, StoreError> {
     let mut said = readable::content(bot, answer);
     let words = answer.body.content.clone();
-    let is_recent = bot
-        .store()
-        .read(move |db| db.said_recently(place.address, &words))
-        .await?;
+    let look_up = bot.store().read(move |db| {
+        let is_recent = db.said_recently(place.address, &words)?;
+        // Even a DM has members' words in it: in approvals, notices and the answers of jobs.
+        let is_own =
+            is_recent || place.is_dm() && db.answered_owners_alone(place.address, &words)?;
+        Ok((is_recent, is_own))
+    });
+    let (is_recent, is_own) = look_up.await?;
     if is_recent {
         said = text::clip(&said, POINTER_LENGTH);
     }
     Ok(Composed {
         text: readable::quote("Replying to you", &said),
-        quotes_others: !is_recent && !place.is_dm(),
+        quotes_others: !is_own,
     })
 }
 

@@ -150,3 +150,5 @@ UPDATE recall SET text = (
     FROM pieces, unspaced WHERE length(piece) = 1 OR piece NOT GLOB pattern
 )
 WHERE text GLOB (SELECT pattern FROM unspaced);
+-- Each recent `/schedules run`, which counts against a member's turns.
+CREATE TABLE firings_by_hand (user INTEGER NOT NULL, at INTEGER NOT NULL);
