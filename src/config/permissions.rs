@@ -19,6 +19,13 @@ pub struct Permissions {
 }
 
 impl Permissions {
+    /// Whether any call of a tool that asks by default runs for members without asking.
+    pub fn spares_members(&self, tool: &str) -> bool {
+        let is_whole_tool = |rule: &Pattern| rule.subject.is_none() && rule.concerns(tool);
+        let mut closing = self.deny.iter().chain(&self.ask).chain(&self.members_deny);
+        self.members_allow.iter().any(|rule| rule.concerns(tool)) && !closing.any(is_whole_tool)
+    }
+
     pub(super) fn resolve(file: &PermissionsFile, known: &KnownTools, at: &KeyLocation) -> Self {
         let at_owners = at.key("owners");
         let at_members = at.key("members");

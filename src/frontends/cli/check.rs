@@ -8,10 +8,14 @@ use super::{BAD_SETUP, screen};
 use crate::{
     agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Config, SettingsError},
+    domain::tool_names::BASH,
     engine::reports,
     mcp::Servers,
     model::TokenBudget,
 };
+
+const MEMBERS_HAVE_BASH: &str = "Members may run Bash without asking. A command can read and \
+    change the whole workspace, whatever the file rules say.";
 
 pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
     let config = Config::draft(file, Vec::new())?;
@@ -25,6 +29,9 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
         screen::complain(&format!("warning: {warning}"));
     }
     screen::print(&reports::agents(&registry));
+    if registry.config.anyone_has(BASH) && registry.config.permissions.spares_members(BASH) {
+        screen::print(MEMBERS_HAVE_BASH);
+    }
     if strict && !warnings.is_empty() {
         return Ok(ExitCode::from(BAD_SETUP));
     }
