@@ -72,7 +72,7 @@ impl Withheld {
     fn claimed_in(fields: &str, unread: Unread, top_level: &Servers, env: &Env) -> Self {
         let entries = values_of(SERVERS_KEY, fields, unread);
         let is_claimed = |name: &&str| {
-            let has_it = |entry: &String| entry.split([' ', ':']).contains(name);
+            let has_it = |entry: &String| entry.split([' ', ':', '{', '}']).contains(name);
             entries.iter().any(|entry| entry == name || has_it(entry))
         };
         let servers = top_level.names().filter(is_claimed).map(str::to_owned);
@@ -128,7 +128,7 @@ fn values_of(wanted: &str, fields: &str, unread: Unread) -> Vec<String> {
     let mut is_under_key = false;
     for line in fields.lines() {
         let value = after_key(wanted, line, unread);
-        let goes_on = line.is_empty() || line.starts_with([' ', '\t', '-', '#', '[']);
+        let goes_on = !line.starts_with(char::is_alphanumeric);
         is_under_key = value.is_some() || is_under_key && goes_on;
         if is_under_key {
             values.extend(entries_in(value.unwrap_or(line)));
