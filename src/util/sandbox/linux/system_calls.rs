@@ -81,3 +81,25 @@ fn argument(index: u8, operator: SeccompCmpOp, value: i32) -> Result<SeccompCond
         value,
     )?)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::{UnixListener, UnixStream};
+
+    use super::*;
+
+    #[test]
+    fn a_unix_socket_stays_shut_even_with_the_network_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("socket");
+        let _listener = UnixListener::bind(&path).unwrap();
+        assert!(UnixStream::connect(&path).is_ok());
+
+        // A filter binds only the thread that applies it.
+        let confined = std::thread::spawn(move || {
+            seccompiler::apply_filter(&filter(true).unwrap()).unwrap();
+            UnixStream::connect(&path).unwrap_err().raw_os_error()
+        });
+        assert_eq!(confined.join().unwrap(), Some(libc::EPERM));
+    }
+}
