@@ -30,7 +30,11 @@ impl PathRules<'_> {
     /// What cannot be read as a glob or a variable stands for itself.
     pub fn pattern(self, written: &str) -> PathPattern {
         let expanded = self.env.expand(written);
-        let text = self.env.tilde(expanded.as_deref().unwrap_or(written));
+        let mut text = self.env.tilde(expanded.as_deref().unwrap_or(written));
+        // A path from `~` or a variable can only be absolute, which two slashes say.
+        if text.starts_with('/') && !written.starts_with('/') {
+            text.insert(0, '/');
+        }
         PathPattern {
             widest: self.globs(&text, Reading::Widest),
             plainest: self.globs(&text, Reading::Plainest),
