@@ -147,7 +147,7 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
     let home = Home::with_job("0 0 1 7 *");
     let (store, config) = home.start("2027-01-01T00:00Z").await;
     let person = Person {
-        id: PersonId::Discord(UserId(1)),
+        id: PersonId::Discord(UserId(101)),
         name: "owner".into(),
         rank: Rank::Owner,
     };
@@ -185,7 +185,7 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
         assert_eq!(
             item,
             OutboxItem::Reminder {
-                user: Some(UserId(1)),
+                user: Some(UserId(101)),
                 text: text.into()
             }
         );
