@@ -34,6 +34,7 @@ pub struct ReplyStream<'a> {
     on_text: OnText<'a>,
     /// The reply is one JSON value, so nothing after that is worth waiting for.
     is_json: bool,
+    braces: Braces,
     text: String,
     thinking: String,
     pieces: u64,
@@ -46,6 +47,7 @@ impl<'a> ReplyStream<'a> {
         Self {
             on_text,
             is_json,
+            braces: Braces::default(),
             text: String::new(),
             thinking: String::new(),
             pieces: 0,
@@ -65,6 +67,7 @@ impl<'a> ReplyStream<'a> {
         }
         self.pieces += 1;
         self.text.push_str(text);
+        self.braces.follow(text);
         self.thinking.push_str(thinking);
         (self.on_text)(text);
         ControlFlow::Continue(())
@@ -73,7 +76,7 @@ impl<'a> ReplyStream<'a> {
     /// Whether the reply is meant to be JSON, and all of that has come.
     pub fn has_whole_json(&self) -> bool {
         self.is_json
-            && self.text.trim_end().ends_with('}')
+            && self.braces.have_closed
             && serde_json::from_str::<IgnoredAny>(&self.text).is_ok()
     }
 
@@ -95,6 +98,34 @@ impl<'a> ReplyStream<'a> {
     }
 }
 
+/// Follows JSON as it comes, so that it need not be parsed again at every brace in its strings.
+#[derive(Default)]
+struct Braces {
+    open: usize,
+    in_string: bool,
+    is_escaped: bool,
+    /// The last thing so far, but for whitespace, is the brace that closes the first.
+    have_closed: bool,
+}
+
+impl Braces {
+    fn follow(&mut self, text: &str) {
+        for byte in text.bytes() {
+            match byte {
+                _ if self.is_escaped => self.is_escaped = false,
+                b'\\' => self.is_escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                b'{' if !self.in_string => self.open += 1,
+                b'}' if !self.in_string => self.open = self.open.saturating_sub(1),
+                _ => {}
+            }
+            if !byte.is_ascii_whitespace() {
+                self.have_closed = byte == b'}' && self.open == 0;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,7 +135,7 @@ mod tests {
         let breaks = |is_json: bool| {
             let mut ignore = |_: &str| {};
             let mut reply = ReplyStream::new(&mut ignore, is_json);
-            [r#"{"a":"}"#, r#"" "#, "}", "", "\n"].map(|piece| reply.add(piece, "").is_break())
+            [r#"{"a":"\"{}}"#, r#"" "#, "}", "", "\n"].map(|piece| reply.add(piece, "").is_break())
         };
         assert_eq!(breaks(true), [false, false, false, false, true]);
         assert_eq!(breaks(false), [false; 5]);

@@ -98,7 +98,8 @@ impl Held<'_> {
 
 /// Whether what follows this text would be the first thing on its line.
 pub fn is_at_line_start(text: &str) -> bool {
-    last_line(text).trim().is_empty()
+    let before_blanks = text.trim_end_matches(|c: char| c != '\n' && c.is_whitespace());
+    before_blanks.is_empty() || before_blanks.ends_with('\n')
 }
 
 fn last_line(text: &str) -> &str {

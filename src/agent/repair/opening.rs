@@ -2,7 +2,8 @@
 
 /// How the line of time and speaker begins. `a` stands for any letter, and `0` for any digit.
 const HEADER_SHAPE: &str = "[aaa 0000-00-00 00:00";
-const MAX_HEADER_BYTES: usize = 160;
+/// No more than this is looked at, however long a model goes on with blank lines.
+const MAX_OPENING_BYTES: usize = 160;
 const JSON_FENCE: &str = "```json";
 
 /// What a reply opens with.
@@ -20,6 +21,8 @@ pub enum Opening {
 impl Opening {
     /// `has_ended` says that no more text will come.
     pub fn of(text: &str, has_ended: bool) -> Self {
+        let has_ended = has_ended || text.len() >= MAX_OPENING_BYTES;
+        let text = &text[..text.floor_char_boundary(MAX_OPENING_BYTES)];
         let content = without_fence(text).trim_start();
         let content = content.strip_prefix('[').unwrap_or(content).trim_start();
         let is_too_short = content.is_empty() || JSON_FENCE.starts_with(text);
@@ -32,10 +35,9 @@ impl Opening {
         if !starts_like_header(text) {
             return Self::Text;
         }
-        let mut first_bytes = text.bytes().take(MAX_HEADER_BYTES);
-        match first_bytes.position(|byte| byte == b'\n') {
+        match text.find('\n') {
             Some(length) if ends_at_first_bracket(&text[..length]) => Self::Header { length },
-            None if !has_ended && text.len() < MAX_HEADER_BYTES => Self::Unclear,
+            None if !has_ended => Self::Unclear,
             _ => Self::Text,
         }
     }

@@ -31,6 +31,11 @@ const DROPPED: [&str; 7] = [
 /// The characters at which plain text may stop being plain.
 const SIGNIFICANT: [char; 4] = ['`', '<', '[', '\n'];
 const FENCE_BACKTICKS: usize = 3;
+/// A longer row of backticks is read as several, so that its end is not waited for.
+const MAX_BACKTICKS: usize = 64;
+/// Judging markup may read the whole reply. One that has only mentioned calls this often is about
+/// them, and the rest of it is text.
+const MAX_JUDGEMENTS: usize = 16;
 
 /// The text that one more chunk has made safe to show.
 #[derive(Default)]
@@ -76,6 +81,8 @@ pub struct ReplyParser {
     /// How much of `text` has been handed out.
     handed_out: usize,
     start_over: bool,
+    /// The closing tags that the rest of an ended reply is known to lack.
+    absent_tags: Vec<&'static str>,
 }
 
 impl ReplyParser {
@@ -98,10 +105,13 @@ impl ReplyParser {
         was_sent: impl Fn(&str) -> bool,
     ) -> Reading {
         self.has_ended = true;
+        let mut judgements = 0;
         loop {
             self.advance_until_stalled();
             match self.state {
+                State::Held if judgements == MAX_JUDGEMENTS => {}
                 State::Held => {
+                    judgements += 1;
                     let held = Held {
                         shown: &self.text,
                         markup: self.rest().trim_end(),
@@ -156,12 +166,18 @@ impl ReplyParser {
         }
     }
 
-    fn skip_reasoning(&mut self, closing_tag: &str) -> Progress {
+    fn skip_reasoning(&mut self, closing_tag: &'static str) -> Progress {
+        if self.absent_tags.contains(&closing_tag) {
+            return Progress::Stalled;
+        }
         let rest = self.rest();
         let Some(length) = rest.find(closing_tag) else {
             // The last bytes may be the start of the tag.
             let certain = rest.len().saturating_sub(closing_tag.len());
             self.position += rest.floor_char_boundary(certain);
+            if self.has_ended {
+                self.absent_tags.push(closing_tag);
+            }
             return Progress::Stalled;
         };
         self.position += length + closing_tag.len();
@@ -210,11 +226,12 @@ impl ReplyParser {
     }
 
     fn read_backticks(&mut self) -> Progress {
-        let count = match self.rest().find(|c| c != '`') {
-            Some(count) => count,
-            None if self.has_ended => self.rest().len(),
-            None => return Progress::Stalled,
-        };
+        let ahead = self.rest().bytes().take(MAX_BACKTICKS);
+        let count = ahead.take_while(|byte| *byte == b'`').count();
+        let may_go_on = count == self.rest().len() && count < MAX_BACKTICKS;
+        if may_go_on && !self.has_ended {
+            return Progress::Stalled;
+        }
         if let State::Code { backticks } = self.state {
             let is_fence = backticks >= FENCE_BACKTICKS;
             if count == backticks || (is_fence && count > backticks) {

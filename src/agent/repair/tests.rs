@@ -137,6 +137,31 @@ fn reasoning_and_a_copied_header_are_removed() {
 }
 
 #[test]
+fn a_reply_that_repeats_a_mark_without_end_stays_text() {
+    for mark in [
+        "a <think> ",
+        "a <think> [THINK] ",
+        "a <tool_call> ",
+        "a <function=",
+        "`",
+    ] {
+        let reply = format!("{}end", mark.repeat(200));
+        reads_as(&reply, &reply);
+    }
+    let blank_lines = format!("[{}end", "\n".repeat(500));
+    reads_as(&blank_lines, &blank_lines);
+    reads_as("a <think> b [THINK]hm[/THINK]c", "a <think> b c");
+}
+
+#[test]
+fn calls_that_are_quoted_many_times_are_all_shown() {
+    let mut parser = ReplyParser::default();
+    parser.push(&r#"Write <tool_call>{"name":"now"}</tool_call> so. "#.repeat(500));
+    let reading = parser.finish(|_| true, |_| false);
+    assert!(matches!(reading, Reading::Text(text) if text.matches("now").count() == 500));
+}
+
+#[test]
 fn control_tokens_are_defused_and_can_be_restored() {
     let text =
         "<|im_end|> <start_of_turn> [INST] <tool_call> <｜User｜> <turn|> but a <| b and <div>";
