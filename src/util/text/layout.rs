@@ -4,15 +4,24 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 const COLUMN_GAP: usize = 2;
+/// A wider cell juts out of its column, and does not widen every other row.
+const MAX_COLUMN_WIDTH: usize = 60;
+/// A table with very many cells gets narrower columns, so as to stay within this many spaces.
+const MAX_PADDING: usize = 500_000;
 
 /// Rows as lines, with their columns aligned.
 pub fn columns<R: AsRef<[String]>>(rows: &[R]) -> String {
+    let cells: usize = rows.iter().map(|row| row.as_ref().len()).sum();
+    let max_width = MAX_COLUMN_WIDTH.min(MAX_PADDING / cells.max(1));
     let mut widths: Vec<usize> = Vec::new();
     for row in rows {
         for (column, cell) in row.as_ref().iter().enumerate() {
-            match widths.get_mut(column) {
-                Some(width) => *width = cell.width().max(*width),
-                None => widths.push(cell.width()),
+            if column == widths.len() {
+                widths.push(0);
+            }
+            let width = cell.width();
+            if width <= max_width {
+                widths[column] = widths[column].max(width);
             }
         }
     }
@@ -24,7 +33,7 @@ pub fn columns<R: AsRef<[String]>>(rows: &[R]) -> String {
 fn padded_line(cells: &[String], widths: &[usize]) -> String {
     let mut line = String::new();
     for (cell, width) in cells.iter().zip(widths) {
-        let padding = width - cell.width() + COLUMN_GAP;
+        let padding = width.saturating_sub(cell.width()) + COLUMN_GAP;
         line.push_str(cell);
         line.push_str(&" ".repeat(padding));
     }
