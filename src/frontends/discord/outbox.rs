@@ -193,8 +193,7 @@ async fn show_answer(
     match bot.sender.show(post, &pieces).await {
         Err(refusal) if !may_pass(&refusal) => {
             // It may be the file that is not allowed.
-            let without_file = markup::pieces(&text);
-            bot.sender.show(post, &without_file).await
+            bot.sender.show(post, &markup::without_file(&text)).await
         }
         result => result,
     }
