@@ -11,6 +11,7 @@ mod console;
 mod documents;
 mod endurance;
 mod http;
+mod replies;
 mod report;
 mod retrieval;
 mod scale;
@@ -23,7 +24,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 14] = [
+const BENCHMARKS: [(&str, Benchmark); 15] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -34,6 +35,7 @@ const BENCHMARKS: [(&str, Benchmark); 14] = [
     ("retrieval", retrieval::figures),
     ("api", http::latency),
     ("clients", http::crowd),
+    ("replies", replies::odd_and_large),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),

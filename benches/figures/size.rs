@@ -62,7 +62,7 @@ pub fn footprint(report: &mut Report) {
 }
 
 /// From `schedstat`, because `stat` counts only in steps of 10 ms.
-fn cpu_time(process: &Process) -> Duration {
+pub fn cpu_time(process: &Process) -> Duration {
     let threads = std::fs::read_dir(format!("/proc/{}/task", process.pid()))
         .unwrap()
         .flatten();

@@ -11,7 +11,10 @@ use tracing::warn;
 
 use super::{bot::Bot, live::LiveView, outbox};
 use crate::{
-    domain::identity::{Address, FrontEnd},
+    domain::{
+        event::{Event, EventKind},
+        identity::{Address, FrontEnd},
+    },
     store::StoreError,
     util::{keyed_workers::KeyedWorkers, listeners::Subscription},
 };
@@ -37,7 +40,7 @@ impl Delivery {
         let on_event = workers.clone();
         let on_item = workers.clone();
         let delivery = Self {
-            _events: engine.subscribe(move |event| on_event.wake(event.address)),
+            _events: engine.subscribe(move |event| on_event.hear(event)),
             _outbox: engine.subscribe_to_outbox(move |address| on_item.wake(address)),
         };
 
@@ -57,6 +60,14 @@ struct Workers {
 }
 
 impl Workers {
+    /// Each look copies the answer so far, so more of its text waits for the next tick. Its first
+    /// words come with `TextDiscarded`, and show at once.
+    fn hear(&self, event: &Event) {
+        if !matches!(event.kind, EventKind::Text(_)) {
+            self.wake(event.address);
+        }
+    }
+
     fn wake(&self, address: Address) {
         if address.front_end() != FrontEnd::Discord {
             return;

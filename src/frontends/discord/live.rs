@@ -22,6 +22,8 @@ const TYPING_EVERY: Duration = Duration::from_secs(8);
 /// A shorter wait is not worth a status message.
 const WORTH_TELLING: Duration = Duration::from_secs(2);
 const MAX_STATUS_LENGTH: usize = 900;
+/// More than the messages of a streaming answer can hold.
+const MAX_STREAMED_BYTES: usize = 40_000;
 
 /// What one channel has been shown of its running turns, and when.
 #[derive(Default)]
@@ -92,10 +94,11 @@ impl TurnView {
     }
 
     async fn refresh_text(&mut self, bot: &Bot, channel: ChannelId, progress: &Progress) {
-        if progress.text.trim().is_empty() {
+        let text = &progress.text[..progress.text.floor_char_boundary(MAX_STREAMED_BYTES)];
+        if text.trim().is_empty() {
             return;
         }
-        if !self.text.passes(&progress.text, TEXT_EVERY) {
+        if !self.text.passes(text, TEXT_EVERY) {
             return;
         }
         let post = Post {
@@ -103,7 +106,7 @@ impl TurnView {
             channel,
             reply_to: progress.reply_to,
         };
-        let mut pieces = markup::pieces(&progress.text);
+        let mut pieces = markup::pieces(text);
         pieces.truncate(markup::MAX_PIECES);
         try_to_show(bot, post, &pieces).await;
     }

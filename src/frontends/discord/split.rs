@@ -73,13 +73,16 @@ pub fn units(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-/// Drops blank lines from the start, but keeps the first real line's indentation.
+/// Drops blank lines from the start, but keeps the first real line's indentation if that leaves
+/// room for the line.
 fn without_blank_lines(text: &str) -> &str {
-    let blank = &text[..text.len() - text.trim_start().len()];
-    match blank.rfind('\n') {
-        Some(end) => &text[end + 1..],
-        None => text,
+    let content = text.trim_start();
+    let blank = &text[..text.len() - content.len()];
+    let indentation = blank.rsplit('\n').next().unwrap_or_default();
+    if indentation.len() >= LIMIT {
+        return content;
     }
+    &text[blank.len() - indentation.len()..]
 }
 
 /// Whether all of the text fits, along with the fence that it may need.
@@ -116,7 +119,8 @@ fn fence_after<'a>(mut open: Option<&'a str>, text: &'a str) -> Option<&'a str> 
 
 /// Empty if the fence is followed by anything but a language's name.
 fn language(after_fence: &str) -> &str {
-    let line = after_fence.split('\n').next().unwrap_or_default();
+    let near = &after_fence[..after_fence.ceil_char_boundary(MAX_LANGUAGE_BYTES + 1)];
+    let line = near.split('\n').next().unwrap_or_default();
     let is_of_a_name = |c: char| c.is_ascii_alphanumeric() || "+#-".contains(c);
     if line.len() <= MAX_LANGUAGE_BYTES && line.chars().all(is_of_a_name) {
         line
