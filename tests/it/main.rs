@@ -36,6 +36,7 @@ mod mcp_protocol;
 mod memory;
 mod messages;
 mod models;
+mod payloads;
 mod prefetch;
 mod privacy;
 mod promises;

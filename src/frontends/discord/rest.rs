@@ -121,6 +121,9 @@ impl Rest {
         let channel_id = id(channel.0);
         let request = bare(Get, Route::ChannelMessages { channel_id }).params(Some(query));
         let listed = self.transport.retrying(request).await?;
+        if !listed.is_array() {
+            return Err(PlatformError::Temporary("its answer is no list".to_owned()));
+        }
         let mut messages = payload::list(&listed, Message::read);
         messages.sort_by_key(|message| message.id);
         let is_full = payload::items(&listed).len() >= PAGE_SIZE;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use super::world::World;
-use super::{BOT, GUILD, Shared, TOKEN, payload};
+use super::{BOT, GUILD, Shared, TOKEN, oddities, payload};
 use crate::support::check::text;
 
 pub const GUILDS: u64 = 1;
@@ -25,6 +25,7 @@ struct Session {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a quirk of its own")]
 pub struct Gateway {
     session: Option<Session>,
     pub logins: Vec<Instant>,
@@ -33,6 +34,10 @@ pub struct Gateway {
     pub deaf: bool,
     pub content_withheld: bool,
     pub rejects_logins: bool,
+    /// Takes the place of a full allowance of logins.
+    pub login_limit: Option<Value>,
+    /// Events and REST answers have odd values where llamero does not read.
+    pub is_odd: bool,
     /// How many more connections get no greeting.
     pub stalls: usize,
 }
@@ -49,6 +54,9 @@ impl Gateway {
         let mut event = json!({"op": 0, "t": name, "s": session.events.len() + 1, "d": data});
         if intent == GUILD_MESSAGES && session.intents & MESSAGE_CONTENT == 0 {
             event["d"]["content"] = "".into();
+        }
+        if self.is_odd {
+            oddities::spoil(&mut event["d"]);
         }
         let frame = Frame::text(event.to_string());
         session.events.push(frame.clone());

@@ -40,6 +40,8 @@ pub struct Message {
     pub(super) components: Value,
     pub(super) forwarded: Option<String>,
     pub(super) webhook: bool,
+    /// Further fields of its JSON.
+    pub(super) fields: Value,
 }
 
 impl Message {
@@ -57,6 +59,7 @@ impl Message {
             components: Value::Array(Vec::new()),
             forwarded: None,
             webhook: false,
+            fields: serde_json::json!({}),
         }
     }
 
@@ -179,6 +182,12 @@ impl Post {
 
     pub fn through_webhook(mut self) -> Self {
         self.message.webhook = true;
+        self
+    }
+
+    /// With these fields in its JSON, such as `embeds`.
+    pub fn with_fields(mut self, fields: Value) -> Self {
+        self.message.fields = fields;
         self
     }
 

@@ -1,8 +1,9 @@
-//! A fake Discord with one guild: enough of the gateway and of REST v10 for real serenity.
+//! A fake Discord with one guild: enough of the gateway and of REST v10 for llamero.
 
 mod gateway;
 mod interactions;
 mod message;
+mod oddities;
 mod payload;
 mod rest;
 mod world;

@@ -1,4 +1,4 @@
-//! Discord's JSON objects, with every field that serenity insists on.
+//! Discord's JSON objects.
 
 use serde_json::{Value, json};
 
@@ -143,6 +143,7 @@ impl World {
     /// A message as REST gives it: without `guild_id`, `member` or `nonce`.
     pub fn message(&self, message: &Message) -> Value {
         let mut json = self.bare_message(message);
+        merge(&mut json, message.fields.clone());
         if let Some(id) = message.reply_to {
             let parent = self.channels[&message.channel]
                 .messages

@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 
 use axum::Json;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Multipart, Path, Query, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::world::{Kind, World};
-use super::{BOT, GUILD, Shared, TOKEN, dm, payload};
+use super::{BOT, GUILD, Shared, TOKEN, dm, oddities, payload};
 use crate::support::check::text;
 use crate::support::server::hang_up;
+
+/// The status of a fault whose answer ends half-way.
+const BREAKS_OFF: u16 = 206;
 
 pub type Files = Vec<(String, Vec<u8>)>;
 
@@ -68,6 +71,15 @@ impl Fault {
 
     pub fn dropped_connection() -> Self {
         Self::status(0)
+    }
+
+    pub fn broken_answer() -> Self {
+        Self::status(BREAKS_OFF)
+    }
+
+    /// Strikes only calls that carry a file.
+    pub fn on_uploads(self) -> Self {
+        self.on("UPLOAD", "")
     }
 
     /// Strikes calls with this method whose path contains `path`.
@@ -137,7 +149,11 @@ pub async fn serve(
     };
 
     let mut world = world.lock().unwrap();
-    let result = match world.fault(&method, &path) {
+    let mut fault = world.fault(&method, &path);
+    if fault.is_none() && !files.is_empty() {
+        fault = world.fault("UPLOAD", &path);
+    }
+    let mut result = match fault {
         _ if !authorised => Err(Refusal(401, 0, "401: Unauthorized")),
         Some((refusal, false)) => Err(refusal),
         Some((refusal, true)) => world
@@ -145,6 +161,11 @@ pub async fn serve(
             .and(Err(refusal)),
         None => world.route(&method, &path, &query, &body, files),
     };
+    if let Ok(json) = &mut result
+        && world.gateway.is_odd
+    {
+        oddities::spoil(json);
+    }
     let status = result.as_ref().map_or_else(
         |refusal| refusal.0,
         |json| if json.is_null() { 204 } else { 200 },
@@ -162,6 +183,7 @@ pub async fn serve(
     match result {
         Ok(Value::Null) => status.into_response(),
         Ok(json) => Json(json).into_response(),
+        Err(Refusal(BREAKS_OFF, ..)) => broken_answer(),
         Err(Refusal(429, ..)) => {
             let body = json!({"message": "You are being rate limited.", "retry_after": 0.05, "global": false});
             (
@@ -175,6 +197,12 @@ pub async fn serve(
             (status, Json(json!({"code": code, "message": message}))).into_response()
         }
     }
+}
+
+/// It promises more bytes than it has.
+fn broken_answer() -> Response {
+    let start = futures_util::stream::iter([Ok::<_, std::io::Error>(r#"[{"id": "1"#)]);
+    ([("content-length", "9000")], Body::from_stream(start)).into_response()
 }
 
 /// `None` if the client went away in the middle.
@@ -225,7 +253,7 @@ impl World {
         Ok(match (method, &segments[..]) {
             ("GET", ["gateway"] | ["gateway", "bot"]) => json!({
                 "url": self.gateway_url.clone().unwrap_or_else(|| format!("ws://{}", self.address)), "shards": 1,
-                "session_start_limit": {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1},
+                "session_start_limit": self.gateway.login_limit.clone().unwrap_or_else(|| oddities::login_limit(1000, 0)),
             }),
             ("GET", ["users", "@me"]) => payload::user(BOT),
             ("GET", ["users", "@me", "guilds"]) => json!([{
