@@ -51,6 +51,8 @@ fn each_subagent_is_a_model_unless_the_rules_forbid_it() {
     let home = listening_home();
     home.agent("scout", "").agent("banker", "");
     home.set("permissions: {members: {deny: [Agent(banker)]}}");
+    home.agent("retired", "")
+        .set("disallowed_tools: [Agent(retired)]");
     let bot = home.start();
     let api = Api::of(&bot.process);
     let to = |model| with(chat(&["I sail.", "Good.", "Look."]), "model", json!(model));
@@ -62,6 +64,7 @@ fn each_subagent_is_a_model_unless_the_rules_forbid_it() {
     home.model.last("scout").text.has("I sail.");
     api.post(CHAT, GUEST, &to("scuot")).error(404).has("scout");
     api.post(CHAT, GUEST, &to("banker")).error(403);
+    api.post(CHAT, DESK, &to("retired")).error(403);
     api.post(CHAT, DESK, &to("banker")).answer().has("banker");
     assert!(home.model.of(MAIN).is_empty());
 }

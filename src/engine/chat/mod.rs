@@ -4,7 +4,6 @@
 //! its turn ends when the caller goes, and is not resumed after a restart.
 
 mod history;
-mod rules;
 mod steady_text;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
@@ -18,11 +17,11 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-pub use self::rules::may_ask;
 use self::steady_text::SteadyText;
 use super::{Attachment, Engine, intake, local};
 use crate::{
-    config::Key,
+    agent::entry,
+    config::{Config, Key},
     domain::{
         approval::Verdict,
         event::Event,
@@ -33,7 +32,7 @@ use crate::{
         run::{Outcome, Status, Usage},
     },
     store::{self, Db, StoreError},
-    tools::ConversationFiles,
+    tools::{ConversationFiles, policy::Decision},
 };
 
 /// How soon a turn stops after a reload has taken its key away.
@@ -151,11 +150,7 @@ async fn serve(
 }
 
 async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId, ChatError> {
-    let place = Place::at(address);
-    let mut request = Request::new(chat.key.person(), place, Mode::Talk, String::new());
-    request.agent = chat.agent;
-    request.limits.dont_ask = true;
-
+    let mut request = empty_request(&chat.key, chat.agent, address);
     let candidate = request.clone();
     let admission = engine.store.write(move |db| {
         if db.pause()?.is_some() {
@@ -164,7 +159,7 @@ async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId,
         if intake::exceeded_limit(db, &candidate)?.is_some() {
             return Ok(Err(ChatError::TooMany));
         }
-        db.conversation(&place).map(Ok)
+        db.conversation(&candidate.place).map(Ok)
     });
     let conversation = admission.await??;
 
@@ -179,6 +174,20 @@ async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId,
         return Err(ChatError::TooMany);
     };
     Ok(turn)
+}
+
+fn empty_request(key: &Key, agent: Option<String>, address: Address) -> Request {
+    let mut request = Request::new(key.person(), Place::at(address), Mode::Talk, String::new());
+    request.agent = agent;
+    request.limits.dont_ask = true;
+    request
+}
+
+/// Whether the rules would let a chat of this key's with this subagent begin.
+pub fn may_ask(config: &Config, key: &Key, subagent: &str) -> bool {
+    let anywhere = Address::Http(key.id(), 0);
+    let request = empty_request(key, Some(subagent.to_owned()), anywhere);
+    entry::decide(config, &request) == Decision::Run
 }
 
 /// The answer, followed by whatever else the person would have been told.
