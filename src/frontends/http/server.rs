@@ -126,7 +126,7 @@ impl Connections {
         self.oldest_first.retain(|open| !open.task.is_finished());
     }
 
-    /// The newest connection of the token that has the most, which is the least likely to be at work.
+    /// The newest connection of the token that has the most, as it is least likely to be at work.
     /// If the most have shown no token, the oldest of those, which is the slowest.
     fn least_deserving(&self) -> Option<usize> {
         let tokens = || self.oldest_first.iter().map(|open| open.token.get());
