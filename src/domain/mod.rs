@@ -12,6 +12,7 @@ pub mod model_request;
 pub mod outbox;
 pub mod path_pattern;
 pub mod platform;
+pub mod repeat;
 pub mod request;
 pub mod run;
 pub mod schedule;

@@ -1,11 +1,15 @@
 //! Reminders and jobs.
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::identity::{Person, Place};
+use super::{
+    identity::{Person, Place},
+    repeat::Repeat,
+};
+use crate::util::time;
 
-/// Something that is to happen at a set time, once or by a cron line.
+/// Something that is to happen at a set time, once or again and again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Schedule {
@@ -15,7 +19,10 @@ pub enum Schedule {
         place: Place,
         text: String,
         job: bool,
+        /// It has this, or `repeat`, or neither.
         cron: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        repeat: Option<Box<Repeat>>,
         zone: String,
         shared: bool,
     },
@@ -25,6 +32,27 @@ pub enum Schedule {
         cron: String,
         zone: String,
     },
+}
+
+impl Schedule {
+    /// The zone on whose clocks it is read.
+    pub fn zone(&self) -> TimeZone {
+        let (Self::Chat { zone, .. } | Self::File { zone, .. }) = self;
+        time::zone(zone).unwrap_or_else(|_| TimeZone::system())
+    }
+
+    /// None if it does not repeat, or no longer does.
+    pub fn next_after(&self, after: Timestamp) -> Option<Timestamp> {
+        let cron = match self {
+            Self::Chat {
+                repeat: Some(repeat),
+                ..
+            } => return repeat.next_after(after, &self.zone()),
+            Self::Chat { cron, .. } => cron.as_ref()?,
+            Self::File { cron, .. } => cron,
+        };
+        time::next_cron(cron, &after.to_zoned_datetime(self.zone())).ok()
+    }
 }
 
 /// A schedule with its id and its next firing.

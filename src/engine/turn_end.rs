@@ -11,6 +11,7 @@ use crate::{
         run::{Outcome, Run, Status},
     },
     store::{self, Db},
+    tools::schedule,
     util::text,
 };
 
@@ -124,16 +125,13 @@ fn post_answer(
         text.clear();
     }
 
+    let all_steps = db.steps_from_run_down(run.id)?;
     let answer = OutboxItem::Answer {
         turn: turn.id,
         run: run.id,
         status,
-        text,
-        footer: reports::footer(
-            runs,
-            &db.steps_of(run.id)?,
-            &db.steps_from_run_down(run.id)?,
-        ),
+        text: schedule::with_promises(text, &all_steps),
+        footer: reports::footer(runs, &db.steps_of(run.id)?, &all_steps),
         reply_to: request.message,
     };
     db.reset_notices(request.place.address)?;

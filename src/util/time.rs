@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, ZonedDateTime, tz::TimeZone};
+use jiff::{
+    SignedDuration, Span, SpanRelativeTo, Timestamp, ZonedDateTime,
+    civil::{Date, DateTime},
+    tz::TimeZone,
+};
 
 use super::text;
 
@@ -78,18 +82,34 @@ pub fn local(time: Timestamp, zone: &TimeZone) -> String {
         .to_string()
 }
 
+/// When a zone's clocks first show this. A time that they skip comes as much later as they jump.
+pub fn on_wall_clock(wall: DateTime, zone: &TimeZone) -> Option<Timestamp> {
+    zone.to_timestamp(wall).ok()
+}
+
+/// This date, and each one after it.
+pub fn dates_from(first: Date) -> impl Iterator<Item = Date> {
+    std::iter::successors(Some(first), |date| date.tomorrow().ok())
+}
+
 /// The time zone of this IANA name.
 pub fn zone(name: &str) -> Result<TimeZone, String> {
     if let Ok(zone) = TimeZone::get(name.trim()) {
         return Ok(zone);
     }
-    let city = city_of(name);
-    let mut zones = jiff::tz::db().available();
-    let advice = match zones.find(|zone| city_of(zone.as_str()) == city) {
+    let advice = match zone_of_city(name) {
         Some(zone) => format!("Did you mean `{zone}`?"),
         None => "Write a name such as Europe/Oslo or UTC.".to_owned(),
     };
     Err(format!("`{name}` is not a time zone. {advice}"))
+}
+
+/// The IANA name that ends in this city.
+pub fn zone_of_city(city: &str) -> Option<String> {
+    let city = city_of(city);
+    let mut zones = jiff::tz::db().available();
+    let zone = zones.find(|zone| city_of(zone.as_str()) == city)?;
+    Some(zone.to_string())
 }
 
 fn city_of(zone: &str) -> String {

@@ -208,10 +208,8 @@ fn a_confirmation_does_not_swallow_the_talk_in_the_same_message() {
     let remind = act("remind", "{text: stretch, when: 20m}");
     home.model
         .choose(MAIN, [route(&["reminder", "chat"]), json!({}), remind]);
-    assert_eq!(
-        home.ask("Ping me soon, and tell a joke."),
-        "Plain words from main."
-    );
+    home.ask("Ping me soon, and tell a joke.")
+        .says(r"^Plain words from main\.\s+I will remind you on");
     home.model.last(MAIN).news().has("Scheduled #1");
 }
 

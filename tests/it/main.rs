@@ -54,6 +54,7 @@ mod slash;
 mod slips;
 mod storage;
 mod subagents;
+mod times;
 mod tools;
 mod transcripts;
 mod trust;

@@ -9,6 +9,7 @@ use crate::{
         ids::TurnId,
         schedule::{Schedule, StoredSchedule},
     },
+    engine::scheduler,
     store::{self, Db, StoreError},
     util::time,
 };
@@ -54,8 +55,9 @@ impl Insight {
 
 fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<ScheduleReport> {
     let last_due = db.last_due(stored.id)?;
+    let repeats = scheduler::repeats(&stored.schedule);
     Ok(match &stored.schedule {
-        Schedule::File { name, cron, .. } => {
+        Schedule::File { name, .. } => {
             let job = config.jobs.iter().find(|job| job.name == *name);
             let last_turn = db.last_turn_of_file(name)?;
             ScheduleReport {
@@ -63,7 +65,7 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
                 person: None,
                 is_job: true,
                 text: requests::excerpt(job.map_or("", |job| &job.prompt), config),
-                repeats: Some(cron.clone()),
+                repeats,
                 next: stored.next,
                 last: last_job(db, config, last_turn, last_due)?,
             }
@@ -73,14 +75,13 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
             place,
             text,
             job,
-            cron,
             ..
         } => ScheduleReport {
             name: format!("#{}", stored.id),
             person: Some(person.name.clone()),
             is_job: *job,
             text: requests::excerpt(text, config),
-            repeats: cron.clone(),
+            repeats,
             next: stored.next,
             last: if *job {
                 let last_turn = db.last_turn_of_job(person.id, place.address, text)?;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tracing::warn;
 
-use super::next_time;
 use crate::{
     config::{Config, Job, Target},
     domain::{
@@ -27,7 +26,7 @@ pub fn of_files(config: &Config, now: Timestamp) -> Vec<StoredSchedule> {
             cron: job.cron.clone(),
             zone: time::zone_name(&job.zone).to_owned(),
         };
-        if let Some(next) = next_time(&schedule, now) {
+        if let Some(next) = schedule.next_after(now) {
             schedules.push(StoredSchedule {
                 id: 0,
                 next,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tracing::warn;
 
-use super::{files, next_time};
+use super::files;
 use crate::{
     config::Config,
     domain::{
@@ -16,7 +16,6 @@ use crate::{
         schedule::{Schedule, StoredSchedule},
     },
     store::{self, Db},
-    tools::schedule,
     util::{text, time},
 };
 
@@ -58,6 +57,7 @@ impl Firing {
             }
             Schedule::Chat {
                 cron: None,
+                repeat: None,
                 place,
                 text,
                 ..
@@ -140,12 +140,13 @@ fn enqueue_unless_open(db: &Db, job: &Request) -> store::Result<()> {
 /// After a long time down, what counts is whether the job's latest time is recent.
 fn is_missed(due: &StoredSchedule, now: Timestamp) -> bool {
     let grace_began = now.checked_sub(JOB_GRACE).unwrap_or(now);
-    let was_due_in_grace = next_time(&due.schedule, grace_began).is_some_and(|time| time <= now);
+    let first_in_grace = due.schedule.next_after(grace_began);
+    let was_due_in_grace = first_in_grace.is_some_and(|time| time <= now);
     due.next < grace_began && !was_due_in_grace
 }
 
 fn due_time(due: &StoredSchedule) -> String {
-    time::local(due.next, &schedule::zone_of(&due.schedule))
+    time::local(due.next, &due.schedule.zone())
 }
 
 fn reminder_text(due: &StoredSchedule, text: &str, now: Timestamp) -> String {

@@ -15,7 +15,7 @@ use tracing::error;
 pub use self::files::{check_targets, of_files, sync_files};
 use self::firing::Firing;
 use super::{Engine, before_login::BeforeLogin};
-pub use crate::tools::schedule::describe;
+pub use crate::tools::schedule::{describe, repeats};
 use crate::{
     config::Config,
     domain::{
@@ -23,7 +23,6 @@ use crate::{
         schedule::{Schedule, StoredSchedule},
     },
     store::{Change, Store, StoreError},
-    tools::schedule,
     util::time,
 };
 
@@ -84,7 +83,7 @@ async fn fire_due(
 ) -> Result<Option<Timestamp>, StoreError> {
     let mut any_postponed = false;
     for due in store.read(move |db| db.schedules_due_by(now)).await? {
-        let mut next = next_time(&due.schedule, now);
+        let mut next = due.schedule.next_after(now);
         let firing = match Firing::prepare(&due, config, platform, now).await {
             Ok(firing) => firing,
             Err(PlatformError::Temporary(_)) => {
@@ -126,14 +125,4 @@ pub async fn run_now(engine: &Engine, mut due: StoredSchedule) -> Result<(), Run
     let firing = Firing::prepare(&due, &engine.config(), platform, now).await?;
     engine.store.write(move |db| firing.store(db)).await?;
     Ok(())
-}
-
-/// None for a schedule that does not repeat.
-fn next_time(schedule: &Schedule, after: Timestamp) -> Option<Timestamp> {
-    let cron = match schedule {
-        Schedule::Chat { cron, .. } => cron.as_ref()?,
-        Schedule::File { cron, .. } => cron,
-    };
-    let after = after.to_zoned_datetime(schedule::zone_of(schedule));
-    time::next_cron(cron, &after).ok()
 }

@@ -157,6 +157,7 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
         text: "tea".into(),
         job,
         cron: None,
+        repeat: None,
         zone: "Europe/Oslo".into(),
         shared: false,
     };

@@ -1,98 +1,270 @@
-//! Repetitions, turned into cron lines.
+//! The repeat that a phrase names.
 
-use std::time::Duration;
+use std::iter;
 
-use super::words::{time_of_day, weekday};
-use crate::util::time;
+use itertools::Itertools;
+use jiff::{
+    SignedDuration, Timestamp, ZonedDateTime,
+    civil::{Date, Time, Weekday},
+};
 
-const MINUTE: u64 = 60;
-const HOUR: u64 = 60 * MINUTE;
-const DAY: u64 = 24 * HOUR;
+use super::{
+    Refusal, calendar,
+    length::{DAY_SECONDS, Length},
+    once,
+    phrase::{Lasting, Phrase},
+    time_of_day,
+    weekdays::Which,
+};
+use crate::{
+    domain::repeat::{Day, Interval, Repeat},
+    util::time,
+};
 
-/// Five fields, of which only the month and the weekday may be names.
-pub fn looks_like_cron(text: &str) -> bool {
-    let is_word_or_clock = |field: &&str| field.contains(|c: char| c.is_alphabetic() || c == ':');
-    let fields: Vec<&str> = text.split_whitespace().collect();
-    match fields[..] {
-        [minute, hour, day, _, _] => ![minute, hour, day].iter().any(is_word_or_clock),
-        _ => false,
+const MIN_SECONDS: i64 = 60;
+const MAX_TIMES: u16 = 100;
+const INSTANT: SignedDuration = SignedDuration::from_millis(1);
+const WHOLE_DAY: SignedDuration = SignedDuration::from_hours(24);
+/// Every day of a month comes up within this, even a fifth Monday in February.
+const MAX_DAYS_TO_FIRST: usize = 40 * 366;
+
+/// Its start is its first time.
+pub fn repeat(phrase: &Phrase, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
+    if phrase.shift.is_some() || phrase.days_from_today.is_some() {
+        return Err(Refusal::Unclear);
     }
-}
-
-/// "every day 9", "weekdays 7:30", "every monday thursday 5pm", "every 15 minutes".
-pub fn cron_line(words: &[&str]) -> Option<String> {
-    if !words.iter().any(|word| implies_repetition(word)) {
-        return None;
+    let every = interval(phrase)?;
+    // "every hour from 9 to 5" may be meant for each day.
+    let is_time_alone = |limit: &Phrase| !limit.names_a_day() && limit.names_a_time();
+    let is_from_now = phrase.start.is_none() && matches!(every, Interval::Seconds(_));
+    if phrase.end.as_deref().is_some_and(is_time_alone) && !is_from_now {
+        return Err(Refusal::Ambiguous("these hours on one day, or on each"));
     }
-    let words: Vec<&str> = words
-        .iter()
-        .copied()
-        .filter(|word| !matches!(*word, "every" | "each" | "daily" | "day"))
-        .collect();
-    match interval(&words) {
-        Some(interval) => at_intervals(interval),
-        None => on_days(&words),
-    }
-}
-
-fn implies_repetition(word: &str) -> bool {
-    match word {
-        "every" | "each" | "daily" | "hourly" | "weekends" => true,
-        "days" => false,
-        _ => word.ends_with("days"),
-    }
-}
-
-fn interval(words: &[&str]) -> Option<Duration> {
-    let text = match words {
-        ["hour" | "hourly"] => "1 hour".to_owned(),
-        ["minute"] => "1 minute".to_owned(),
-        _ => words.join(" "),
+    let mut repeat = match every {
+        Interval::Seconds(step) => by_the_clock(phrase, step, now)?,
+        every => by_the_calendar(phrase, every, now)?,
     };
-    // Without a unit, a number is a time of day.
-    if !text.contains(char::is_alphabetic) {
-        return None;
+    repeat.end = end(phrase, &repeat, now)?;
+    if repeat.end.is_some_and(|end| end < repeat.start) {
+        return Err(Refusal::Past);
     }
-    time::duration(&text).ok()
+    Ok(repeat)
 }
 
-/// Cron starts counting afresh each hour or day, so only an interval that divides it will do.
-fn at_intervals(interval: Duration) -> Option<String> {
-    let seconds = interval.as_secs();
-    match seconds {
-        MINUTE..HOUR if seconds.is_multiple_of(MINUTE) && HOUR.is_multiple_of(seconds) => {
-            Some(format!("*/{} * * * *", seconds / MINUTE))
+/// The interval that is named, or else the one that the days imply.
+fn interval(phrase: &Phrase) -> Result<Interval, Refusal> {
+    let names_weekdays = phrase.weekdays.is_some() || phrase.except.is_some();
+    let is_bare_number = phrase.clocks.iter().flatten().any(|clock| clock.is_bare);
+    let length = match (phrase.interval, &phrase.dates) {
+        (Some(Length::DAY) | None, None) if names_weekdays => Length::WEEK,
+        (Some(length), _) => length,
+        (None, Some(dates)) if dates.month.is_some() => Length::YEAR,
+        (None, Some(dates)) if dates.may_be_an_interval => {
+            return Err(Refusal::Ambiguous("once a month, or with weeks between"));
         }
-        HOUR..DAY if seconds.is_multiple_of(HOUR) && DAY.is_multiple_of(seconds) => {
-            Some(format!("0 */{} * * *", seconds / HOUR))
-        }
-        _ => None,
-    }
-}
-
-/// A time of day, on the named weekdays or else on all.
-fn on_days(words: &[&str]) -> Option<String> {
-    let mut days = Vec::new();
-    let mut time_words = Vec::new();
-    for word in words {
-        match cron_days(word) {
-            Some(day) => days.push(day),
-            None => time_words.push(*word),
-        }
-    }
-    let time = time_of_day(&time_words)?;
-    let days = if days.is_empty() {
-        "*".to_owned()
-    } else {
-        days.join(",")
+        (None, Some(_)) => Length::MONTH,
+        (None, None) if phrase.part_of_day.is_some() => Length::DAY,
+        (None, None) if phrase.clocks.is_some() && !is_bare_number => Length::DAY,
+        (None, None) => return Err(Refusal::Unclear),
     };
-    Some(format!("{} {} * * {days}", time.minute(), time.hour()))
+    length.span().ok_or(Refusal::Unclear)?;
+    let seconds = length.days * DAY_SECONDS + length.seconds;
+    let is_in_days = length.seconds == 0 || (seconds % DAY_SECONDS == 0 && phrase.names_a_time());
+    match (length.months, seconds / DAY_SECONDS) {
+        (0, _) if seconds < MIN_SECONDS => Err(Refusal::TooOften),
+        (0, _) if !is_in_days => Ok(Interval::Seconds(seconds)),
+        (0, days) if days % 7 == 0 => Ok(Interval::Weeks(days / 7)),
+        (0, days) => Ok(Interval::Days(days)),
+        (months, _) if seconds == 0 => Ok(Interval::Months(months)),
+        _ => Err(Refusal::Unclear),
+    }
 }
 
-fn cron_days(word: &str) -> Option<String> {
-    match word.trim_end_matches('s') {
-        "weekday" => Some("1-5".to_owned()),
-        "weekend" => Some("0,6".to_owned()),
-        name => Some(weekday(name)?.to_sunday_zero_offset().to_string()),
+/// "every 90 minutes", "every 4 hours from 8am".
+fn by_the_clock(phrase: &Phrase, step: i64, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
+    if phrase.names_a_day() || phrase.names_a_time() || phrase.except.is_some() {
+        return Err(Refusal::Unclear);
     }
+    let start = match (&phrase.start, phrase.on_the_hour) {
+        (Some(start), false) => once::moment(start, now)?,
+        (None, false) => now.timestamp(),
+        (None, true) if step % 3600 == 0 => {
+            let next_hour = SignedDuration::from_hours(i64::from(now.hour()) + 1);
+            once::on_date(now.date(), next_hour, now)?
+        }
+        _ => return Err(Refusal::Unclear),
+    };
+    let repeat = Repeat {
+        start,
+        every: Interval::Seconds(step),
+        days: Vec::new(),
+        times: Vec::new(),
+        end: None,
+    };
+    from_its_first_time(repeat, now)
+}
+
+/// "every 3 days", "every other Friday at 5", "on the 1st of each month".
+fn by_the_calendar(
+    phrase: &Phrase,
+    every: Interval,
+    now: &ZonedDateTime,
+) -> Result<Repeat, Refusal> {
+    if phrase.on_the_hour {
+        return Err(Refusal::Unclear);
+    }
+    let from = match &phrase.start {
+        Some(start) => date_of(start, now)?,
+        None => now.date(),
+    };
+    let mut days = days(phrase, every, from)?;
+    let times = times(phrase, every, now)?;
+
+    // Monday's midnight is Tuesday's 00:00.
+    let spills_over = times.iter().all(|time| *time >= WHOLE_DAY);
+    let is_daily = every == Interval::Days(1);
+    if !is_daily && !spills_over && times.iter().any(|time| *time >= WHOLE_DAY) {
+        return Err(Refusal::Unclear);
+    }
+    let mut first_date = from;
+    if phrase.names_a_day() {
+        let month = phrase.dates.as_ref().and_then(|dates| dates.month);
+        let last_time = times.iter().max().copied().unwrap_or_default();
+        let is_first = |date: &Date| {
+            days.iter().any(|day| day.includes(*date))
+                && month.is_none_or(|month| month == date.month())
+                && once::on_date(*date, last_time, now).is_ok_and(|last| last > now.timestamp())
+        };
+        let mut dates = time::dates_from(from).take(MAX_DAYS_TO_FIRST);
+        first_date = dates.find(is_first).ok_or(Refusal::NoSuchDay)?;
+    }
+    if spills_over && !is_daily {
+        first_date = calendar::shifted(first_date, Length::DAY)?;
+        days = days.into_iter().map(day_after).try_collect()?;
+    }
+
+    let on_the_clock = times.iter().map(|time| Time::MIN.wrapping_add(*time));
+    let repeat = Repeat {
+        start: once::on_date(first_date, SignedDuration::ZERO, now)?,
+        every,
+        days,
+        times: on_the_clock.sorted().dedup().collect(),
+        end: None,
+    };
+    from_its_first_time(repeat, now)
+}
+
+/// The days of the week or month. Where none are named, that of the date which it counts from.
+fn days(phrase: &Phrase, every: Interval, from: Date) -> Result<Vec<Day>, Refusal> {
+    let weekdays = phrase.weekdays.as_ref();
+    match (every, &phrase.dates) {
+        (Interval::Weeks(_), None) => {
+            let mut days = match (weekdays, &phrase.except) {
+                (Some(named), _) if named.which == Which::Upcoming => named.days.clone(),
+                (Some(_), _) => return Err(Refusal::Unclear),
+                (None, Some(_)) => Weekday::Monday.cycle_forward().take(7).collect(),
+                (None, None) => vec![from.weekday()],
+            };
+            if let Some(except) = &phrase.except {
+                days.retain(|day| !except.days.contains(day));
+            }
+            Ok(days.into_iter().unique().map(Day::of_week).collect())
+        }
+        _ if weekdays.is_some() || phrase.except.is_some() => Err(Refusal::Unclear),
+        (Interval::Days(_), None) => Ok(Vec::new()),
+        (Interval::Months(_), None) => Ok(vec![Day::OfMonth(from.day())]),
+        (Interval::Months(count), Some(dates)) => {
+            if dates.or_else.is_some() {
+                return Err(calendar::AMBIGUOUS_DATE);
+            }
+            let names_one_year = dates.year.is_some() || dates.is_after_next;
+            if names_one_year || dates.month.is_some() != (count % 12 == 0) {
+                return Err(Refusal::Unclear);
+            }
+            // 2000 was a leap year.
+            let is_in_no_year = |day: &Day| match (*day, dates.month) {
+                (Day::OfMonth(day), Some(month)) => Date::new(2000, month, day).is_err(),
+                _ => false,
+            };
+            match dates.days[..] {
+                [] => Ok(vec![Day::OfMonth(1)]),
+                _ if dates.days.iter().any(is_in_no_year) => Err(Refusal::NoSuchDay),
+                _ => Ok(dates.days.clone()),
+            }
+        }
+        _ => Err(Refusal::Unclear),
+    }
+}
+
+/// The times of day, which may also follow the start or the end: "starting Monday at 8".
+fn times(
+    phrase: &Phrase,
+    every: Interval,
+    now: &ZonedDateTime,
+) -> Result<Vec<SignedDuration>, Refusal> {
+    let Some(source) = phrase.with_limits().find(|part| part.names_a_time()) else {
+        let starts_on_a_day = phrase.start.as_deref().is_some_and(Phrase::names_a_day);
+        let names_its_days = phrase.names_a_day() || phrase.except.is_some() || starts_on_a_day;
+        let time = if phrase.keeps_time || (!names_its_days && every != Interval::Days(1)) {
+            SignedDuration::from_mins(i64::from(now.hour()) * 60 + i64::from(now.minute()))
+        } else {
+            time_of_day::since_midnight(None, None)?
+        };
+        return Ok(vec![time]);
+    };
+    let clocks = match &source.clocks {
+        Some(clocks) => clocks.iter().copied().map(Some).collect(),
+        None => vec![None],
+    };
+    let since_midnight = |clock| time_of_day::since_midnight(clock, source.part_of_day);
+    let times: Vec<_> = clocks.into_iter().map(since_midnight).try_collect()?;
+    if times.iter().any(SignedDuration::is_negative) {
+        return Err(Refusal::Unclear);
+    }
+    Ok(times)
+}
+
+fn day_after(day: Day) -> Result<Day, Refusal> {
+    match day {
+        Day::Weekday(number) => Ok(Day::Weekday(number % 7 + 1)),
+        Day::OfMonth(number @ ..28) => Ok(Day::OfMonth(number + 1)),
+        Day::FromEnd(1) => Ok(Day::OfMonth(1)),
+        _ => Err(Refusal::Unclear),
+    }
+}
+
+/// Moves the start on to the first time that is still to come, which changes none of the times.
+fn from_its_first_time(mut repeat: Repeat, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
+    let first = repeat.next_after(now.timestamp(), now.time_zone());
+    repeat.start = first.ok_or(Refusal::NoSuchDay)?;
+    Ok(repeat)
+}
+
+/// The day of a start or an end.
+fn date_of(limit: &Phrase, now: &ZonedDateTime) -> Result<Date, Refusal> {
+    let moment = once::moment(limit, now)?;
+    Ok(now.time_zone().to_datetime(moment).date())
+}
+
+/// "until Friday" includes all of Friday, and "for a week" counts from the first time.
+fn end(
+    phrase: &Phrase,
+    repeat: &Repeat,
+    now: &ZonedDateTime,
+) -> Result<Option<Timestamp>, Refusal> {
+    let zone = now.time_zone();
+    let just_after = match (&phrase.end, phrase.lasts) {
+        (None, None) => return Ok(None),
+        (Some(end), None) if end.names_a_time() => return once::moment(end, now).map(Some),
+        (Some(end), None) => once::on_date(date_of(end, now)?, WHOLE_DAY, now)?,
+        (None, Some(Lasting::For(length))) => {
+            once::after(&repeat.start.to_zoned_datetime(zone.clone()), length)?
+        }
+        (None, Some(Lasting::Times(count @ 1..=MAX_TIMES))) => {
+            let times = iter::successors(Some(repeat.start), |last| repeat.next_after(*last, zone));
+            return Ok(times.take(count.into()).last());
+        }
+        _ => return Err(Refusal::Unclear),
+    };
+    Ok(Some(just_after - INSTANT))
 }

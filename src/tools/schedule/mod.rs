@@ -1,12 +1,18 @@
 //! `Schedule`: reminders and jobs made in a conversation. Firing them is the engine's work.
 
+mod wording;
+
 use async_trait::async_trait;
 use itertools::Itertools;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of, when};
+pub use self::wording::{describe, repeats, with_promises};
+use super::{
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of,
+    when::{self, Again},
+};
 use crate::{
     domain::{
         effect::Effect,
@@ -16,13 +22,12 @@ use crate::{
         tool_names,
     },
     store::{Store, StoreError},
-    util::{text, time},
+    util::time,
 };
 
 const MAX_PER_MEMBER: usize = 20;
 const MAX_PER_OWNER: usize = 500;
 const MAX_TEXT_CHARACTERS: usize = 1500;
-const MAX_LISTED_CHARACTERS: usize = 100;
 
 /// Adds, lists and cancels the reminders and jobs of one place.
 pub struct Scheduler;
@@ -62,8 +67,8 @@ impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(
             tool_names::SCHEDULE,
-            "remind posts text later; job has you carry text out later. when: such as 20m, \
-             tomorrow 9:00, every monday 8:00.",
+            "remind posts text later; job has you carry text out later. when: in the person's \
+             words, such as 20m, tomorrow 9am, every monday.",
         )
     }
 
@@ -92,12 +97,17 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
     if text.is_empty() || text.chars().count() > MAX_TEXT_CHARACTERS {
         return Err("Give `text`, of up to 1,500 characters.".into());
     }
-    let zone = &context.config.zone;
-    let when = when::parse(
-        &arguments.when,
-        &Timestamp::now().to_zoned_datetime(zone.clone()),
-    )?;
-    let zone = time::zone_name(zone).to_owned();
+    let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
+    let when = when::parse(&arguments.when, &now).map_err(|refusal| {
+        let local_now = time::local(now.timestamp(), now.time_zone());
+        format!("{refusal} It is now {local_now}.")
+    })?;
+    let zone = time::zone_name(&when.zone).to_owned();
+    let (cron, repeat) = match when.again {
+        Again::Never => (None, None),
+        Again::Cron(line) => (Some(line), None),
+        Again::Repeat(repeat) => (None, Some(Box::new(repeat))),
+    };
 
     let turn = context.turn.clone();
     let place = lasting(&turn.request.place);
@@ -117,7 +127,8 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
             place,
             text,
             job: arguments.action == Action::Job,
-            cron: when.cron,
+            cron,
+            repeat,
             zone,
             shared: db.is_shared(&turn)?,
         };
@@ -136,29 +147,8 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
         _ => "",
     };
     let told = format!("Scheduled {}{delivery}", describe(&stored));
-    Ok(Output::confirmed(told, promise(&stored) + delivery))
-}
-
-/// Shows the time as it was understood, so that a wrong one is seen at once.
-fn promise(stored: &StoredSchedule) -> String {
-    let deed = match stored.schedule {
-        Schedule::Chat { job: false, .. } => "remind you",
-        _ => "do that",
-    };
-    let next = next_time(stored);
-    match stored.schedule {
-        Schedule::Chat { cron: None, .. } => format!("I will {deed} on {next}."),
-        _ => format!("I will {deed} regularly, first on {next}."),
-    }
-}
-
-fn next_time(stored: &StoredSchedule) -> String {
-    let zone = zone_of(&stored.schedule);
-    format!(
-        "{} ({})",
-        time::local(stored.next, &zone),
-        time::zone_name(&zone)
-    )
+    let promise = wording::promise(&stored, &context.turn.request.place);
+    Ok(Output::confirmed(told, promise + delivery))
 }
 
 async fn list(context: &Context) -> ToolResult {
@@ -226,36 +216,5 @@ pub async fn own(
         Some(stored) if person.is_owner() || is_made_by(&stored, person) => Ok(stored),
         Some(_) => Err(LookupError::NotTheirs(id)),
         None => Err(LookupError::NotHere(id)),
-    }
-}
-
-pub fn zone_of(schedule: &Schedule) -> TimeZone {
-    let (Schedule::Chat { zone, .. } | Schedule::File { zone, .. }) = schedule;
-    time::zone(zone).unwrap_or_else(|_| TimeZone::system())
-}
-
-/// One line, for a person or a model.
-pub fn describe(stored: &StoredSchedule) -> String {
-    let next = next_time(stored);
-    match &stored.schedule {
-        Schedule::File { name, cron, .. } => format!("{name}: job, next {next}, repeats {cron}"),
-        Schedule::Chat {
-            person,
-            text,
-            job,
-            cron,
-            ..
-        } => {
-            let kind = if *job { "job" } else { "reminder" };
-            let repeats = match cron {
-                Some(cron) => format!(", repeats {cron}"),
-                None => String::new(),
-            };
-            let text = text::clip(&text::one_line(text), MAX_LISTED_CHARACTERS);
-            format!(
-                "#{}: {kind} for {}, next {next}{repeats}: {text}",
-                stored.id, person.name
-            )
-        }
     }
 }

@@ -1,0 +1,97 @@
+//! Schedules in words, for people and for models.
+
+use jiff::{Timestamp, tz::TimeZone};
+
+use crate::{
+    domain::{
+        identity::Place,
+        schedule::{Schedule, StoredSchedule},
+        step::{self, Step},
+        tool_names,
+    },
+    util::{text, time},
+};
+
+const MAX_LISTED_CHARACTERS: usize = 100;
+
+/// Tells the person the time as it was understood, so that a wrong one is seen at once. It leaves
+/// out the text, which may be a surprise for someone who reads along.
+pub fn promise(stored: &StoredSchedule, place: &Place) -> String {
+    let deed = match stored.schedule {
+        Schedule::Chat { job: false, .. } => "remind you",
+        _ => "do that",
+    };
+    let next = match place.channel() {
+        // Discord shows this in each reader's own zone and language.
+        Some(_) => format!("<t:{}:F>", stored.next.as_second()),
+        None => with_zone(stored.next, &stored.schedule.zone()),
+    };
+    match (&stored.schedule, repeats(&stored.schedule)) {
+        (_, None) => format!("I will {deed} on {next}."),
+        (Schedule::Chat { cron: None, .. }, Some(how)) => {
+            format!("I will {deed} {how}, first on {next}.")
+        }
+        _ => format!("I will {deed} regularly, first on {next}."),
+    }
+}
+
+/// The answer, followed by each promise in these steps that it does not hold already. A model's
+/// own words about a time cannot be trusted.
+pub fn with_promises(answer: String, steps: &[Step]) -> String {
+    let mut missing = Vec::new();
+    for (call, result) in step::finished_calls(steps) {
+        if call.name == tool_names::SCHEDULE
+            && !call.arguments["when"].is_null()
+            && let Some(promise) = result.confirmation.as_deref()
+            && !answer.contains(promise)
+        {
+            missing.push(promise);
+        }
+    }
+    if missing.is_empty() {
+        return answer;
+    }
+    let whole = format!("{answer}\n\n{}", missing.join("\n"));
+    whole.trim_start().to_owned()
+}
+
+/// How it repeats, if it does: a cron line, or words such as "every 2 weeks on Monday at 09:00".
+pub fn repeats(schedule: &Schedule) -> Option<String> {
+    match schedule {
+        Schedule::Chat {
+            repeat: Some(repeat),
+            ..
+        } => Some(match repeat.end {
+            Some(end) => format!("{repeat} until {}", time::local(end, &schedule.zone())),
+            None => repeat.to_string(),
+        }),
+        Schedule::Chat { cron, .. } => cron.clone(),
+        Schedule::File { cron, .. } => Some(cron.clone()),
+    }
+}
+
+/// One line, for a person or a model.
+pub fn describe(stored: &StoredSchedule) -> String {
+    let next = with_zone(stored.next, &stored.schedule.zone());
+    let times = match repeats(&stored.schedule) {
+        Some(how) => format!("next {next}, repeats {how}"),
+        None => format!("next {next}"),
+    };
+    match &stored.schedule {
+        Schedule::File { name, .. } => format!("{name}: job, {times}"),
+        Schedule::Chat {
+            person, text, job, ..
+        } => {
+            let kind = if *job { "job" } else { "reminder" };
+            let text = text::clip(&text::one_line(text), MAX_LISTED_CHARACTERS);
+            format!(
+                "#{}: {kind} for {}, {times}: {text}",
+                stored.id, person.name
+            )
+        }
+    }
+}
+
+fn with_zone(moment: Timestamp, zone: &TimeZone) -> String {
+    format!("{} ({})", time::local(moment, zone), time::zone_name(zone))
+}
