@@ -155,6 +155,11 @@ fn crash_in_mode(report: &mut Report, tool_calling: &str) {
         "",
     );
     note("messages", outcome.jobs, "");
+    note("of them edited", outcome.edited, "");
+    note("of them deleted", outcome.deleted, "");
+    note("of them followed by a second", outcome.followed_up, "");
+    note("of them alerts", outcome.alerts, "");
+    note("messages and edits that joined a turn", outcome.joined, "");
     note(
         "given up with a notice, after three crashes each",
         outcome.given_up,

@@ -37,6 +37,7 @@ use crate::{
 const LATE: Duration = Duration::from_mins(10);
 
 /// An agent at work on one task, for one turn.
+#[derive(Clone)]
 pub struct AgentRun {
     /// Its record, as that was when the run was taken up.
     pub run: Run,
@@ -60,7 +61,7 @@ pub struct AgentRun {
     /// The request grew old while it waited. The whole turn shares this.
     late: Arc<AtomicBool>,
     /// The window of the model that answered last, which may be a fallback.
-    window: Mutex<TokenBudget>,
+    window: Arc<Mutex<TokenBudget>>,
 }
 
 impl AgentRun {
@@ -130,6 +131,16 @@ impl AgentRun {
             window: first_window(&self.services, &model),
             run,
             model,
+        }
+    }
+
+    /// The same run, for the request as it is once a message has joined it.
+    pub(super) fn serving(&self, request: Request) -> Self {
+        let mut context = Context::clone(&self.context);
+        context.turn.request = request;
+        Self {
+            context: Arc::new(context),
+            ..self.clone()
         }
     }
 
@@ -270,11 +281,11 @@ async fn open_run(
     open.await
 }
 
-fn first_window(services: &Services, model: &Model) -> Mutex<TokenBudget> {
-    Mutex::new(TokenBudget {
+fn first_window(services: &Services, model: &Model) -> Arc<Mutex<TokenBudget>> {
+    Arc::new(Mutex::new(TokenBudget {
         estimator: services.hosts.of(model).estimator(model),
         tokens: model.window,
-    })
+    }))
 }
 
 fn extended(chain: &[String], agent: &Agent) -> Vec<String> {

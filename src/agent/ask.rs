@@ -27,13 +27,13 @@ use crate::{
 /// What is done about the window before each try.
 const TRIES: [Urgency; 3] = [Urgency::Due, Urgency::Overflowed, Urgency::Overflowed];
 
-/// Returns the model's reply, or the correction that it earned.
+/// Returns the model's reply or the correction that it earned, and the mode that it came by.
 pub async fn next_step(
     agent_run: &AgentRun,
     toolset: &Toolset,
     journal: &Journal,
     task: &Task,
-) -> Result<Step, RunError> {
+) -> Result<(Step, CallMode), RunError> {
     let attempt = |connection| {
         within_window(Attempt {
             agent_run,
@@ -46,7 +46,7 @@ pub async fn next_step(
     connection::with_model(agent_run, attempt).await
 }
 
-async fn within_window(attempt: Attempt<'_>) -> Result<Step, RunError> {
+async fn within_window(attempt: Attempt<'_>) -> Result<(Step, CallMode), RunError> {
     let connection = &attempt.connection;
     let mode = mode(connection, attempt.journal);
     let compaction = Compaction {
@@ -62,7 +62,7 @@ async fn within_window(attempt: Attempt<'_>) -> Result<Step, RunError> {
             CallMode::Guided => guided::next_step(&attempt).await,
         };
         if !matches!(step, Err(RunError::Model(ModelError::Overflow))) {
-            return quiet::settle(&attempt, step?).await;
+            return Ok((quiet::settle(&attempt, step?).await?, mode));
         }
     }
     let window = connection.window().tokens;

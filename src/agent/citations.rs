@@ -26,7 +26,7 @@ pub async fn add(
     own_steps: Vec<Step>,
     mut outcome: Outcome,
 ) -> Result<Outcome, StoreError> {
-    if outcome.status != Status::Done {
+    if outcome.status != Status::Done || outcome.is_quiet() {
         return Ok(outcome);
     }
     let mut steps = own_steps;

@@ -129,12 +129,15 @@ impl Compaction<'_> {
         let covered = entries
             .iter()
             .filter(|entry| self.is_own(entry) && entry.id <= through);
+        let mut task = String::new();
         for entry in covered {
-            if let Step::Input { text, .. } = &entry.step {
-                return format!("\n\n[The latest request]\n{text}");
+            match &entry.step {
+                Step::Input { text, .. } => task = format!("\n\n[The latest request]\n{text}"),
+                Step::Joined { text, .. } => task = format!("{task}\n{text}"),
+                _ => {}
             }
         }
-        String::new()
+        task
     }
 
     /// How many steps to summarise. A cut falls before a turn, or before a reply of this run, and

@@ -35,6 +35,7 @@ const OUTAGE_NOTICE: &str =
     "The model host is not answering. I have your message, and will reply when it is back.";
 
 /// A run's line to a model whose host has answered.
+#[derive(Clone)]
 pub struct ModelConnection<'a> {
     agent_run: &'a AgentRun,
     host: Arc<Host>,

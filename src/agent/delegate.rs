@@ -10,6 +10,7 @@ use super::{
     delegation_tools::{self, Arguments, SharedArguments},
     journal::Journal,
     run,
+    steering::Parent,
     task::Task,
 };
 use crate::{
@@ -69,7 +70,11 @@ impl Tool for Delegate<'_> {
         let is_only_call = self.reply.calls.len() == 1;
         let is_direct = (agent.direct || self.reply.hands_over) && is_only_call && parent.is_top();
         let child = parent.child(agent, run, call.limits, is_direct);
-        let outcome = run::work(&child, &task).await?;
+        let above = Parent {
+            agent_run: parent,
+            journal: self.journal,
+        };
+        let outcome = run::work(&child, &task, Some(above)).await?;
         match outcome.status {
             // `ending::relay` takes the answer from the run, so the history has it only once.
             Status::Done if is_direct => {

@@ -41,6 +41,7 @@ mod repeats;
 mod run;
 mod saved_notes;
 mod services;
+mod steering;
 mod task;
 mod toolset;
 mod vision;

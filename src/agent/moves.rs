@@ -57,7 +57,8 @@ pub fn next(steps: &[Step], max_turns: usize) -> Move {
         return Move::StopEarly(format!("used all its {}", text::plural(max_turns, "turn")));
     }
 
-    if latest.iter().any(|step| matches!(step, Step::Nudge { .. })) {
+    let was_nudged = latest.iter().any(|step| matches!(step, Step::Nudge { .. }));
+    if was_nudged || step::has_joined(latest) {
         Move::Ask
     } else if last_result(latest, CallOutcome::Repeated).is_some() {
         Move::Nudge(AFTER_REPEAT)
@@ -113,6 +114,23 @@ fn last_result(steps: &[Step], outcome: CallOutcome) -> Option<&CallResult> {
 pub fn split_at_last_reply(steps: &[Step]) -> (&[Step], &[Step]) {
     let last_reply = steps.iter().rposition(|step| step.as_reply().is_some());
     steps.split_at(last_reply.unwrap_or(0))
+}
+
+/// The messages that have joined the run since its last reply. An edit is no new message.
+pub fn unanswered_words(steps: &[Step]) -> Vec<&str> {
+    let (_, latest) = split_at_last_reply(steps);
+    let mut messages = Vec::new();
+    for step in latest {
+        if let Step::Joined {
+            words,
+            is_edit: false,
+            ..
+        } = step
+        {
+            messages.push(words.as_str());
+        }
+    }
+    messages
 }
 
 /// How many unusable replies have come since the last usable one.

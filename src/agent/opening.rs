@@ -1,6 +1,8 @@
 //! A run's first steps. Everything that changes from turn to turn goes here, at the end of the
 //! prompt.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -13,6 +15,8 @@ use crate::{
     store::StoreError,
     util::time,
 };
+
+const EDITED: &str = "I have corrected my message. Go only by this:";
 
 /// Stores the notes, what the run follows on from, whatever is prefetched, and the task.
 pub async fn begin(
@@ -30,13 +34,8 @@ pub async fn begin(
     let prefetched = prefetch::gather(agent_run, toolset, task).await?;
 
     let (told_turns, news) = news(agent_run).await?;
-    let message = agent_run.fit("message.txt", task.whole_text()).await;
-    let mut parts = vec![news, format!("{}\n{message}", header(agent_run))];
-    let mut images = task.images.clone();
-    if !abilities.vision && !images.is_empty() {
-        images.clear();
-        parts.push(vision::report_unseen_images(agent_run, toolset).await?);
-    }
+    let (message, images) = shown(agent_run, toolset, task, abilities.vision).await?;
+    let mut parts = vec![news, message];
     if agent_run.may_stay_quiet() {
         parts.push(quiet::OFFER.to_owned());
     }
@@ -57,6 +56,42 @@ pub async fn begin(
     });
     store.await?;
     Ok(journal.reload().await?)
+}
+
+/// The steps by which the run's request, which has come while it was under way, joins it.
+pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step>, RunError> {
+    let abilities =
+        connection::with_model(agent_run, |model| async { Ok(model.abilities) }).await?;
+    let request = agent_run.request();
+    let mut task = Task::of_request(request);
+    if request.is_edit {
+        task.words = format!("{EDITED}\n{}", task.words);
+    }
+    let prefetched = prefetch::gather(agent_run, toolset, &task).await?;
+    let (text, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
+    let joined = Step::Joined {
+        words: request.text.clone(),
+        text,
+        images,
+        is_edit: request.is_edit,
+    };
+    Ok(prefetched.into_iter().chain([joined]).collect())
+}
+
+/// The task under its header, and those of its images that the model can see.
+async fn shown(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    task: &Task,
+    has_vision: bool,
+) -> Result<(String, Vec<PathBuf>), StoreError> {
+    let message = agent_run.fit("message.txt", task.whole_text()).await;
+    let text = format!("{}\n{message}", header(agent_run));
+    if has_vision || task.images.is_empty() {
+        return Ok((text, task.images.clone()));
+    }
+    let unseen = vision::report_unseen_images(agent_run, toolset).await?;
+    Ok((format!("{text}\n\n{unseen}"), Vec::new()))
 }
 
 /// The turns that were answered beside the conversation since it last heard, and what they said.

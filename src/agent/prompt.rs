@@ -88,10 +88,12 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
     }
     for step in steps() {
         match step {
-            Step::Input { text, images } => messages.push(Message::User {
-                text: defuse(text),
-                images: images.clone(),
-            }),
+            Step::Input { text, images } | Step::Joined { text, images, .. } => {
+                messages.push(Message::User {
+                    text: defuse(text),
+                    images: images.clone(),
+                });
+            }
             Step::Replayed { messages: past } => {
                 messages.extend(past.iter().map(|message| message.to_message(defuse)));
             }

@@ -10,6 +10,7 @@ use super::{
     journal::Journal,
     moves::{self, Move},
     opening,
+    steering::{Parent, Steering},
     task::Task,
 };
 use crate::{
@@ -29,7 +30,7 @@ pub async fn run_turn(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
     if let Some(refused) = entry::refusal(agent_run).await? {
         return Ok(refused);
     }
-    work(agent_run, &Task::of_request(agent_run.request())).await
+    work(agent_run, &Task::of_request(agent_run.request()), None).await
 }
 
 /// Summarises the conversation's older part if it is nearing the window, so that the next person
@@ -42,7 +43,11 @@ pub async fn tidy(agent_run: AgentRun) -> Result<(), RunError> {
 }
 
 /// Takes up a run where its journal ends, and records its outcome.
-pub(super) async fn work(agent_run: &AgentRun, task: &Task) -> Result<Outcome, StoreError> {
+pub(super) async fn work(
+    agent_run: &AgentRun,
+    task: &Task,
+    parent: Option<Parent<'_>>,
+) -> Result<Outcome, StoreError> {
     if let Some(outcome) = &agent_run.run.outcome {
         return Ok(outcome.clone());
     }
@@ -51,7 +56,7 @@ pub(super) async fn work(agent_run: &AgentRun, task: &Task) -> Result<Outcome, S
     agent_run.emit(EventKind::Started { agent });
 
     let journal = agent_run.journal().await?;
-    let outcome = match within_time_limit(agent_run, task, &journal)
+    let outcome = match within_time_limit(agent_run, task, &journal, parent)
         .instrument(span)
         .await
     {
@@ -68,12 +73,13 @@ async fn within_time_limit(
     agent_run: &AgentRun,
     task: &Task,
     journal: &Journal,
+    parent: Option<Parent<'_>>,
 ) -> Result<Outcome, RunError> {
     let Some(limit) = agent_run.agent().timeout else {
-        return make_moves(agent_run, task, journal).await;
+        return make_moves(agent_run, task, journal, parent).await;
     };
     tokio::select! {
-        outcome = make_moves(agent_run, task, journal) => outcome,
+        outcome = make_moves(agent_run, task, journal, parent) => outcome,
         () = agent_run.clock.runs_out(limit) => {
             let why = format!("ran out of its time of {}", time::short(limit));
             Ok(ending::stop_early(agent_run, &why).await?)
@@ -85,14 +91,24 @@ async fn make_moves(
     agent_run: &AgentRun,
     task: &Task,
     journal: &Journal,
+    parent: Option<Parent<'_>>,
 ) -> Result<Outcome, RunError> {
     let toolset = agent_run.toolset().await;
+    let mut steering = Steering::new(agent_run, &toolset, journal, parent);
     loop {
-        match moves::next(&journal.own_steps(), agent_run.agent().max_turns) {
+        let next = moves::next(&journal.own_steps(), agent_run.agent().max_turns);
+        if matches!(next, Move::Ask | Move::Nudge(_)) && steering.take_in().await? {
+            continue;
+        }
+        let agent_run = &steering.agent_run();
+        let task = &steering.task(task);
+        match next {
             Move::Begin => opening::begin(agent_run, &toolset, task, journal).await?,
             Move::Ask => {
-                let step = ask::next_step(agent_run, &toolset, journal, task).await?;
-                journal.append(step).await?;
+                let (step, mode) = ask::next_step(agent_run, &toolset, journal, task).await?;
+                if !steering.overtakes(&step, mode).await? {
+                    journal.append(step).await?;
+                }
             }
             Move::Call(_) if agent_run.limits().route_only => {
                 return Ok(Outcome::new(Status::Partial, ""));

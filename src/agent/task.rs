@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::domain::request::Request;
 
 /// A person's message, or what a parent hands to a subagent.
+#[derive(Clone)]
 pub struct Task {
     /// What the person or the parent wrote.
     pub words: String,

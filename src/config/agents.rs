@@ -23,7 +23,10 @@ use super::{
     values,
     withheld::Withheld,
 };
-use crate::util::{coerce, files, text};
+use crate::{
+    domain::tool_names,
+    util::{coerce, files, text},
+};
 
 const DEFAULT_PERSONA: &str =
     "You are llamero, a friendly assistant in a chat. Answer briefly and plainly.";
@@ -54,6 +57,8 @@ pub struct Agent {
     pub preloaded_skills: Vec<String>,
     /// Whether it keeps notes of its own.
     pub memory: bool,
+    /// Whether it sees its own earlier tasks and answers in the same conversation.
+    pub keeps_history: bool,
     /// The most model calls in one run.
     pub max_turns: usize,
     /// The most working time in one run.
@@ -67,6 +72,19 @@ pub struct Agent {
     pub direct: bool,
     /// Its definition picks tools, servers or documents for it, so its tasks are meant to need them.
     pub has_chosen_tools: bool,
+}
+
+impl Agent {
+    /// The agent as it is where it talks to people. What its lists deny or narrow stays so.
+    pub fn with_conversation_tools(&self) -> Self {
+        let mut agent = self.clone();
+        for tool in tool_names::CONVERSATION {
+            if !agent.tools.lists(tool) {
+                agent.tools.grant(tool);
+            }
+        }
+        agent
+    }
 }
 
 /// Checks a setting that names a subagent.
@@ -191,6 +209,7 @@ impl Resolver<'_> {
             documents: None,
             preloaded_skills: Vec::new(),
             memory: false,
+            keeps_history: false,
             max_turns: self.max_turns(),
             timeout: None,
             mode: PermissionMode::Default,
@@ -245,6 +264,7 @@ impl Resolver<'_> {
             documents: own_documents,
             preloaded_skills: file.skills.names().into_iter().map(str::to_owned).collect(),
             memory,
+            keeps_history: file.keeps_history,
             max_turns: file.max_turns.unwrap_or(self.max_turns()),
             timeout: values::limit(file.timeout.as_ref(), &at.key("timeout")),
             mode: file.permission_mode,

@@ -154,6 +154,8 @@ pub struct AgentFile {
     pub skills: List,
     /// true gives it notes of its own.
     pub memory: Option<Scalar>,
+    /// It sees its own earlier tasks and answers in the same conversation.
+    pub keeps_history: bool,
     /// Model calls per run.
     #[schemars(range(min = 1, max = 10_000))]
     pub max_turns: Option<usize>,

@@ -1,6 +1,6 @@
 //! What someone asks for, and the turn that answers it.
 
-use std::path::PathBuf;
+use std::{ops::Not, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,9 @@ pub struct Request {
     /// What came before it, from a caller that keeps the history itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<PastMessage>,
+    /// It is the new text of a message whose turn has begun, and makes no turn of its own.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_edit: bool,
 }
 
 /// What is needed to make one turn of a burst of alerts.
@@ -72,6 +75,7 @@ impl Request {
             chain: vec![],
             alert: None,
             history: vec![],
+            is_edit: false,
         }
     }
 
@@ -92,6 +96,29 @@ impl Request {
         self.message = later.message.or(self.message);
         self.shared |= later.shared;
     }
+}
+
+/// The messages among these, each with the text of its latest edit.
+pub fn as_edited(parts: Vec<Request>) -> Vec<Request> {
+    let (edits, mut messages): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| part.is_edit);
+    for edit in edits {
+        let edited = messages.iter_mut().find(|one| one.message == edit.message);
+        if let Some(message) = edited {
+            message.text = edit.text;
+            message.shared |= edit.shared;
+        }
+    }
+    messages
+}
+
+/// Why a turn that has begun must end. It is stored, so that a crash cannot undo it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    /// Its person said so.
+    Stopped,
+    /// One of its messages is no longer what it was, so the turn must leave no trace.
+    Withdrawn,
 }
 
 /// How a request relates to its conversation.

@@ -25,6 +25,15 @@ pub enum Step {
     Prefetched { sources: Vec<Source>, text: String },
     /// The request or task.
     Input { text: String, images: Vec<PathBuf> },
+    /// The requester's next message, or an edit, which came while the run was under way.
+    Joined {
+        /// What the person wrote.
+        words: String,
+        /// How it was shown.
+        text: String,
+        images: Vec<PathBuf>,
+        is_edit: bool,
+    },
     /// What the agent said or decided.
     Reply(Reply),
     /// The model's reply was unusable, and this is what it was told.
@@ -173,6 +182,11 @@ pub fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
 /// Whether these steps requested any call.
 pub fn has_calls(steps: &[Step]) -> bool {
     calls(steps).next().is_some()
+}
+
+/// Whether a message or an edit has joined these steps.
+pub fn has_joined(steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(step, Step::Joined { .. }))
 }
 
 /// The result of a call, if it has one yet.

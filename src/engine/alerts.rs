@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Engine, line};
+use super::{Engine, line, second_thoughts};
 use crate::{
     domain::{
         identity::{Address, Limits, Person, PersonId, Place, Rank},
@@ -46,7 +46,7 @@ pub struct Alert {
     /// Who says it, for the model.
     pub author: String,
     pub text: String,
-    /// The Discord message that it came in, if it did. None is worked on twice.
+    /// The Discord message that it came in, if it did. A second alert with the same is an edit.
     pub message: Option<MessageId>,
     /// When it was sent.
     pub at: Timestamp,
@@ -126,6 +126,9 @@ fn request_of(engine: &Engine, alert: Alert, place: Place) -> Request {
 fn accept(db: &Db, request: &Request) -> store::Result<Result<(), AlertError>> {
     if let Some(message) = request.message {
         if !db.mark_seen(message)? {
+            if let Some(waiting) = db.open_turn_for(message)?.filter(|turn| !turn.begun) {
+                second_thoughts::rewrite(db, waiting, request.clone())?;
+            }
             return Ok(Ok(()));
         }
         if is_circling(db, request)? {

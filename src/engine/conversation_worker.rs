@@ -103,6 +103,6 @@ async fn run_to_tidy(engine: &Engine, turn: &Turn) -> Result<Option<AgentRun>, S
     let Ok(agent) = turn::agent(&registry.config, turn) else {
         return Ok(None);
     };
-    let agent_run = AgentRun::of_turn(&engine.services, &registry, turn, agent).await?;
+    let agent_run = AgentRun::of_turn(&engine.services, &registry, turn, &agent).await?;
     Ok(Some(agent_run))
 }

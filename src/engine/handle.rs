@@ -7,15 +7,15 @@ use super::{
     Measurements, Progress, access, alerts, bot, chat,
     commands::{self, Invocation, Kind, Refusal, Reply},
     insight::Insight,
-    instance_lock, intake, local, measurements, reload,
+    instance_lock, intake, local, measurements, reload, second_thoughts,
 };
 use crate::{
     config::{Config, Key, SettingsError},
     domain::{
         approval::Verdict,
         event::Event,
-        identity::{Address, Person, Place, Rank},
-        ids::{ApprovalId, ConversationId, RoleId, TurnId, UserId},
+        identity::{Address, Person, PersonId, Place, Rank},
+        ids::{ApprovalId, ConversationId, MessageId, RoleId, TurnId, UserId},
         outbox::OutboxItem,
         platform::Platform,
         request::{Mode, Request},
@@ -150,6 +150,56 @@ impl EngineHandle {
     /// What a command's parameter could be, given what has been typed of it.
     pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
         commands::completions(&self.engine, kind, typed).await
+    }
+}
+
+/// Changing one's mind.
+impl EngineHandle {
+    /// Whether the message is still to be answered, so that an edit of it counts.
+    pub async fn is_open(&self, message: MessageId) -> Result<bool, StoreError> {
+        let open = self.engine.store.read(move |db| db.open_turn_for(message));
+        Ok(open.await?.is_some())
+    }
+
+    /// Takes the request's message as it now reads, if it is still to be answered.
+    pub async fn edit(
+        &self,
+        edited: Request,
+        attachments: Vec<Attachment>,
+    ) -> Result<(), StoreError> {
+        second_thoughts::edit(&self.engine, edited, attachments).await
+    }
+
+    /// Drops or stops the message's turn, and takes it out of the history and out of recall.
+    pub async fn delete(&self, message: MessageId) -> Result<(), StoreError> {
+        let store = &self.engine.store;
+        store
+            .write(move |db| second_thoughts::delete(db, message))
+            .await
+    }
+
+    /// Takes a message as `/stop`. False if its person has nothing to stop there.
+    pub async fn stop_by_message(
+        &self,
+        person: PersonId,
+        address: Address,
+        message: MessageId,
+    ) -> Result<bool, StoreError> {
+        let store = &self.engine.store;
+        store
+            .write(move |db| second_thoughts::stop(db, person, address, message))
+            .await
+    }
+
+    /// People's messages that are still to be answered, with the place of each one's turn.
+    pub async fn open_messages(&self) -> Result<Vec<(Place, MessageId)>, StoreError> {
+        self.engine.store.read(|db| db.open_messages()).await
+    }
+
+    /// Says that edits and deletions from before the login have been passed on. Until then, turns
+    /// from an earlier process wait for a few seconds.
+    pub fn messages_are_checked(&self) {
+        let _ = self.engine.messages_checked.set(());
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::{Attachment, Engine, attachments};
+use super::{Attachment, Engine, attachments, line};
 use crate::{
     domain::{
         ids::{ConversationId, TurnId},
@@ -97,5 +97,5 @@ fn enqueue(
         };
         db.post(request.place.address, &notice)?;
     }
-    db.enqueue(conversation, request).map(Some)
+    line::enqueue(db, conversation, request).map(Some)
 }

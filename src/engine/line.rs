@@ -2,11 +2,14 @@
 
 use crate::{
     domain::{
-        ids::TurnId,
-        request::{Mode, Turn},
+        ids::{ConversationId, TurnId},
+        request::{Mode, Request, Turn},
     },
     store::{self, Db},
 };
+
+/// Beyond this, one person could keep a turn going for ever while others wait.
+const MAX_ADDITIONS: usize = 20;
 
 /// At one address, the turns of a line run one at a time, and lines run side by side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,4 +71,46 @@ fn can_merge(first: &Turn, later: &Turn) -> bool {
         && first.request.mode == later.request.mode
         && first.request.person == later.request.person
         && first.request.agent == later.request.agent
+}
+
+/// Queues a turn for the request. If its person's own turn is running, it is offered to that.
+pub fn enqueue(db: &Db, conversation: ConversationId, request: &Request) -> store::Result<TurnId> {
+    let running = turn_to_join(db, conversation, request)?;
+    let id = db.enqueue(conversation, request)?;
+    if let Some(running) = running {
+        db.offer(id, running)?;
+    }
+    Ok(id)
+}
+
+fn turn_to_join(
+    db: &Db,
+    conversation: ConversationId,
+    request: &Request,
+) -> store::Result<Option<TurnId>> {
+    let mut own = db.open_turns(request.place.address)?;
+    own.retain(|turn| {
+        Line::of(turn) == Line::People && turn.request.person.id == request.person.id
+    });
+    let Some((first, waiting)) = own.split_first() else {
+        return Ok(None);
+    };
+    let fits = first.begun
+        && first.conversation == conversation
+        && first.request.mode == Mode::Talk
+        && request.mode == Mode::Talk
+        && first.request.agent == request.agent
+        // It will have the turn's rights, which someone who has lost them must not go on using.
+        && first.request.person.rank <= request.person.rank;
+    let would_overtake = waiting.len() > db.offers(first.id)?.len();
+    if fits && !would_overtake && has_room(db, first)? {
+        Ok(Some(first.id))
+    } else {
+        Ok(None)
+    }
+}
+
+/// Whether a running turn may be offered one more message or edit.
+pub fn has_room(db: &Db, turn: &Turn) -> store::Result<bool> {
+    Ok(db.count_additions(turn.id)? < MAX_ADDITIONS)
 }

@@ -29,6 +29,7 @@ pub mod reports;
 mod retention;
 mod revocation;
 pub mod scheduler;
+mod second_thoughts;
 pub mod transcript;
 mod turn;
 mod turn_end;
@@ -40,7 +41,7 @@ use std::{
 };
 
 use parking_lot::RwLock;
-use tokio::sync::watch;
+use tokio::sync::{SetOnce, watch};
 use tracing::error;
 
 pub use self::{
@@ -79,6 +80,8 @@ pub struct Engine {
     earlier_application_owners: OnceLock<Vec<UserId>>,
     /// The latest failure to store a turn's work, which no stored notice could report.
     store_failure: watch::Sender<Option<StoreError>>,
+    /// Set once Discord has been asked what became of the messages from before this process.
+    messages_checked: SetOnce<()>,
     started: Instant,
 }
 
@@ -102,6 +105,7 @@ impl Engine {
             application_owners: OnceLock::new(),
             earlier_application_owners: OnceLock::new(),
             store_failure: watch::Sender::default(),
+            messages_checked: SetOnce::new(),
             started: Instant::now(),
         });
 

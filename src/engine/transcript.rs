@@ -87,7 +87,9 @@ impl Transcript {
         let mut items = Vec::new();
         for step in &steps {
             match step {
-                Step::Input { text, .. } => items.push(Item::Task(secrets.mask(text))),
+                Step::Input { text, .. } | Step::Joined { text, .. } => {
+                    items.push(Item::Task(secrets.mask(text)));
+                }
                 Step::Prefetched { sources, .. } => {
                     items.extend(sources.iter().map(|source| Item::Prefetched {
                         name: secrets.mask(&source.name),

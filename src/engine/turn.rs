@@ -14,7 +14,7 @@ use crate::{
     domain::{
         identity::Rank,
         platform::Platform,
-        request::{Request, Turn},
+        request::{Mode, Request, Turn},
         run::{Outcome, Status},
     },
     store::{self, Db, StoreError},
@@ -24,17 +24,27 @@ use crate::{
 const MAX_CRASHES: u32 = 3;
 /// A request that has waited this long has its rights looked up again.
 const STALE_RIGHTS: Duration = Duration::from_secs(2);
+/// How long after the start a resumed turn waits to hear whether its message still stands.
+const CHECK_TIME: Duration = Duration::from_secs(5);
 
 const GIVEN_UP: &str = "I crashed three times while working on this, so I have given it up. Try \
                         asking in another way.";
 pub const ACCESS_LOST: &str = "You no longer have access, so I have dropped this.";
 const PANICKED: &str = "I hit a bug while working on this. The owner will find it in the log.";
 
-/// The agent that the turn is for, which a reload may have removed.
-pub fn agent<'a>(config: &'a Config, turn: &Turn) -> Result<&'a Arc<Agent>, String> {
-    match &turn.request.agent {
-        Some(name) => config.agent(name),
-        None => Ok(&config.main),
+/// The agent that the turn is for, which a reload may have removed. In its own channel, a subagent
+/// has the conversation tools.
+pub fn agent(config: &Config, turn: &Turn) -> Result<Arc<Agent>, String> {
+    let request = &turn.request;
+    let Some(name) = &request.agent else {
+        return Ok(config.main.clone());
+    };
+    let agent = config.agent(name)?;
+    let is_its_channel = config.gateway.rules(&request.place).agent == request.agent;
+    if is_its_channel && request.chain.is_empty() {
+        Ok(Arc::new(agent.with_conversation_tools()))
+    } else {
+        Ok(agent.clone())
     }
 }
 
@@ -47,6 +57,7 @@ pub async fn perform(engine: &Engine, turn: Turn) -> Result<(), StoreError> {
 
 async fn take_up_and_run(engine: &Engine, chosen: Turn) -> Result<(), StoreError> {
     alerts::let_burst_end(engine, &chosen).await?;
+    wait_for_check(engine, &chosen.request).await;
     let rank = rank_now(engine, &chosen.request).await;
     let taken = engine.store.write(move |db| take_up(db, &chosen, rank));
     let Some(turn) = taken.await? else {
@@ -60,6 +71,16 @@ async fn take_up_and_run(engine: &Engine, chosen: Turn) -> Result<(), StoreError
         engine.store.write_behind(move |db| db.put_down(id));
     }
     result
+}
+
+/// A message may have been edited or deleted while no process was listening.
+async fn wait_for_check(engine: &Engine, request: &Request) {
+    let uptime = engine.started.elapsed();
+    let is_from_before = time::between(request.at, Timestamp::now()) > uptime;
+    if is_from_before && request.mode == Mode::Talk && request.message.is_some() {
+        let patience = CHECK_TIME.saturating_sub(uptime);
+        let _ = tokio::time::timeout(patience, engine.messages_checked.wait()).await;
+    }
 }
 
 /// None if the turn has been withdrawn since it was chosen.
@@ -100,7 +121,7 @@ async fn run_and_finish(engine: &Engine, turn: Turn, has_access: bool) -> Result
     let registry = engine.registry();
     let wanted_agent = agent(&registry.config, &turn);
     // Even a turn that is refused needs a run, to record why.
-    let agent = wanted_agent.as_deref().unwrap_or(&registry.config.main);
+    let agent = wanted_agent.as_ref().unwrap_or(&registry.config.main);
     let agent_run = AgentRun::of_turn(&engine.services, &registry, &turn, agent).await?;
     let refusal = if has_access {
         wanted_agent.err()
@@ -122,7 +143,7 @@ async fn run_and_finish(engine: &Engine, turn: Turn, has_access: bool) -> Result
     let counters = &engine.services.counters;
     counters.count_turn(&run.agent, outcome.status);
     let finish = engine.store.write(move |db| {
-        turn_end::finish(db, &turn, &run, outcome)?;
+        turn_end::finish(db, turn.id, &run, outcome)?;
         if keeps_crashing {
             // In the history, it could crash the next turn too.
             db.undo(&turn)?;
@@ -141,9 +162,15 @@ async fn run_agent(
 ) -> Result<Outcome, StoreError> {
     engine.progress_board.open(turn);
     let work = AssertUnwindSafe(Box::pin(agent::run_turn(agent_run))).catch_unwind();
-    let ended = stop.run_until_cancelled(work).await;
+    let id = turn.id;
+    let ended = tokio::select! {
+        // First, so that a turn that was halted before a crash does nothing more.
+        biased;
+        halt = engine.store.until(move |db| db.halt_of(id)) => halt.map(|_| None),
+        ended = stop.run_until_cancelled(work) => Ok(ended),
+    };
     let streamed = engine.progress_board.close(turn.id);
-    match ended {
+    match ended? {
         Some(Ok(outcome)) => outcome,
         Some(Err(_panic)) => Ok(Outcome::new(Status::Failed, PANICKED)),
         None => Ok(Outcome::new(Status::Cancelled, streamed)),

@@ -2,12 +2,13 @@
 
 use tracing::{info, warn};
 
-use super::reports;
+use super::{reports, second_thoughts};
 use crate::{
     domain::{
         identity::{Address, PersonId},
+        ids::TurnId,
         outbox::OutboxItem,
-        request::{Mode, Request, Turn},
+        request::{Halt, Mode, Request, Turn},
         run::{Outcome, Run, Status},
     },
     store::{self, Db},
@@ -20,7 +21,9 @@ const MAX_INDEXED_CHARACTERS: usize = 20_000;
 const MAX_QUOTED_CHARACTERS: usize = 300;
 
 /// Ends the turn's own run and the turn, and posts the answer. A second call posts nothing.
-pub fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Result<()> {
+pub fn finish(db: &Db, id: TurnId, run: &Run, outcome: Outcome) -> store::Result<()> {
+    // Messages may have joined it since it began.
+    let turn = &db.current(id)?;
     db.end_run(run, &outcome)?;
     let runs = db.runs_of(turn.id)?;
     // A run that had already ended keeps its outcome.
@@ -33,6 +36,14 @@ pub fn finish(db: &Db, turn: &Turn, run: &Run, outcome: Outcome) -> store::Resul
         return Ok(());
     }
     log(&turn.request, run, &runs, &outcome);
+    db.release_offers(id)?;
+    if db.halt_of(id)? == Some(Halt::Withdrawn) {
+        if second_thoughts::roll_back(db, turn, run)? {
+            return post_nothing(db, turn, run);
+        }
+        // The footer says what had run.
+        return post_answer(db, turn, run, &runs, Outcome::new(Status::Cancelled, ""));
+    }
     if is_quiet {
         db.mark_unshared(turn.id)?;
         return post_nothing(db, turn, run);

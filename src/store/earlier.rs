@@ -8,12 +8,14 @@ use super::{
     sql::{Json, timestamp},
 };
 use crate::domain::{
+    ids::{ConversationId, RunId},
     request::Request,
     run::{NO_REPLY, Status},
 };
 
 /// What a run that has ended answered.
 pub struct EarlierAnswer {
+    pub run: RunId,
     pub text: String,
     pub at: Timestamp,
     /// Its turn had the words of someone who is not an owner.
@@ -22,9 +24,10 @@ pub struct EarlierAnswer {
 
 fn read_answer(row: &Row) -> Result<EarlierAnswer> {
     Ok(EarlierAnswer {
-        text: row.get(0)?,
-        at: timestamp(row, 1)?,
-        shared: row.get(2)?,
+        run: row.get(0)?,
+        text: row.get(1)?,
+        at: timestamp(row, 2)?,
+        shared: row.get(3)?,
     })
 }
 
@@ -32,7 +35,8 @@ impl Db<'_> {
     /// The latest answer that was posted for the same job.
     pub fn last_answer_to(&self, job: &Request) -> Result<Option<EarlierAnswer>> {
         let sql = "
-            SELECT answer, ended, shared FROM turns JOIN runs ON turn = turns.id AND depth = 0
+            SELECT runs.id, answer, ended, shared
+            FROM turns JOIN runs ON turn = turns.id AND depth = 0
             WHERE user = ? AND address = ? AND state = 'ended' AND status = ? AND answer != ?
                 AND request ->> '$.limits.scheduled'
                 AND request ->> '$.person.name' = ? AND request ->> 'text' = ?
@@ -46,5 +50,22 @@ impl Db<'_> {
             &job.text,
         );
         self.optional_row(sql, params, read_answer)
+    }
+
+    /// What the agent has answered in the turns of a conversation that still stand, newest first.
+    pub fn answers_of(
+        &self,
+        agent: &str,
+        conversation: ConversationId,
+        most: u32,
+    ) -> Result<Vec<EarlierAnswer>> {
+        let sql = "
+            SELECT runs.id, answer, ended, shared FROM turns JOIN runs ON turn = turns.id
+            WHERE conversation = ? AND state != 'undone'
+                AND agent = ? AND status IN (?, ?) AND answer != ?
+            ORDER BY turns.id DESC, runs.id DESC LIMIT ?";
+        let [done, partial] = [Status::Done, Status::Partial].map(Json);
+        let params = (conversation, agent, done, partial, NO_REPLY, most);
+        self.rows(sql, params, read_answer)
     }
 }

@@ -10,7 +10,7 @@ use crate::domain::{
     ids::{ApprovalId, ChannelId, RunId, TurnId},
     message::ToolCall,
     outbox::{OutboxItem, SentPiece, Topic},
-    request::{Mode, Request},
+    request::{Halt, Mode, Request},
     run::Status,
     schedule::Schedule,
     sent_prompt::{Overlap, SentPrompt},
@@ -38,6 +38,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
     match type_name {
         "Address" => rewrite::<Address>(json),
         "Admitted" => rewrite::<Admitted>(json),
+        "Halt" => rewrite::<Halt>(json),
         "Limits" => rewrite::<Limits>(json),
         "Logins" => rewrite::<Logins>(json),
         "Mode" => rewrite::<Mode>(json),

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::domain::{
     identity::Scope,
-    ids::{ConversationId, RunId, StepId},
+    ids::{ConversationId, RunId, StepId, TurnId},
     step::{Entry, Step},
 };
 
@@ -81,11 +81,28 @@ impl Db<'_> {
         self.execute(sql, (scope.map(Scope::key), Json(current)))
     }
 
+    /// Takes the summaries that cover any of the turn out of the history. The steps that they stood
+    /// for come back, and are summarised anew.
+    pub(super) fn drop_summaries_of(
+        &self,
+        turn: TurnId,
+        conversation: ConversationId,
+    ) -> Result<()> {
+        let sql = "
+            UPDATE steps SET conversation = NULL
+            WHERE conversation = ?2 AND kind = 'summary' AND body ->> 'through' >= (
+                SELECT min(id) FROM steps
+                WHERE run IN (SELECT id FROM runs WHERE turn = ?1) AND conversation IS NOT NULL
+            )";
+        self.execute(sql, (turn, conversation))
+    }
+
     /// Takes the images out of a conversation's history. Returns whether it had any.
     pub fn drop_images(&self, conversation: ConversationId) -> Result<bool> {
         let sql = "
             UPDATE steps SET body = json_set(body, '$.images', json_array())
-            WHERE conversation = ? AND kind = 'input' AND json_array_length(body, '$.images') > 0";
+            WHERE conversation = ? AND kind IN ('input', 'joined')
+                AND json_array_length(body, '$.images') > 0";
         Ok(self.execute_counting(sql, [conversation])? > 0)
     }
 }

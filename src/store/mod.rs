@@ -15,6 +15,7 @@ mod job_turns;
 mod journal;
 mod listings;
 mod maintenance;
+mod messages;
 mod meta;
 mod model_requests;
 mod open;
@@ -81,7 +82,7 @@ impl<'a> Db<'a> {
 /// What a committed write has left for someone to act on.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
-    /// A turn was queued here.
+    /// A turn was queued here, or has changed.
     Work(Address),
     /// Something is to be delivered here.
     Outbox(Address),

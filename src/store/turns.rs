@@ -165,6 +165,11 @@ impl Db<'_> {
 
     /// Takes the turn out of the conversation and out of recall. Its record stays.
     pub fn undo(&self, turn: &Turn) -> Result<()> {
+        // A summary that is being written may cover the turn, and new work makes it give way.
+        self.announce(Change::Work(turn.request.place.address));
+        self.take_back_news(turn)?;
+        self.drop_summaries_of(turn.id, turn.conversation)?;
+
         let sql = "UPDATE turns SET state = 'undone', shared = 0, news = NULL WHERE id = ?";
         self.execute(sql, [turn.id])?;
 
@@ -178,6 +183,22 @@ impl Db<'_> {
         self.execute(sql, [turn.id])?;
 
         self.forget(turn.id)
+    }
+
+    /// Takes what was told of the turn out of the one that heard it.
+    fn take_back_news(&self, turn: &Turn) -> Result<()> {
+        let sql = "
+            SELECT told_in, news FROM turns
+            WHERE id = ? AND told_in IS NOT NULL AND news IS NOT NULL";
+        let told = self.optional_row(sql, [turn.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let Some((heard_in, news)): Option<(TurnId, String)> = told else {
+            return Ok(());
+        };
+        let sql = "
+            UPDATE steps SET body = json_set(body, '$.text', replace(body ->> 'text', ?, ''))
+            WHERE kind = 'input' AND run IN (SELECT id FROM runs WHERE turn = ?)";
+        self.execute(sql, (news, heard_in))?;
+        self.drop_summaries_of(heard_in, turn.conversation)
     }
 
     /// Records that the turn has seen the words of someone who is not an owner.

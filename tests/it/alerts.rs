@@ -14,17 +14,12 @@ fn alert(text: &str) -> Post {
     Post::by(OTHER_BOT, text).unaddressed()
 }
 
-fn count(home: &Home, query: &str) -> i64 {
-    let database = home.database();
-    database.query_row(query, [], |row| row.get(0)).unwrap()
-}
-
 /// Waits until this many turns have ended, and all that they post is out.
 #[track_caller]
 fn turns_end(home: &Home, bot: &Bot, turns: i64) {
     bot.until("the turns to end", || {
-        count(home, "SELECT count(*) FROM turns WHERE state = 'ended'") == turns
-            && count(home, "SELECT count(*) FROM outbox") == 0
+        home.count("SELECT count(*) FROM turns WHERE state = 'ended'") == turns
+            && home.count("SELECT count(*) FROM outbox") == 0
     });
 }
 
@@ -81,7 +76,7 @@ fn two_bots_do_not_talk_in_circles() {
     }
     home.discord.post(alert("I hear you."));
     bot.logs("4 answers in a row");
-    assert_eq!(count(&home, "SELECT count(*) FROM turns"), 4);
+    assert_eq!(home.count("SELECT count(*) FROM turns"), 4);
 }
 
 #[test]
@@ -96,7 +91,7 @@ fn a_flood_of_alerts_is_bounded_and_leaves_room_for_people() {
     }
     bot.turn(member("Anyone there?"), []);
     assert_eq!(home.discord.showing("skipping some").len(), 1);
-    assert_eq!(count(&home, "SELECT count(*) FROM turns"), 101);
+    assert_eq!(home.count("SELECT count(*) FROM turns"), 101);
 }
 
 #[test]
@@ -130,7 +125,7 @@ fn with_job(home: &Home) -> Bot<'_> {
 /// Runs the job once more, and returns what it posts.
 #[track_caller]
 fn run_job(home: &Home, bot: &Bot, replies: impl IntoIterator<Item = Reply>) -> Vec<String> {
-    let turns = count(home, "SELECT count(*) FROM turns");
+    let turns = home.count("SELECT count(*) FROM turns");
     let before = home.discord.posts(RANDOM).len();
     home.model.script(MAIN, replies);
     bot.command(owner("/schedules").option("run", "feed"));

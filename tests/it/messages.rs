@@ -335,7 +335,7 @@ fn the_answer_arrives_though_the_question_or_the_draft_was_deleted() {
     let bot = home.start();
     let question = home.discord.post(owner("Talk."));
     start.reached(1);
-    home.discord.delete(&question);
+    home.discord.delete_unheard(&question);
     start.open();
     home.discord.delete(&bot.sees("Early words"));
     middle.open();

@@ -9,6 +9,7 @@ use crate::support::prelude::*;
 #[track_caller]
 pub fn sees_once(home: &Home, bot: &Bot, text: &str) {
     let channel = bot.sees(text).channel;
+    bot.rest();
     bot.turn(owner("Anything else?").at(channel), []);
     assert_eq!(home.discord.showing(text).len(), 1);
 }
@@ -24,6 +25,13 @@ fn seeded_kills_lose_and_repeat_nothing() {
         );
         assert_eq!(report.integrity, "ok");
         assert!(report.jobs > 2 * report.given_up);
+        let twists = [
+            report.edited,
+            report.deleted,
+            report.followed_up,
+            report.alerts,
+        ];
+        assert!(!twists.contains(&0), "{twists:?}");
     }
 }
 

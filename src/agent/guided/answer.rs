@@ -12,6 +12,7 @@ use crate::{
         attempt::{Attempt, Said, Slip},
         claims::{self, Deeds},
         error::RunError,
+        moves,
     },
     domain::{
         effect::Effect,
@@ -39,7 +40,7 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
 /// The whole answer, where a model could only garble it or make one up.
 fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<String> {
     let finished: Vec<_> = step::finished_calls(steps).collect();
-    if finished.is_empty() {
+    if finished.is_empty() || !moves::unanswered_words(steps).is_empty() {
         return None;
     }
     if finished.iter().any(|(_, result)| has_output(result)) {

@@ -19,6 +19,8 @@ use crate::{
 
 const ANSWER_MESSAGE: &str =
     "Now answer my message briefly, in plain words and with exact numbers.";
+const ANSWER_ALL: &str = "Now answer all that I asked briefly, with exact numbers. Where I \
+    corrected myself, go by the correction.";
 const ANSWER_QUESTION: &str = "Now answer only this, briefly and from those results:";
 const CONFIRM: &str = "Confirm it in one short, everyday sentence.";
 const TELL_DEEDS: &str = "In one short sentence, tell me what you did.";
@@ -55,12 +57,15 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
 
 /// A question is said again, or the model would report all that its results hold.
 fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
-    if has_only_acted(attempt, steps) {
-        return CONFIRM.to_owned();
-    }
     if attempt.agent_run.may_stay_quiet() {
         // A small model follows only its latest instruction.
         return format!("{ANSWER_MESSAGE} {}", quiet::OFFER);
+    }
+    if step::has_joined(steps) {
+        return ANSWER_ALL.to_owned();
+    }
+    if has_only_acted(attempt, steps) {
+        return CONFIRM.to_owned();
     }
     match question::last(&attempt.task.words) {
         Some(question) if question.len() <= MAX_QUESTION_BYTES => {
@@ -74,6 +79,8 @@ fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
 fn has_only_acted(attempt: &Attempt, steps: &[Step]) -> bool {
     let leaves_talk = |step: &Step| step.as_reply().is_some_and(|reply| reply.leaves_talk);
     step::has_calls(steps)
+        && !step::has_joined(steps)
+        && !attempt.agent_run.may_stay_quiet()
         && step::finished_calls(steps).all(|(_, result)| is_acknowledgement(result))
         && !steps.iter().any(leaves_talk)
         && question::last(&attempt.task.words).is_none()

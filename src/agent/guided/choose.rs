@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{
     forms,
     handlers::{self, Handler, Work},
+    joined,
     last_exchange::{self, LastExchange},
     routing,
     worker::{self, Choice, Need, Worker},
@@ -39,6 +40,8 @@ pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
 pub async fn next(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice, RunError> {
     if !step::has_calls(steps) {
         first_choice(attempt, first_need(attempt, steps)).await
+    } else if let Some(choice) = joined::calls(attempt, steps).await? {
+        Ok(choice)
     } else if may_need_more(attempt, steps) {
         further_choice(attempt, steps).await
     } else {
@@ -87,7 +90,7 @@ pub fn routes(agent_run: &AgentRun) -> bool {
 
 /// A worker with nothing at hand could only make something up. One that merely has the default
 /// tools may be there to write or to think.
-fn first_need(attempt: &Attempt, steps: &[Step]) -> Need<'static> {
+pub fn first_need(attempt: &Attempt, steps: &[Step]) -> Need<'static> {
     let agent = attempt.agent_run.agent();
     let is_meant_to_use_tools = agent.has_chosen_tools || agent.name == GENERAL_PURPOSE;
     if is_meant_to_use_tools && !has_text_at_hand(attempt, steps) {
@@ -105,9 +108,9 @@ pub fn has_text_at_hand(attempt: &Attempt, steps: &[Step]) -> bool {
         || !attempt.agent_run.request().files.is_empty()
 }
 
-async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, RunError> {
+pub async fn first_choice(attempt: &Attempt<'_>, need: Need<'_>) -> Result<Choice, RunError> {
     if routes(attempt.agent_run) {
-        return route(attempt).await;
+        return route(attempt, LastExchange::of(attempt.agent_run).await?).await;
     }
     let forms = forms::all(attempt.toolset);
     if forms.is_empty() || has_all_it_could_use(attempt, &forms) {
@@ -131,9 +134,11 @@ fn has_all_it_could_use(attempt: &Attempt, forms: &[CallForm]) -> bool {
 }
 
 /// Picks the message's handlers, and makes each one's calls.
-async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
+pub async fn route(
+    attempt: &Attempt<'_>,
+    last_exchange: Option<LastExchange>,
+) -> Result<Choice, RunError> {
     let handlers = handlers::of(attempt.toolset);
-    let last_exchange = LastExchange::of(attempt.agent_run).await?;
     let shares = routing::share_out(attempt, &handlers, last_exchange.as_ref()).await?;
     let mut calls = Vec::new();
     let mut leaves_talk = false;
@@ -141,7 +146,10 @@ async fn route(attempt: &Attempt<'_>) -> Result<Choice, RunError> {
         match &handler.work {
             Work::Chat => leaves_talk = true,
             Work::Subagent(agent) => {
-                let task = last_exchange::task(last_exchange.as_ref(), words);
+                let news = last_exchange
+                    .as_ref()
+                    .filter(|last| !last.is_known_to(agent));
+                let task = last_exchange::task(news, words);
                 calls.push(delegation_tools::call_to(agent, &task));
             }
             Work::Skill(name) => {
@@ -211,5 +219,10 @@ async fn further_choice(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Choice,
     }
     let last_exchange = LastExchange::of(attempt.agent_run).await?;
     let worker = Worker::new(attempt, forms, last_exchange.as_ref());
-    worker.choose(Need::More).await
+    let mut choice = worker.choose(Need::More).await?;
+    if let Choice::Calls(reply) = &mut choice {
+        // A message that joined and needed no call is still to be answered.
+        reply.leaves_talk = !moves::unanswered_words(steps).is_empty();
+    }
+    Ok(choice)
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     agent::agent_run::AgentRun,
+    config::Agent,
     domain::{message::PastMessage, request::Request},
     store::StoreError,
     util::text,
@@ -13,7 +14,7 @@ const MAX_ANSWER_CHARACTERS: usize = 800;
 /// The conversation's previous message, and what came of it.
 pub struct LastExchange {
     pub message: String,
-    answer: String,
+    pub answer: String,
     /// The last subagent that worked on it.
     pub subagent: Option<String>,
 }
@@ -60,6 +61,11 @@ impl LastExchange {
                 }),
                 _ => None,
             })
+    }
+
+    /// Whether the subagent will find it among its own earlier tasks.
+    pub fn is_known_to(&self, agent: &Agent) -> bool {
+        agent.keeps_history && self.subagent.as_ref() == Some(&agent.name)
     }
 
     /// Unless it is marked as finished, a small model does it all over again.

@@ -10,12 +10,14 @@ mod answer_prompt;
 mod choose;
 mod forms;
 mod handlers;
+mod joined;
 mod last_exchange;
 mod question;
 mod routing;
 mod worker;
 
 pub use self::choose::{calls_for_request, forgotten_calls, owes_a_call, prefix};
+pub use self::joined::goes_to;
 use self::worker::Choice;
 use super::{attempt::Attempt, error::RunError, toolset::Toolset};
 use crate::domain::{

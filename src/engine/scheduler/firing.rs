@@ -73,6 +73,7 @@ impl Firing {
                 let creator = with_current_rights(person, place, platform).await?;
                 let mut request = job_request(creator, *place, text.clone());
                 request.shared |= *shared;
+                request.agent = config.gateway.rules(place).agent;
                 Ok(Self::Job(request))
             }
             Schedule::File { name, .. } => {

@@ -25,7 +25,7 @@ const MAX_PAGES: usize = 50;
 const MAX_UNLISTED: usize = 50;
 const RETRY_DELAY: Duration = Duration::from_secs(30);
 /// How far behind the mark a message is still remembered as seen.
-const SEEN_KEPT_FOR: Duration = Duration::from_hours(1);
+pub const SEEN_KEPT_FOR: Duration = Duration::from_hours(1);
 /// The smallest step of time that an id can tell.
 const ID_RESOLUTION: Duration = Duration::from_millis(1);
 

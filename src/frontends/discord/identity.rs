@@ -124,6 +124,7 @@ impl Application {
             | Permissions::SEND_MESSAGES
             | Permissions::ATTACH_FILES
             | Permissions::ADD_REACTIONS
+            | Permissions::ADD_REACTIONS
             | Permissions::READ_MESSAGE_HISTORY
             | Permissions::CREATE_PUBLIC_THREADS
             | Permissions::SEND_MESSAGES_IN_THREADS;

@@ -1,4 +1,4 @@
-//! Where messages wait for intake. Missed messages come this way too.
+//! Where messages, their edits and their deletions wait for intake. Missed messages come this way too.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -11,16 +11,17 @@ use tracing::warn;
 
 use super::{
     bot::Bot,
+    catch_up::SEEN_KEPT_FOR,
     intake,
     payload::{Message, MessageKind},
-    watch,
+    snowflake, watch,
 };
 use crate::{
     domain::{
         ids::{ChannelId, MessageId},
         platform::PlatformError,
     },
-    util::keyed_workers::KeyedWorkers,
+    util::{keyed_workers::KeyedWorkers, time},
 };
 
 /// Messages wait here only for a lookup or a download. The engine's own limit, with its notice, is
@@ -31,8 +32,42 @@ const RETRY_DELAY: Duration = Duration::from_secs(15);
 /// Each channel's messages, taken one at a time in the order of their ids.
 pub struct Inbox {
     bot: Arc<Bot>,
-    pending: Mutex<HashMap<ChannelId, BTreeMap<MessageId, Message>>>,
+    pending: Mutex<HashMap<ChannelId, BTreeMap<MessageId, Heard>>>,
     workers: KeyedWorkers<ChannelId>,
+}
+
+/// The latest that is known of a message.
+enum Heard {
+    Message {
+        message: Box<Message>,
+        /// Otherwise it can only change a request that is still open.
+        may_be_new: bool,
+    },
+    Deletion,
+}
+
+impl Heard {
+    /// A copy that was fetched may be older than an event that came before it.
+    fn followed_by(self, later: Self) -> Self {
+        let (
+            Self::Message {
+                message: first,
+                may_be_new: first_may,
+            },
+            Self::Message {
+                message: second,
+                may_be_new: second_may,
+            },
+        ) = (self, later)
+        else {
+            return Self::Deletion;
+        };
+        let is_stale = first.is_edited && !second.is_edited;
+        Self::Message {
+            message: if is_stale { first } else { second },
+            may_be_new: first_may || second_may,
+        }
+    }
 }
 
 impl Inbox {
@@ -46,16 +81,20 @@ impl Inbox {
 
     /// Queues a message, if a person or a watched bot wrote it.
     pub fn receive(self: &Arc<Self>, message: Message) {
-        let is_alert =
-            message.is_automatic() && watch::is_from_a_watched_author(&self.bot, &message);
-        if !is_alert && !is_from_a_person(&message) {
-            return;
+        self.receive_message(message, true);
+    }
+
+    /// An edit can make a message a request, for as long as it is known that it was none before.
+    pub fn receive_update(self: &Arc<Self>, message: Message) {
+        // A bot may fill in its message after it has sent it, which does not count as an edit.
+        if message.is_edited || message.is_automatic() {
+            let is_recent = snowflake::time_of(message.id) > time::ago(SEEN_KEPT_FOR);
+            self.receive_message(message, is_recent);
         }
-        let channel = message.channel_id;
-        self.push(channel, message);
-        let inbox = self.clone();
-        self.workers
-            .wake(channel, move |_| inbox.clone().drain(channel));
+    }
+
+    pub fn receive_deletion(self: &Arc<Self>, channel: ChannelId, id: MessageId) {
+        self.queue(channel, id, Heard::Deletion);
     }
 
     /// Whether every message that was received has been dealt with.
@@ -63,50 +102,86 @@ impl Inbox {
         self.workers.is_idle()
     }
 
-    fn push(&self, channel: ChannelId, message: Message) {
-        let id = message.id;
+    fn receive_message(self: &Arc<Self>, message: Message, may_be_new: bool) {
+        let is_alert =
+            message.is_automatic() && watch::is_from_a_watched_author(&self.bot, &message);
+        if !is_alert && !is_from_a_person(&message) {
+            return;
+        }
+        let (channel, id) = (message.channel_id, message.id);
+        let message = Box::new(message);
+        self.queue(
+            channel,
+            id,
+            Heard::Message {
+                message,
+                may_be_new,
+            },
+        );
+    }
+
+    fn queue(self: &Arc<Self>, channel: ChannelId, id: MessageId, heard: Heard) {
+        self.push(channel, id, heard);
+        let inbox = self.clone();
+        self.workers
+            .wake(channel, move |_| inbox.clone().drain(channel));
+    }
+
+    fn push(&self, channel: ChannelId, id: MessageId, heard: Heard) {
         let mut pending = self.pending.lock();
         let queue = pending.entry(channel).or_default();
-        if queue.len() < MAX_PENDING {
-            queue.insert(id, message);
+        if let Some(earlier) = queue.remove(&id) {
+            queue.insert(id, earlier.followed_by(heard));
+        } else if queue.len() < MAX_PENDING {
+            queue.insert(id, heard);
         } else {
             warn!("Channel {channel} is flooded, so message {id} is skipped.");
         }
     }
 
-    fn pop(&self, channel: ChannelId) -> Option<Message> {
+    fn pop(&self, channel: ChannelId) -> Option<(MessageId, Heard)> {
         let mut pending = self.pending.lock();
         let next = pending.get_mut(&channel)?.pop_first();
         if next.is_none() {
             pending.remove(&channel);
         }
-        next.map(|(_, message)| message)
+        next
     }
 
     async fn drain(self: Arc<Self>, channel: ChannelId) {
-        while let Some(message) = self.pop(channel) {
-            if let Err(failure) = self.take_in(&message).await {
-                let id = message.id;
+        while let Some((id, heard)) = self.pop(channel) {
+            if let Err(failure) = self.take_in(id, &heard).await {
                 warn!("Message {id} in channel {channel} is skipped: {failure}.");
             }
         }
     }
 
     /// Outlasts an outage of any length.
-    async fn take_in(&self, message: &Message) -> Result<(), PlatformError> {
+    async fn take_in(&self, id: MessageId, heard: &Heard) -> Result<(), PlatformError> {
         loop {
-            match self.consider(message).await {
+            match self.consider(id, heard).await {
                 Err(PlatformError::Temporary(_)) => tokio::time::sleep(RETRY_DELAY).await,
                 result => return result,
             }
         }
     }
 
-    async fn consider(&self, message: &Message) -> Result<(), PlatformError> {
+    async fn consider(&self, id: MessageId, heard: &Heard) -> Result<(), PlatformError> {
+        let bot = &self.bot;
+        let Heard::Message {
+            message,
+            may_be_new,
+        } = heard
+        else {
+            return Ok(bot.engine.delete(id).await?);
+        };
+        if !may_be_new && !bot.engine.is_open(id).await? {
+            return Ok(());
+        }
         if message.is_automatic() {
-            watch::consider(&self.bot, message).await
+            watch::consider(bot, message).await
         } else {
-            intake::consider(&self.bot, message).await
+            intake::consider(bot, message).await
         }
     }
 }

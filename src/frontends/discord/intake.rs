@@ -1,8 +1,8 @@
-//! Decides whether a message is a request, and hands it to the engine.
+//! Decides whether a message is a request, an edit of one or a word to stop one, and hands it to the engine.
 
 use std::time::Duration;
 
-use tracing::{info, warn};
+use tracing::{debug, info, warn};
 
 use super::{
     attachments,
@@ -13,11 +13,12 @@ use super::{
 };
 use crate::{
     domain::{
-        identity::{Person, Place},
+        identity::{Person, PersonId, Place},
         ids::ChannelId,
         platform::PlatformError,
         request::{Mode, Request},
     },
+    store::StoreError,
     util::{text, time},
 };
 
@@ -25,6 +26,9 @@ const NO_WORDS: &str = "(No words, only a mention.)";
 const MAX_THREAD_TITLE_LENGTH: usize = 48;
 /// An older request whose thread cannot be opened is answered in the channel.
 const THREAD_TRIED_FOR: Duration = Duration::from_mins(30);
+const STOP_WORDS: [&str; 2] = ["stop", "cancel"];
+/// It says that a message has been seen, which stays true, so it need not be taken off again.
+const WAITING: &str = "👀";
 const UNTITLED_THREAD: &str = "Conversation";
 
 /// Submits the message if it is a request. It is safe to consider a message again.
@@ -36,7 +40,10 @@ pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError>
     let rules = bot.engine.config().gateway.rules(&channel.place);
     let is_summoned = channel.place.is_dm() || addresses_the_bot(bot, message);
     let is_for_the_bot = is_summoned || channel.is_ours || !rules.require_mention;
-    if !is_for_the_bot {
+    if message.is_edited && bot.engine.is_open(id).await? {
+        return take_edit(bot, message, channel.place, is_for_the_bot).await;
+    }
+    if take_as_stop(bot, message, channel.place, is_for_the_bot).await? || !is_for_the_bot {
         return Ok(());
     }
     if bot.store().read(move |db| db.was_seen(id)).await? {
@@ -72,8 +79,75 @@ pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError>
         let thread = open_thread(bot, message, &request.text).await?;
         request.place = thread.unwrap_or(channel.place);
     }
+    mark_if_waiting(bot, message, request.place);
     submit::until_stored(bot, channel_id, request, attachments).await;
     Ok(())
+}
+
+/// An edit that takes the mention away withdraws the request.
+async fn take_edit(
+    bot: &Bot,
+    message: &Message,
+    place: Place,
+    is_for_the_bot: bool,
+) -> Result<(), PlatformError> {
+    // The bot's role may not be known yet, and its message that was replied to may be gone.
+    let may_be_meant = !message.body.mention_roles.is_empty() || message.referenced_id.is_some();
+    if !is_for_the_bot && !may_be_meant {
+        return Ok(bot.engine.delete(message.id).await?);
+    }
+    let held_roles = message.author_roles.as_deref();
+    let Some(person) = ranks::person(bot, &message.author, held_roles, &place).await? else {
+        return Ok(());
+    };
+    let mut request = request_of(bot, message, person, place).await?;
+    let attachments = attachments::download(message).await;
+    if request.text.is_empty() && attachments.is_empty() {
+        NO_WORDS.clone_into(&mut request.text);
+    }
+    Ok(bot.engine.edit(request, attachments).await?)
+}
+
+/// Whether the message was only a word to stop, from someone with something to stop. In a hurry,
+/// nobody adds the mention.
+async fn take_as_stop(
+    bot: &Bot,
+    message: &Message,
+    place: Place,
+    is_for_the_bot: bool,
+) -> Result<bool, StoreError> {
+    let is_for_someone_else = !is_for_the_bot && message.referenced_id.is_some();
+    if is_for_someone_else || !message.body.attachments.is_empty() {
+        return Ok(false);
+    }
+    let said = readable::request(bot, message);
+    let said = said.replace(&format!("@{}", bot.me.name), "");
+    let word = said.trim_matches(|c: char| !c.is_alphanumeric() && c != '@');
+    if !STOP_WORDS
+        .iter()
+        .any(|stop| word.eq_ignore_ascii_case(stop))
+    {
+        return Ok(false);
+    }
+    let person = PersonId::Discord(message.author.id);
+    bot.engine
+        .stop_by_message(person, place.address, message.id)
+        .await
+}
+
+/// Shows that a message has been seen, if a turn is ahead of it. The bot may lack the permission.
+fn mark_if_waiting(bot: &Bot, message: &Message, place: Place) {
+    let running = bot.engine.progress_at(place.address);
+    if running.iter().all(|turn| turn.background) {
+        return;
+    }
+    let rest = bot.rest.clone();
+    let (channel, id) = (message.channel_id, message.id);
+    bot.tasks.spawn(async move {
+        if let Err(failure) = rest.react(channel, id, WAITING).await {
+            debug!("Message {id} waits without a reaction: {failure}.");
+        }
+    });
 }
 
 fn addresses_the_bot(bot: &Bot, message: &Message) -> bool {

@@ -34,6 +34,7 @@ mod platform;
 mod post;
 mod ranks;
 mod readable;
+mod recheck;
 mod responder;
 mod rest;
 mod router;

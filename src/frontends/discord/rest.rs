@@ -152,22 +152,14 @@ impl Rest {
         self.transport.retrying(request).await.map(drop)
     }
 
-    /// Adds the bot's reaction to a message, or takes it away.
-    #[expect(dead_code, reason = "waiting messages are not marked yet")]
-    pub async fn set_reaction(
-        &self,
-        channel: ChannelId,
-        message: MessageId,
-        emoji: &str,
-        is_shown: bool,
-    ) -> Result<()> {
+    /// Adds the bot's reaction to a message.
+    pub async fn react(&self, channel: ChannelId, message: MessageId, emoji: &str) -> Result<()> {
         let route = Route::ChannelMessageReactionMe {
             channel_id: id(channel.0),
             message_id: id(message.0),
             reaction: emoji,
         };
-        let method = if is_shown { Put } else { Delete };
-        self.transport.once(bare(method, route)).await.map(drop)
+        self.transport.once(bare(Put, route)).await.map(drop)
     }
 
     pub async fn typing(&self, channel: ChannelId) -> Result<()> {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use tracing::info;
 
-use super::{bot::Bot, catch_up::CatchUp, inbox::Inbox, interactions, login, payload::Event};
+use super::{
+    bot::Bot, catch_up::CatchUp, inbox::Inbox, interactions, login, payload::Event, recheck,
+};
 use crate::{domain::ids::GuildId, util::text};
 
 /// Hands what the gateway hears to the part that deals with it.
@@ -43,11 +45,17 @@ impl Router {
                 self.catch_up.heard(message.id);
                 self.inbox.receive(message);
             }
+            Event::MessageUpdated(message) => self.inbox.receive_update(message),
+            Event::MessagesDeleted { channel, messages } => {
+                for message in messages {
+                    self.inbox.receive_deletion(channel, message);
+                }
+            }
             Event::Interaction(interaction) => {
                 let handling = interactions::handle(self.bot.clone(), interaction);
                 self.bot.tasks.spawn(handling);
             }
-            Event::MessageUpdated(_) | Event::MessagesDeleted { .. } | Event::Other => {}
+            Event::Other => {}
         }
     }
 
@@ -61,5 +69,7 @@ impl Router {
         info!("Online as {}, in {servers}.", self.bot.me.name);
         login::forget_failures(self.bot.store());
         self.catch_up.session_began(guilds);
+        let recheck = recheck::open_messages(self.bot.clone());
+        self.bot.tasks.spawn(recheck);
     }
 }

@@ -10,7 +10,11 @@ WHERE kind = 'finished' AND body ->> 'end' = 'worked'
 ALTER TABLE turns ADD COLUMN message INTEGER;  -- the one that made this row
 ALTER TABLE turns ADD COLUMN own_request TEXT; -- JSON Request, as it was before others were merged in
 ALTER TABLE turns ADD COLUMN part_of INTEGER;  -- the turn that it was merged into, or may join
-UPDATE turns SET message = request ->> 'message' WHERE json_array_length(request, '$.chain') = 0;
+ALTER TABLE turns ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0; -- its message is
+ALTER TABLE turns ADD COLUMN halt TEXT;        -- JSON Halt
+-- An open turn may be several messages that can no longer be told apart, so it finishes as it is.
+UPDATE turns SET message = request ->> 'message'
+WHERE state = 'ended' AND json_array_length(request, '$.chain') = 0;
 CREATE INDEX turns_by_message ON turns (message) WHERE message IS NOT NULL;
 CREATE INDEX turns_by_whole ON turns (part_of) WHERE part_of IS NOT NULL;
 

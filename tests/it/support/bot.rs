@@ -94,6 +94,30 @@ impl<'a> Bot<'a> {
         });
     }
 
+    /// Waits until no turn is open, and all that was to be posted is out.
+    #[track_caller]
+    pub fn rest(&self) {
+        let unfinished = "
+            SELECT (SELECT count(*) FROM turns WHERE state IN ('queued', 'running'))
+                + (SELECT count(*) FROM outbox)";
+        self.until("all work to end", || self.home.count(unfinished) == 0);
+    }
+
+    /// Posts a message, and waits until it has been stored.
+    #[track_caller]
+    pub fn hears(&self, post: Post) -> Message {
+        let message = self.home.discord.post(post);
+        self.has_stored(&format!("message = {}", message.id));
+        message
+    }
+
+    /// Waits until a turn meets this condition.
+    #[track_caller]
+    pub fn has_stored(&self, condition: &str) {
+        let query = format!("SELECT count(*) FROM turns WHERE {condition}");
+        self.until(condition, || self.home.count(&query) > 0);
+    }
+
     /// Runs a slash command, such as `owner("/memory view")`, and returns the first reply.
     #[track_caller]
     pub fn command(&self, post: Post) -> Message {

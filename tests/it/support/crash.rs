@@ -2,12 +2,24 @@
 
 use std::time::Duration;
 
-use super::discord::{GENERAL, OWNER, RANDOM, dm};
+use serde_json::json;
+
+use super::discord::{GENERAL, OTHER_BOT, OWNER, RANDOM, dm, owner};
 use super::home::Home;
-use super::workload::{self, Job};
+use super::lane::{Entry, Lane, Twist};
+use super::workload;
+
+/// About as long as a job takes, so that a twist can meet it at any stage.
+const MAX_TWIST_DELAY_MS: u64 = 150;
 
 pub struct Report {
     pub jobs: usize,
+    pub edited: usize,
+    pub deleted: usize,
+    pub followed_up: usize,
+    /// The messages and edits that joined a turn under way.
+    pub joined: usize,
+    pub alerts: usize,
     /// Turns that three crashes struck, and that ended with a notice.
     pub given_up: usize,
     /// The numbers of the jobs that got neither an answer nor a rightful notice.
@@ -18,22 +30,6 @@ pub struct Report {
     pub integrity: String,
 }
 
-/// One conversation. It has one job open at a time, because waiting messages would merge into one
-/// turn.
-struct Lane {
-    channel: u64,
-    /// Each job, with the number of crashes that it lived through.
-    jobs: Vec<(Job, usize)>,
-}
-
-impl Lane {
-    fn open(&mut self, home: &Home) -> Option<&mut (Job, usize)> {
-        self.jobs
-            .last_mut()
-            .filter(|(job, _)| !job.is_answered(&home.discord) && !job.was_given_up(&home.discord))
-    }
-}
-
 /// `tool_calling` is `native` or `guided`.
 pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
     let token_pause = Duration::from_millis(2);
@@ -42,26 +38,36 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
         workload::guide(home, token_pause);
     }
     let discord = &home.discord;
+    let watched = discord.new_channel();
+    let watch = json!({"authors": [OTHER_BOT], "prompt": "See to it."});
+    home.set(json!({"gateway": {"channels": {watched.to_string(): {"watch": watch}}}}));
+    home.set("permissions: {members: {allow: [mcp__desk__echo]}}");
+
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut lanes = [GENERAL, RANDOM, dm(OWNER)].map(|channel| Lane {
-        channel,
-        jobs: Vec::new(),
-    });
+    let mut delays = random.fork();
+    let mut lanes = Vec::from([GENERAL, RANDOM, dm(OWNER)].map(Lane::of_a_person));
+    lanes.push(Lane::of_alerts(watched));
     let mut posted = 0;
     let mut feed = |lanes: &mut [Lane]| {
         for lane in lanes {
-            if lane.open(home).is_none() {
+            if lane.is_drained(home) {
                 posted += 1;
-                lane.jobs
-                    .push((Job::post(discord, posted, lane.channel), 0));
+                let delay = Duration::from_millis(delays.u64(..MAX_TWIST_DELAY_MS));
+                lane.post(discord, posted, delay);
             }
         }
     };
-    let drained = |lanes: &mut [Lane]| lanes.iter_mut().all(|lane| lane.open(home).is_none());
+    let drained = |lanes: &mut [Lane]| {
+        // Each is looked at, since looking is what brings on its twist.
+        let drained = lanes.iter_mut().map(|lane| lane.is_drained(home));
+        drained.filter(|is_drained| !is_drained).count() == 0
+    };
     let activity = || discord.call_count() + home.model.hit_count();
 
     // A first start answers nothing old, and a DM can be caught up only once it is known.
     let mut bot = home.start();
+    bot.hears(owner("Hello").dm());
+    bot.rest();
     feed(&mut lanes);
     bot.until("the first answers", || drained(&mut lanes));
 
@@ -74,8 +80,8 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
         });
         std::thread::sleep(Duration::from_micros(random.u64(..3000)));
         bot.kill();
-        for (_, crashes) in lanes.iter_mut().filter_map(|lane| lane.open(home)) {
-            *crashes += 1;
+        for lane in &mut lanes {
+            lane.count_crash(home);
         }
         if random.bool() {
             discord.forget_nonces();
@@ -91,27 +97,41 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
     bot.until("the open jobs to be answered", || drained(&mut lanes));
     feed(&mut lanes);
     bot.until("the last jobs to be answered", || drained(&mut lanes));
+    // A deletion that was lost would leave its turn open for ever.
+    bot.rest();
     bot.until("every Stop button to go", || {
         discord.with_button("Stop").is_empty()
     });
     bot.stop();
+    report(home, &lanes, workload::repeated_calls(&server))
+}
 
-    let jobs: Vec<_> = lanes.iter().flat_map(|lane| &lane.jobs).collect();
-    let numbers = |keep: &dyn Fn(&Job, usize) -> bool| -> Vec<usize> {
-        jobs.iter()
-            .filter(|(job, crashes)| keep(job, *crashes))
-            .map(|(job, _)| job.number)
-            .collect()
+fn report(home: &Home, lanes: &[Lane], repeated_calls: usize) -> Report {
+    let discord = &home.discord;
+    let entries: Vec<_> = lanes.iter().flat_map(|lane| &lane.entries).collect();
+    let numbers = |keep: &dyn Fn(&Entry) -> bool| -> Vec<usize> {
+        let kept = entries.iter().filter(|entry| keep(entry));
+        kept.map(|entry| entry.job.number).collect()
     };
-    let given_up = |job: &Job, crashes| crashes >= 3 && job.was_given_up(discord);
+    let count = |twist| numbers(&|entry| entry.twist == twist).len();
+    let given_up = |entry: &Entry| entry.crashes >= 3 && entry.job.was_given_up(discord);
+    let joined = home.count(
+        "SELECT count(*) FROM steps JOIN runs ON runs.id = run WHERE kind = 'joined' AND depth = 0",
+    );
     Report {
-        jobs: jobs.len(),
+        jobs: entries.len(),
+        edited: count(Twist::Edit) + count(Twist::Mention),
+        deleted: count(Twist::Deletion),
+        followed_up: count(Twist::Steering),
+        joined: joined.try_into().unwrap(),
+        alerts: count(Twist::Alert),
         given_up: numbers(&given_up).len(),
-        lost: numbers(&|job, crashes| {
-            matches!(job.answers(discord), (0, _) | (_, 0)) && !given_up(job, crashes)
+        lost: numbers(&|entry| {
+            let is_unanswered = matches!(entry.job.answers(discord), (0, _) | (_, 0));
+            is_unanswered && entry.twist != Twist::Deletion && !given_up(entry)
         }),
-        doubled: numbers(&|job, _| matches!(job.answers(discord), (2.., _) | (_, 2..))),
-        repeated_calls: workload::repeated_calls(&server),
+        doubled: numbers(&|entry| matches!(entry.job.answers(discord), (2.., _) | (_, 2..))),
+        repeated_calls,
         integrity: home
             .database()
             .query_row("PRAGMA integrity_check", [], |row| row.get(0))

@@ -174,6 +174,13 @@ impl Home {
         rusqlite::Connection::open(self.path("data/llamero.db")).unwrap()
     }
 
+    /// The number that a query of the database gives.
+    #[track_caller]
+    pub fn count(&self, query: &str) -> i64 {
+        let database = self.database();
+        database.query_row(query, [], |row| row.get(0)).unwrap()
+    }
+
     /// `llamero ARGS` in the home, with only the home's environment.
     pub fn command(&self, args: &[&str]) -> Command {
         if args.iter().any(|arg| ["run", "doctor"].contains(arg)) {

@@ -20,6 +20,7 @@ pub mod frugal;
 pub mod guided;
 pub mod home;
 pub mod http;
+pub mod lane;
 pub mod mcp;
 pub mod model;
 pub mod process;

@@ -10,11 +10,16 @@ use regex::Regex;
 use serde_json::json;
 
 use super::check::prose;
-use super::discord::{Discord, Message, owner};
+use super::discord::{Discord, Message, Post, owner};
 use super::guided::{act, no_calls, route};
 use super::home::Home;
 use super::mcp::Mcp;
-use super::model::{MAIN, Reply, Request, call, delegate, say};
+use super::model::{Gate, MAIN, Reply, Request, call, delegate, say, wait};
+
+/// Added to a job's number, it gives that of a job of the same kind that is sent after it.
+pub const FOLLOW_UP: usize = 1_000_000;
+/// How code begins its answer for a guided call that a crash interrupted.
+const REPORT: &str = "I could not do that";
 
 /// Sets up the agents and their replies. Returns the server whose calls must never be repeated.
 pub fn install(home: &Home, token_pause: Duration) -> Mcp {
@@ -27,7 +32,7 @@ pub fn install(home: &Home, token_pause: Duration) -> Mcp {
         match number % 5 {
             0 if !acted => echo(number),
             1 if !acted => delegate("upper", &task(number)),
-            _ => answer(number, token_pause),
+            _ => answer(request, token_pause),
         }
     });
     home.model
@@ -49,9 +54,14 @@ pub fn guide(home: &Home, token_pause: Duration) {
     let choosing = |tool: &'static str, argument: &'static str| {
         move |request: &Request| {
             let number = job_number(request);
-            let choice = if request.schema()["required"][0] == "to" {
+            let schema = request.schema();
+            let has_acted = request
+                .said_by("assistant")
+                .concat()
+                .contains(&task(number));
+            let choice = if schema["required"][0] == "to" {
                 route(&[["desk", "upper", "chat", "chat", "chat"][number % 5]])
-            } else if request.news().contains("Result of") {
+            } else if has_acted && schema["properties"]["calls"]["minItems"] == 0 {
                 no_calls()
             } else {
                 act(tool, json!({argument: task(number)}))
@@ -65,21 +75,37 @@ pub fn guide(home: &Home, token_pause: Duration) {
     home.model
         .habit_of_choosing("lower", choosing("echo", "text"));
     for agent in [MAIN, "upper"] {
-        home.model.habit(agent, move |request| {
-            answer(job_number(request), token_pause)
-        });
+        home.model
+            .habit(agent, move |request| answer(request, token_pause));
     }
     home.model.habit("lower", |_| say("Echoed it."));
 }
 
-fn answer(number: usize, token_pause: Duration) -> Reply {
+/// A follow-up's answer is also that of the job before it, if the two have become one turn.
+fn answer(request: &Request, token_pause: Duration) -> Reply {
+    let number = job_number(request);
+    if request.text.contains(&endless_task(number)) {
+        return wait(&Gate::new());
+    }
     let length = if number % 5 == 2 { 2500 } else { 100 };
-    let text = format!("Start-{number}. {} End-{number}.", prose(length));
+    let mut text = format!("Start-{number}. {} End-{number}.", prose(length));
+    if let Some(first) = number.checked_sub(FOLLOW_UP)
+        && let Some((_, since)) = request.text.split_once(&task(first))
+        && !since.contains(&format!("Start-{first}."))
+        && !since.contains(REPORT)
+    {
+        text = format!("Start-{first}. {text} End-{first}.");
+    }
     Reply::default().trickle(&text, length / 4, token_pause)
 }
 
-fn task(number: usize) -> String {
+pub fn task(number: usize) -> String {
     format!("Do job-{number}.")
+}
+
+/// The model never answers it, so only a deletion ends its turn.
+pub fn endless_task(number: usize) -> String {
+    format!("{} Take your time.", task(number))
 }
 
 fn echo(number: usize) -> Reply {
@@ -110,30 +136,40 @@ fn progress(request: &Request) -> (usize, bool) {
 pub struct Job {
     pub number: usize,
     pub question: Message,
+    /// The message that it may share a turn with.
+    pub partner: Option<u64>,
 }
 
 impl Job {
     pub fn post(discord: &Discord, number: usize, channel: u64) -> Self {
+        Self::of(discord, number, owner(&task(number)).at(channel))
+    }
+
+    pub fn of(discord: &Discord, number: usize, post: Post) -> Self {
         Self {
             number,
-            question: discord.post(owner(&task(number)).at(channel)),
+            question: discord.post(post),
+            partner: None,
         }
     }
 
     /// How many messages show the start of the answer, and how many its end.
     pub fn answers(&self, discord: &Discord) -> (usize, usize) {
-        let posts = discord.posts_after(self.question.channel, self.question.id);
+        let posts = self.posts_since(discord);
         let count = |word| {
             posts
                 .iter()
                 .filter(|post| post.text.contains(&format!("{word}-{}.", self.number)))
                 .count()
         };
-        // In guided mode, code itself answers for a call that a crash interrupted.
-        let is_report = |post: &&Message| {
-            post.reply_to == Some(self.question.id) && post.text.starts_with("I could not do that")
+        let reports_to = |message| {
+            let replies = posts.iter().filter(|post| post.reply_to == Some(message));
+            replies.filter(|post| post.text.starts_with(REPORT)).count()
         };
-        let reports = posts.iter().filter(is_report).count();
+        let mut reports = reports_to(self.question.id);
+        if reports + count("Start") == 0 {
+            reports = self.partner.map_or(0, reports_to);
+        }
         (count("Start") + reports, count("End") + reports)
     }
 
@@ -144,10 +180,17 @@ impl Job {
     pub fn was_given_up(&self, discord: &Discord) -> bool {
         static NOTICE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("(?i)g[ai]v(e|en|ing) up|crash").unwrap());
-        let posts = discord.posts_after(self.question.channel, self.question.id);
-        posts
+        let is_meant = |id| id == self.question.id || Some(id) == self.partner;
+        self.posts_since(discord)
             .iter()
-            .any(|post| post.reply_to == Some(self.question.id) && NOTICE.is_match(&post.text))
+            .any(|post| post.reply_to.is_some_and(is_meant) && NOTICE.is_match(&post.text))
+    }
+
+    /// A message that is already streaming can become the answer to a follow-up too.
+    fn posts_since(&self, discord: &Discord) -> Vec<Message> {
+        let id = self.question.id;
+        let first = self.partner.map_or(id, |partner| partner.min(id));
+        discord.posts_after(self.question.channel, first)
     }
 }
 

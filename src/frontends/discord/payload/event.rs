@@ -21,9 +21,7 @@ pub enum Event {
     Channel(Channel),
     MessageCreated(Message),
     /// The whole message, as it is now.
-    #[expect(dead_code, reason = "edits are not acted on yet")]
     MessageUpdated(Message),
-    #[expect(dead_code, reason = "deletions are not acted on yet")]
     MessagesDeleted {
         channel: ChannelId,
         messages: Vec<MessageId>,

@@ -31,7 +31,6 @@ pub struct Message {
     pub referenced_id: Option<MessageId>,
     pub referenced: Option<Box<Message>>,
     /// Its author has changed it. A link's preview or a pin does not count.
-    #[expect(dead_code, reason = "edits are not acted on yet")]
     pub is_edited: bool,
 }
 

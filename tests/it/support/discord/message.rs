@@ -37,6 +37,7 @@ pub struct Message {
     /// Only the person who ran the command sees it.
     pub private: bool,
     pub created: Instant,
+    pub(super) edited: bool,
     pub(super) components: Value,
     pub(super) forwarded: Option<String>,
     pub(super) webhook: bool,
@@ -56,6 +57,7 @@ impl Message {
             pings: Vec::new(),
             private: false,
             created: Instant::now(),
+            edited: false,
             components: Value::Array(Vec::new()),
             forwarded: None,
             webhook: false,

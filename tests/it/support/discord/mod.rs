@@ -73,8 +73,38 @@ impl Discord {
         self.world().publish(post.into_message())
     }
 
+    /// Gives a person's message the text and the mentions of `post`.
+    pub fn edit(&self, message: &Message, post: Post) {
+        let new = post.into_message();
+        self.world().publish(Message {
+            text: new.text,
+            pings: new.pings,
+            edited: true,
+            ..message.clone()
+        });
+    }
+
+    /// Whether the bot has put a reaction on the message.
+    pub fn has_reacted_to(&self, message: &Message) -> bool {
+        let route = format!(
+            "PUT /channels/{}/messages/{}/reactions",
+            message.channel, message.id
+        );
+        let calls = &self.world().calls;
+        calls
+            .iter()
+            .any(|call| call.route.starts_with(&route) && call.status == 204)
+    }
+
     pub fn delete(&self, message: &Message) {
         self.world().delete(message.channel, message.id);
+    }
+
+    /// Deletes a message, and loses the event.
+    pub fn delete_unheard(&self, message: &Message) {
+        let mut world = self.world();
+        let channel = world.channels.get_mut(&message.channel).unwrap();
+        channel.messages.remove(&message.id);
     }
 
     pub fn new_channel(&self) -> u64 {

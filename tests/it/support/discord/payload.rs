@@ -184,7 +184,8 @@ impl World {
             pinged.partition(|id| message.text.contains(&format!("<@&{id}>")));
         json!({
             "id": message.id.to_string(), "channel_id": message.channel.to_string(), "author": user(message.author),
-            "content": message.text, "timestamp": time_of(message.id).to_string(), "edited_timestamp": null,
+            "content": message.text, "timestamp": time_of(message.id).to_string(),
+            "edited_timestamp": message.edited.then(|| time_of(message.id).to_string()),
             "type": 0, "tts": false, "pinned": false, "embeds": [], "components": message.components,
             "attachments": attachments.collect::<Value>(), "webhook_id": message.webhook.then_some("9"),
             "flags": if message.private { EPHEMERAL } else { 0 }, "mention_everyone": false,

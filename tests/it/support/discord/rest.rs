@@ -292,6 +292,18 @@ impl World {
                 self.delete(id(channel), id(message));
                 Value::Null
             }
+            (
+                "PUT",
+                [
+                    "channels",
+                    channel,
+                    "messages",
+                    message,
+                    "reactions",
+                    _,
+                    "@me",
+                ],
+            ) => self.find(id(channel), id(message)).map(|_| Value::Null)?,
             ("POST", ["channels", channel, "messages", message, "threads"]) => {
                 self.start_thread(id(channel), id(message), text(&body["name"]))?
             }
