@@ -172,3 +172,18 @@ fn a_message_that_comes_after_a_guided_call_is_routed_by_itself() {
     };
     request.text.has("Nothing found").has("from clerk");
 }
+
+#[test]
+fn a_new_message_does_not_overtake_one_that_was_missed() {
+    let home = Home::new();
+    let bot = home.start();
+    bot.turn(owner("Hello"), []);
+    bot.stop();
+    home.discord.post(owner("To Paris."));
+    home.discord
+        .inject(Fault::status(500).on("GET", "/messages"));
+    let bot = home.start();
+    bot.hears(owner("Sorry, to Rome."));
+    bot.rest();
+    home.model.last(MAIN).text.says("(?s)To Paris.*to Rome");
+}

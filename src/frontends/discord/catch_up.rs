@@ -9,7 +9,13 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::{debug, warn};
 
-use super::{bot::Bot, inbox::Inbox, pages::Pages, payload::Guild, rest, snowflake};
+use super::{
+    bot::Bot,
+    inbox::Inbox,
+    pages::Pages,
+    payload::{Guild, Message},
+    rest, snowflake,
+};
 use crate::{
     domain::{
         identity::Place,
@@ -28,6 +34,8 @@ const RETRY_DELAY: Duration = Duration::from_secs(30);
 pub const SEEN_KEPT_FOR: Duration = Duration::from_hours(1);
 /// The smallest step of time that an id can tell.
 const ID_RESOLUTION: Duration = Duration::from_millis(1);
+/// How long after a login new messages wait for the missed ones.
+const MAX_HOLD: Duration = Duration::from_secs(5);
 
 /// Puts missed messages in the inbox, and keeps the mark.
 pub struct CatchUp {
@@ -43,6 +51,14 @@ struct State {
     running_fetches: usize,
     /// The newest message since the mark was last moved.
     newest_heard: Option<MessageId>,
+    /// New messages, which must not overtake the missed ones. None once they need not wait.
+    held: Option<Vec<Message>>,
+}
+
+impl State {
+    fn is_fetching(&self) -> bool {
+        !self.awaited_guilds.is_empty() || self.running_fetches > 0
+    }
 }
 
 impl CatchUp {
@@ -62,10 +78,14 @@ impl CatchUp {
         }))
     }
 
-    /// Notes a message that came over the gateway.
-    pub fn heard(&self, message: MessageId) {
+    /// Passes a message that came over the gateway on to the inbox.
+    pub fn heard(&self, message: Message) {
         let mut state = self.state.lock();
-        state.newest_heard = state.newest_heard.max(Some(message));
+        state.newest_heard = state.newest_heard.max(Some(message.id));
+        match &mut state.held {
+            Some(held) => held.push(message),
+            None => self.inbox.receive(message),
+        }
     }
 
     /// Moves the mark past the newest message, if it is safe to.
@@ -90,7 +110,13 @@ impl CatchUp {
     /// Looks into the DMs now, and awaits each guild.
     pub fn session_began(self: &Arc<Self>, guilds: &[GuildId]) {
         self.state.lock().awaited_guilds = guilds.iter().copied().collect();
+        self.state.lock().held.get_or_insert_default();
         self.start_fetch(Area::Dms);
+        let catch_up = self.clone();
+        self.bot.tasks.spawn(async move {
+            tokio::time::sleep(MAX_HOLD).await;
+            catch_up.release_held();
+        });
     }
 
     pub fn guild_arrived(self: &Arc<Self>, guild: &Guild) {
@@ -108,10 +134,16 @@ impl CatchUp {
         self.state.lock().awaited_guilds.remove(&guild);
     }
 
+    fn release_held(&self) {
+        let held = self.state.lock().held.take();
+        for message in held.unwrap_or_default() {
+            self.inbox.receive(message);
+        }
+    }
+
     fn take_newest_if_settled(&self) -> Option<MessageId> {
         let mut state = self.state.lock();
-        let is_fetching = !state.awaited_guilds.is_empty() || state.running_fetches > 0;
-        if is_fetching || !self.inbox.is_idle() {
+        if state.is_fetching() || state.held.is_some() || !self.inbox.is_idle() {
             return None;
         }
         state.newest_heard.take()
@@ -127,6 +159,10 @@ impl CatchUp {
                 tokio::time::sleep(RETRY_DELAY).await;
             }
             catch_up.state.lock().running_fetches -= 1;
+            let is_fetching = catch_up.state.lock().is_fetching();
+            if !is_fetching {
+                catch_up.release_held();
+            }
         });
     }
 

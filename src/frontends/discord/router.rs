@@ -41,10 +41,7 @@ impl Router {
                 // Without its guild it is not noted, and will be fetched when it is needed.
                 let _ = directory.learn_channel(&channel);
             }
-            Event::MessageCreated(message) => {
-                self.catch_up.heard(message.id);
-                self.inbox.receive(message);
-            }
+            Event::MessageCreated(message) => self.catch_up.heard(message),
             Event::MessageUpdated(message) => self.inbox.receive_update(message),
             Event::MessagesDeleted { channel, messages } => {
                 for message in messages {
