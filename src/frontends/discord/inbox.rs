@@ -1,4 +1,5 @@
-//! Where messages, their edits and their deletions wait for intake. Missed messages come this way too.
+//! Where messages, their edits and their deletions wait for intake. Missed messages come this way
+//! too.
 
 use std::{
     collections::{BTreeMap, HashMap},

@@ -1,4 +1,5 @@
-//! Decides whether a message is a request, an edit of one or a word to stop one, and hands it to the engine.
+//! Decides whether a message is a request, an edit of one or a word to stop one, and hands it to
+//! the engine.
 
 use std::time::Duration;
 
