@@ -1,6 +1,7 @@
 //! What the console's pages show. `scripts/test-console` tries them in a real browser.
 
 use crate::support::console::Browser;
+use crate::support::guided::route;
 use crate::support::http::listening_home;
 use crate::support::prelude::*;
 
@@ -141,6 +142,19 @@ fn the_cache_is_explained_by_the_request_before() {
 }
 
 #[test]
+fn a_guided_decision_is_shown_with_its_schema() {
+    let home = listening_home();
+    home.agent("scout", "").set("model: {tool_calling: guided}");
+    home.model.choose(MAIN, [route(&["chat"])]);
+    let (bot, browser) = start(&home);
+    bot.turn(owner("Hello."), []);
+    bot.settle();
+    browser
+        .read("/prompts/1")
+        .says("The reply was held to .*scout.* The reply [{]");
+}
+
+#[test]
 fn a_request_that_was_refused_or_stopped_is_on_record_too() {
     let home = listening_home();
     let never = Gate::new();
@@ -212,7 +226,7 @@ fn lists_and_searches_are_paged_without_gaps_or_repeats() {
 }
 
 #[test]
-fn the_team_shows_modes_tools_skills_and_a_servers_last_error() {
+fn the_team_shows_modes_tools_skills_documents_and_a_servers_last_error() {
     let home = listening_home();
     let nas = home.mcp("nas", "");
     let broken = home.mcp("attic", "{start: crash}");
@@ -221,7 +235,10 @@ fn the_team_shows_modes_tools_skills_and_a_servers_last_error() {
         "scout",
         json!({"mcp_servers": [nas.entry(), broken.entry()]}),
     );
-    home.agent("tiny", "{tool_calling: guided}");
+    home.write("papers/lease.txt", "The lease ends in May.");
+    let papers = "{path: papers, private: true}";
+    let tiny = format!("{{tool_calling: guided, documents: [{papers}]}}");
+    home.agent("tiny", tiny.as_str());
     home.model.script("scout", [call("mcp__nas__die", "{}")]);
     let (bot, browser) = start(&home);
     bot.turn(owner("Go."), [delegate("scout", "Look.")]);
@@ -235,7 +252,7 @@ fn the_team_shows_modes_tools_skills_and_a_servers_last_error() {
         .has("shearing")
         .has("mcp__nas__echo")
         .has("attic 0 tools down Last error")
-        .has("tiny guided");
+        .says(r"tiny guided .* Documents papers \(private\) general-purpose");
 }
 
 #[test]

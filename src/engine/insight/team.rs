@@ -8,7 +8,7 @@ use super::{Insight, Paged};
 use crate::{
     agent::{AgentRegistry, PromptSize, Services, ToolAvailability, Toolset},
     config::{Agent, Config},
-    domain::{message::CallMode, model_request::Ending},
+    domain::{message::CallMode, model_request::Ending, tool_names},
     mcp::{Condition, Server},
     model::TokenBudget,
     store::{self, Db, StoreError},
@@ -39,6 +39,8 @@ pub struct AgentReport {
     pub tools: Vec<String>,
     pub delegates: Vec<String>,
     pub skills: Vec<String>,
+    /// The folders that it can search.
+    pub documents: Vec<String>,
     pub servers: Vec<ServerReport>,
 }
 
@@ -101,11 +103,27 @@ fn report(
         fixed_tokens: size.tokens as u64,
         largest_parts: size.largest_parts,
         peak_tokens: peak_tokens(db, agent)?,
+        documents: document_folders(config, &toolset),
         tools: toolset.tools.into_iter().map(|it| it.spec.name).collect(),
         delegates: toolset.delegates.iter().map(|it| it.name.clone()).collect(),
         skills: skills.map(|skill| skill.name.clone()).collect(),
         servers: servers.map(|it| server_report(it, config)).collect(),
     })
+}
+
+fn document_folders(config: &Config, toolset: &Toolset) -> Vec<String> {
+    let mut names = Vec::new();
+    if toolset.tool(tool_names::SEARCH_DOCUMENTS).is_none() {
+        return names;
+    }
+    let folders = config.document_folders(&toolset.agent).iter();
+    for folder in folders.filter(|folder| folder.exists()) {
+        let path = &folder.path;
+        let short_path = path.strip_prefix(&config.home).unwrap_or(path).display();
+        let mark = if folder.is_private { " (private)" } else { "" };
+        names.push(config.secrets.mask(&format!("{short_path}{mark}")));
+    }
+    names
 }
 
 fn peak_tokens(db: &Db, agent: &Agent) -> store::Result<Option<u64>> {

@@ -48,6 +48,7 @@ fn agent(agent: &AgentReport, clock: &Clock) -> Markup {
                 (names("Subagents", &agent.delegates))
                 (names("Tools", &agent.tools))
                 (names("Skills", &agent.skills))
+                (names("Documents", &agent.documents))
                 @if !agent.servers.is_empty() {
                     dt { "Servers" }
                     dd { @for report in &agent.servers { (server(report, clock)) } }
