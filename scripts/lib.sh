@@ -124,7 +124,8 @@ install_gguf() {
 
 # What the project's Python files import, which the type checker needs too.
 install_python_packages() {
-  install_once python from_pypi gguf==0.19.0 openai==3.76.1 prometheus-client==0.27.0
+  install_once python from_pypi gguf==0.19.0 openai==3.76.1 prometheus-client==0.27.0 \
+    playwright==1.66.1
 }
 
 # Exports LLAMERO_BIN as an absolute path, after a debug build if it is not set.
