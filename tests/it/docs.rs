@@ -18,7 +18,8 @@ fn read(path: impl AsRef<Path>) -> String {
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(root().join("docs"))
         .unwrap()
-        .map(|entry| entry.unwrap().path());
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)))
         .collect()
 }
