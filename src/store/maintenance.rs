@@ -26,7 +26,7 @@ impl Db<'_> {
         let sql = "DELETE FROM turns WHERE created < ? AND state NOT IN ('queued', 'running')";
         let pruned = self.execute_counting(sql, [Time(cutoff)])?;
         if pruned > 0 {
-            self.execute("DELETE FROM tallies WHERE quarter < ?", [Time(cutoff)])?;
+            self.execute("DELETE FROM tallies WHERE start < ?", [Time(cutoff)])?;
             let sql = "DELETE FROM recall WHERE at <= ? AND turn NOT IN (SELECT id FROM turns)";
             self.execute(sql, [cutoff.as_second()])?;
             // Otherwise the index would keep the words.

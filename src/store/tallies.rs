@@ -1,5 +1,5 @@
-//! Running sums of the runs, by quarter of an hour. Triggers keep them, so a chart costs the same
-//! however many turns it covers.
+//! Running sums of the runs, by the hour and its quarters. Triggers keep them, so a chart costs the
+//! same however many turns it covers.
 
 use std::{iter::Sum, ops::Add};
 
@@ -28,8 +28,8 @@ pub struct Tally {
 }
 
 impl Db<'_> {
-    /// Each agent's or person's tally of the runs that began in this time. Every time zone's
-    /// midnight falls on a quarter of an hour.
+    /// Each agent's or person's tally of the runs that began in this time. Hours are fewer to add
+    /// up, but in some time zones midnight falls on a quarter.
     pub fn tallies(
         &self,
         split: Split,
@@ -40,7 +40,8 @@ impl Db<'_> {
             SELECT name, sum(turns), sum(runs), sum(failures), sum(slips), sum(model_ms),
                 sum(tokens)
             FROM tallies
-            WHERE split = ? AND quarter >= ? AND quarter < ?
+            WHERE split = ?1 AND start >= ?2 AND start < ?3
+                AND span = iif(?2 % 3600000 = 0 AND ?3 % 3600000 = 0, 3600000, 900000)
             GROUP BY name";
         let split = match split {
             Split::Agent => "agent",

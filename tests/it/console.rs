@@ -286,8 +286,8 @@ fn turns_of_the_released_format_are_counted_and_shown() {
 
     let sql = "
         SELECT count(*), sum(prompt_tokens + output_tokens),
-            (SELECT sum(runs) FROM tallies WHERE split = 'agent'),
-            (SELECT sum(tokens) FROM tallies WHERE split = 'person')
+            (SELECT sum(runs) FROM tallies WHERE split = 'agent' AND span = 900000),
+            (SELECT sum(tokens) FROM tallies WHERE split = 'person' AND span = 3600000)
         FROM runs";
     let sums = home.database().query_row(sql, [], |row| row.try_into());
     let (runs, tokens, tallied_runs, tallied_tokens): (u32, u32, u32, u32) = sums.unwrap();

@@ -71,10 +71,11 @@ WHERE request ->> '$.limits.scheduled' AND json_array_length(request, '$.chain')
 CREATE INDEX job_turns_by_text ON turns (user, address, substr(request ->> 'text', 1, 80))
 WHERE request ->> '$.limits.scheduled' AND json_array_length(request, '$.chain') = 0;
 
--- Sums of the runs that began in a quarter of an hour, once by agent and once by person.
+-- Sums of the runs that began in an hour and in a quarter of one, by agent and by person.
 CREATE TABLE tallies (
     split TEXT NOT NULL,   -- agent or person
-    quarter INTEGER NOT NULL,
+    span INTEGER NOT NULL, -- in milliseconds
+    start INTEGER NOT NULL,
     name TEXT NOT NULL,
     turns INTEGER NOT NULL,
     runs INTEGER NOT NULL,
@@ -82,19 +83,21 @@ CREATE TABLE tallies (
     slips INTEGER NOT NULL,
     model_ms INTEGER NOT NULL,
     tokens INTEGER NOT NULL,
-    PRIMARY KEY (split, quarter, name)
+    PRIMARY KEY (split, span, start, name)
 ) WITHOUT ROWID;
 
--- A row that is inserted here is added to both of its run's tallies.
+-- A row that is inserted here is added to each of its run's tallies.
 CREATE VIEW tally_additions (run, runs, failures, slips, model_ms, tokens) AS
 SELECT 0, 0, 0, 0, 0, 0 WHERE false;
 CREATE TRIGGER tally_addition INSTEAD OF INSERT ON tally_additions BEGIN
     INSERT INTO tallies
-    SELECT split, started - started % 900000,
+    SELECT split, span, started - started % span,
         iif(split = 'agent', agent, request ->> '$.person.name'),
         new.runs AND runs.id = (SELECT min(id) FROM runs WHERE turn = turns.id),
         new.runs, new.failures, new.slips, new.model_ms, new.tokens
-    FROM runs JOIN turns ON turns.id = turn, (SELECT 'agent' AS split UNION ALL SELECT 'person')
+    FROM runs JOIN turns ON turns.id = turn,
+        (SELECT 'agent' AS split UNION ALL SELECT 'person'),
+        (SELECT 3600000 AS span UNION ALL SELECT 900000)
     WHERE runs.id = new.run
     ON CONFLICT DO UPDATE SET
         turns = turns + excluded.turns,
