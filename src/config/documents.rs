@@ -88,6 +88,11 @@ pub fn folders(written: &DocumentsFile, at: &KeyLocation, env: &Env) -> Vec<Docu
                 of settings.yaml.",
                 path.display()
             ));
+        } else if let Err(error) = path.read_dir() {
+            at.warn(format!(
+                "{} cannot be read: {error}. Give llamero's account access to it.",
+                path.display()
+            ));
         }
         folders.push(DocumentFolder {
             path,

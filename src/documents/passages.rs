@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;
 
 use crate::util::text;
@@ -49,6 +50,20 @@ pub fn cut(page: &str) -> Vec<String> {
         }
     }
     cutter.end_section(0);
+    cutter.passages
+}
+
+/// Like `cut`, for a file of comma-separated values, whose first line is its head.
+pub fn cut_rows(table: &str) -> Vec<String> {
+    let head = table.lines().next().unwrap_or_default();
+    let mut cutter = Cutter {
+        table_head: Some(text::clip(head, MAX_TABLE_HEAD_CHARACTERS)),
+        ..Cutter::default()
+    };
+    for row in table.lines() {
+        cutter.add_line(row);
+    }
+    cutter.end_passage();
     cutter.passages
 }
 
@@ -122,7 +137,14 @@ fn pieces<'a>(text: &'a str, cuts: &[&[&str]]) -> Vec<&'a str> {
         return vec![text];
     }
     let Some((endings, finer_cuts)) = cuts.split_first() else {
-        return text.split_inclusive(|_| true).collect();
+        let starts = text.char_indices().map(|(start, _)| start);
+        let bounds = starts
+            .step_by(MAX_SIZE / WIDE_LETTER_SIZE)
+            .chain([text.len()]);
+        return bounds
+            .tuple_windows()
+            .map(|(start, end)| &text[start..end])
+            .collect();
     };
     let mut all = Vec::new();
     let mut start = 0;

@@ -1,7 +1,7 @@
 //! Reads into the index whatever has changed in the folders.
 
 use std::{
-    mem,
+    io, mem,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -72,16 +72,37 @@ async fn remove_gone_and_list_changed(
     .await
 }
 
+/// Why a file gives no passages.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("{0}")]
+    Opening(#[from] io::Error),
+    #[error(transparent)]
+    Reading(#[from] ReadError),
+}
+
+impl Failure {
+    /// Whether it will be the same until the file changes. New permissions are such a change.
+    fn is_lasting(&self) -> bool {
+        match self {
+            Self::Opening(error) => error.kind() == io::ErrorKind::PermissionDenied,
+            Self::Reading(error) => !matches!(error, ReadError::Unavailable(_)),
+        }
+    }
+}
+
 /// None if a later try may go better.
 async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
-    let path = file.path.display();
-    let passages = match document(&file, config).await {
-        Ok(document) => Ok(spawn_blocking(move || cut(&document)).await.ok()?),
+    let passages = match passages_of(&file, config).await {
+        Ok(passages) => Ok(passages),
         // Photos and empty files lie among documents, and nobody expects them to be found.
-        Err(ReadError::Unsupported | ReadError::NoText) => Ok(Vec::new()),
+        Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => Ok(Vec::new()),
         Err(why) => {
-            warn!("The document {path} cannot be read: {why}.");
-            if matches!(why, ReadError::Unavailable(_)) {
+            warn!(
+                "The document {} cannot be read: {why}.",
+                file.path.display()
+            );
+            if !why.is_lasting() {
                 return None;
             }
             Err(why.to_string())
@@ -90,27 +111,36 @@ async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
     Some(ReadFile { file, passages })
 }
 
-async fn document(file: &ListedFile, config: &Config) -> Result<Document, ReadError> {
+async fn passages_of(file: &ListedFile, config: &Config) -> Result<Vec<PageText>, Failure> {
     if file.bytes > reader::MAX_BYTES {
-        return Err(ReadError::TooLarge);
+        return Err(ReadError::TooLarge.into());
     }
-    let unavailable = |cause: String| ReadError::Unavailable(cause);
     let opened = file.clone();
-    let bytes = spawn_blocking(move || opened.read(reader::MAX_BYTES + 1))
-        .await
-        .map_err(|error| unavailable(error.to_string()))?
-        .map_err(|error| unavailable(error.to_string()))?;
-    reader::read(&file.path.to_string_lossy(), bytes, &config.secrets).await
+    let bytes = spawn_blocking(move || opened.read(reader::MAX_BYTES + 1));
+    let bytes = bytes.await.map_err(io::Error::from)??;
+    let name = file.path.to_string_lossy().into_owned();
+    let document = reader::read(&name, bytes, &config.secrets).await?;
+    for caveat in &document.caveats {
+        warn!("Of the document {name}, not all can be searched. {caveat}");
+    }
+    let extension = file.path.extension().unwrap_or_default();
+    let is_table = ["csv", "tsv"]
+        .iter()
+        .any(|it| extension.eq_ignore_ascii_case(it));
+    let passages = spawn_blocking(move || cut(&document, is_table));
+    Ok(passages.await.map_err(io::Error::from)?)
 }
 
-fn cut(document: &Document) -> Vec<PageText> {
+fn cut(document: &Document, is_table: bool) -> Vec<PageText> {
     let mut all = Vec::new();
     for page in &document.pages {
-        let on_page = |text| PageText {
-            page: page.number,
-            text,
+        let texts = if is_table {
+            passages::cut_rows(&page.text)
+        } else {
+            passages::cut(&page.text)
         };
-        all.extend(passages::cut(&page.text).into_iter().map(on_page));
+        let page = page.number;
+        all.extend(texts.into_iter().map(|text| PageText { page, text }));
     }
     all
 }

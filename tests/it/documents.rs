@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use crate::support::files;
 use crate::support::prelude::*;
 
 const NOTHING: &str = "Nothing found";
@@ -46,6 +47,22 @@ fn the_best_passage_comes_first_under_its_file() {
     assert!(told.starts_with(wanted), "{told}");
     assert!(told.len() < 2500);
     found(&home, "zeppelin").has(NOTHING);
+}
+
+#[test]
+fn a_passage_has_its_page_and_a_row_its_tables_head() {
+    let home = Home::new();
+    let manual = files::pdf(&["Welcome to your oven.", "The grill has a timer."]);
+    home.write("workspace/documents/oven.pdf", manual);
+    let rows = "nail,3\n".repeat(200);
+    home.write(
+        "workspace/documents/a.csv",
+        format!("Item,Price\n{rows}saw,19"),
+    );
+    found(&home, "grill").has("[From documents/oven.pdf, page 2]");
+    found(&home, "saw")
+        .has("a.csv]\nItem,Price\n")
+        .has("saw,19");
 }
 
 #[test]

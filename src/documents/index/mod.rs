@@ -53,7 +53,7 @@ impl FileId {
 /// Why the index could not be used.
 #[derive(Debug, thiserror::Error)]
 pub enum IndexError {
-    #[error("The document index {} failed: {cause}. Check the disk, or delete it.", .file.display())]
+    #[error("The document index {} failed: {cause}. Check the disk.", .file.display())]
     Sqlite {
         file: PathBuf,
         cause: rusqlite::Error,
