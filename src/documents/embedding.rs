@@ -12,6 +12,7 @@ use crate::config::Model;
 
 /// A person's request waits for the batch that the host is working on.
 const BATCH_SIZE: u32 = 8;
+/// Includes the wait in the host's queue.
 const QUERY_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a model that failed is left alone.
 const REST: Duration = Duration::from_mins(1);

@@ -7,12 +7,14 @@ use serde_json::Value;
 use super::{error::ModelError, http};
 use crate::config::Model;
 
-/// Enough to load the model. Others wait for the host meanwhile.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// Others wait for the host meanwhile.
+const MAX_BACKGROUND_TIME: Duration = Duration::from_secs(30);
+/// For a person's query. It is enough to load a small model.
+pub const MAX_QUERY_TIME: Duration = Duration::from_secs(8);
 
 /// Sends the request, and reads the answer.
 pub async fn ask(model: &Model, route: &str, body: &Value) -> Result<Value, ModelError> {
-    http::json_within(model, route, Some(body), PATIENCE).await
+    http::json_within(model, route, Some(body), MAX_BACKGROUND_TIME).await
 }
 
 /// The lists of numbers in an answer, which must be one for each text.

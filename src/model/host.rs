@@ -11,7 +11,9 @@ use tracing::{info, warn};
 
 use super::{
     abilities::Abilities,
+    embedding,
     error::ModelError,
+    http,
     learned::Learned,
     ollama::Ollama,
     openai::OpenAi,
@@ -173,7 +175,12 @@ impl Host {
     ) -> Result<Vec<Vec<f32>>, ModelError> {
         let embed = || async {
             let _slot = self.enter(model, request, |_| ()).await;
-            provider(model).embed(model, texts).await
+            let vectors = provider(model).embed(model, texts);
+            if request.background {
+                vectors.await
+            } else {
+                http::within(model, embedding::MAX_QUERY_TIME, vectors).await?
+            }
         };
         match embed().await {
             Err(ModelError::Missing(_)) if model.auto_pull => {
