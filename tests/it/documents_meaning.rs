@@ -61,6 +61,14 @@ fn without_the_model_words_still_work_and_the_log_says_why() {
 }
 
 #[test]
+fn doctor_tries_the_model() {
+    let home = home();
+    home.cli(&["doctor"]).out.has("embed:small works");
+    home.set("runtime: {embedding_model: absent}");
+    home.cli(&["doctor"]).exits(1).out.has("ollama pull absent");
+}
+
+#[test]
 fn meanings_do_not_get_around_privacy() {
     let home = home();
     home.set("documents: [{path: workspace/documents, private: true}]");

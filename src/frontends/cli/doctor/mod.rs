@@ -61,6 +61,9 @@ pub async fn run(config: Config) -> ExitCode {
     // During a pause the memory is someone else's.
     if !matches!(database, Ok(Database::Paused)) {
         findings.extend(memory::try_loading(config, &hosts).await);
+        if let Some(model) = &config.embedding_model {
+            findings.push(models::embedder(&hosts, model).await);
+        }
     }
     findings.extend(mcp);
     findings.push(search);

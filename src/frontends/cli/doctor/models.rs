@@ -6,7 +6,8 @@ use super::finding::Finding::{self, Fail, Fine, Note};
 use crate::{
     agent::{self, AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Agent, Model, Provider, ToolCalling},
-    model::{Abilities, Host, Hosts, ModelError, TokenBudget},
+    domain::ids::ConversationId,
+    model::{Abilities, Host, Hosts, ModelError, QueueRequest, TokenBudget},
     util::text,
 };
 
@@ -16,9 +17,7 @@ pub async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
     let abilities = match host.abilities(model).await {
         Ok(abilities) => abilities,
         Err(ModelError::Missing(_)) if model.auto_pull => {
-            return vec![Note(format!(
-                "The model {name} is not pulled yet. `auto_pull` fetches it on first use."
-            ))];
+            return vec![not_pulled_yet(name)];
         }
         Err(error) => return vec![Fail(error.to_string())],
     };
@@ -37,6 +36,31 @@ pub async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
         )));
     }
     findings
+}
+
+/// Has the model embed a word. Nothing is fetched.
+pub async fn embedder(hosts: &Hosts, model: &Model) -> Finding {
+    let name = &model.name;
+    let as_it_is = Model {
+        auto_pull: false,
+        ..model.clone()
+    };
+    let request = QueueRequest {
+        conversation: ConversationId(0),
+        background: true,
+    };
+    let texts = ["llama".to_owned()];
+    match hosts.of(model).embed(&as_it_is, request, &texts).await {
+        Ok(_) => Fine(format!("The embedding model {name} works.")),
+        Err(ModelError::Missing(_)) if model.auto_pull => not_pulled_yet(name),
+        Err(error) => Fail(error.to_string()),
+    }
+}
+
+fn not_pulled_yet(name: &str) -> Finding {
+    Note(format!(
+        "The model {name} is not pulled yet. `auto_pull` fetches it on first use."
+    ))
 }
 
 fn what_it_can_do(abilities: &Abilities) -> Vec<&'static str> {
