@@ -53,6 +53,9 @@ pub fn ten_thousand_files(report: &mut Report) {
         let what = format!("a search for {what}, median");
         report.at_most(&what, percentile(&samples, 50), 20.0, "ms");
     }
+    let samples = [(); 15].map(|()| time_search(&home, &bot, "word101"));
+    let common = percentile(&samples, 50);
+    note("one word that 1 in 25 passages has, median", common, "ms");
     let samples = [(); 15].map(|()| time_search(&home, &bot, "absent"));
     let fruitless = percentile(&samples, 50);
     note(
