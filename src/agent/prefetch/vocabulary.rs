@@ -20,8 +20,8 @@ pub const REQUEST: &str = r"\b(?:you|u|you to)(?: please| just)?\W*$";
 pub const ASKING: &str = "\
     am any anyone are can could did do does has have how is may must shall should was were what \
     whats when where which who whose why will would \
-    check describe explain find give know list look lookup read search show summarise summarize tell \
-    wann warum welche welcher welches wer wie wo combien comment où quand quel quelle \
+    check describe explain find give know list look lookup read search show summarise summarize \
+    tell wann warum welche welcher welches wer wie wo combien comment où quand quel quelle \
     cuál cuándo cuánto cómo dónde qué где как какой когда сколько";
 
 /// A pattern for what makes a question, wherever in the sentence it stands.
