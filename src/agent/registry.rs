@@ -50,6 +50,7 @@ impl AgentRegistry {
     pub fn new(mut config: Config, servers: &Servers) -> Self {
         config.secrets.extend(&login::secrets(&config.data_dir));
         mark_private_skills(&mut config);
+        qualify_searchers(&mut config);
         let mut warnings = config.warnings.clone();
         let found = FoundSkills::discover(&config, &mut warnings);
         let mut resources = HashMap::new();
@@ -167,6 +168,20 @@ fn only(skills: &Skills, is_kept: impl Fn(&Skill) -> bool) -> Skills {
     }
     let kept = skills.iter().filter(|skill| is_kept(skill));
     kept.cloned().collect()
+}
+
+/// An agent that was meant to search is likely described so. With a server it still may.
+fn qualify_searchers(config: &mut Config) {
+    if config.searxng_url.is_some() {
+        return;
+    }
+    for agent in &mut config.subagents {
+        if agent.tools.names(tool_names::WEB_SEARCH) && agent.tools.servers.is_empty() {
+            let description = &mut Arc::make_mut(agent).description;
+            description
+                .push_str(" It cannot find pages: it only reads addresses that it is given.");
+        }
+    }
 }
 
 fn sandbox_warning(config: &Config) -> Option<Problem> {

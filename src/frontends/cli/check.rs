@@ -32,6 +32,9 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
     if registry.config.anyone_has(BASH) && registry.config.permissions.spares_members(BASH) {
         screen::print(MEMBERS_HAVE_BASH);
     }
+    if registry.config.searxng_url.is_none() {
+        screen::print("No agent has WebSearch. Set `web.searxng_url` to turn web search on.");
+    }
     if strict && !warnings.is_empty() {
         return Ok(ExitCode::from(BAD_SETUP));
     }

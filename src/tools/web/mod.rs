@@ -2,6 +2,7 @@
 
 mod addresses;
 mod fetch;
+mod findings;
 mod search;
 
 use std::time::Duration;

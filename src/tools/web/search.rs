@@ -2,21 +2,18 @@
 
 use async_trait::async_trait;
 use itertools::Itertools;
-use reqwest::Client;
+use reqwest::{Client, StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{TIME_LIMIT, USER_AGENT, WebError, read_body};
+use super::{TIME_LIMIT, USER_AGENT, WebError, findings, read_body};
 use crate::{
     domain::{message::ToolSpec, tool_names},
     tools::{Call, Tool, ToolResult, spec_of},
-    util::text,
+    util::secrets::Secrets,
 };
-
-const MAX_RESULTS: usize = 6;
-const MAX_FIELD_CHARACTERS: usize = 300;
 
 /// Searches with the server in `web.searxng_url`.
 pub struct WebSearch;
@@ -34,27 +31,45 @@ impl Tool for WebSearch {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let Arguments { query } = call.parse()?;
-        let Some(searxng) = &call.context.config.searxng_url else {
+        let config = &call.context.config;
+        let Some(searxng) = &config.searxng_url else {
             return Err("No search engine is set up.".into());
         };
-        Ok(search_web(searxng, &query).await?.into())
+        Ok(search_web(searxng, &query, &config.secrets).await?.into())
     }
 }
 
-/// The first results, each as a title, a URL and a snippet.
-pub async fn search_web(searxng: &Url, query: &str) -> Result<String, String> {
-    let answer = ask(search_url(searxng, query)).await.map_err(|error| {
-        format!(
-            "The search failed. {error} The owner should check web.searxng_url, and that \
-             SearXNG's `search.formats` lists json."
-        )
-    })?;
-    match answer["results"].as_array() {
-        Some(results) if !results.is_empty() => {
-            Ok(results.iter().take(MAX_RESULTS).map(describe).join("\n\n"))
-        }
-        _ => Ok("No results. Try other words.".to_owned()),
+/// What was found, or why nothing could be.
+pub async fn search_web(searxng: &Url, query: &str, secrets: &Secrets) -> Result<String, String> {
+    let query = as_plain_words(query);
+    if query.is_empty() {
+        return Err("`query` is empty. Say what to search for.".to_owned());
     }
+    let mut answer = ask(search_url(searxng, &query)).await.map_err(|error| {
+        let fix = match error {
+            WebError::Status(StatusCode::TOO_MANY_REQUESTS) => {
+                "set SearXNG's `server.limiter` to false"
+            }
+            _ => "check web.searxng_url, and that SearXNG's `search.formats` lists json",
+        };
+        format!("The search failed. {error} The owner should {fix}.")
+    })?;
+    // Before anything is cut, which could leave half a secret.
+    secrets.mask_json(&mut answer);
+    findings::describe(&answer)
+}
+
+/// To SearXNG, a word that starts with one of these picks an engine, a language or a time limit,
+/// or redirects to another site. In quotes it is only a word.
+fn as_plain_words(query: &str) -> String {
+    let plain = |word: &str| {
+        if word.starts_with(['!', ':', '<']) {
+            format!("\"{word}\"")
+        } else {
+            word.to_owned()
+        }
+    };
+    query.split_whitespace().map(plain).join(" ")
 }
 
 /// The setting may or may not end in `/search`.
@@ -80,12 +95,4 @@ async fn ask(url: Url) -> Result<Value, WebError> {
     let response = client.get(url).send().await?;
     let body = read_body(response).await?;
     serde_json::from_slice(&body).map_err(|_| WebError::NotJson)
-}
-
-fn describe(result: &Value) -> String {
-    let field = |key: &str| {
-        let line = text::one_line(result[key].as_str().unwrap_or_default());
-        text::clip(&line, MAX_FIELD_CHARACTERS)
-    };
-    ["title", "url", "content"].map(field).join("\n")
 }

@@ -144,7 +144,7 @@ async fn search(config: &Config) -> Finding {
     let Some(url) = &config.searxng_url else {
         return Note("There is no WebSearch. Set `web.searxng_url` to get it.".to_owned());
     };
-    match probes::search_web(url, "weather").await {
+    match probes::search_web(url, "weather", &config.secrets).await {
         Ok(_) => Fine("SearXNG answers.".to_owned()),
         Err(why) => Fail(why),
     }
