@@ -1,6 +1,6 @@
 //! Delegation: a tool that runs the same loop, one level down.
 
-use std::{fmt::Write, path::Path, sync::Arc};
+use std::{fmt::Write, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use super::{
     agent_run::AgentRun,
     delegation_tools::{self, Arguments, SharedArguments},
     journal::Journal,
-    run,
+    run, sent_files,
     steering::Parent,
     task::Task,
 };
@@ -24,7 +24,7 @@ use crate::{
         tool_names,
     },
     store::{Caller, NewRun},
-    tools::{Call, Intent, Output, Tool, ToolError, ToolResult},
+    tools::{Call, ConversationFiles, Intent, Output, Tool, ToolError, ToolResult},
     util::text,
 };
 
@@ -136,11 +136,17 @@ impl<'a> Delegate<'a> {
         }
         let mut attached = String::new();
         for file in &request.files {
-            let content = read_text(file).await;
+            let has_read = agent.tools.offers(tool_names::READ);
+            let is_paste = ConversationFiles::given_name(file) == ConversationFiles::PASTE;
+            let content = if is_paste || !has_read {
+                sent_files::text_of(file, self.parent.config()).await
+            } else {
+                String::new()
+            };
             let path = file.display();
             if self.reply.hands_over && !content.is_empty() && prompt.contains(content.trim()) {
                 // It was pasted, and has come along in the person's own words.
-            } else if agent.tools.offers(tool_names::READ) {
+            } else if has_read {
                 let _ = write!(
                     attached,
                     "\n\nRead this file, which came with the request: {path}"
@@ -224,6 +230,7 @@ impl<'a> Delegate<'a> {
             agent: Some(agent.name.clone()),
             text: task.words.clone(),
             attached: task.attached.clone(),
+            heard: String::new(),
             at: Timestamp::now(),
             limits: call.limits,
             chain: self.parent.chain.clone(),
@@ -232,10 +239,4 @@ impl<'a> Delegate<'a> {
             ..self.parent.request().clone()
         })
     }
-}
-
-/// Empty if retention has removed the file.
-async fn read_text(path: &Path) -> String {
-    let bytes = tokio::fs::read(path).await.unwrap_or_default();
-    text::decode(&bytes).unwrap_or_default()
 }

@@ -11,7 +11,7 @@ use tracing::{Instrument, info_span};
 
 use super::{
     agent_run::AgentRun, approval, delegate::Delegate, journal::Journal, permission, repeats,
-    toolset::Toolset,
+    toolset::Toolset, vision,
 };
 use crate::{
     config::PermissionMode,
@@ -114,6 +114,7 @@ impl<'a> Gate<'a> {
             Err(ToolError::Tell(why)) => Output::new(CallOutcome::Failed, format!("Error: {why}")),
         };
 
+        let output = vision::as_seen(agent_run, self.toolset, output).await;
         let files = &agent_run.context.conversation_files;
         let text = files
             .fit("result.txt", agent_run.mask(&output.text), self.budget)
@@ -126,6 +127,7 @@ impl<'a> Gate<'a> {
             effect,
             confirmation: output.confirmation,
             sources: output.sources,
+            images: output.images,
         };
         self.journal.append(Step::Finished(result)).await?;
         let id = request.id.clone();

@@ -40,6 +40,7 @@ pub mod repair;
 mod repeats;
 mod run;
 mod saved_notes;
+mod sent_files;
 mod services;
 mod steering;
 mod task;

@@ -175,6 +175,7 @@ pub(super) mod tests {
             effect: Some(effect),
             confirmation: None,
             sources: Vec::new(),
+            images: vec![],
         };
         let reply = Reply::calling(vec![call(id, name)]);
         vec![Step::Reply(reply), Step::Finished(result)]

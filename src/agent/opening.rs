@@ -8,10 +8,13 @@ use jiff::Timestamp;
 
 use super::{
     agent_run::AgentRun, connection, earlier, error::RunError, journal::Journal, prefetch,
-    prompt_size, quiet, saved_notes, task::Task, toolset::Toolset, vision,
+    prompt_size, quiet, saved_notes, sent_files::SentFiles, task::Task, toolset::Toolset, vision,
 };
 use crate::{
-    domain::{ids::TurnId, step::Step},
+    domain::{
+        ids::TurnId,
+        step::{self, Step},
+    },
     store::StoreError,
     util::time,
 };
@@ -31,10 +34,10 @@ pub async fn begin(
     prompt_size::log_concerns(&agent_run.registry, toolset, agent_run.window());
     saved_notes::tell_new(agent_run, journal).await?;
     let earlier = earlier::gather(agent_run).await?;
-    let prefetched = prefetch::gather(agent_run, toolset, task).await?;
+    let (prefetched, task) = with_files(agent_run, toolset, task).await?;
 
     let (told_turns, news) = news(agent_run).await?;
-    let (message, images) = shown(agent_run, toolset, task, abilities.vision).await?;
+    let (message, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
     let mut parts = vec![news, message];
     if agent_run.may_stay_quiet() {
         parts.push(quiet::OFFER.to_owned());
@@ -67,7 +70,7 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
     if request.is_edit {
         task.words = format!("{EDITED}\n{}", task.words);
     }
-    let prefetched = prefetch::gather(agent_run, toolset, &task).await?;
+    let (prefetched, task) = with_files(agent_run, toolset, &task).await?;
     let (text, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
     let joined = Step::Joined {
         words: request.text.clone(),
@@ -76,6 +79,21 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
         is_edit: request.is_edit,
     };
     Ok(prefetched.into_iter().chain([joined]).collect())
+}
+
+/// What is prefetched for the task, and the task with the images and earlier files that it needs.
+async fn with_files(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    task: &Task,
+) -> Result<(Option<Step>, Task), StoreError> {
+    let sent = SentFiles::of(agent_run).await?;
+    let prefetched = prefetch::gather(agent_run, toolset, task, &sent).await?;
+    let mut task = sent.added_to(task, agent_run).await;
+    let sources = step::sources(prefetched.as_slice());
+    let named = sources.filter_map(|source| source.image.clone());
+    task.images = task.images.into_iter().chain(named).unique().collect();
+    Ok((prefetched, task))
 }
 
 /// The task under its header, and those of its images that the model can see.

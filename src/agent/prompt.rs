@@ -106,11 +106,14 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 messages.push(Message::Assistant(defuse(&reply.text)));
             }
             // A result follows its call whenever it was stored, so the two are never apart.
-            Step::Reply(reply) => messages.extend(match &prefix.calls {
-                CallStyle::Native => native_calls(reply, &results),
-                CallStyle::Chosen(forms) => chosen_calls(reply, forms, &results),
-                CallStyle::ResultsOnly => results_only(reply, &results),
-            }),
+            Step::Reply(reply) => {
+                messages.extend(match &prefix.calls {
+                    CallStyle::Native => native_calls(reply, &results),
+                    CallStyle::Chosen(forms) => chosen_calls(reply, forms, &results),
+                    CallStyle::ResultsOnly => results_only(reply, &results),
+                });
+                messages.extend(result_images(reply, &results));
+            }
             Step::Approved { .. }
             | Step::Started { .. }
             | Step::Finished(_)
@@ -160,6 +163,19 @@ fn results_only(reply: &Reply, results: &Results) -> Vec<Message> {
     };
     let outcomes = reply.calls.iter().map(describe).join("\n");
     vec![Message::user(defuse(&outcomes))]
+}
+
+/// Few hosts and templates take an image in a result, and all in a user's turn.
+fn result_images(reply: &Reply, results: &Results) -> Option<Message> {
+    let finished = reply
+        .calls
+        .iter()
+        .filter_map(|call| results.get(call.id.as_str()));
+    let images: Vec<_> = finished.flat_map(|result| result.images.clone()).collect();
+    (!images.is_empty()).then(|| Message::User {
+        text: "[The images from those results]".to_owned(),
+        images,
+    })
 }
 
 fn result_text(call: &ToolCall, results: &Results) -> String {
@@ -214,6 +230,7 @@ mod tests {
             effect: None,
             confirmation: None,
             sources: Vec::new(),
+            images: vec![],
         })
     }
 

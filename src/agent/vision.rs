@@ -3,7 +3,12 @@
 use std::sync::Arc;
 
 use super::{agent_run::AgentRun, toolset::Toolset};
-use crate::{config::Agent, domain::outbox::OutboxItem, store::StoreError};
+use crate::{
+    config::{Agent, Model},
+    domain::outbox::OutboxItem,
+    store::StoreError,
+    tools::Output,
+};
 
 /// The first of the agent's subagents whose model has vision.
 pub async fn delegate_that_sees<'a>(
@@ -11,13 +16,30 @@ pub async fn delegate_that_sees<'a>(
     toolset: &'a Toolset,
 ) -> Option<&'a Arc<Agent>> {
     for delegate in &toolset.delegates {
-        let model = agent_run.model_of(delegate);
-        let abilities = agent_run.services.hosts.of(&model).abilities(&model).await;
-        if abilities.is_ok_and(|abilities| abilities.vision) {
+        if sees(agent_run, &agent_run.model_of(delegate)).await {
             return Some(delegate);
         }
     }
     None
+}
+
+async fn sees(agent_run: &AgentRun, model: &Model) -> bool {
+    let abilities = agent_run.services.hosts.of(model).abilities(model).await;
+    abilities.is_ok_and(|abilities| abilities.vision)
+}
+
+/// A tool's output, with words in place of its images if the agent's model cannot see them.
+pub async fn as_seen(agent_run: &AgentRun, toolset: &Toolset, mut output: Output) -> Output {
+    if output.images.is_empty() || sees(agent_run, &agent_run.model).await {
+        return output;
+    }
+    let advice = match delegate_that_sees(agent_run, toolset).await {
+        Some(delegate) => format!("The helper {} can: give it the path.", delegate.name),
+        None => "Do not guess what it shows.".to_owned(),
+    };
+    output.images.clear();
+    output.text = format!("{}\n[You cannot see images. {advice}]", output.text);
+    output
 }
 
 /// Ollama ignores an image that the model cannot see, so the model is told who can, or the person

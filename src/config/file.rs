@@ -12,6 +12,7 @@ use super::{
     entries::Entries,
     http::HttpFile,
     read::{List, Scalar},
+    speech::SpeechFile,
 };
 
 /// llamero's settings.yaml.
@@ -44,6 +45,7 @@ pub struct SettingsFile {
     pub http: HttpFile,
     pub permissions: PermissionsFile,
     pub web: WebFile,
+    pub speech: SpeechFile,
 }
 
 /// A model and its host.
@@ -382,7 +384,8 @@ pub struct MembersFile {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebFile {
-    /// A SearXNG instance with JSON results on. It turns on WebSearch.
+    /// A SearXNG instance with JSON results on. It turns on WebSearch. Default: the variable
+    /// `LLAMERO_SEARXNG_URL`.
     pub searxng_url: Option<String>,
     /// Hosts that WebFetch may reach although they are not public.
     pub allow_hosts: List,

@@ -27,6 +27,7 @@ use super::{
     read::{self, UnknownKeys},
     resolved::Config,
     servers::Servers,
+    speech::Speech,
     values,
     withheld::Withheld,
     yaml,
@@ -177,6 +178,7 @@ fn resolve(
         ),
         searxng_url: searxng_url(&settings.web, &at_web, env),
         allow_hosts: allow_hosts(&settings.web, &at_web, env),
+        speech: Speech::resolve(&settings.speech, &root.key("speech"), env),
         jobs: jobs::read(&zone, &subagents, env, problems),
         secrets: Secrets::default(),
         warnings: Vec::new(),
@@ -250,7 +252,8 @@ fn retention(runtime: &RuntimeFile, at: &KeyLocation) -> Option<Duration> {
 
 fn searxng_url(web: &WebFile, at: &KeyLocation, env: &Env) -> Option<Url> {
     let at = at.key("searxng_url");
-    let url = at.ok(env.expand(web.searxng_url.as_ref()?))?;
+    let written = web.searxng_url.as_deref();
+    let url = at.ok(env.expand(written.unwrap_or("${LLAMERO_SEARXNG_URL:-}")))?;
     if url.is_empty() {
         return None;
     }

@@ -35,6 +35,7 @@ mod resolved;
 mod schema;
 mod servers;
 mod skill;
+mod speech;
 mod tool_lists;
 mod values;
 mod withheld;
@@ -62,6 +63,7 @@ pub use self::{
     schema::schema,
     servers::{Server, Transport},
     skill::skill_file,
+    speech::Speech,
 };
 #[cfg(fuzzing)]
 pub use self::{env::Env, markdown::front_matter};

@@ -9,7 +9,7 @@ use url::Url;
 use super::{
     agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, documents::DocumentFolder,
     folders, gateway::Gateway, http::Http, jobs::Job, models::Model, permissions::Permissions,
-    private_skills::PrivateSkills, problem::Problem,
+    private_skills::PrivateSkills, problem::Problem, speech::Speech,
 };
 use crate::{
     domain::tool_names,
@@ -76,6 +76,8 @@ pub struct Config {
     pub searxng_url: Option<Url>,
     /// Hosts that WebFetch may reach although they are not public.
     pub allow_hosts: Vec<String>,
+    /// Without it, voice messages are not heard.
+    pub speech: Option<Speech>,
     /// The enabled jobs of the `schedules` folder.
     pub jobs: Vec<Job>,
     /// Values from the settings that must be masked wherever text is shown or stored.

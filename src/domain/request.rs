@@ -24,6 +24,9 @@ pub struct Request {
     /// The attachments, as the model is shown them after the text.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub attached: String,
+    /// The part of the text that was spoken, which the answer repeats.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub heard: String,
     /// Saved attachments and pasted blocks, which subagents are handed by path.
     pub files: Vec<PathBuf>,
     pub images: Vec<PathBuf>,
@@ -66,6 +69,7 @@ impl Request {
             agent: None,
             text,
             attached: String::new(),
+            heard: String::new(),
             files: vec![],
             images: vec![],
             message: None,
@@ -84,6 +88,12 @@ impl Request {
         format!("{}{}", self.text, self.attached)
     }
 
+    /// Adds the words of a recording to those that the person typed.
+    pub fn add_heard(&mut self, words: &str) {
+        push_line(&mut self.text, words);
+        push_line(&mut self.heard, words);
+    }
+
     /// Adds a later message, which the same turn will answer.
     pub fn absorb(&mut self, later: Self) {
         let said_already = self.alert.as_ref().map_or("", |alert| &alert.prompt);
@@ -91,11 +101,19 @@ impl Request {
         self.text.push('\n');
         self.text.push_str(words.trim_start_matches('\n'));
         self.attached.push_str(&later.attached);
+        push_line(&mut self.heard, &later.heard);
         self.files.extend(later.files);
         self.images.extend(later.images);
         self.message = later.message.or(self.message);
         self.shared |= later.shared;
     }
+}
+
+fn push_line(text: &mut String, line: &str) {
+    if !text.is_empty() && !line.is_empty() {
+        text.push('\n');
+    }
+    text.push_str(line);
 }
 
 /// The messages among these, each with the text of its latest edit.

@@ -102,6 +102,8 @@ pub struct CallResult {
     /// The passages of documents that the text shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<PathBuf>,
 }
 
 /// How a call ended.
@@ -145,6 +147,9 @@ pub struct Source {
     /// A passage's words, by which an answer that draws on it is known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub words: Vec<String>,
+    /// Its copy, if it is an image. The input shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<PathBuf>,
 }
 
 /// A step with its place in the journal.

@@ -1,5 +1,8 @@
 //! Saves a message's attachments and pasted text as files, and describes them to the model.
 
+use std::fmt::Display;
+
+use super::voice;
 use crate::{
     config::Config,
     documents::reader,
@@ -28,13 +31,18 @@ pub struct Attachment {
     pub name: String,
     /// Or why it could not be fetched.
     pub content: Result<Vec<u8>, String>,
+    /// It is from a message that was forwarded or replied to.
+    pub is_quoted: bool,
 }
 
 /// Saves what was pasted into the message, so that subagents can be handed it by path.
 pub async fn save_pastes(request: &mut Request, files: &ConversationFiles) {
     for paste in pastes(&request.text) {
         // If this fails, the text is still in the message.
-        if let Ok(path) = files.save("paste.txt", paste.into_bytes()).await {
+        if let Ok(path) = files
+            .save(ConversationFiles::PASTE, paste.into_bytes())
+            .await
+        {
             request.files.push(path);
         }
     }
@@ -111,7 +119,7 @@ impl Adder<'_> {
     async fn add(&mut self, attachment: Attachment) {
         let name = text::label(&self.config.secrets.mask(&attachment.name));
         let added = match attachment.content {
-            Ok(bytes) => self.add_file(&name, bytes).await,
+            Ok(bytes) => self.add_file(&name, bytes, attachment.is_quoted).await,
             Err(why) => Err(why),
         };
         let description = added.unwrap_or_else(|why| {
@@ -123,7 +131,12 @@ impl Adder<'_> {
     }
 
     /// Returns what the model is shown of the file, or why it is skipped.
-    async fn add_file(&mut self, name: &str, bytes: Vec<u8>) -> Result<String, String> {
+    async fn add_file(
+        &mut self,
+        name: &str,
+        bytes: Vec<u8>,
+        is_quoted: bool,
+    ) -> Result<String, String> {
         let secrets = &self.config.secrets;
         let saved = self.files.save_masked(name, bytes.clone(), secrets).await;
         let path = saved.map_err(|error| format!("it could not be saved ({error})"))?;
@@ -133,17 +146,33 @@ impl Adder<'_> {
             return Ok(format!("[Image: {saved_as}]"));
         }
 
-        self.request.files.push(path);
-        match reader::read(name, bytes, secrets).await {
-            Ok(document) => Ok(self.titled(&format!("[File {saved_as}]"), &document.text())),
-            Err(why) => {
-                let notice = format!("I saved `{name}`, but cannot read it: {why}.");
-                self.notices.push(notice);
-                Ok(format!(
-                    "[File {saved_as}. It cannot be read: {why}. Do not guess what it says.]"
-                ))
+        let Some(extension) = reader::audio_extension(name, &bytes) else {
+            self.request.files.push(path);
+            return Ok(match reader::read(name, bytes, secrets).await {
+                Ok(document) => self.titled(&format!("[File {saved_as}]"), &document.text()),
+                Err(why) => self.report(name, &saved_as, "read", &why),
+            });
+        };
+        Ok(match voice::hear(self.config, extension, bytes).await {
+            Ok(words) if is_quoted => {
+                self.titled(&format!("[Recording {saved_as}. It says:]"), &words)
             }
-        }
+            Ok(words) => {
+                self.request.add_heard(&words);
+                format!("[Spoken in {saved_as}]")
+            }
+            Err(why) => {
+                self.request.files.push(path);
+                self.report(name, &saved_as, "hear", &why)
+            }
+        })
+    }
+
+    /// Tells the person what could not be done with a saved file. Returns the same for the model.
+    fn report(&mut self, name: &str, saved_as: &str, verb: &str, why: &dyn Display) -> String {
+        let notice = format!("I saved `{name}`, but could not {verb} it: {why}.");
+        self.notices.push(notice);
+        format!("[File {saved_as}. You cannot {verb} it: {why}. Do not guess what it says.]")
     }
 
     /// The title, and as much of the content as fits under it.

@@ -33,6 +33,7 @@ mod second_thoughts;
 pub mod transcript;
 mod turn;
 mod turn_end;
+mod voice;
 mod warm_up;
 
 use std::{

@@ -2,7 +2,7 @@
 
 use tracing::{info, warn};
 
-use super::{reports, second_thoughts};
+use super::{reports, second_thoughts, voice};
 use crate::{
     domain::{
         identity::{Address, PersonId},
@@ -137,11 +137,12 @@ fn post_answer(
     }
 
     let all_steps = db.steps_from_run_down(run.id)?;
+    let text = schedule::with_promises(text, &all_steps);
     let answer = OutboxItem::Answer {
         turn: turn.id,
         run: run.id,
         status,
-        text: schedule::with_promises(text, &all_steps),
+        text: voice::under_heard(&request.heard, text),
         footer: reports::footer(runs, &db.steps_of(run.id)?, &all_steps),
         reply_to: request.message,
     };

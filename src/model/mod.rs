@@ -15,6 +15,7 @@ mod openai;
 mod provider;
 mod queue;
 mod reply_stream;
+pub mod speech;
 mod tokens;
 
 #[cfg(fuzzing)]

@@ -101,8 +101,7 @@ impl Db<'_> {
     pub fn drop_images(&self, conversation: ConversationId) -> Result<bool> {
         let sql = "
             UPDATE steps SET body = json_set(body, '$.images', json_array())
-            WHERE conversation = ? AND kind IN ('input', 'joined')
-                AND json_array_length(body, '$.images') > 0";
+            WHERE conversation = ? AND json_array_length(body, '$.images') > 0";
         Ok(self.execute_counting(sql, [conversation])? > 0)
     }
 }

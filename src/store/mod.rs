@@ -4,6 +4,7 @@
 mod access;
 mod alerts;
 mod approvals;
+mod attachments;
 mod console_passes;
 mod conversations;
 mod damage;

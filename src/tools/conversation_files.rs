@@ -20,6 +20,9 @@ const MAX_NAME_CHARACTERS: usize = 48;
 pub struct ConversationFiles(pub PathBuf);
 
 impl ConversationFiles {
+    /// The name that every pasted block is saved under.
+    pub const PASTE: &str = "paste.txt";
+
     /// Where the folders of all conversations are.
     pub fn root(data_dir: &Path) -> PathBuf {
         data_dir.join("files")
@@ -62,6 +65,12 @@ impl ConversationFiles {
         let file_name = saved.file_name().unwrap_or_default().to_string_lossy();
         let (_hash, name) = file_name.split_once('-').unwrap_or_default();
         name.to_owned()
+    }
+
+    /// Whether this is the saved file's path, or the name that it came with.
+    pub fn was_sent_as(saved: &Path, name: &str) -> bool {
+        let spelled = |name: &str| name.to_lowercase().replace(".jpg", ".jpeg");
+        saved == Path::new(name) || spelled(&Self::given_name(saved)) == spelled(&safe_name(name))
     }
 
     /// The text if it fits, and otherwise its start, its end and the path of the whole.

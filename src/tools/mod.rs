@@ -22,7 +22,7 @@ mod todo;
 mod web;
 mod when;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
@@ -99,6 +99,8 @@ pub struct Output {
     pub confirmation: Option<String>,
     /// The passages of documents that the text shows.
     pub sources: Vec<Source>,
+    /// Saved among the conversation's files, and shown to a model that sees.
+    pub images: Vec<PathBuf>,
 }
 
 impl Output {
@@ -108,6 +110,7 @@ impl Output {
             outcome,
             confirmation: None,
             sources: Vec::new(),
+            images: Vec::new(),
         }
     }
 

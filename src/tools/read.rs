@@ -1,11 +1,15 @@
-//! `Read`: a text file or a document, a page at a time.
+//! `Read`: a text file or a document, a part at a time, or an image.
+
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of};
+use super::{
+    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of,
+};
 use crate::{
     documents::reader::{self, Document, Input},
     domain::{message::ToolSpec, tool_names},
@@ -14,6 +18,7 @@ use crate::{
 
 /// Kept free for the line that says how to go on.
 const FOOTER_TOKENS: usize = 40;
+const MAX_IMAGE_BYTES: usize = 20 << 20;
 const WITHOUT_MARKUP: &str = "[Only its words. For its source code, Read with markup true.]";
 
 /// Gives as much of a file as the call's budget holds.
@@ -74,6 +79,9 @@ impl Tool for Read {
     async fn run(&self, call: &Call) -> ToolResult {
         let arguments: Arguments = call.parse()?;
         let file = call.blocking(load).await?;
+        if reader::image_extension(&file.bytes).is_some() {
+            return show_image(call, file).await;
+        }
         let mut notes = Vec::new();
         if file.guessed {
             notes.push(format!("[Found in the workspace, as {}]", file.name));
@@ -99,6 +107,28 @@ fn load(call: &Call) -> Result<File, ToolError> {
         bytes: file.read(reader::MAX_BYTES)?,
         guessed: file.guessed,
         is_in_workspace: file.real.starts_with(&call.context.config.workspace),
+    })
+}
+
+/// The history keeps a copy, so that it stays the same when the file changes.
+async fn show_image(call: &Call, file: File) -> ToolResult {
+    let name = file.name;
+    if file.bytes.len() > MAX_IMAGE_BYTES {
+        return Err(format!("{name} is too large: the limit for an image is 20 MiB.").into());
+    }
+    let context = &call.context;
+    let files = &context.conversation_files;
+    let copy = if Path::new(&name).starts_with(&files.0) {
+        PathBuf::from(&name)
+    } else {
+        let saved = files
+            .save_masked(&name, file.bytes, &context.config.secrets)
+            .await;
+        saved.map_err(|error| format!("{name} could not be copied: {error}."))?
+    };
+    Ok(Output {
+        images: vec![copy],
+        ..Output::from(format!("[Image: {name}]"))
     })
 }
 

@@ -1,17 +1,21 @@
 //! An MCP server's tools, and two more through which its resources are reached.
 
-use std::sync::Arc;
+use std::{io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
+use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
+    documents::reader,
     domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
     mcp::{Listing, Output, RemoteFile, RemoteTool, Server},
 };
+
+/// Of one result. Each takes a good part of a small window.
+const MAX_SHOWN_IMAGES: usize = 3;
 
 /// A tool for each thing that the server offers.
 pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
@@ -110,22 +114,36 @@ impl Tool for Remote {
             }
         };
         let is_error = output.is_error;
-        let text = self.as_text(call, output).await;
+        let (text, images) = self.as_shown(call, output).await;
         match text.trim() {
             "" if is_error => Err("The tool failed without saying why.".into()),
             "" if matches!(self.action, Action::ReadResource) => Ok("It is empty.".into()),
             "" => Ok("Done, with no output.".into()),
             _ if is_error => Err(text.into()),
-            _ => Ok(text.into()),
+            _ => Ok(super::Output {
+                images,
+                ..text.into()
+            }),
         }
     }
 }
 
 impl Remote {
-    async fn as_text(&self, call: &Call, output: Output) -> String {
+    /// The text, and where its images were saved.
+    async fn as_shown(&self, call: &Call, output: Output) -> (String, Vec<PathBuf>) {
         let mut lines = output.texts;
+        let mut images = Vec::new();
         for file in output.files {
-            lines.push(save(call, file).await);
+            let is_image = reader::image_extension(&file.bytes).is_some();
+            match save(call, file).await {
+                Ok(path) => {
+                    lines.push(format!("Saved a file: {}", path.display()));
+                    if is_image && images.len() < MAX_SHOWN_IMAGES {
+                        images.push(path);
+                    }
+                }
+                Err(error) => lines.push(format!("A file could not be saved: {error}")),
+            }
         }
         if output.has_links
             && let Some(reader) = &self.reader
@@ -133,17 +151,18 @@ impl Remote {
         {
             lines.push(format!("To read one, call {reader} with its uri."));
         }
-        lines.join("\n")
+        (lines.join("\n"), images)
     }
 }
 
-/// Returns the line that tells the model where the file went.
-async fn save(call: &Call, file: RemoteFile) -> String {
-    let context = &call.context;
+async fn save(call: &Call, file: RemoteFile) -> io::Result<PathBuf> {
+    let Context {
+        config,
+        conversation_files,
+        ..
+    } = &*call.context;
     let name = format!("result.{}", file.extension);
-    let bytes = context.config.secrets.mask_bytes(file.bytes);
-    match context.conversation_files.save(&name, bytes).await {
-        Ok(path) => format!("Saved a file: {}", path.display()),
-        Err(error) => format!("A file could not be saved: {error}"),
-    }
+    conversation_files
+        .save_masked(&name, file.bytes, &config.secrets)
+        .await
 }

@@ -94,6 +94,8 @@ fn no_front_end_imports_a_tool() {
 #[test]
 fn each_big_dependency_stays_in_its_layer() {
     let homes = [
+        ("anydoc", "documents"),
+        ("pdf_inspector", "documents"),
         ("clap", "frontends"),
         ("serenity", "frontends"),
         ("landlock", "util"),

@@ -110,6 +110,37 @@ fn what_is_left_out_is_said() {
 }
 
 #[test]
+fn nothing_at_the_edge_of_a_page_is_lost() {
+    let footer = format!(
+        "<ftr>{}{}</ftr>",
+        paragraph("Pay to A &amp; B."),
+        paragraph("Thanks.")
+    );
+    let namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
+    let body = format!(
+        "<document xmlns='{namespace}'><body>{}</body></document>",
+        paragraph("Hi.")
+    );
+    let text = "We cleaned the gutters.\n".repeat(5);
+    let invoice = format!("{text}\n\n\nAmount due in euros:\n\n\n\n1450\n\n\n\n{text}");
+    let contents = format!("Boiler {} 7\n", ". ".repeat(40)).repeat(20);
+    let results = read_all(
+        &Home::new(),
+        [
+            (
+                "a.docx",
+                zip(&[("word/document.xml", &body), ("word/footer1.xml", &footer)]),
+            ),
+            ("b.pdf", pdf(&[invoice])),
+            ("c.pdf", pdf(&[contents])),
+        ],
+    );
+    assert_eq!(results[0], "Hi.\n\nFooter: Pay to A & B. Thanks.");
+    results[1].says(r"Amount due in euros:\s+1450");
+    results[2].has("Boiler");
+}
+
+#[test]
 fn every_part_of_a_long_pdf_names_its_page() {
     let home = Home::new();
     let pages: Vec<_> = (1..=60)

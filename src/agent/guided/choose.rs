@@ -103,7 +103,6 @@ pub fn first_need(attempt: &Attempt, steps: &[Step]) -> Need<'static> {
 pub fn has_text_at_hand(attempt: &Attempt, steps: &[Step]) -> bool {
     let task = attempt.task;
     step::read_sources(steps).next().is_some()
-        || !task.attached.is_empty()
         || !task.images.is_empty()
         || !attempt.agent_run.request().files.is_empty()
 }

@@ -1,7 +1,7 @@
 //! Reads the files and links that a task names, and the passages of documents that fit it, before
 //! the model is asked, so that it need not think of looking.
 
-mod mentions;
+pub(super) mod mentions;
 mod passages;
 mod vocabulary;
 mod wording;
@@ -16,8 +16,10 @@ use self::{mentions::FileMention, wording::Inquiry};
 use super::{
     agent_run::AgentRun,
     permission,
+    sent_files::{Meant, SentFiles},
     task::Task,
     toolset::{OfferedTool, Toolset},
+    vision,
 };
 use crate::{
     domain::{
@@ -29,7 +31,7 @@ use crate::{
     },
     model::TokenBudget,
     store::StoreError,
-    tools::{self, Call, Context, Located, ToolError, policy::Decision},
+    tools::{self, Call, Context, Located, Output, ToolError, policy::Decision},
     util::text,
 };
 
@@ -52,11 +54,12 @@ pub async fn gather(
     agent_run: &AgentRun,
     toolset: &Toolset,
     task: &Task,
+    sent: &SentFiles,
 ) -> Result<Option<Step>, StoreError> {
     if !agent_run.config().prefetch {
         return Ok(None);
     }
-    let mut wanted = files(agent_run, toolset, task).await;
+    let mut wanted = files(agent_run, toolset, task, sent).await;
     wanted.extend(links(agent_run, toolset));
     let mut allowed = Vec::new();
     for one in wanted {
@@ -69,7 +72,9 @@ pub async fn gather(
     let share = quarter.part(allowed.len() + 1);
     let (cited, passages) = passages(agent_run, toolset, task, &allowed, share).await?;
     let budget = quarter.beside(&passages).part(allowed.len());
-    let reads = allowed.iter().map(|one| read(agent_run, one, budget));
+    let reads = allowed
+        .iter()
+        .map(|one| read(agent_run, toolset, one, budget));
     let (mut sources, texts): (Vec<_>, Vec<_>) = try_join_all(reads).await?.into_iter().unzip();
     sources.extend(cited);
     if sources.is_empty() {
@@ -110,11 +115,23 @@ async fn passages(
 
 /// The files that the task names. A subagent also gets those attached to the person's message,
 /// which the agent that the person spoke to was shown with it.
-async fn files<'a>(agent_run: &AgentRun, toolset: &'a Toolset, task: &Task) -> Vec<Wanted<'a>> {
+async fn files<'a>(
+    agent_run: &AgentRun,
+    toolset: &'a Toolset,
+    task: &Task,
+    sent: &SentFiles,
+) -> Vec<Wanted<'a>> {
     let Some(tool) = toolset.tool(tool_names::READ) else {
         return Vec::new();
     };
-    let mut mentioned = mentions::files(&task.words);
+    let mut mentioned = Vec::new();
+    for mention in mentions::files(&task.words) {
+        match sent.meant_by(&mention.name, agent_run) {
+            Meant::Attached => {}
+            Meant::SentEarlier(path) => mentioned.push(FileMention::certain(path)),
+            Meant::Other => mentioned.push(mention),
+        }
+    }
     if agent_run.is_delegated() {
         let attachments = agent_run.request().files.iter();
         let paths = attachments.map(|path| path.to_string_lossy().into_owned());
@@ -181,6 +198,7 @@ async fn runs_unasked(agent_run: &AgentRun, wanted: &Wanted<'_>) -> Result<bool,
 /// The source, and what the model is shown of it.
 async fn read(
     agent_run: &AgentRun,
+    toolset: &Toolset,
     wanted: &Wanted<'_>,
     budget: TokenBudget,
 ) -> Result<(Source, String), StoreError> {
@@ -191,18 +209,22 @@ async fn read(
         Err(format!("There is no file {name} in the workspace."))
     } else {
         match run_tool(agent_run, wanted, budget).await {
-            Ok(content) => Ok(content),
+            Ok(output) => Ok(vision::as_seen(agent_run, toolset, output).await),
             Err(ToolError::Fatal(error)) => return Err(error),
             Err(why) => Err(agent_run.mask(&format!("{name} could not be read. {why}"))),
         }
     };
     let shown = match &content {
-        Ok(content) => format!("{title}{content}"),
+        Ok(content) => format!("{title}{}", content.text),
         Err(failure) => format!("[{failure} {NO_GUESSING}]"),
     };
     let source = Source {
         tool: wanted.tool.spec.name.clone(),
         name: wanted.name.clone(),
+        image: content
+            .as_ref()
+            .ok()
+            .and_then(|content| content.images.first().cloned()),
         failure: content.err(),
         words: Vec::new(),
     };
@@ -213,15 +235,17 @@ async fn run_tool(
     agent_run: &AgentRun,
     wanted: &Wanted<'_>,
     budget: TokenBudget,
-) -> Result<String, ToolError> {
+) -> Result<Output, ToolError> {
     let OfferedTool { spec, tool, .. } = wanted.tool;
     let _working = agent_run.clock.working();
     agent_run.emit(EventKind::ToolStarted(spec.name.clone()));
     let output = tool.run(&wanted.call(agent_run, budget)).await;
     agent_run.emit(EventKind::ToolEnded(spec.name.clone()));
-    let text = agent_run.mask(&output?.text);
+    let output = output?;
+    let text = agent_run.mask(&output.text);
     let files = &agent_run.context.conversation_files;
-    Ok(files.fit("page.txt", text, budget).await)
+    let text = files.fit("page.txt", text, budget).await;
+    Ok(Output { text, ..output })
 }
 
 impl Wanted<'_> {

@@ -11,7 +11,7 @@ use std::{
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::{Document, MAX_TEXT_BYTES, ReadError, feed, html, office, pdf};
+use super::{Document, MAX_TEXT_BYTES, ReadError, audio, feed, html, office, pdf};
 use crate::util::{files::MIB, sandbox};
 
 /// Holds the job as JSON. The file comes on stdin. Stdout has the result or, if the process fails,
@@ -22,13 +22,15 @@ pub const MAX_CPU_SECONDS: u64 = 30;
 /// The parsers recurse.
 const STACK_BYTES: usize = 32 << 20;
 
-/// What the child is to make of its input. Markup comes as UTF-8.
+/// What the child is to make of its input. Markup comes as UTF-8. The result is a `Document` as
+/// JSON, or WAV for `Opus`.
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Pdf,
     Office { extension: String },
     Html { url: Option<String> },
     Feed { url: Option<String> },
+    Opus,
 }
 
 #[expect(
@@ -89,6 +91,7 @@ fn work(job: &str) -> Result<Vec<u8>, ReadError> {
     reading.map_err(ReadError::unavailable)?;
     let text = || String::from_utf8_lossy(&bytes);
     match job {
+        Job::Opus => audio::wav(&bytes),
         Job::Pdf => as_json(&pdf::read(&bytes)?),
         Job::Office { extension } => as_json(&office::read(&bytes, &extension)?),
         Job::Html { url } => as_json(&html::read(&text(), url.as_deref())?),

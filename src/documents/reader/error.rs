@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     MAX_BYTES, MAX_TEXT_BYTES,
+    audio::MAX_MINUTES,
     child::{MAX_CPU_SECONDS, MAX_MEMORY_BYTES},
 };
 use crate::util::files::MIB;
@@ -40,6 +41,8 @@ pub enum ReadError {
     OutOfMemory,
     #[error("reading it takes over the limit of {MAX_CPU_SECONDS} seconds; split it")]
     TooSlow,
+    #[error("it is too long: the limit is {MAX_MINUTES} minutes; split it")]
+    TooLong,
     /// No fault of the file's, so a later try may work.
     #[error("the reader could not run ({0}); try again")]
     Unavailable(String),

@@ -14,6 +14,9 @@ const GZIP: &[u8] = b"\x1f\x8b\x08";
 const PDF: &[u8] = b"%PDF-";
 /// Zip, the container of older Office files, and RTF.
 const OFFICE: [&[u8]; 3] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"];
+const AUDIO_EXTENSIONS: [&str; 9] = [
+    "ogg", "oga", "opus", "mp3", "m4a", "wav", "flac", "aac", "weba",
+];
 /// How far into a file its kind and its encoding are looked for.
 const HEAD_BYTES: usize = 8 << 10;
 
@@ -52,6 +55,25 @@ pub fn image_extension(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// The extension of a recording.
+pub fn audio_extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
+    if is_opus(bytes) {
+        return Some("ogg");
+    }
+    let own = extension(name);
+    AUDIO_EXTENSIONS.into_iter().find(|known| *known == own)
+}
+
+pub fn is_opus(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"OggS") && bytes.get(28..36) == Some(b"OpusHead")
+}
+
+/// In lower case.
+fn extension(name: &str) -> String {
+    let extension = Path::new(name).extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
+}
+
 pub fn recognise(mut input: Input) -> Result<Content, ReadError> {
     if input.bytes.starts_with(GZIP) {
         input.bytes = unpack(&input.bytes)?;
@@ -62,8 +84,7 @@ pub fn recognise(mut input: Input) -> Result<Content, ReadError> {
     if input.bytes.len() as u64 > MAX_BYTES {
         return Err(ReadError::TooLarge);
     }
-    let extension = Path::new(&input.name).extension().unwrap_or_default();
-    let extension = extension.to_string_lossy().to_lowercase();
+    let extension = extension(&input.name);
     if is_pdf(&input, &extension) {
         return Ok(Content::ToParse(Job::Pdf, input.bytes));
     }

@@ -4,11 +4,13 @@
 //! bad file costs only itself. No text is escaped or cut on the way, so every secret in it can
 //! still be found and masked.
 
+mod audio;
 mod child;
 mod error;
 mod feed;
 mod format;
 mod html;
+mod margins;
 mod markdown;
 mod office;
 mod pdf;
@@ -18,10 +20,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use self::format::Content;
+use self::{child::Job, format::Content};
 pub use self::{
     error::ReadError,
-    format::{image_extension, is_document},
+    format::{audio_extension, image_extension, is_document, is_opus},
 };
 use crate::util::{files::MIB, secrets::Secrets};
 
@@ -90,6 +92,11 @@ pub async fn read_input(input: Input, secrets: &Secrets) -> Result<Document, Rea
         page.text = secrets.mask(&page.text);
     }
     Ok(document)
+}
+
+/// A recording for which `is_opus` holds, as WAV.
+pub async fn opus_as_wav(bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
+    process::run(&Job::Opus, bytes).await
 }
 
 impl Document {

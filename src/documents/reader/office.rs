@@ -8,7 +8,7 @@ use anydoc::{
 };
 
 use super::{
-    Document, ReadError,
+    Document, ReadError, margins,
     markdown::{Gap, Markdown},
 };
 
@@ -55,6 +55,11 @@ pub fn read(bytes: &[u8], extension: &str) -> Result<Document, ReadError> {
         out.block(Gap::Paragraph, &format!("[^{}]: ", note.id), |out| {
             write_blocks(out, &note.blocks, Gap::Line);
         });
+    }
+    if matches!(format, Format::Docx | Format::Odt) {
+        for margin in margins::read(bytes) {
+            out.block(Gap::Paragraph, "", |out| out.words(&margin));
+        }
     }
     let mut document = Document::of_text(out.finish());
     if WARNINGS.0.load(Ordering::Relaxed) {

@@ -1,9 +1,11 @@
 //! A PDF, page by page.
 
+use std::{collections::HashSet, iter};
+
 use itertools::Itertools;
 use pdf_inspector::{
     OCR_REASON_INVISIBLE_TEXT_LAYER, OCR_REASON_SCANNED, OCR_REASON_SUSPECTED_GARBLED_TEXT,
-    PageMarkdown, PdfError,
+    PageMarkdown, PdfError, RegionText,
 };
 use regex::Regex;
 
@@ -18,7 +20,7 @@ pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
     if pages.is_empty() {
         return Err(ReadError::Damaged);
     }
-    add_withheld_text(bytes, &mut pages)?;
+    complete(bytes, &mut pages)?;
 
     let (unread, read): (Vec<_>, Vec<_>) = pages.iter().partition(|page| page.markdown.is_empty());
     if read.is_empty() {
@@ -50,24 +52,54 @@ pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
     })
 }
 
-/// The library withholds the text of a page that it would rather have OCR read: a letter on a
-/// printed background, or a scan to which the scanner has added its own text.
-fn add_withheld_text(bytes: &[u8], pages: &mut [PageMarkdown]) -> Result<(), ReadError> {
-    let mut withheld: Vec<_> = pages.iter_mut().filter(|page| page.needs_ocr).collect();
-    if withheld.is_empty() {
-        return Ok(());
-    }
-    let regions = withheld.iter().map(|page| (page.page, vec![WHOLE_PAGE]));
+/// Adds what the library leaves out of its Markdown, from each page's bare text.
+fn complete(bytes: &[u8], pages: &mut [PageMarkdown]) -> Result<(), ReadError> {
+    let regions = pages.iter().map(|page| (page.page, vec![WHOLE_PAGE]));
     let found = pdf_inspector::extract_text_in_regions_mem(bytes, &regions.collect_vec())?;
     // What the library puts in place of a picture.
     let picture = Regex::new(r"\[Image: \S+\]").expect("valid");
-    for (page, found) in withheld.iter_mut().zip(found) {
-        if let Some(region) = found.regions.into_iter().find(|region| !region.needs_ocr) {
-            let text = picture.replace_all(&region.text, "");
-            text.trim().clone_into(&mut page.markdown);
+    for (page, found) in pages.iter_mut().zip(found) {
+        let Some(region) = found.regions.into_iter().find(is_legible) else {
+            continue;
+        };
+        let bare = picture.replace_all(&region.text, "");
+        if page.needs_ocr {
+            // A letter on a printed background, or a scan to which the scanner has added its text.
+            bare.trim().clone_into(&mut page.markdown);
+        } else {
+            let lost = lines_with_lost_numbers(page, &bare);
+            page.markdown = format!("{}\n\n{lost}", page.markdown.trim_end());
         }
     }
     Ok(())
+}
+
+/// The library also doubts a page that is mostly dots or blanks to fill in.
+fn is_legible(region: &RegionText) -> bool {
+    let is_filler = |c: &char| c.is_whitespace() || "._-·…".contains(*c);
+    let marks = region.text.chars().filter(|c| !is_filler(c));
+    let (letters, others): (Vec<char>, Vec<char>) = marks.partition(|c| c.is_alphanumeric());
+    !region.needs_ocr || (region.ocr_reason.is_none() && letters.len() > others.len())
+}
+
+/// The library takes any number that stands alone for a page number, though it may be a sum, a year
+/// or a door code. Such a number comes with the line before it, which says what it is.
+fn lines_with_lost_numbers(page: &PageMarkdown, bare: &str) -> String {
+    let page_number = (page.page + 1).to_string();
+    let mut kept: HashSet<&str> = page.markdown.split(|c: char| !c.is_ascii_digit()).collect();
+    kept.insert(&page_number);
+    let is_lost = |word: &str| word.bytes().all(|c| c.is_ascii_digit()) && !kept.contains(word);
+
+    let mut lost = Vec::new();
+    for (before, line) in iter::once("").chain(bare.lines()).tuple_windows() {
+        if line.split_whitespace().any(is_lost) {
+            if is_lost(line.trim()) {
+                lost.push(before);
+            }
+            lost.push(line);
+        }
+    }
+    lost.into_iter().dedup().join("\n")
 }
 
 fn has_reason(page: &PageMarkdown, reason: &str) -> bool {

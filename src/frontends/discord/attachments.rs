@@ -11,10 +11,14 @@ use crate::{
 };
 
 const MAX_ATTACHMENTS: usize = 10;
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(1);
+const MAX_SILENCE: Duration = Duration::from_mins(1);
+/// Enough for the largest file at 1 Mbit/s.
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(5);
 
 static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
-    let builder = reqwest::Client::builder().timeout(DOWNLOAD_TIMEOUT);
+    let builder = reqwest::Client::builder()
+        .read_timeout(MAX_SILENCE)
+        .timeout(DOWNLOAD_TIMEOUT);
     builder.build().unwrap_or_default()
 });
 
@@ -41,9 +45,10 @@ pub async fn download(message: &payload::Message) -> Vec<Attachment> {
     if let Some(parent) = &message.referenced {
         files.extend(files_of(parent));
     }
+    let own_count = message.body.attachments.len();
     let mut downloads = Vec::new();
     for (position, file) in files.into_iter().enumerate() {
-        downloads.push(attachment(position, file));
+        downloads.push(attachment(position, file, position >= own_count));
     }
     join_all(downloads).await
 }
@@ -54,7 +59,7 @@ fn files_of(message: &payload::Message) -> Vec<&payload::Attachment> {
     message.body.attachments.iter().chain(forwarded).collect()
 }
 
-async fn attachment(position: usize, file: &payload::Attachment) -> Attachment {
+async fn attachment(position: usize, file: &payload::Attachment, is_quoted: bool) -> Attachment {
     let content = if position < MAX_ATTACHMENTS {
         fetch(file).await
     } else {
@@ -63,6 +68,7 @@ async fn attachment(position: usize, file: &payload::Attachment) -> Attachment {
     Attachment {
         name: file.filename.clone(),
         content: content.map_err(|why| why.to_string()),
+        is_quoted,
     }
 }
 

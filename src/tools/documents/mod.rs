@@ -121,6 +121,7 @@ pub fn show(
             name,
             failure: None,
             words: words.map(|word| word.text).collect(),
+            image: None,
         });
     }
     (sources, texts.join("\n\n"))

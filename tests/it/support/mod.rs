@@ -25,7 +25,7 @@ pub mod mcp;
 pub mod model;
 pub mod process;
 pub mod real;
-mod server;
+pub mod server;
 pub mod site;
 pub mod workload;
 

@@ -109,7 +109,8 @@ impl<'a> Survey<'a> {
             return true;
         }
         let is_mostly_links = contents.link_bytes * 2 > contents.text_bytes;
-        let is_container = is_frame(name) || matches!(name, "div" | "ul" | "section" | "table");
+        let is_container =
+            is_frame(name) || matches!(name, "div" | "ul" | "ol" | "section" | "table");
         let is_placed_as_menu = self.is_above_title || is_frame(name) || MENU.is_match(&labels);
         is_mostly_links && is_container && is_placed_as_menu
     }

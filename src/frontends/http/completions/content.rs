@@ -117,7 +117,11 @@ impl Content {
             .decode(encoded)
             .map_err(|_| "an attachment's data is not base64")?;
         let content = Ok(bytes);
-        self.attachments.push(Attachment { name, content });
+        self.attachments.push(Attachment {
+            name,
+            content,
+            is_quoted: false,
+        });
         Ok(())
     }
 }
