@@ -1,4 +1,4 @@
-# llamero with an Ollama beside it. Put the token in .env, then: docker compose up -d
+# llamero with Ollama and SearXNG beside it. Put the token in .env, then: docker compose up -d
 name: llamero
 
 x-logging: &logging
@@ -14,6 +14,7 @@ services:
         required: false
     environment:
       OLLAMA_HOST: http://ollama:11434
+      LLAMERO_SEARXNG_URL: ${LLAMERO_SEARXNG_URL-http://searxng:8080}
     volumes:
       - ${LLAMERO_HOME:-home}:/llamero
       - cache:/cache
@@ -42,7 +43,42 @@ services:
     restart: unless-stopped
     logging: *logging
 
+  # Web search. No published port: it has no authentication either.
+  searxng:
+    image: docker.io/searxng/searxng:${SEARXNG_VERSION:-latest}
+    environment:
+      # It would try to take over the settings file.
+      FORCE_OWNERSHIP: "false"
+    volumes:
+      - ./deploy/searxng.yml:/etc/searxng/settings.yml:ro,z
+    restart: unless-stopped
+    security_opt: ["no-new-privileges:true"]
+    logging: *logging
+
+  # Voice messages, with COMPOSE_PROFILES=voice in .env: see docs/files.md.
+  whisper:
+    profiles: [voice]
+    image: ghcr.io/ggml-org/whisper.cpp:${WHISPER_VERSION:-main}
+    environment:
+      MODEL: ${WHISPER_MODEL:-base}
+    # The image runs this with bash. The model is moved into place only once it is whole.
+    command:
+      - >-
+        set -e; file="ggml-$$MODEL.bin";
+        if [ ! -e "/models/$$file" ]; then
+        rm -rf /models/new; mkdir /models/new;
+        ./models/download-ggml-model.sh "$$MODEL" /models/new;
+        mv "/models/new/$$file" /models; fi;
+        exec whisper-server --host 0.0.0.0 --port 8080 -m "/models/$$file" -l auto
+        --convert --inference-path /v1/audio/transcriptions
+    volumes:
+      - voice:/models
+    restart: unless-stopped
+    security_opt: ["no-new-privileges:true"]
+    logging: *logging
+
 volumes:
   home:
   cache:
   models:
+  voice:
