@@ -11,6 +11,7 @@ mod console;
 mod documents;
 mod endurance;
 mod http;
+mod reading;
 mod replies;
 mod report;
 mod retrieval;
@@ -24,7 +25,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 15] = [
+const BENCHMARKS: [(&str, Benchmark); 16] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -36,6 +37,7 @@ const BENCHMARKS: [(&str, Benchmark); 15] = [
     ("api", http::latency),
     ("clients", http::crowd),
     ("replies", replies::odd_and_large),
+    ("reading", reading::files),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),
