@@ -174,6 +174,18 @@ fn legacy_encodings_are_detected() {
 }
 
 #[test]
+fn a_western_file_with_hardly_any_accents_is_not_misread() {
+    let texts = ["Rent,£900\nGas,£45\n", "Meet me at the café"];
+    let files = [0, 1].map(|n| {
+        (
+            ["a.csv", "b.txt"][n],
+            WINDOWS_1252.encode(texts[n]).0.into(),
+        )
+    });
+    assert_eq!(read_all(&Home::new(), files), texts);
+}
+
+#[test]
 fn a_web_page_on_disk_is_read_as_words_or_as_source() {
     let home = Home::new();
     let source = "<html><script>x()</script><p>High at <b>noon</b>.</p>";
@@ -227,4 +239,26 @@ fn a_program_that_uses_the_library_reads_documents_too() {
         runtime.shutdown().await;
     });
     home.model.last(MAIN).text.has("Open the valve.");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_child_is_confined_before_it_reads_a_byte() {
+    use std::process::{Command, Stdio};
+
+    let mut child = Command::new(env!("CARGO_BIN_EXE_llamero"))
+        .env("LLAMERO_READER_JOB", "\"Pdf\"")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let fact = |name| std::fs::read_to_string(format!("/proc/{}/{name}", child.id())).unwrap();
+    until("the thread that reads", || {
+        fact("status").contains("Threads:\t2")
+    });
+    fact("status").has("Seccomp:\t2").has("NoNewPrivs:\t1");
+    fact("limits")
+        .says(r"cpu time +30 ")
+        .says(r"data size +1073741824 ");
+    assert!(!child.wait().unwrap().success());
 }

@@ -35,8 +35,8 @@ pub fn wav(ogg: &[u8]) -> Result<Vec<u8>, ReadError> {
     }
     let mut samples = [0.0; MAX_PACKET_SAMPLES];
     while let Some(packet) = packets.read_packet().map_err(|_| ReadError::Damaged)? {
-        let decoded = decoder.decode(&packet.data, MAX_PACKET_SAMPLES, &mut samples);
-        let count = decoded.map_err(|_| ReadError::Damaged)?;
+        let result = decoder.decode(&packet.data, MAX_PACKET_SAMPLES, &mut samples);
+        let count = result.map_err(|_| ReadError::Damaged)?;
         for sample in &samples[..count] {
             let written = writer.write_sample(as_integer(*sample));
             written.map_err(ReadError::unavailable)?;

@@ -1,10 +1,12 @@
 //! Bytes as text.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// Detection is slow, and more than this tells it nothing new.
 const SAMPLE_BYTES: usize = 64 << 10;
+/// In Windows-1252: the pound, the euro, curly quotes and dashes.
+const SIGNS: &[u8] = b"\xa3\x80\x91\x92\x93\x94\x96\x97";
 
 /// Reads bytes as programs save them: UTF-8, UTF-16 or a legacy encoding. None means binary.
 pub fn decode(bytes: &[u8]) -> Option<String> {
@@ -32,6 +34,13 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
         [0, 1..=255, 0, _, ..] => UTF_16BE,
         [1..=255, 0, _, 0, ..] => UTF_16LE,
         _ if is_utf8_so_far(bytes) || bytes.contains(&0) => UTF_8,
+        // The detector weighs letters, and would take the only pound sign for a Polish one.
+        _ if bytes
+            .iter()
+            .all(|byte| byte.is_ascii() || SIGNS.contains(byte)) =>
+        {
+            WINDOWS_1252
+        }
         _ => {
             let sample_end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
             let sample = bytes.get(..sample_end).unwrap_or(bytes);
@@ -42,11 +51,12 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
-/// Whether the bytes are UTF-8, but for a character that may be cut off at the end.
+/// Whether the bytes are UTF-8, but for a character that may be cut off at the end. If that is the
+/// only one outside ASCII, it is more likely a whole letter of another encoding.
 fn is_utf8_so_far(bytes: &[u8]) -> bool {
     match str::from_utf8(bytes) {
         Ok(_) => true,
-        Err(error) => error.error_len().is_none(),
+        Err(error) => error.error_len().is_none() && !bytes[..error.valid_up_to()].is_ascii(),
     }
 }
 
