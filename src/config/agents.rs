@@ -70,7 +70,7 @@ pub struct Agent {
     pub examples: Vec<String>,
     /// Whether its answer goes straight to the person.
     pub direct: bool,
-    /// Its definition picks tools, servers or documents for it, so its tasks are meant to need them.
+    /// Its definition picks tools, servers or documents, so its tasks are meant to need them.
     pub has_chosen_tools: bool,
 }
 

@@ -108,7 +108,9 @@ impl Db<'_> {
     pub fn troubles(&self, turn: TurnId) -> Result<Troubles> {
         let sql = "
             SELECT
-                count(*) FILTER (WHERE kind = 'finished' AND body ->> 'end' IN ('failed', 'denied')),
+                count(*) FILTER (
+                    WHERE kind = 'finished' AND body ->> 'end' IN ('failed', 'denied')
+                ),
                 count(*) FILTER (WHERE kind = 'correction')
             FROM runs JOIN steps ON steps.run = runs.id
             WHERE turn = ?";
