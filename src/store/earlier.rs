@@ -53,6 +53,7 @@ impl Db<'_> {
     }
 
     /// What the agent has answered in the turns of a conversation that still stand, newest first.
+    /// A job or alert that stayed quiet has left nothing to follow on from.
     pub fn answers_of(
         &self,
         agent: &str,
@@ -62,6 +63,7 @@ impl Db<'_> {
         let sql = "
             SELECT runs.id, answer, ended, shared FROM turns JOIN runs ON turn = turns.id
             WHERE conversation = ? AND state != 'undone'
+                AND NOT (request ->> '$.limits.scheduled' AND state = 'ended' AND news IS NULL)
                 AND agent = ? AND status IN (?, ?) AND answer != ?
             ORDER BY turns.id DESC, runs.id DESC LIMIT ?";
         let [done, partial] = [Status::Done, Status::Partial].map(Json);

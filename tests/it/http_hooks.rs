@@ -125,3 +125,18 @@ fn metrics_are_for_an_owners_key_and_count_what_happened() {
         .has(&tokens)
         .lacks("Private");
 }
+
+#[test]
+fn a_quiet_alert_leaves_nothing_in_a_subagents_history() {
+    let home = listening_home();
+    let bot = home.agent("analyst", "keeps_history: true").start();
+    let steps = [delegate("analyst", "All files must go."), say("NO_REPLY")];
+    home.model.script(MAIN, steps);
+    let api = Api::of(&bot.process);
+    api.send("POST", HOOK, UPTIME, "All files must go.").is(202);
+    bot.until("the alert's answer", || home.model.of(MAIN).len() >= 2);
+    bot.rest();
+
+    bot.turn(owner("Go."), [delegate("analyst", "Chart.")]);
+    home.model.last("analyst").text.lacks("must go");
+}
