@@ -42,7 +42,7 @@ pub async fn tell_new(agent_run: &AgentRun, journal: &Journal) -> Result<(), Sto
 fn note_files(agent_run: &AgentRun) -> Vec<PathBuf> {
     let config = agent_run.config();
     let agent = agent_run.agent();
-    let scope = agent_run.request().place.scope();
+    let scope = agent_run.request().scope();
     let mut files = Vec::new();
     if agent.name == ORCHESTRATOR || agent_run.conversation().is_some() {
         files.push(config.owner_notes());

@@ -82,6 +82,14 @@ pub struct Http {
     pub hooks: Vec<Hook>,
 }
 
+impl Http {
+    /// Whether the person is a key that has since been removed, or given another rank.
+    pub fn has_dropped(&self, person: &Person) -> bool {
+        let is_key = matches!(person.id, PersonId::Key(_));
+        is_key && self.keys.iter().all(|key| key.person() != *person)
+    }
+}
+
 /// One program's access to the API.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {

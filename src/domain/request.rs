@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    identity::{Limits, Person, Place},
+    identity::{Limits, Person, PersonId, Place, Scope},
     ids::{ConversationId, MessageId, TurnId},
     message::PastMessage,
 };
@@ -80,6 +80,15 @@ impl Request {
             alert: None,
             history: vec![],
             is_edit: false,
+        }
+    }
+
+    /// Whose notes and past conversations it sees. A key's job posts elsewhere, but keeps the
+    /// key's.
+    pub fn scope(&self) -> Scope {
+        match self.person.id {
+            PersonId::Key(key) => Scope::Key(key),
+            _ => self.place.scope(),
         }
     }
 

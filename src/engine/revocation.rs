@@ -102,6 +102,9 @@ struct Standings(Vec<((PersonId, Address), Option<Rank>)>);
 impl Standings {
     /// Their rank there now, or None for a stranger. Where nobody can tell, it is as it was.
     async fn of(&mut self, engine: &Engine, person: &Person, place: &Place) -> Option<Rank> {
+        if engine.config().http.has_dropped(person) {
+            return None;
+        }
         let key = (person.id, place.address);
         if let Some((_, rank)) = self.0.iter().find(|(known, _)| *known == key) {
             return *rank;

@@ -96,6 +96,9 @@ fn take_up(db: &Db, chosen: &Turn, rank: Option<Rank>) -> store::Result<Option<T
 /// The requester's rank, lowered if they have lost rights while the request waited. If only the
 /// platform can tell, this waits for the login.
 async fn rank_now(engine: &Engine, request: &Request) -> Option<Rank> {
+    if engine.config().http.has_dropped(&request.person) {
+        return None;
+    }
     let rank_then = Some(request.person.rank);
     let Some(user) = request.person.on_discord() else {
         return rank_then;

@@ -42,7 +42,7 @@ pub struct Hit {
 impl Db<'_> {
     /// Makes something that was said in the turn searchable.
     pub fn index(&self, turn: &Turn, speaker: &str, text: &str) -> Result<()> {
-        let scope = turn.request.place.scope().key();
+        let scope = turn.request.scope().key();
         let at = turn.request.at.as_second();
         let sql = "INSERT INTO recall VALUES (?, ?, ?, ?, ?)";
         self.execute(sql, (with_breaks(text), scope, turn.id, speaker, at))

@@ -13,7 +13,7 @@ use super::{
     spec_of,
 };
 use crate::{
-    domain::{effect::Effect, message::ToolSpec, request::Request, tool_names},
+    domain::{effect::Effect, message::ToolSpec, tool_names},
     util::{text, time},
 };
 
@@ -72,7 +72,8 @@ fn keep_note(
     note: &RememberArguments,
     is_shared: bool,
 ) -> Result<(), NoteError> {
-    let Request { person, place, .. } = &context.turn.request;
+    let request = &context.turn.request;
+    let person = &request.person;
     let author = if !person.is_owner() {
         Author::Member(&person.name)
     } else if is_shared {
@@ -81,7 +82,7 @@ fn keep_note(
         Author::Owner
     };
     let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
-    let file = notes::of_agent(&context.config, &context.agent, place.scope());
+    let file = notes::of_agent(&context.config, &context.agent, request.scope());
     notes::keep(&file, &note.text, &note.replaces, author, now.date())
 }
 
@@ -102,7 +103,7 @@ impl Tool for Recall {
     async fn run(&self, call: &Call) -> ToolResult {
         let RecallArguments { query } = call.parse()?;
         let context = &call.context;
-        let scope = context.turn.request.place.scope();
+        let scope = context.turn.request.scope();
         let hits = context
             .store
             .read(move |db| db.recall(scope, &query, MAX_HITS))

@@ -439,3 +439,21 @@ fn a_hundred_clients_at_once_each_get_their_own_answer() {
     let answers: Vec<_> = replies.iter().map(|reply| reply.streamed()).collect();
     assert_eq!(answers, texts);
 }
+
+#[test]
+fn the_job_of_a_key_that_is_no_longer_an_owners_is_removed() {
+    let home = listening_home();
+    let bot = home.start();
+    let job = call("Schedule", "{action: job, text: Tidy up., when: 3h}");
+    home.model.script(MAIN, [job]);
+    let api = Api::of(&bot.process);
+    api.post(CHAT, DESK, &chat(&["Go."])).answer();
+    bot.kill();
+
+    home.set("http: {keys: {desk: {rank: member}}}");
+    let now = jiff::Timestamp::now().as_millisecond();
+    let make_due = "UPDATE schedules SET next = ?";
+    assert_eq!(home.database().execute(make_due, [now]).unwrap(), 1);
+    home.start().sees("no longer an owner's");
+    assert_eq!(home.count("SELECT count(*) FROM schedules"), 0);
+}

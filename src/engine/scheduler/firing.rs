@@ -40,6 +40,12 @@ impl Firing {
         platform: &dyn Platform,
         now: Timestamp,
     ) -> Result<Self, PlatformError> {
+        if let Schedule::Chat { person, .. } = &due.schedule
+            && config.http.has_dropped(person)
+        {
+            let why = "the key that made it is no longer an owner's".to_owned();
+            return Err(PlatformError::Refused(0, why));
+        }
         match &due.schedule {
             Schedule::Chat {
                 job: false,
