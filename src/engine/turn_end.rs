@@ -60,7 +60,8 @@ fn post_nothing(db: &Db, turn: &Turn, run: &Run) -> store::Result<()> {
         status: Status::Done,
         text: String::new(),
         footer: None,
-        reply_to: None,
+        // A draft whose sending was never confirmed is found by what it replies to.
+        reply_to: turn.request.message,
     };
     db.post(turn.request.place.address, &nothing)
 }

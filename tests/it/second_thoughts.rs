@@ -69,6 +69,27 @@ fn changes_made_while_the_bot_was_down_are_found() {
 }
 
 #[test]
+fn an_edit_after_a_crash_takes_down_a_draft_that_was_never_confirmed() {
+    let home = Home::new();
+    let bot = home.start();
+    home.discord.inject(Fault::status(502).applied().always());
+    home.model
+        .script(MAIN, [say("Ordering twenty ").wait(&Gate::new())]);
+    let question = home.discord.post(owner("Order 20."));
+    bot.sees("Ordering twenty");
+    bot.kill();
+    home.discord.clear_faults();
+    home.discord.forget_nonces();
+    home.discord.edit(&question, owner("Order 2."));
+
+    home.model.script(MAIN, [say("Ordered two.")]);
+    let bot = home.start();
+    bot.sees("Ordered two.");
+    bot.rest();
+    assert!(home.discord.showing("Ordering twenty").is_empty());
+}
+
+#[test]
 fn a_request_that_opened_a_thread_is_not_taken_for_deleted() {
     let home = Home::new();
     home.set(json!({"gateway": {"channels": {GENERAL.to_string(): {"auto_thread": true}}}}));
