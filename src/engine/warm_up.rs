@@ -33,10 +33,11 @@ pub async fn prepare_models(engine: Arc<Engine>, at_start: bool) {
 async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -> Toolset {
     let model = &agent.model;
     let host = engine.services.hosts.of(model);
-    let (toolset, prepared) = tokio::join!(
-        Toolset::gather(registry, agent, ToolAvailability::DISCORD),
-        host.prepare(model, || ())
-    );
+    let servers = &registry.resources(agent).servers;
+    let listings = join_all(servers.iter().map(|server| server.listing()));
+    let (_, prepared) = tokio::join!(listings, host.prepare(model, || ()));
+    // Only after the waiting, or every agent's list of skills would be in memory at once.
+    let toolset = Toolset::gather(registry, agent, ToolAvailability::DISCORD).await;
     let mut window = TokenBudget {
         estimator: host.estimator(model),
         tokens: model.window,
