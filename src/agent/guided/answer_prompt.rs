@@ -41,7 +41,11 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
             .prompt(&prefix)
             .followed_by(instruction(attempt, steps));
     }
-    if !step::has_calls(steps) {
+    // Over a text that came with its task, a small subagent would go on to the length limit.
+    let could_ramble = attempt.connection.abilities.is_small()
+        && !routes(attempt.agent_run)
+        && step::read_sources(steps).next().is_some();
+    if !step::has_calls(steps) && !could_ramble {
         return chat;
     }
     if attempt.connection.abilities.is_tiny() && has_only_acted(attempt, steps) {
@@ -68,7 +72,7 @@ fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
         return CONFIRM.to_owned();
     }
     match question::last(&attempt.task.words) {
-        Some(question) if question.len() <= MAX_QUESTION_BYTES => {
+        Some(question) if step::has_calls(steps) && question.len() <= MAX_QUESTION_BYTES => {
             repair::defuse(&format!("{ANSWER_QUESTION} {question}"))
         }
         _ => ANSWER_MESSAGE.to_owned(),
