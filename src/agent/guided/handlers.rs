@@ -101,7 +101,10 @@ const DOCUMENTS: Kind = Kind {
 const WEB_SEARCH: Kind = Kind {
     name: "web_search",
     description: "Looks up news and anything current on the web.",
-    examples: &["What time does the Elmwood market open on Sunday?"],
+    examples: &[
+        "What time does the Elmwood market open on Sunday?",
+        "When is the Westgate jazz festival?",
+    ],
     tools: &[tool_names::WEB_SEARCH, tool_names::WEB_FETCH],
 };
 const WEB_PAGE: Kind = Kind {
