@@ -138,10 +138,12 @@ fn inject(home: &Home, random: &mut fastrand::Rng) {
     }
 }
 
-pub fn crash(report: &mut Report) {
-    for tool_calling in ["native", "guided"] {
-        crash_in_mode(report, tool_calling);
-    }
+pub fn crash_native(report: &mut Report) {
+    crash_in_mode(report, "native");
+}
+
+pub fn crash_guided(report: &mut Report) {
+    crash_in_mode(report, "guided");
 }
 
 fn crash_in_mode(report: &mut Report, tool_calling: &str) {

@@ -1,8 +1,8 @@
 //! Measures the release binary against the loopback fakes, and prints each figure beside its
 //! target.
 //!
-//! `cargo bench --bench figures` runs them all; add `-- NAME…` for some. Memory and CPU figures
-//! need Linux.
+//! `cargo bench --bench figures` runs them all; add `-- NAME…` for those that start so.
+//! Memory and CPU figures need Linux.
 
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
@@ -25,7 +25,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 16] = [
+const BENCHMARKS: [(&str, Benchmark); 17] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -41,7 +41,8 @@ const BENCHMARKS: [(&str, Benchmark); 16] = [
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),
-    ("crash", endurance::crash),
+    ("crash-native", endurance::crash_native),
+    ("crash-guided", endurance::crash_guided),
 ];
 
 fn main() -> ExitCode {
@@ -55,7 +56,8 @@ fn main() -> ExitCode {
         .filter(|arg| !arg.starts_with('-'))
         .collect();
     let names = BENCHMARKS.map(|(name, _)| name);
-    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+    let is_known = |wanted: &str| names.iter().any(|name| name.starts_with(wanted));
+    if let Some(unknown) = wanted.iter().find(|wanted| !is_known(wanted)) {
         eprintln!(
             "There is no benchmark {unknown:?}. Choose from: {}.",
             names.join(", ")
@@ -65,7 +67,7 @@ fn main() -> ExitCode {
 
     let mut report = Report::default();
     for (name, benchmark) in BENCHMARKS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+        if wanted.is_empty() || wanted.iter().any(|wanted| name.starts_with(wanted)) {
             println!("{name}");
             benchmark(&mut report);
         }
