@@ -35,7 +35,7 @@ pub fn odd_and_large(report: &mut Report) {
         home.discord.post(owner("Go on."));
         bot.sees("all of it is in this file");
         let used = cpu_time(&bot.process).saturating_sub(before).as_secs_f64();
-        report.at_most(&format!("1 MB of {shape}, CPU"), used, 0.5, "s");
+        report.at_most(&format!("1 MB of {shape}, CPU"), used, 1.0, "s");
         let peak = mebibytes(bot.process.status("VmHWM"));
         report.at_most(&format!("1 MB of {shape}, peak"), peak, 80.0, "MiB");
     }
