@@ -45,7 +45,7 @@ const PLAIN: &str = "add|book|buy|call|cancel|change|close|create|delete|email|i
     |schedule|send|set|start|stop|switch|take care|turn|update|write";
 
 /// Each pattern that finds a verb has it as its one group.
-fn english() -> [String; 9] {
+fn english() -> [String; 10] {
     let filler = r"(?:(?:\w+ly|just|now|also|already|gone ahead and|go ahead and)\s+)*";
     [
         format!(r"\b(?:I|we)(?:['’]ve|\s+have)?\s+{filler}({PAST})\b"),
@@ -53,6 +53,7 @@ fn english() -> [String; 9] {
         format!(r"(?:^|[.!:,]\s+)\W*({PAST})(?:[.!:]|\s+(?:the|an?|your|it|that|to|for|\W))"),
         format!(r"(?:\bis|\bare|\bwas|\bwere|['’]s)\s+{filler}(?:{CHANGED})\b"),
         format!(r"(?:^|[.!,]\s+)(?:\w+\s+){{1,2}}(?:{CHANGED})(?:[.!,]|\s+(?:with|to|on|off)\b)"),
+        format!(r"\A\W*(?:\w+\s+){{1,2}}({PAST})[.!]?\z"),
         format!(r"\bI(?:['’]ll|\s+will)\s+{filler}(?:{PLAIN})\b"),
         format!(
             r"\b(?:I['’]m|I am)\s+{filler}\w+ing\b|(?:^|[.!,]\s+)\w+ing\s+(?:the|on|off|it|your)\b"
@@ -134,6 +135,7 @@ mod tests {
             "The gate is locked.",
             "Right. Calendar updated with the visit.",
             "Fan turned off.",
+            "Side gate locked.",
             "Your reminder is set for six.",
             "The old file was deleted.",
             "Ich habe den Termin eingetragen.",
