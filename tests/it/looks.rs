@@ -160,7 +160,7 @@ fn help_and_the_list_of_agents() {
       `/help`: List the commands
     ");
     assert_snapshot!(bot.command(member("/agents")), @"
-    llamero (private): - `researcher` on `tiny:1b`: Looks things up.
-      - `general-purpose` on `llama:8b`: Works with files and the shell: finds, writes and edits files, runs commands.
+    llamero (private): - `researcher` on `tiny:1b`: Looks things up. It cannot find pages: it only reads addresses that it is given.
+      - `general-purpose` on `llama:8b`: Works with files and the shell: finds, writes and edits files, runs commands. It cannot find pages: it only reads addresses that it is given.
     ");
 }
