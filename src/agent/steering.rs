@@ -125,7 +125,8 @@ impl<'a> Steering<'a> {
         let steps = Box::pin(opening::joining(&hearing, self.toolset)).await?;
 
         let turn = agent_run.run.turn;
-        let (run, conversation) = (agent_run.run.id, agent_run.conversation());
+        let run = agent_run.run.id;
+        let conversation = agent_run.conversation();
         let above = self.parent.map(|parent| parent.agent_run);
         let above = above.map(|parent| (parent.run.id, parent.conversation()));
         let stored = agent_run.store().write(move |db| {

@@ -121,7 +121,8 @@ impl Library {
         query: &Query,
         meaning: &Arc<Option<Meaning>>,
     ) -> Result<Found, IndexError> {
-        let (query, meaning) = (query.clone(), meaning.clone());
+        let query = query.clone();
+        let meaning = meaning.clone();
         index::with(&self.config().data_dir, move |index| {
             index.at_one_moment(|index| Ranking::new(index, &query).best(Option::as_ref(&meaning)))
         })

@@ -30,7 +30,8 @@ pub struct Stamp(pub String);
 impl Stamp {
     /// The time of the last change is there because copying can keep the time of modification.
     fn of(file: &Metadata) -> Self {
-        let (changed, nanoseconds) = (file.ctime(), file.ctime_nsec());
+        let changed = file.ctime();
+        let nanoseconds = file.ctime_nsec();
         let (bytes, modified) = (file.len(), file.mtime());
         Self(format!("{bytes} {modified} {changed}.{nanoseconds}"))
     }

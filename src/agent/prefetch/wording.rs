@@ -153,7 +153,8 @@ fn subject_of(text: &str) -> Vec<SearchWord> {
 
 /// How much of the words the passage has, and how much it lacks.
 fn weigh(words: &[SearchWord], passage: &Passage) -> (f64, f64) {
-    let (mut met, mut missed) = (0.0, 0.0);
+    let mut met = 0.0;
+    let mut missed = 0.0;
     for word in words {
         let text = &word.text;
         // Nobody writes a code such as E15 by chance.

@@ -78,7 +78,8 @@ impl Index {
         if !self.has_vectors_of(model)? {
             return Ok(Vec::new());
         }
-        let (query_length, unrelated_length) = (length(&query.0), length(&unrelated.0));
+        let query_length = length(&query.0);
+        let unrelated_length = length(&unrelated.0);
         let read = |row: &Row| {
             let passage = row.get_ref(1)?.as_blob()?;
             let length = length(passage);
