@@ -1,6 +1,8 @@
 //! The `.env` file of a home.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, path::Path, sync::LazyLock};
+
+use regex::Regex;
 
 use super::problem::Problem;
 use crate::util::files;
@@ -8,12 +10,11 @@ use crate::util::files;
 pub const FILE: &str = ".env";
 
 /// The variables that the file sets. A home need not have one.
-pub fn read(home: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String> {
-    let file = home.join(FILE);
-    let text = match files::read_optional(&file) {
+pub fn read(file: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String> {
+    let text = match files::read_optional(file) {
         Ok(text) => text,
         Err(error) => {
-            problems.push(Problem::error(&file, format!("cannot be read: {error}.")));
+            problems.push(Problem::error(file, format!("cannot be read: {error}.")));
             return HashMap::new();
         }
     };
@@ -21,7 +22,13 @@ pub fn read(home: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String>
     for line in parsed.unread_lines {
         problems.push(Problem {
             line: Some(line),
-            ..Problem::skip(&file, "this line is skipped. Write it as NAME=value.")
+            ..Problem::skip(file, "this line is skipped. Write it as NAME=value.")
+        });
+    }
+    for (line, message) in parsed.doubts {
+        problems.push(Problem {
+            line: Some(line),
+            ..Problem::warning(file, message)
         });
     }
     parsed.values
@@ -32,6 +39,8 @@ struct Parsed {
     values: HashMap<String, String>,
     /// The numbers of the lines that make no sense.
     unread_lines: Vec<usize>,
+    /// The numbers of the lines with a `$` that stands for nothing, and what became of it.
+    doubts: Vec<(usize, String)>,
 }
 
 fn parse(text: &str) -> Parsed {
@@ -48,7 +57,56 @@ fn parse(text: &str) -> Parsed {
     if has_refused_lines {
         add_line_by_line(text, &mut parsed);
     }
+    check_dollars(text, &mut parsed);
     parsed
+}
+
+/// dotenvy drops a variable that is not set, and so the end of a password with a `$` in it.
+fn check_dollars(text: &str, parsed: &mut Parsed) {
+    let mut set_above = Vec::new();
+    for (index, line) in text.lines().enumerate() {
+        let Some((name, value)) = as_it_stands(line.trim()) else {
+            continue;
+        };
+        let is_set = |name: &str| set_above.contains(&name) || std::env::var_os(name).is_some();
+        let unset = first_unset(value, is_set);
+        set_above.push(name);
+        let doubt = match unset {
+            Some(Unset::Bare) => {
+                parsed.values.insert(name.to_owned(), value.to_owned());
+                format!(
+                    "{name} has a `$`, and is taken as it stands. Put the value in single quotes, \
+                    or Compose will cut it there. For a variable, write ${{NAME}}."
+                )
+            }
+            Some(Unset::Braced(variable)) => format!(
+                "{name} uses ${{{variable}}}, which is not set, and is left out. Set it above this \
+                line, or put the value in single quotes."
+            ),
+            None => continue,
+        };
+        parsed.doubts.push((index + 1, doubt));
+    }
+}
+
+/// A `$` that leads to no variable.
+enum Unset<'a> {
+    /// It may be part of a secret, so its letters are not told.
+    Bare,
+    Braced(&'a str),
+}
+
+fn first_unset(value: &str, is_set: impl Fn(&str) -> bool) -> Option<Unset<'_>> {
+    // As in dotenvy, a bare name ends at an underscore.
+    static DOLLAR: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"^'[^']*'|\\.|\$\{(?<braced>[^}]*)\}|\$(?<bare>[\p{L}\p{N}]*)";
+        Regex::new(pattern).expect("valid")
+    });
+    DOLLAR.captures_iter(value).find_map(|found| {
+        let unset = |form| Some(found.name(form)?.as_str()).filter(|name| !is_set(name));
+        let bare = unset("bare").map(|_| Unset::Bare);
+        unset("braced").map(Unset::Braced).or(bare)
+    })
 }
 
 /// dotenvy refuses bare spaces, apostrophes and backslashes, which Compose and people take as they
@@ -73,7 +131,7 @@ fn add_line_by_line(text: &str, parsed: &mut Parsed) {
 fn as_it_stands(line: &str) -> Option<(&str, &str)> {
     let (name, rest) = line.trim_start_matches("export ").split_once('=')?;
     let name = name.trim();
-    if name.contains(' ') {
+    if name.contains([' ', '#']) {
         return None;
     }
     let value = rest.split_once(" #").map_or(rest, |(value, _)| value);
@@ -93,5 +151,18 @@ mod tests {
             ["two words", "it's", "quoted", "C:\\Users\\me"]
         );
         assert_eq!(parsed.unread_lines, [5]);
+    }
+
+    #[test]
+    fn a_dollar_cuts_no_value_in_silence() {
+        let text = "A=k$9z\nB=\"k$$\"\nC='k$9z'\nD=k\\$9z\nE=${A}\nF=k${NOT_SET_AT_ALL}\n#G=$9z\n";
+        let parsed = parse(text);
+        assert_eq!(
+            ["A", "B", "C", "D", "F"].map(|name| parsed.values[name].as_str()),
+            ["k$9z", "k$$", "k$9z", "k$9z", "k"]
+        );
+        let lines: Vec<_> = parsed.doubts.iter().map(|(line, _)| *line).collect();
+        assert_eq!(lines, [1, 2, 6]);
+        assert!(!parsed.doubts[0].1.contains("9z"));
     }
 }

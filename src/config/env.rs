@@ -28,6 +28,8 @@ pub struct Env {
     values: HashMap<String, String>,
     /// Every secret met so far.
     secrets: RefCell<Secrets>,
+    /// The files of variables that MCP servers have named so far.
+    further_files: RefCell<Vec<PathBuf>>,
 }
 
 impl Env {
@@ -36,12 +38,13 @@ impl Env {
             home: home.to_owned(),
             values,
             secrets: RefCell::default(),
+            further_files: RefCell::default(),
         }
     }
 
     /// `.env` is not put into our own environment, where children and `/proc` would see it.
     pub fn load(home: &Path, problems: &mut Vec<Problem>) -> Self {
-        let mut values = dotenv::read(home, problems);
+        let mut values = dotenv::read(&home.join(dotenv::FILE), problems);
         for (name, value) in std::env::vars_os() {
             if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
                 values.insert(name, value);
@@ -68,14 +71,29 @@ impl Env {
         }
     }
 
-    /// Files that `_FILE` variables name, whether or not a setting uses them. CA bundles are
-    /// public.
-    pub fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.values
+    /// The variables of a further file like `.env`, whose values may be secrets.
+    pub fn read_file(&self, file: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String> {
+        self.further_files.borrow_mut().push(file.to_owned());
+        let values = dotenv::read(file, problems);
+        for value in values.values().filter(|value| self.could_be_secret(value)) {
+            self.add_secret(value);
+        }
+        values
+    }
+
+    /// The real paths of `.env`, of those like it, and of the files that `_FILE` variables name,
+    /// whether or not a setting uses them. CA bundles are public.
+    pub fn secret_files(&self) -> Vec<PathBuf> {
+        let named = self
+            .values
             .iter()
             .filter(|(name, _)| name.ends_with("_FILE") && !name.ends_with("CERT_FILE"))
             .map(|(_, file)| self.home.join(file))
-            .filter(|path| path.is_file())
+            .filter(|path| path.is_file());
+        let mut paths = self.further_files.borrow().clone();
+        paths.push(self.home.join(dotenv::FILE));
+        paths.extend(named);
+        paths.iter().map(|path| files::real_path(path)).collect()
     }
 
     pub fn add_secret(&self, secret: &str) {
@@ -147,6 +165,7 @@ impl Env {
     }
 
     fn expand_with(&self, text: &str, on_value: impl Fn(&str)) -> Result<String, String> {
+        refuse_editor_prompts(text)?;
         // Kept apart from the lookup's error, which a default as in `${VAR:-x}` would hide.
         let mut unreadable = None;
         let lookup = |name: &str| match self.get(name) {
@@ -175,6 +194,28 @@ impl Env {
     }
 }
 
+/// VS Code fills these in by asking the person, or from its own settings.
+fn refuse_editor_prompts(text: &str) -> Result<(), String> {
+    static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|[^$])(\$\{(?:input|command|config|file):[^-}][^}]*\})").expect("valid")
+    });
+    match PROMPT.captures(text) {
+        Some(found) => Err(format!(
+            "only an editor can fill in {}. Write ${{NAME}}, and set NAME in .env.",
+            &found[1]
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Whether a part of the text looks like a variable, but is of no form that is expanded.
+pub fn has_unknown_form(text: &str) -> bool {
+    static BRACED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\$|\$\{[^}]*\}+").expect("valid"));
+    let mut all = BRACED.find_iter(text).map(|found| found.as_str());
+    all.any(|found| with_braces(found).starts_with("$${"))
+}
+
 /// Whether it is an address with no login, path or query that could hold a secret.
 fn is_bare_url(value: &str) -> bool {
     let Ok(url) = Url::parse(value) else {
@@ -186,18 +227,20 @@ fn is_bare_url(value: &str) -> bool {
 }
 
 /// The text with each variable as `${VAR}` and each other dollar sign doubled. shellexpand does not
-/// know `$<VAR>`, and takes `$5` for a variable.
+/// know `$<VAR>` or `${env:VAR}`, and takes `$5` for a variable.
 fn with_braces(text: &str) -> Cow<'_, str> {
     static DOLLAR: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x) \$ (?:
               < (?<angled> [A-Za-z_][A-Za-z0-9_]* ) >
+            | \{ env: (?<editors> [A-Za-z_][A-Za-z0-9_]* (?: :- [^}]* )? ) \}
             | (?<bare> [A-Za-z_][A-Za-z0-9_]* )
             | (?<understood> \{ [A-Za-z_][A-Za-z0-9_]* (?: :- [^}]* )? \} | \$ )
         )?";
         Regex::new(pattern).expect("valid")
     });
     DOLLAR.replace_all(text, |found: &Captures| {
-        if let Some(name) = found.name("angled").or(found.name("bare")) {
+        let forms = ["angled", "editors", "bare"];
+        if let Some(name) = forms.iter().find_map(|form| found.name(form)) {
             format!("${{{}}}", name.as_str())
         } else if found.name("understood").is_some() {
             found[0].to_owned()
@@ -225,7 +268,7 @@ mod tests {
 
     #[test]
     fn every_form_expands() {
-        let text = "${A} $A $<A> ${EMPTY:-pear} ${NONE:-}| $$A $5 $ ${ $<5> $Aé a$";
+        let text = "${A} ${env:A} $<A> ${EMPTY:-pear} ${NONE:-}| $$A $5 $ ${ $<5> $Aé a$";
         assert_eq!(
             env().expand(text).unwrap(),
             "plum plum plum pear | $A $5 $ ${ $<5> plumé a$"

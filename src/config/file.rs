@@ -223,10 +223,14 @@ pub struct ServerFile {
     pub args: List,
     /// Added to a short base environment.
     pub env: BTreeMap<String, Scalar>,
+    /// A file like `.env` with more of them.
+    pub env_file: Option<String>,
     /// Default: the home.
     pub cwd: Option<String>,
     /// The address of a streamable HTTP server.
     pub url: Option<String>,
+    /// Another name for `url`.
+    pub server_url: Option<String>,
     pub headers: BTreeMap<String, Scalar>,
     /// Default: 60s.
     pub startup_timeout: Option<Scalar>,

@@ -8,7 +8,6 @@ use std::{
 
 use super::{
     agents::Agent,
-    definitions, dotenv,
     env::Env,
     file::RuntimeFile,
     jobs, mcp_json,
@@ -60,12 +59,8 @@ impl Folders {
 
     /// The paths that hold secrets or history.
     pub fn sealed(&self, settings_file: &Path, env: &Env) -> Vec<PathBuf> {
-        let mut paths = vec![
-            settings_file.to_owned(),
-            self.home.join(dotenv::FILE),
-            self.home.join(mcp_json::FILE),
-            self.data_dir.clone(),
-        ];
+        let mut paths = vec![settings_file.to_owned(), self.data_dir.clone()];
+        paths.extend(mcp_json::FILES.map(|name| self.home.join(name)));
         paths.extend(SYSTEM_FOLDERS.map(PathBuf::from));
         paths.extend(env.secret_files());
         real_paths(&paths)

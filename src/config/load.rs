@@ -21,7 +21,8 @@ use super::{
     folders::Folders,
     gateway::Gateway,
     http::Http,
-    jobs, mcp_json,
+    jobs,
+    mcp_json::McpJson,
     private_skills::PrivateSkills,
     problem::{KeyLocation, Problem, SettingsError, Source},
     read::{self, UnknownKeys},
@@ -156,6 +157,7 @@ fn resolve(
     Config {
         file: root.source.file.clone(),
         sealed: folders.sealed(&root.source.file, env),
+        secret_files: env.secret_files(),
         guarded: folders.guarded(subagents.iter().chain([&main]), &shared_skills),
         documents: documents::shared(settings.documents.as_ref(), &folders, root, env),
         embedding_model: documents::embedding_model(runtime, &models, &at_runtime, env),
@@ -232,7 +234,12 @@ fn top_level_servers(resolver: &Resolver, problems: &mut Vec<Problem>) -> Server
             claim.name
         ));
     }
-    problems.extend(mcp_json::read(ORCHESTRATOR, resolver.env, &mut servers));
+    let mcp_json = McpJson {
+        owner: ORCHESTRATOR,
+        env: resolver.env,
+        workspace: resolver.workspace,
+    };
+    problems.extend(mcp_json.read(&mut servers));
     servers
 }
 

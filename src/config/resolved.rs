@@ -30,6 +30,8 @@ pub struct Config {
     pub data_dir: PathBuf,
     /// Paths that no tool ever opens.
     pub sealed: Vec<PathBuf>,
+    /// The real paths of `.env` and of the other files that hold nothing but secrets.
+    pub secret_files: Vec<PathBuf>,
     /// Paths that steer the agents, so that changing them asks first.
     pub guarded: Vec<PathBuf>,
     pub models: Catalog,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     entries::Entries,
-    env::Env,
+    env::{self, Env},
     file::ServerFile,
     problem::KeyLocation,
     read::{self, Scalar, UnknownKeys},
@@ -167,7 +167,8 @@ fn resolve(file: &ServerFile, owner: &str, at: &KeyLocation, env: &Env) -> Optio
         at.key("name").error("is missing.");
         return None;
     }
-    let transport = match (&file.command, &file.url) {
+    let url = file.url.as_ref().or(file.server_url.as_ref());
+    let transport = match (&file.command, url) {
         (Some(command), None) => stdio(command, file, at, env)?,
         (None, Some(url)) => http(url, file, at, env)?,
         _ => {
@@ -193,7 +194,13 @@ fn stdio(command: &str, file: &ServerFile, at: &KeyLocation, env: &Env) -> Optio
             args.push(env.tilde(&arg));
         }
     }
-    let variables = expand_all(&file.env, &at.key("env"), |text| env.expand_private(text));
+    let mut variables = match &file.env_file {
+        Some(written) => variables_in(written, &at.key("env_file"), env)?,
+        None => BTreeMap::new(),
+    };
+    variables.extend(expand_all(&file.env, &at.key("env"), |text| {
+        env.expand_private(text)
+    }));
     let cwd = file.cwd.as_deref().unwrap_or(".");
     let cwd = at.key("cwd").ok(env.path(cwd))?;
 
@@ -209,6 +216,23 @@ fn stdio(command: &str, file: &ServerFile, at: &KeyLocation, env: &Env) -> Optio
         env: variables,
         cwd,
     })
+}
+
+fn variables_in(written: &str, at: &KeyLocation, env: &Env) -> Option<BTreeMap<String, Secret>> {
+    let file = at.ok(env.path(written))?;
+    if !file.exists() {
+        at.error(format!(
+            "{} does not exist. Create it, or remove this key.",
+            file.display()
+        ));
+        return None;
+    }
+    let mut problems = Vec::new();
+    let values = env.read_file(&file, &mut problems).into_iter();
+    for problem in problems {
+        at.source.report(problem);
+    }
+    Some(values.map(|(name, value)| (name, Secret(value))).collect())
 }
 
 fn http(url: &str, file: &ServerFile, at: &KeyLocation, env: &Env) -> Option<Transport> {
@@ -239,9 +263,17 @@ fn expand_all(
 ) -> BTreeMap<String, Secret> {
     let mut expanded = BTreeMap::new();
     for (name, Scalar(text)) in written {
-        if let Some(value) = at.key(name).ok(expand(text)) {
-            expanded.insert(name.clone(), Secret(value));
+        let at = at.key(name);
+        let Some(value) = at.ok(expand(text)) else {
+            continue;
+        };
+        if env::has_unknown_form(text) {
+            at.warn(
+                "has a `${…}` that is no variable, and is sent as it stands. Write ${NAME}, or $$ \
+                for a dollar sign.",
+            );
         }
+        expanded.insert(name.clone(), Secret(value));
     }
     expanded
 }

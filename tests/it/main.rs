@@ -33,6 +33,7 @@ mod http_server;
 mod layers;
 mod looks;
 mod mcp;
+mod mcp_json;
 mod mcp_login;
 mod mcp_protocol;
 mod memory;
