@@ -12,7 +12,7 @@ mod scan;
 
 pub use self::{
     embedding::Embedder,
-    index::IndexError,
+    index::{FILE as INDEX_FILE, IndexError},
     library::Library,
     ranking::{Found, Passage, Query},
 };

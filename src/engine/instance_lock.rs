@@ -11,6 +11,8 @@ use crate::{config::Config, util::files};
 
 const LOCK_FILE: &str = "run.lock";
 const PULSE_FILE: &str = "health";
+/// All that a running bot keeps in the data folder to show that it runs.
+pub const FILES: [&str; 2] = [LOCK_FILE, PULSE_FILE];
 /// The bot renews its pulse with each heartbeat, which Discord wants about every 41 seconds.
 const PULSE_LASTS: Duration = Duration::from_secs(90);
 /// More than one, because `health` holds the lock for an instant when it looks.

@@ -7,6 +7,7 @@
 mod access;
 mod active_turns;
 mod alerts;
+pub mod archive;
 mod attachments;
 mod before_login;
 mod bot;

@@ -1,15 +1,62 @@
-//! Backups and forgetting.
+//! Backups, restoring and forgetting.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, backup::Backup};
 
-use super::{Db, Result, sql::Time};
+use super::{Db, Result, StoreError, open, sql::Time};
 
 /// All at once, since a write between two steps would start the copy over.
 const BACKUP_PAGES_PER_STEP: i32 = i32::MAX;
 const BACKUP_RETRY_DELAY: Duration = Duration::from_millis(20);
+
+/// The tables and JSON columns that may name a conversation's files.
+const COLUMNS_WITH_PATHS: [(&str, &str); 5] = [
+    ("turns", "request"),
+    ("turns", "own_request"),
+    ("steps", "body"),
+    ("outbox", "mail"),
+    ("approvals", "question"),
+];
+
+/// A database's own path, and those of the files that SQLite keeps beside it.
+pub fn files_of(database: &Path) -> [PathBuf; 3] {
+    ["", "-wal", "-shm"].map(|ending| {
+        let mut path = database.as_os_str().to_owned();
+        path.push(ending);
+        path.into()
+    })
+}
+
+/// Refuses a database that is damaged or too new. In any other, the paths under `old` are changed
+/// to lie under `new`.
+pub fn check_and_relocate(database: &Path, old: &Path, new: &Path) -> Result<(), StoreError> {
+    let connection = open::open(database)?;
+    let db = Db::on(&connection);
+    let explain = |error| StoreError::explaining(database, &error);
+    if let Some(damage) = db.damage().map_err(explain)? {
+        return Err(StoreError(format!("its database is damaged ({damage}).")));
+    }
+    let folders = [old, new].map(as_in_json);
+    for (table, column) in COLUMNS_WITH_PATHS {
+        let sql = format!(
+            "UPDATE {table} SET {column} = replace({column}, ?1, ?2)
+            WHERE ?1 != ?2 AND instr({column}, ?1)"
+        );
+        connection.execute(&sql, folders.clone()).map_err(explain)?;
+    }
+    Ok(())
+}
+
+/// How the paths under a folder start within a JSON string.
+fn as_in_json(folder: &Path) -> String {
+    let quoted = serde_json::Value::from(format!("{}/", folder.display())).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
 
 impl Db<'_> {
     /// A consistent copy in one self-contained file, while others carry on writing.

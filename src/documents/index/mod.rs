@@ -21,7 +21,7 @@ pub use self::{
 };
 
 /// Its name in the data folder.
-const FILE: &str = "documents.db";
+pub const FILE: &str = "documents.db";
 /// Raise it when the tables change, or how files become passages and words. All is then read again.
 const FORMAT: u32 = 1;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);

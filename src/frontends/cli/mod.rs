@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout; logs and progress go to stderr.
 
 mod ask;
+mod backup;
 mod chat;
 mod check;
 mod console;
@@ -98,11 +99,10 @@ enum Command {
     Resume,
     /// List the next firings of reminders and jobs
     Schedules,
-    /// Copy the database, even while the bot runs
-    Backup {
-        /// A new file, or a folder to put one in
-        path: PathBuf,
-    },
+    /// Copy the database or the whole home, even while the bot runs
+    Backup(backup::Args),
+    /// Put a home back from its backup, beside the settings or in the current folder
+    Restore(backup::RestoreArgs),
     /// Succeed if the running bot is connected to Discord
     Health,
     /// Print the JSON Schema of the settings
@@ -171,7 +171,8 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Schedules => records::schedules(&load(&file)?).await?,
         Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,
         Command::Resume => operations::resume(&load(&file)?).await?,
-        Command::Backup { path } => operations::backup(&load(&file)?, path).await?,
+        Command::Backup(args) => backup::backup(&load(&file)?, args).await?,
+        Command::Restore(args) => backup::restore(&home_to_restore(named_settings), &args)?,
         Command::Health => match load(&file) {
             Ok(config) => operations::health(&config)?,
             Err(broken) => health::despite(broken, &file)?,
@@ -188,6 +189,16 @@ fn settings_file(named: Option<&Path>) -> PathBuf {
         Some(folder) if folder.is_dir() => folder.join(SETTINGS_FILE),
         Some(file) => file.to_owned(),
         None => default_settings_file(),
+    }
+}
+
+/// The home need not exist yet, so only its ending tells a settings file from a folder.
+fn home_to_restore(named: Option<&Path>) -> PathBuf {
+    let is_file = |path: &Path| path.is_file() || !path.is_dir() && path.extension().is_some();
+    match named {
+        Some(file) if is_file(file) => file.with_file_name(""),
+        Some(folder) => folder.to_owned(),
+        None => PathBuf::new(),
     }
 }
 

@@ -33,7 +33,7 @@ use crate::{
 };
 
 /// The folder in the data folder that holds every token. No backup takes it unasked.
-const FOLDER: &str = "logins";
+pub const FOLDER: &str = "logins";
 const HASH_BYTES: usize = 8;
 const LAST_RENEWAL_WAIT: Duration = Duration::from_secs(3);
 
