@@ -14,6 +14,8 @@ RUN --mount=type=cache,id=llamero-registry,target=/usr/local/cargo/registry,shar
     find src -name '*.rs' -exec touch {} + \
     && cargo build --release --locked --bin llamero \
     && cp target/release/llamero /usr/local/bin/llamero
+# A clone made on Windows may have CRLF, with which no script starts.
+RUN sed -i 's/\r$//' deploy/entrypoint deploy/prepare-home
 
 FROM ${UV_IMAGE} AS uv
 
@@ -24,7 +26,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -m 1777 /llamero /cache
 COPY --from=uv /uv /uvx /usr/local/bin/
-COPY --chmod=755 deploy/entrypoint /usr/local/bin/entrypoint
+COPY --from=build --chmod=755 /build/deploy/entrypoint /build/deploy/prepare-home /usr/local/bin/
 COPY --from=build /usr/local/bin/llamero /usr/local/bin/llamero
 COPY LICENSE /usr/share/doc/llamero/copyright
 

@@ -5,7 +5,9 @@ services:
       OLLAMA_HOST: ${LLAMERO_OLLAMA_URL:-http://host.docker.internal:11434}
     extra_hosts:
       - host.docker.internal:host-gateway
-    depends_on: !reset {}
+    depends_on: !override
+      prepare:
+        condition: service_completed_successfully
 
   # A profile that nothing turns on keeps it from starting.
   ollama:

@@ -16,9 +16,11 @@ services:
       OLLAMA_HOST: http://ollama:11434
       LLAMERO_SEARXNG_URL: ${LLAMERO_SEARXNG_URL-http://searxng:8080}
     volumes:
-      - ${LLAMERO_HOME:-home}:/llamero
+      - ${LLAMERO_HOME:-./home}:/llamero:z
       - cache:/cache
     depends_on:
+      prepare:
+        condition: service_completed_successfully
       ollama:
         condition: service_healthy
     restart: unless-stopped
@@ -29,6 +31,26 @@ services:
       - /tmp:exec,mode=1777
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    logging: *logging
+
+  # Docker makes ./home as root. This gives it to the bot's user, with what the `home` volume has.
+  prepare:
+    build: .
+    user: "0:0"
+    entrypoint: [prepare-home, /llamero, /volume, "${LLAMERO_USER:-1000:1000}"]
+    environment:
+      LLAMERO_HOME: ${LLAMERO_HOME:-}
+    volumes:
+      - ${LLAMERO_HOME:-./home}:/llamero:z
+      - home:/volume:ro
+      - cache:/cache
+    network_mode: none
+    read_only: true
+    cap_drop: [ALL]
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    security_opt: ["no-new-privileges:true"]
+    healthcheck:
+      disable: true
     logging: *logging
 
   # No published port: Ollama has no authentication.

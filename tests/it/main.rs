@@ -9,6 +9,7 @@ mod admission;
 mod alerts;
 mod api;
 mod attachments;
+mod backup;
 mod claims;
 mod cli;
 mod connection;
