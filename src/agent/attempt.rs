@@ -22,6 +22,7 @@ use crate::{
         step::{Reply, Step},
     },
     model::{Completion, ModelError},
+    tools,
     util::coerce,
 };
 
@@ -164,11 +165,11 @@ impl Attempt<'_> {
         });
         self.agent_run.config().secrets.mask_json(&mut arguments);
         let name = call.name.trim().trim_start_matches("functions.");
-        ToolCall {
+        tools::respelled(ToolCall {
             id: call.id,
             name: self.agent_run.mask(name),
             arguments,
-        }
+        })
     }
 
     /// The step that tells the model of its slip, and then gives it this advice.

@@ -55,6 +55,10 @@ struct EditArguments {
     path: String,
     old: String,
     new: String,
+    // Claude Code's agents know it, and others need not.
+    #[serde(default)]
+    #[schemars(skip)]
+    replace_all: bool,
 }
 
 #[async_trait]
@@ -77,19 +81,24 @@ impl Tool for Edit {
 }
 
 fn edit_file(call: &Call) -> ToolResult {
-    let EditArguments { path, old, new } = call.parse()?;
+    let EditArguments {
+        path,
+        old,
+        new,
+        replace_all,
+    } = call.parse()?;
     let file = ResolvedPath::find(&call.context, path)?;
     let name = file.name();
     let text = match String::from_utf8(file.read(MAX_FILE_BYTES)?) {
         Ok(text) if !text.contains('\0') => text,
         _ => return Err(format!("{name} is binary or not UTF-8, so it cannot be edited.").into()),
     };
-    let edited = replace(&text, &old, &new)?;
+    let edited = replace(&text, &old, &new, replace_all)?;
     file.write(edited.as_bytes())?;
     Ok(format!("Edited {name}.").into())
 }
 
-fn replace(text: &str, old: &str, new: &str) -> Result<String, String> {
+fn replace(text: &str, old: &str, new: &str, replace_all: bool) -> Result<String, String> {
     if old.is_empty() {
         return Err("`old` is empty. Give the text to replace, or use Write.".to_owned());
     }
@@ -97,10 +106,10 @@ fn replace(text: &str, old: &str, new: &str) -> Result<String, String> {
     let new = with_line_ends_of(text, new);
     match text.matches(&old).count() {
         0 => Err("`old` was not found. Read the file and copy the text exactly.".to_owned()),
-        1 => Ok(text.replacen(&old, &new, 1)),
-        count => Err(format!(
+        count if count > 1 && !replace_all => Err(format!(
             "`old` is there {count} times. Include more of the text around it."
         )),
+        _ => Ok(text.replace(&old, &new)),
     }
 }
 
@@ -121,11 +130,11 @@ mod tests {
     #[test]
     fn an_edit_keeps_windows_line_ends_and_needs_one_match() {
         assert_eq!(
-            replace("a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz").unwrap(),
+            replace("a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz", false).unwrap(),
             "x\r\ny\r\nz\r\nc\r\n"
         );
         for old in ["", "a", "q"] {
-            assert!(replace("a a", old, "b").is_err(), "{old}");
+            assert!(replace("a a", old, "b", false).is_err(), "{old}");
         }
     }
 }

@@ -18,6 +18,7 @@ pub mod schedule;
 mod search;
 pub mod signature;
 mod skill;
+mod spellings;
 mod todo;
 mod web;
 mod when;
@@ -33,6 +34,7 @@ pub use self::{
     conversation_files::ConversationFiles,
     locate::{Located, locate},
     remote::of_server,
+    spellings::respelled,
     web::search_web,
 };
 use crate::{

@@ -33,6 +33,19 @@ pub struct Glob;
 #[derive(Deserialize, JsonSchema)]
 struct GlobArguments {
     pattern: String,
+    // Claude Code's agents give the folder apart.
+    #[serde(default)]
+    #[schemars(skip)]
+    path: Option<String>,
+}
+
+impl GlobArguments {
+    /// The folder to search, and the pattern for the paths in it.
+    fn folder_and_rest(&self) -> (String, &str) {
+        let (folder, rest) = split_off_folder(&self.pattern);
+        let start = Path::new(self.path.as_deref().unwrap_or_default());
+        (start.join(folder).to_string_lossy().into_owned(), rest)
+    }
 }
 
 #[async_trait]
@@ -42,9 +55,8 @@ impl Tool for Glob {
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
-        let GlobArguments { pattern } = call.parse()?;
-        let (folder, _) = split_off_folder(&pattern);
-        Ok(ResolvedPath::seek(&call.context, folder)?.reading())
+        let (folder, _) = call.parse::<GlobArguments>()?.folder_and_rest();
+        Ok(ResolvedPath::seek(&call.context, &folder)?.reading())
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
@@ -53,10 +65,10 @@ impl Tool for Glob {
 }
 
 fn find_files(call: &Call) -> ToolResult {
-    let GlobArguments { pattern } = call.parse()?;
-    let (folder, rest) = split_off_folder(&pattern);
-    let glob = compile_glob(folder, rest)?;
-    let root = ResolvedPath::seek(&call.context, folder)?;
+    let arguments: GlobArguments = call.parse()?;
+    let (folder, rest) = arguments.folder_and_rest();
+    let glob = compile_glob(&folder, rest)?;
+    let root = ResolvedPath::seek(&call.context, &folder)?;
     Ok(search(
         &call.context,
         tool_names::GLOB,
