@@ -48,7 +48,7 @@ impl Tool for Delegate<'_> {
     fn spec(&self) -> ToolSpec {
         match delegation_tools::named(&self.tool, self.agents) {
             Some(agent) => delegation_tools::own_spec(agent),
-            None => delegation_tools::shared_spec(self.agents),
+            None => delegation_tools::open_spec(&[]),
         }
     }
 
@@ -93,8 +93,14 @@ impl<'a> Delegate<'a> {
             return Ok(agent);
         }
         let SharedArguments { subagent_type, .. } = call.parse()?;
-        let agent = self.agents.iter().find(|agent| agent.name == subagent_type);
-        Ok(agent.ok_or("There is no such helper.")?)
+        let agents = || self.agents.iter();
+        let wanted = text::folded(&subagent_type);
+        let exact = agents().find(|agent| agent.name == subagent_type);
+        let found = exact.or_else(|| agents().find(|agent| text::folded(&agent.name) == wanted));
+        found.ok_or_else(|| {
+            let advice = text::suggest(&subagent_type, agents().map(|agent| &agent.name));
+            ToolError::Invalid(format!("`subagent_type` names no helper. {advice}"))
+        })
     }
 
     fn check_depth(&self, agent: &Agent) -> Result<(), String> {

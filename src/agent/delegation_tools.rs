@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::roster::Roster;
 use crate::{
     config::Agent,
     domain::{
@@ -35,26 +36,47 @@ pub struct SharedArguments {
 }
 
 /// The tools on offer for these subagents.
-pub fn specs(agents: &[Arc<Agent>]) -> Vec<ToolSpec> {
-    if agents.len() <= MAX_TOOLS {
-        agents.iter().map(|agent| own_spec(agent)).collect()
-    } else {
-        vec![shared_spec(agents)]
+pub fn specs(agents: &Roster<Agent>) -> Vec<ToolSpec> {
+    let listed: Vec<_> = agents.listed().cloned().collect();
+    if listed.len() > MAX_TOOLS {
+        let spec = if agents.has_unlisted() {
+            open_spec(&listed)
+        } else {
+            shared_spec(&listed)
+        };
+        return vec![spec];
     }
+    let mut specs: Vec<_> = listed.iter().map(|agent| own_spec(agent)).collect();
+    if agents.has_unlisted() {
+        specs.push(open_spec(&[]));
+    }
+    specs
 }
 
 pub fn own_spec(agent: &Agent) -> ToolSpec {
     spec_of::<Arguments>(&tool_names::ask_tool(&agent.name), &describe(agent))
 }
 
-pub fn shared_spec(agents: &[Arc<Agent>]) -> ToolSpec {
-    let line = |agent: &Arc<Agent>| format!("{}: {}", agent.name, describe(agent));
-    let lines = agents.iter().map(line).join("\n");
-    let description = format!("Hand a task to a helper.\n{lines}");
-    let mut spec = spec_of::<SharedArguments>(tool_names::AGENT, &description);
+/// The one tool for all of these subagents, and no others.
+fn shared_spec(agents: &[Arc<Agent>]) -> ToolSpec {
+    let mut spec = spec_listing("Hand a task to a helper.", agents);
     let names = agents.iter().map(|agent| agent.name.as_str());
     spec.parameters["properties"]["subagent_type"]["enum"] = names.collect();
     spec
+}
+
+/// The one tool for these subagents, and for any that a shortlist names.
+pub fn open_spec(agents: &[Arc<Agent>]) -> ToolSpec {
+    spec_listing(
+        "Hand a task to a helper that is suggested or found.",
+        agents,
+    )
+}
+
+fn spec_listing(opening: &str, agents: &[Arc<Agent>]) -> ToolSpec {
+    let line = |agent: &Arc<Agent>| format!("\n{}: {}", agent.name, describe(agent));
+    let lines = agents.iter().map(line).join("");
+    spec_of::<SharedArguments>(tool_names::AGENT, &format!("{opening}{lines}"))
 }
 
 fn describe(agent: &Agent) -> String {

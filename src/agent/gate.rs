@@ -165,7 +165,7 @@ impl<'a> Gate<'a> {
         }
         Ok(Arc::new(Delegate {
             parent: self.agent_run,
-            agents: &self.toolset.delegates,
+            agents: self.toolset.delegates(),
             journal: self.journal,
             reply: self.reply,
             tool: name.to_owned(),

@@ -38,10 +38,12 @@ mod recording;
 mod registry;
 pub mod repair;
 mod repeats;
+mod roster;
 mod run;
 mod saved_notes;
 mod sent_files;
 mod services;
+mod shortlist;
 mod steering;
 mod task;
 mod toolset;
@@ -55,7 +57,7 @@ pub use self::{
     delegation_tools::asked_agent,
     prompt_size::{PromptSize, concerns, log_concerns},
     recording::{Outgoing, Recording},
-    registry::AgentRegistry,
+    registry::{AgentRegistry, AgentResources},
     run::{run_turn, tidy},
     services::Services,
     toolset::{ToolAvailability, Toolset},

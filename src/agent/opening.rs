@@ -34,6 +34,7 @@ pub async fn begin(
     prompt_size::log_concerns(&agent_run.registry, toolset, agent_run.window());
     saved_notes::tell_new(agent_run, journal).await?;
     let earlier = earlier::gather(agent_run).await?;
+    let shortlist = shortlist(agent_run, toolset, &task.words);
     let (prefetched, task) = with_files(agent_run, toolset, task).await?;
 
     let (told_turns, news) = news(agent_run).await?;
@@ -49,7 +50,10 @@ pub async fn begin(
     let turn = agent_run.run.turn;
     let conversation = agent_run.conversation();
     let store = agent_run.store().write(move |db| {
-        for step in earlier.iter().chain(&prefetched).chain([&input]) {
+        for step in [earlier, shortlist, prefetched, Some(input)]
+            .iter()
+            .flatten()
+        {
             db.append(run, conversation, step)?;
         }
         for told in told_turns {
@@ -78,7 +82,19 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
         images,
         is_edit: request.is_edit,
     };
-    Ok(prefetched.into_iter().chain([joined]).collect())
+    let steps = [
+        shortlist(agent_run, toolset, &request.text),
+        prefetched,
+        Some(joined),
+    ];
+    Ok(steps.into_iter().flatten().collect())
+}
+
+fn shortlist(agent_run: &AgentRun, toolset: &Toolset, words: &str) -> Option<Step> {
+    let text = toolset.help.shortlist(words).offer()?;
+    Some(Step::Shortlist {
+        text: agent_run.mask(&text),
+    })
 }
 
 /// What is prefetched for the task, and the task with the images and earlier files that it needs.

@@ -49,6 +49,19 @@ pub enum CallStyle {
     ResultsOnly,
 }
 
+impl CallStyle {
+    /// Whether the model could call a subagent or load a skill by its name.
+    fn can_use_shortlist(&self) -> bool {
+        let takes_a_name =
+            |form: &CallForm| [tool_names::AGENT, tool_names::SKILL].contains(&form.tool.as_str());
+        match self {
+            Self::Native => true,
+            Self::Chosen(forms) => forms.iter().any(takes_a_name),
+            Self::ResultsOnly => false,
+        }
+    }
+}
+
 /// What a model is shown of a journal.
 pub struct History<'a> {
     /// Stands in for whatever came before the entries.
@@ -102,6 +115,9 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
             | Step::Prefetched { text, .. }
             | Step::Correction { text }
             | Step::Nudge { text } => messages.push(Message::user(defuse(text))),
+            Step::Shortlist { text } if prefix.calls.can_use_shortlist() => {
+                messages.push(Message::user(defuse(text)));
+            }
             Step::Reply(reply) if reply.calls.is_empty() => {
                 messages.push(Message::Assistant(defuse(&reply.text)));
             }
@@ -114,7 +130,8 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 });
                 messages.extend(result_images(reply, &results));
             }
-            Step::Approved { .. }
+            Step::Shortlist { .. }
+            | Step::Approved { .. }
             | Step::Started { .. }
             | Step::Finished(_)
             | Step::Summary { .. } => {}

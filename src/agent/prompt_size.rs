@@ -13,6 +13,8 @@ use super::{
 use crate::{model::TokenBudget, util::text};
 
 const MAX_NAMED_PARTS: usize = 4;
+/// With more agents than this, one warning stands for the rest.
+const MAX_ALIKE_WARNINGS: usize = 3;
 
 /// The size of the start that all of an agent's requests share.
 pub struct PromptSize {
@@ -30,7 +32,7 @@ impl PromptSize {
         for (section, text) in &toolset.sections {
             parts.push((section_name(*section).to_owned(), estimator.text(text)));
         }
-        for spec in delegation_tools::specs(&toolset.delegates) {
+        for spec in delegation_tools::specs(&toolset.help.agents) {
             parts.push(("subagents".to_owned(), estimator.tool(&spec)));
         }
         for tool in &toolset.tools {
@@ -57,6 +59,24 @@ impl PromptSize {
 
     pub fn fits(&self) -> bool {
         self.tokens < self.window
+    }
+
+    /// The warnings for a whole team: first for prompts that do not fit, then for crowded ones.
+    pub fn warnings(sizes: impl Iterator<Item = Self>) -> Vec<String> {
+        let (crowded, too_long): (Vec<_>, Vec<_>) = sizes
+            .filter(|size| size.warning().is_some())
+            .partition(Self::fits);
+        let mut warnings = Vec::new();
+        for alike in [too_long, crowded] {
+            let mut each = alike.iter().filter_map(Self::warning);
+            if alike.len() <= MAX_ALIKE_WARNINGS {
+                warnings.extend(each);
+            } else if let Some(first) = each.next() {
+                let others = alike[1..].iter().map(|size| &size.agent).join(", ");
+                warnings.push(format!("{first} The same goes for {others}."));
+            }
+        }
+        warnings
     }
 
     /// A warning, if the fixed prompt leaves too little of the window.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use crate::{
-    config::{Agent, Config, Problem},
+    config::{self, Agent, Config, Problem},
     domain::tool_names,
     mcp::{Server, Servers, login},
     skills::{self, Finder, Skill, Skills},
@@ -32,6 +32,11 @@ impl AgentResources {
         self.skills
             .iter()
             .filter(move |skill| !is_preloaded(*skill))
+    }
+
+    /// Those that it can load, and those that it has been given.
+    pub fn all_skills(&self) -> impl Iterator<Item = &Arc<Skill>> {
+        self.skills_to_load().chain(&self.preloaded)
     }
 }
 
@@ -66,10 +71,11 @@ impl AgentRegistry {
             resources.insert(agent.name.clone(), own);
         }
         warnings.extend(sandbox_warning(&config));
+        // Two paths may lead to one broken skill.
+        let distinct = warnings.into_iter().unique_by(Problem::to_string);
         Self {
             config: Arc::new(config),
-            // Two paths may lead to one broken skill.
-            warnings: warnings.into_iter().unique_by(Problem::to_string).collect(),
+            warnings: config::summed_up(&distinct.collect_vec()),
             resources,
             reviewed: Mutex::default(),
         }
@@ -128,15 +134,15 @@ impl FoundSkills {
                 private.insert(agent.name.clone(), finder.discover(paths, warnings));
             }
         }
-        let shared = finder.discover(&config.shared_skills, warnings);
-        let shared = only(&shared, |skill| !config.private_skills.has(&skill.folder));
+        let is_shared = |skill: &Skill| !config.private_skills.has(&skill.folder);
+        let shared = finder.discover_some(&config.shared_skills, is_shared, warnings);
         Self { shared, private }
     }
 
     fn loadable_by(&self, agent: &Agent) -> Skills {
         let within_reach = self.private.get(&agent.name).unwrap_or(&self.shared);
         let is_admitted = |skill: &Skill| agent.tools.admits(tool_names::SKILL, &skill.name);
-        only(within_reach, is_admitted)
+        only(within_reach, |skill| !skill.is_manual && is_admitted(skill))
     }
 
     fn preloaded_by(

@@ -11,6 +11,8 @@ use super::{
     prompt::{CallStyle, PromptPrefix},
     registry::{AgentRegistry, AgentResources},
     repair,
+    roster::Roster,
+    shortlist::{FindHelp, Help},
 };
 use crate::{
     config::{Agent, ORCHESTRATOR},
@@ -79,9 +81,8 @@ pub enum Section {
 pub struct Toolset {
     pub agent: Arc<Agent>,
     pub tools: Vec<OfferedTool>,
-    pub delegates: Vec<Arc<Agent>>,
-    /// Those that it can load.
-    pub skills: Vec<Arc<Skill>>,
+    /// The subagents that it may call, and the skills that it can load.
+    pub help: Arc<Help>,
     pub sections: Vec<(Section, String)>,
     /// Whether there is a web search at all, for this agent or another.
     pub can_search: bool,
@@ -124,15 +125,30 @@ impl Toolset {
     ) -> Self {
         let config = &registry.config;
         let resources = registry.resources(agent);
+        let window = agent.model.window;
+        let help = Arc::new(Help {
+            agents: Roster::new(registry.delegates(agent), window),
+            skills: Roster::new(resources.skills_to_load().cloned().collect(), window),
+        });
         let mut toolset = Self {
             agent: agent.clone(),
             tools: Vec::new(),
-            delegates: registry.delegates(agent),
-            skills: resources.skills_to_load().cloned().collect(),
+            help: help.clone(),
             sections: Vec::new(),
             can_search: config.searxng_url.is_some(),
         };
-        for tool in tools::built_ins(config, agent, &resources.skills, availability.in_discord) {
+        let all_skills = resources.all_skills().cloned().collect();
+        let mut built_ins = tools::built_ins(
+            config,
+            agent,
+            &resources.skills,
+            all_skills,
+            availability.in_discord,
+        );
+        if help.has_unlisted() {
+            built_ins.push(Arc::new(FindHelp(help.clone())));
+        }
+        for tool in built_ins {
             let spec = tool.spec();
             if agent.tools.offers(&spec.name) && availability.allows(&spec.name) {
                 let server = None;
@@ -141,14 +157,14 @@ impl Toolset {
         }
 
         toolset.add_section(registry, Section::Persona, &agent.prompt);
-        if !toolset.delegates.is_empty() {
+        if !toolset.delegates().is_empty() {
             toolset.add_section(registry, Section::HowToDelegate, DELEGATING);
         }
         if agent.name != ORCHESTRATOR {
             toolset.add_section(registry, Section::HowToReport, AS_SUBAGENT);
         }
         toolset.add_section(registry, Section::ProjectInstructions, &config.instructions);
-        toolset.add_section(registry, Section::SkillList, &skill_list(resources));
+        toolset.add_section(registry, Section::SkillList, &skill_list(&help.skills));
         toolset.add_section(
             registry,
             Section::PreloadedSkills,
@@ -181,18 +197,23 @@ impl Toolset {
         }
     }
 
+    /// The subagents that it may call.
+    pub fn delegates(&self) -> &[Arc<Agent>] {
+        &self.help.agents.all
+    }
+
     pub fn tool(&self, name: &str) -> Option<&OfferedTool> {
         self.tools.iter().find(|tool| tool.spec.name == name)
     }
 
     /// Whether a call of this name would be understood.
     pub fn knows(&self, name: &str) -> bool {
-        self.tool(name).is_some() || delegation_tools::is_delegation(name, &self.delegates)
+        self.tool(name).is_some() || delegation_tools::is_delegation(name, self.delegates())
     }
 
     /// Everything that a model is offered in native mode.
     pub fn specs(&self) -> Vec<ToolSpec> {
-        let mut specs = delegation_tools::specs(&self.delegates);
+        let mut specs = delegation_tools::specs(&self.help.agents);
         specs.extend(self.tools.iter().map(|tool| tool.spec.clone()));
         specs
     }
@@ -249,9 +270,9 @@ impl Section {
     }
 }
 
-fn skill_list(resources: &AgentResources) -> String {
+fn skill_list(skills: &Roster<Skill>) -> String {
     let line = |skill: &Arc<Skill>| format!("- {}: {}", skill.name, skill.description);
-    let lines = resources.skills_to_load().map(line).join("\n");
+    let lines = skills.listed().map(line).join("\n");
     if lines.is_empty() {
         return lines;
     }
@@ -259,6 +280,6 @@ fn skill_list(resources: &AgentResources) -> String {
 }
 
 fn preloaded_skills(resources: &AgentResources) -> String {
-    let whole = |skill: &Arc<Skill>| format!("# Skill: {}\n{}", skill.name, skill.body);
+    let whole = |skill: &Arc<Skill>| format!("# Skill: {}\n{}", skill.name, skill.instructions());
     resources.preloaded.iter().map(whole).join("\n\n")
 }

@@ -15,7 +15,7 @@ pub async fn delegate_that_sees<'a>(
     agent_run: &AgentRun,
     toolset: &'a Toolset,
 ) -> Option<&'a Arc<Agent>> {
-    for delegate in &toolset.delegates {
+    for delegate in toolset.delegates() {
         if sees(agent_run, &agent_run.model_of(delegate)).await {
             return Some(delegate);
         }

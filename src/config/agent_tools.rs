@@ -77,6 +77,7 @@ impl<'a> AgentTools<'a> {
         if !list.lists(tool_names::AGENT) {
             list.grant(tool_names::AGENT);
         }
+        list.grant(tool_names::FIND_HELP);
         for server in self.shared.usable() {
             list.grant_server(server);
         }
@@ -124,6 +125,7 @@ impl<'a> AgentTools<'a> {
         if has_memory {
             list.grant(tool_names::REMEMBER);
         }
+        list.grant(tool_names::FIND_HELP);
         list
     }
 

@@ -72,6 +72,9 @@ pub struct Agent {
     pub direct: bool,
     /// Its definition picks tools, servers or documents, so its tasks are meant to need them.
     pub has_chosen_tools: bool,
+    /// How far from the settings it is defined: 0 if built in, 1 in the settings, 2 in a file, and
+    /// one more for each sub-folder. Of a large team, only the nearest are named in every prompt.
+    pub depth: usize,
 }
 
 impl Agent {
@@ -150,7 +153,7 @@ impl Resolver<'_> {
                 let tools = tools.of_subagent(index, definition, memory);
                 self.subagent(definition, tools, memory)
             };
-            let agent = if definition.in_markdown {
+            let agent = if definition.path.is_some() {
                 definition.at.source.optional(SKIPPED, || Some(resolve()))
             } else {
                 Some(resolve())
@@ -217,6 +220,7 @@ impl Resolver<'_> {
             examples: Vec::new(),
             direct: false,
             has_chosen_tools: false,
+            depth: 0,
         }
     }
 
@@ -274,6 +278,7 @@ impl Resolver<'_> {
             has_chosen_tools: file.tools.is_some()
                 || file.documents.is_some()
                 || !file.mcp_servers.0.is_null(),
+            depth: definition.depth(),
         }
     }
 

@@ -1,15 +1,16 @@
 //! Where subagents are defined: Rust, `settings.yaml` and Markdown files. The earlier source wins a
 //! name.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::{
     agent_definition::AgentDefinition,
+    agent_files::{self, AgentPath},
     entries::Entries,
     file::{AgentFile, PermissionMode, SettingsFile},
-    markdown::{self, MarkdownFile},
+    markdown::MarkdownFile,
     problem::{KeyLocation, Problem, Source},
     read::{self, UnknownKeys},
 };
@@ -19,8 +20,6 @@ use crate::domain::tool_names;
 pub const ORCHESTRATOR: &str = "orchestrator";
 /// The built-in subagent's name.
 pub const GENERAL_PURPOSE: &str = "general-purpose";
-/// Where in the home Markdown agents lie.
-pub const FOLDERS: [&str; 2] = ["agents", ".claude/agents"];
 pub const SKIPPED: &str = "This agent is skipped.";
 
 const MAX_NAME_BYTES: usize = 60;
@@ -32,30 +31,43 @@ pub struct Definition<'a> {
     pub name: String,
     pub file: AgentFile,
     pub at: KeyLocation<'a>,
-    /// A mistake in a Markdown file costs only that agent.
-    pub in_markdown: bool,
+    /// Its Markdown file, a mistake in which costs only this agent.
+    pub path: Option<&'a AgentPath>,
+}
+
+impl Definition<'_> {
+    /// Whether it takes the place of the agent of this name in that file, which is no mistake.
+    pub fn replaces(&self, name: &str, path: &AgentPath) -> bool {
+        self.name == name && self.path.is_none_or(|own| own.root != path.root)
+    }
+
+    /// As in [`Agent::depth`](super::Agent::depth).
+    pub fn depth(&self) -> usize {
+        match self.path {
+            _ if self.name == GENERAL_PURPOSE => 0,
+            None => 1,
+            Some(path) => 2 + path.depth,
+        }
+    }
 }
 
 /// The sources of definitions besides the settings file, which collect their problems.
 pub struct DefinitionSources {
     /// Stands in for a file.
     rust: Source,
-    markdown: Vec<MarkdownFile>,
+    markdown: Vec<(AgentPath, MarkdownFile)>,
     /// Of every Markdown file, even those that cannot be read.
-    pub paths: Vec<PathBuf>,
+    pub paths: Vec<AgentPath>,
 }
 
 impl DefinitionSources {
     pub fn read(home: &Path, problems: &mut Vec<Problem>) -> Self {
+        let paths = agent_files::find(home);
         let mut files = Vec::new();
-        let mut paths = Vec::new();
-        for folder in FOLDERS {
-            for path in markdown::paths_in(&home.join(folder)) {
-                match MarkdownFile::read(&path, SKIPPED) {
-                    Ok(file) => files.push(file),
-                    Err(problem) => problems.push(problem),
-                }
-                paths.push(path);
+        for path in &paths {
+            match MarkdownFile::read(&path.file, SKIPPED) {
+                Ok(file) => files.push((path.clone(), file)),
+                Err(problem) => problems.push(problem),
             }
         }
         Self {
@@ -74,10 +86,8 @@ impl DefinitionSources {
     ) -> Vec<Definition<'a>> {
         let mut all = from_rust(in_rust, &self.rust);
         all.extend(from_settings(&settings.subagents, &root.key("subagents")));
-        for file in &self.markdown {
-            if let Some(definition) = file.source.optional(SKIPPED, || from_markdown(file)) {
-                all.push(definition);
-            }
+        for (path, file) in &self.markdown {
+            all.extend(file.source.optional(SKIPPED, || from_markdown(path, file)));
         }
         if settings.runtime.general_purpose.unwrap_or(true) {
             all.push(general_purpose(root.clone(), &all));
@@ -87,7 +97,7 @@ impl DefinitionSources {
 
     pub fn take_problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for file in &self.markdown {
+        for (_, file) in &self.markdown {
             problems.extend(file.source.take_problems());
         }
         problems.extend(self.rust.take_problems());
@@ -126,7 +136,7 @@ fn from_settings<'a>(entries: &Entries<AgentFile>, at: &KeyLocation<'a>) -> Vec<
     definitions
 }
 
-fn from_markdown(markdown: &MarkdownFile) -> Option<Definition<'_>> {
+fn from_markdown<'a>(path: &'a AgentPath, markdown: &'a MarkdownFile) -> Option<Definition<'a>> {
     let at = markdown.source.root();
     let mut file: AgentFile = markdown.fields(UnknownKeys::Warn)?;
     if !markdown.body.is_empty() {
@@ -148,7 +158,7 @@ fn from_markdown(markdown: &MarkdownFile) -> Option<Definition<'_>> {
         file.permission_mode = PermissionMode::Default;
     }
     let mut definition = named(file, at)?;
-    definition.in_markdown = true;
+    definition.path = Some(path);
     Some(definition)
 }
 
@@ -165,7 +175,7 @@ fn general_purpose<'a>(at: KeyLocation<'a>, others: &[Definition]) -> Definition
         name: GENERAL_PURPOSE.to_owned(),
         file: agent.0,
         at,
-        in_markdown: false,
+        path: None,
     }
 }
 
@@ -177,7 +187,7 @@ fn named(file: AgentFile, at: KeyLocation<'_>) -> Option<Definition<'_>> {
         name,
         file,
         at,
-        in_markdown: false,
+        path: None,
     })
 }
 
@@ -190,12 +200,13 @@ fn check_name(name: &str) -> Result<(), String> {
             "`{ORCHESTRATOR}` is the main agent's name. Choose another."
         ));
     }
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-    if name.len() > MAX_NAME_BYTES || !name.chars().all(is_allowed) {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    // The name also names the file of its notes.
+    if name.len() > MAX_NAME_BYTES || name.starts_with('.') || !name.chars().all(is_allowed) {
         let quoted = Value::from(name);
         return Err(format!(
-            "{quoted} cannot be a tool's name. Use up to {MAX_NAME_BYTES} letters, digits, hyphens \
-            and underscores."
+            "{quoted} cannot be a tool's name. Use up to {MAX_NAME_BYTES} letters, digits, hyphens, \
+            underscores and inner dots."
         ));
     }
     Ok(())
@@ -223,15 +234,20 @@ fn by_precedence(all: Vec<Definition<'_>>) -> Vec<Definition<'_>> {
             kept.push(definition);
             continue;
         };
-        // The very same name in another place is taken to be meant as a replacement.
-        let in_same_folder = earlier.at.source.file.parent() == definition.at.source.file.parent();
-        let is_replaced = earlier.name == definition.name && !in_same_folder;
-        if definition.in_markdown && !is_replaced {
+        if let Some(path) = definition.path
+            && !earlier.replaces(&definition.name, path)
+            && !is_copy(earlier, &definition)
+        {
             let message = format!("{} {SKIPPED}", same_tool(earlier, &definition));
             definition.at.key("name").skip(message);
         }
     }
     kept
+}
+
+/// Collections put one agent in each plugin that needs it.
+fn is_copy(one: &Definition, other: &Definition) -> bool {
+    one.at.source.text == other.at.source.text && one.file.system_prompt == other.file.system_prompt
 }
 
 /// The definition whose name tools would spell as they spell that of `new`.

@@ -122,7 +122,7 @@ impl ToolCalling {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentFile {
-    /// Letters, digits, hyphens and underscores.
+    /// Letters, digits, hyphens, underscores and dots.
     pub name: Option<String>,
     /// Tells the parent when to delegate.
     pub description: Option<String>,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    agent_files,
     agents::Agent,
     env::Env,
     file::RuntimeFile,
@@ -20,6 +21,8 @@ pub const DEFAULT_DATA_DIR: &str = "data";
 pub const OWNER_NOTES: &str = "MEMORY.md";
 /// In the workspace. The first that has any text is used.
 const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+/// Where other programs keep skills, in the home or the workspace.
+const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".agents/skills"];
 const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 
 /// The folders in which a home's files lie.
@@ -57,6 +60,15 @@ impl Folders {
         }
     }
 
+    /// Where shared skills are looked for by default. A collection has its skills among its agents.
+    pub fn default_skills(&self) -> Vec<PathBuf> {
+        let mut paths = vec![self.workspace.join("skills")];
+        paths.extend(SKILL_FOLDERS.map(|folder| self.home.join(folder)));
+        paths.extend(SKILL_FOLDERS.map(|folder| self.workspace.join(folder)));
+        paths.extend(agent_files::FOLDERS.map(|folder| self.home.join(folder)));
+        paths
+    }
+
     /// The paths that hold secrets or history.
     pub fn sealed(&self, settings_file: &Path, env: &Env) -> Vec<PathBuf> {
         let mut paths = vec![settings_file.to_owned(), self.data_dir.clone()];
@@ -73,7 +85,7 @@ impl Folders {
         shared_skills: &[PathBuf],
     ) -> Vec<PathBuf> {
         let mut paths = Vec::new();
-        paths.extend(definitions::FOLDERS.map(|folder| self.home.join(folder)));
+        paths.extend(agent_files::FOLDERS.map(|folder| self.home.join(folder)));
         paths.push(self.home.join(jobs::FOLDER));
         paths.push(self.home.join(OWNER_NOTES));
         paths.extend(INSTRUCTION_FILES.map(|name| self.workspace.join(name)));

@@ -5,8 +5,9 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use url::Url;
 
 use super::{
+    agent_files,
     agents::{self, Agent},
-    definitions::{FOLDERS, ORCHESTRATOR},
+    definitions::ORCHESTRATOR,
     env::Env,
     file::{ChannelFile, GatewayFile, GatewayProvider, WatchFile},
     problem::KeyLocation,
@@ -216,7 +217,6 @@ pub(super) fn answering_agent(
 
 fn has_markdown_file(agent: &str, env: &Env) -> bool {
     let file_name = format!("{agent}.md");
-    FOLDERS
-        .iter()
-        .any(|folder| env.home.join(folder).join(&file_name).exists())
+    let paths = agent_files::find(&env.home);
+    paths.iter().any(|path| path.file.ends_with(&file_name))
 }

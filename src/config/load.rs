@@ -145,7 +145,7 @@ fn resolve(
     } = resolve_agents(&resolver, &from_rust, problems);
     let shared_skills = match &settings.skills_paths {
         Some(paths) => resolver.skills_paths(paths, root),
-        None => vec![folders.workspace.join("skills")],
+        None => folders.default_skills(),
     };
 
     let zone = zone(runtime, &at_runtime, env).unwrap_or_else(TimeZone::system);

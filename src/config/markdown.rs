@@ -1,18 +1,16 @@
 //! Markdown files with YAML front matter: agents, schedules and skills.
 
 use std::{
-    borrow::Cow,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
 
-use itertools::Itertools;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::{
+    loose_yaml,
     problem::{Problem, Source},
     read::{self, UnknownKeys},
     yaml,
@@ -52,16 +50,28 @@ impl MarkdownFile {
 /// The Markdown files of a folder, without its README.
 pub fn paths_in(folder: &Path) -> Vec<PathBuf> {
     let mut paths = files::entries(folder);
-    paths.retain(|path| {
-        let extension = path.extension().unwrap_or_default();
-        let stem = path.file_stem().unwrap_or_default();
-        extension.eq_ignore_ascii_case("md") && !stem.eq_ignore_ascii_case("readme")
-    });
+    paths.retain(|path| is_own(path));
     paths
 }
 
-/// The front matter, with each line where it was in `text`, and the body.
+/// Whether it is a Markdown file, and not a README about the others.
+pub fn is_own(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    let first_name = path.file_prefix().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") && !first_name.eq_ignore_ascii_case("readme")
+}
+
+/// The front matter as YAML, with each line where it was in `text`, and the body.
 pub fn front_matter(text: &str) -> Option<(String, &str)> {
+    let (front, body) = split(text)?;
+    if yaml::is_valid(&front) {
+        return Some((front, body));
+    }
+    Some((loose_yaml::mended(&front), body))
+}
+
+/// Like [`front_matter`], with the fields as they are written.
+pub fn split(text: &str) -> Option<(String, &str)> {
     static FENCED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)\A(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid")
     });
@@ -69,27 +79,7 @@ pub fn front_matter(text: &str) -> Option<(String, &str)> {
     let lines_before = found[1].matches('\n').count();
     let fields = found.get(2).map_or("", |fields| fields.as_str());
     let body = &text[found[0].len()..];
-
-    let mut front = "\n".repeat(lines_before) + fields;
-    if !yaml::is_valid(&front) {
-        front = front.split('\n').map(with_value_quoted).join("\n");
-    }
-    Some((front, body))
-}
-
-/// Real files have descriptions with bare colons and cron lines that start with `*`, which YAML
-/// rejects.
-fn with_value_quoted(line: &str) -> Cow<'_, str> {
-    let Some((key, value)) = line.split_once(": ") else {
-        return line.into();
-    };
-    let value = value.trim();
-    let is_plain_key = key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    let is_structured = value.starts_with(['[', '{', '"', '\'']) && key != "description";
-    if !is_plain_key || is_structured || yaml::is_valid(line) {
-        return line.into();
-    }
-    format!("{key}: {}", Value::from(value)).into()
+    Some(("\n".repeat(lines_before) + fields, body))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@
 //! shows them all.
 
 mod agent_definition;
+mod agent_files;
 mod agent_tools;
 mod agents;
 mod cases;
@@ -22,6 +23,7 @@ mod jobs;
 mod key_lines;
 mod known_tools;
 mod load;
+mod loose_yaml;
 mod markdown;
 mod mcp_json;
 mod models;
@@ -36,6 +38,7 @@ mod schema;
 mod servers;
 mod skill;
 mod speech;
+mod summary;
 mod tool_lists;
 mod values;
 mod withheld;
@@ -62,8 +65,9 @@ pub use self::{
     resolved::Config,
     schema::schema,
     servers::{Server, Transport},
-    skill::skill_file,
+    skill::{SKILL_MANIFEST, skill_file},
     speech::Speech,
+    summary::summed_up,
 };
 #[cfg(fuzzing)]
 pub use self::{env::Env, markdown::front_matter};

@@ -7,6 +7,8 @@ use serde::Deserialize;
 
 use super::{markdown::MarkdownFile, problem::Problem, read::UnknownKeys};
 
+/// The file that makes a folder a skill.
+pub const SKILL_MANIFEST: &str = "SKILL.md";
 const SKIPPED: &str = "This skill is skipped.";
 
 /// A SKILL.md as it is written.
@@ -14,6 +16,8 @@ pub struct SkillFile {
     pub name: Option<String>,
     pub description: String,
     pub body: String,
+    /// `disable-model-invocation`: no model may choose to load it.
+    pub is_manual: bool,
 }
 
 /// Other fields, `allowed-tools` too, mean nothing here.
@@ -21,6 +25,8 @@ pub struct SkillFile {
 struct FrontMatter {
     name: Option<String>,
     description: String,
+    #[serde(default)]
+    disable_model_invocation: bool,
 }
 
 /// The skill at `path`, or why it is skipped.
@@ -29,12 +35,13 @@ pub fn skill_file(path: &Path) -> Result<SkillFile, Vec<Problem>> {
     let fields = file
         .source
         .optional(SKIPPED, || file.fields(UnknownKeys::Refuse));
-    let Some(FrontMatter { name, description }) = fields else {
+    let Some(fields): Option<FrontMatter> = fields else {
         return Err(file.source.take_problems());
     };
     Ok(SkillFile {
-        name,
-        description,
+        name: fields.name,
+        description: fields.description,
         body: file.body,
+        is_manual: fields.disable_model_invocation,
     })
 }

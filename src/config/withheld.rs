@@ -12,7 +12,10 @@ use std::{
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{definitions::Definition, env::Env, markdown, problem::Problem, servers::Servers};
+use super::{
+    agent_files::AgentPath, definitions::Definition, env::Env, markdown, problem::Problem,
+    servers::Servers,
+};
 use crate::util::{files, text};
 
 const SERVERS_KEY: &str = "mcpservers";
@@ -42,7 +45,7 @@ enum Unread {
 impl Withheld {
     /// `agent_files` are all that were found, and `definitions` what came of them.
     pub fn find(
-        agent_files: &[PathBuf],
+        agent_files: &[AgentPath],
         definitions: &[Definition],
         top_level: &Servers,
         env: &Env,
@@ -51,11 +54,12 @@ impl Withheld {
         let sources = definitions.iter().map(|definition| definition.at.source);
         let loaded: HashSet<&PathBuf> = sources.map(|source| &source.file).collect();
         let mut all = Self::default();
-        for file in agent_files {
+        for path in agent_files {
+            let file = &path.file;
             let fields = fields_of(file);
             let unread = if loaded.contains(file) {
                 Unread::Misspelt
-            } else if is_replaced(file, &fields, definitions) {
+            } else if is_replaced(path, &fields, definitions) {
                 continue;
             } else {
                 Unread::All
@@ -113,13 +117,10 @@ fn fields_of(file: &Path) -> String {
 }
 
 /// Whether an agent from another place has its name, which is no mistake.
-fn is_replaced(file: &Path, fields: &str, definitions: &[Definition]) -> bool {
+fn is_replaced(path: &AgentPath, fields: &str, definitions: &[Definition]) -> bool {
     let mut names = fields.lines().filter_map(|line| line.strip_prefix("name:"));
-    let name = names.next().map(bare);
-    definitions.iter().any(|other| {
-        let is_elsewhere = other.at.source.file.parent() != file.parent();
-        is_elsewhere && Some(other.name.as_str()) == name
-    })
+    let name = names.next().map(bare).unwrap_or_default();
+    definitions.iter().any(|other| other.replaces(name, path))
 }
 
 /// The entries after each key that is near `wanted`, on its line and on those that belong to it.

@@ -9,10 +9,12 @@ mod passages;
 mod ranking;
 pub mod reader;
 mod scan;
+mod short_texts;
 
 pub use self::{
     embedding::Embedder,
     index::{FILE as INDEX_FILE, IndexError},
     library::Library,
     ranking::{Found, Passage, Query},
+    short_texts::best_described,
 };

@@ -23,6 +23,8 @@ pub enum Step {
     Replayed { messages: Vec<PastMessage> },
     /// The files and pages that the input names, and how they were shown.
     Prefetched { sources: Vec<Source>, text: String },
+    /// The subagents and skills that were picked for the input, from more than a prompt holds.
+    Shortlist { text: String },
     /// The request or task.
     Input { text: String, images: Vec<PathBuf> },
     /// The requester's next message, or an edit, which came while the run was under way.

@@ -3,6 +3,7 @@
 pub const AGENT: &str = "Agent";
 pub const BASH: &str = "Bash";
 pub const EDIT: &str = "Edit";
+pub const FIND_HELP: &str = "FindHelp";
 pub const GLOB: &str = "Glob";
 pub const GREP: &str = "Grep";
 pub const READ: &str = "Read";
@@ -38,12 +39,12 @@ pub const WORKING: [&str; 11] = [
 pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARCH];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
-    WORKING.into_iter().chain(CONVERSATION)
+    WORKING.into_iter().chain(CONVERSATION).chain([FIND_HELP])
 }
 
 /// An agent's name as tools spell it. Two names with one spelling clash.
 pub fn spelled(agent: &str) -> String {
-    agent.replace('-', "_")
+    agent.replace(['-', '.'], "_")
 }
 
 /// The tool that hands a task to this subagent.

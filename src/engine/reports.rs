@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
-    agent::{self, AgentRegistry, ToolAvailability, Toolset},
+    agent::{self, AgentRegistry, AgentResources, ToolAvailability, Toolset},
     config::Agent,
     domain::{
         run::{Run, Usage},
@@ -18,6 +18,7 @@ use crate::{
 
 const MAX_FOOTER_CHARACTERS: usize = 200;
 const MAX_SOURCE_CHARACTERS: usize = 40;
+const MAX_SKILLS_IN_A_ROW: usize = 12;
 const BAR_CELLS: u128 = 20;
 
 /// How a run ended, in one word.
@@ -161,7 +162,11 @@ pub fn agents(registry: &AgentRegistry) -> String {
             tool_names(&toolset),
         ]);
     }
-    text::columns(&rows)
+    let table = text::columns(&rows);
+    match counted_skills(registry).as_str() {
+        "" => table,
+        names => format!("{table}\nSkills: {names}"),
+    }
 }
 
 fn server_names(registry: &AgentRegistry, agent: &Agent) -> String {
@@ -169,19 +174,28 @@ fn server_names(registry: &AgentRegistry, agent: &Agent) -> String {
     list(servers.iter().map(|server| server.settings.name.as_str()))
 }
 
+/// Many agents share a collection's skills, so a long list is only counted.
 fn skill_names(registry: &AgentRegistry, agent: &Agent) -> String {
-    let resources = registry.resources(agent);
-    let loadable = &resources.skills;
-    let preloaded = resources.preloaded.iter();
-    let only_preloaded = preloaded.filter(|skill| !loadable.contains(skill));
-    let skills = loadable.iter().chain(only_preloaded);
-    list(skills.map(|skill| skill.name.as_str()))
+    let skills = registry.resources(agent).all_skills();
+    let names: Vec<_> = skills.map(|skill| skill.name.as_str()).collect();
+    if names.len() > MAX_SKILLS_IN_A_ROW {
+        return text::plural(names.len(), "skill");
+    }
+    list(names)
+}
+
+/// The names of the skills that some row only counts.
+fn counted_skills(registry: &AgentRegistry) -> String {
+    let resources = registry.config.agents().map(|it| registry.resources(it));
+    let counted = resources.filter(|it| it.all_skills().count() > MAX_SKILLS_IN_A_ROW);
+    let skills = counted.flat_map(AgentResources::all_skills);
+    skills.map(|skill| &skill.name).unique().join(", ")
 }
 
 fn tool_names(toolset: &Toolset) -> String {
     let tools = toolset.tools.iter();
     let mut names: Vec<&str> = tools.map(|tool| tool.spec.name.as_str()).collect();
-    if !toolset.delegates.is_empty() {
+    if !toolset.delegates().is_empty() {
         names.push("Agent");
     }
     list(names)

@@ -110,6 +110,7 @@ impl Transcript {
                 Step::Summary { .. } => items.push(Item::Summarised),
                 Step::Notes { .. }
                 | Step::Earlier { .. }
+                | Step::Shortlist { .. }
                 | Step::Replayed { .. }
                 | Step::Approved { .. }
                 | Step::Started { .. }

@@ -16,6 +16,8 @@ use crate::{
     model::{Abilities, Host, ModelError, QueueRequest, TokenBudget},
 };
 
+/// That of the files right in `agents/`.
+const MAX_REVIEWED_DEPTH: usize = 2;
 const RETRY_DELAY: Duration = Duration::from_secs(5);
 
 /// Fetches missing models, reports on each agent's prompt, and at start warms the orchestrator's.
@@ -37,7 +39,7 @@ async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -
     let listings = join_all(servers.iter().map(|server| server.listing()));
     let (_, prepared) = tokio::join!(listings, host.prepare(model, || ()));
     // Only after the waiting, or every agent's list of skills would be in memory at once.
-    let toolset = Toolset::gather(registry, agent, ToolAvailability::DISCORD).await;
+    let toolset = Toolset::as_it_stands(registry, agent, ToolAvailability::DISCORD);
     let mut window = TokenBudget {
         estimator: host.estimator(model),
         tokens: model.window,
@@ -48,7 +50,10 @@ async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -
         Err(ModelError::Down(_)) if agent.name != ORCHESTRATOR => {}
         Err(why) => warn!("{}: {why}", agent.name),
     }
-    agent::log_concerns(registry, &toolset, window);
+    // Those of a collection are reviewed when they first run, or they would fill the log.
+    if agent.depth <= MAX_REVIEWED_DEPTH {
+        agent::log_concerns(registry, &toolset, window);
+    }
     toolset
 }
 

@@ -4,6 +4,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
+    sync::Arc,
     time::Duration,
 };
 
@@ -19,6 +20,7 @@ use tokio::{io::AsyncReadExt, process::Command};
 use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
+    skills::Skill,
     util::{
         files::{self, MIB},
         process::{self, ProcessGroup},
@@ -40,6 +42,8 @@ const WRAPPER: &str = r#"exec 2>&1; trap 'pwd -P >"$0"' EXIT; eval "set --; $1""
 /// The shell of one run. Each command starts in the directory that the last one ended in.
 #[derive(Default)]
 pub struct Bash {
+    /// The agent's skills, whose files it may read and run.
+    skills: Vec<Arc<Skill>>,
     /// Made for the first command, and removed when the run ends.
     temp_folder: Mutex<Option<TempDir>>,
 }
@@ -81,6 +85,13 @@ impl Tool for Bash {
 }
 
 impl Bash {
+    pub fn new(skills: Vec<Arc<Skill>>) -> Self {
+        Self {
+            skills,
+            ..Self::default()
+        }
+    }
+
     fn start(&self, context: &Context, line: &str) -> io::Result<ProcessGroup> {
         let temp_folder = self.temp_folder()?;
         let directory_note = temp_folder.join(".directory");
@@ -94,9 +105,33 @@ impl Bash {
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         if context.config.sandboxed {
-            confine(&mut command, context, temp_folder)?;
+            self.confine(&mut command, context, temp_folder)?;
         }
         ProcessGroup::spawn(&mut command)
+    }
+
+    fn confine(
+        &self,
+        command: &mut Command,
+        context: &Context,
+        temp_folder: PathBuf,
+    ) -> io::Result<()> {
+        let config = &context.config;
+        let mut confinement = Confinement {
+            writable: None,
+            readable: self.skills.iter().map(|it| it.folder.clone()).collect(),
+            private: config.sealed.clone(),
+            network: config.shell_network,
+        };
+        confinement
+            .readable
+            .push(context.conversation_files.0.clone());
+        confinement.private.push(config.home.clone());
+        if !context.may_leave_workspace() {
+            command.env("HOME", &temp_folder);
+            confinement.writable = Some(vec![config.workspace.clone(), temp_folder]);
+        }
+        sandbox::confine(command, &confinement)
     }
 
     fn temp_folder(&self) -> io::Result<PathBuf> {
@@ -120,22 +155,6 @@ fn starting_directory(context: &Context, directory_note: &Path) -> PathBuf {
         }
     }
     workspace.clone()
-}
-
-fn confine(command: &mut Command, context: &Context, temp_folder: PathBuf) -> io::Result<()> {
-    let config = &context.config;
-    let mut confinement = Confinement {
-        writable: None,
-        readable: context.conversation_files.0.clone(),
-        private: config.sealed.clone(),
-        network: config.shell_network,
-    };
-    confinement.private.push(config.home.clone());
-    if !context.may_leave_workspace() {
-        command.env("HOME", &temp_folder);
-        confinement.writable = Some(vec![config.workspace.clone(), temp_folder]);
-    }
-    sandbox::confine(command, &confinement)
 }
 
 /// Waits for the command, ends all that it started, and says what the model should hear.

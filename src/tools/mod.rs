@@ -51,7 +51,7 @@ use crate::{
         target::Target,
     },
     model::TokenBudget,
-    skills::Skills,
+    skills::{Skill, Skills},
     store::{Store, StoreError},
     util::sandbox,
 };
@@ -227,11 +227,13 @@ impl Call {
     }
 }
 
-/// The built-in tools that could work here, made afresh for one run.
+/// The built-in tools that could work here, made afresh for one run. `all_skills` has the
+/// preloaded ones too.
 pub fn built_ins(
     config: &Config,
     agent: &Agent,
-    skills: &Skills,
+    loadable: &Skills,
+    all_skills: Vec<Arc<Skill>>,
     in_discord: bool,
 ) -> Vec<Arc<dyn Tool>> {
     let mut tools: Vec<Arc<dyn Tool>> = vec![
@@ -242,7 +244,7 @@ pub fn built_ins(
         Arc::new(edit::Edit),
     ];
     if !config.sandboxed || sandbox::probe().is_ok() {
-        tools.push(Arc::new(bash::Bash::default()));
+        tools.push(Arc::new(bash::Bash::new(all_skills)));
     }
     if config
         .document_folders(agent)
@@ -252,8 +254,8 @@ pub fn built_ins(
         tools.push(Arc::new(documents::SearchDocuments));
     }
     tools.push(Arc::new(todo::TodoWrite));
-    if !skills.is_empty() {
-        tools.push(Arc::new(skill::LoadSkill(skills.clone())));
+    if !loadable.is_empty() {
+        tools.push(Arc::new(skill::LoadSkill(loadable.clone())));
     }
     tools.push(Arc::new(web::WebFetch));
     if config.searxng_url.is_some() {

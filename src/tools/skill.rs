@@ -44,7 +44,7 @@ impl Tool for LoadSkill {
         let Arguments { name, file } = call.parse()?;
         let skill = self.find(&name)?;
         if file.is_empty() {
-            return Ok(skill.body.clone().into());
+            return Ok(skill.instructions().into());
         }
         let path = files::real_path(&skill.folder.join(&file));
         if !belongs_to(skill, &path, &call.context.config.sealed) {

@@ -12,3 +12,4 @@ pub mod secrets;
 pub mod tasks;
 pub mod text;
 pub mod time;
+pub mod tree;

@@ -200,3 +200,18 @@ fn stop_ends_a_command_and_its_children() {
     bot.command(owner("/stop"));
     bot.until("the process group to end", || running() == 0);
 }
+
+#[test]
+#[ignore = "needs Landlock; where there is one, bash_is_confined_or_withheld runs it"]
+fn a_command_runs_its_own_agents_skills_and_cannot_change_them() {
+    let home = sandboxed();
+    home.skill("private/tides", "Tides.", "Run tide.sh.");
+    home.write("private/tides/tide.sh", "echo High water\n");
+    home.agent("sailor", "{tools: [Bash], skills_paths: [private]}");
+    let script = home.path("private/tides/tide.sh").display().to_string();
+    let line = format!("sh {script}; echo >> {script}");
+
+    let own = home.turn_of("sailor", &["--yes"], [bash(&line)]).results();
+    own[0].has("High water").says("denied");
+    run(&home, &[&line])[0].lacks("High water");
+}

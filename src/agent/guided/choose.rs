@@ -137,7 +137,10 @@ pub async fn route(
     attempt: &Attempt<'_>,
     last_exchange: Option<LastExchange>,
 ) -> Result<Choice, RunError> {
-    let handlers = handlers::of(attempt.toolset);
+    let last_subagent = last_exchange
+        .as_ref()
+        .and_then(|last| last.subagent.as_deref());
+    let handlers = handlers::for_message(attempt.toolset, &attempt.task.words, last_subagent);
     let shares = routing::share_out(attempt, &handlers, last_exchange.as_ref()).await?;
     let mut calls = Vec::new();
     let mut leaves_talk = false;

@@ -13,8 +13,14 @@ use crate::{
 /// Every tool and subagent that the agent has.
 pub fn all(toolset: &Toolset) -> Vec<CallForm> {
     let mut forms = of_tools(toolset, |_| true);
-    for agent in &toolset.delegates {
-        let spec = delegation_tools::own_spec(agent);
+    let agents = &toolset.help.agents;
+    let own_specs = agents
+        .listed()
+        .map(|agent| delegation_tools::own_spec(agent));
+    let for_unlisted = agents
+        .has_unlisted()
+        .then(|| delegation_tools::open_spec(&[]));
+    for spec in own_specs.chain(for_unlisted) {
         forms.push(CallForm::of(&spec, &spec.name));
     }
     forms

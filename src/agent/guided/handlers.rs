@@ -9,6 +9,7 @@ use super::forms;
 use crate::{
     agent::{
         call_form::CallForm,
+        shortlist::{self, Shortlist},
         toolset::{OfferedTool, Toolset},
     },
     config::{Agent, GENERAL_PURPOSE},
@@ -16,6 +17,7 @@ use crate::{
         step::{self, Step},
         tool_names,
     },
+    skills::Skill,
     util::text,
 };
 
@@ -30,6 +32,8 @@ pub struct Handler {
     /// Messages that it should get.
     pub examples: Vec<String>,
     pub work: Work,
+    /// It is there for one message only, so it is no part of the request's fixed start.
+    pub is_shortlisted: bool,
 }
 
 /// What choosing a handler leads to.
@@ -98,6 +102,12 @@ const DOCUMENTS: Kind = Kind {
     examples: &["When does the warranty on our freezer end?"],
     tools: &[tool_names::SEARCH_DOCUMENTS],
 };
+const FIND_HELP: Kind = Kind {
+    name: "list_helpers",
+    description: "Only for a question about which helpers or skills there are.",
+    examples: &[],
+    tools: &[tool_names::FIND_HELP],
+};
 const WEB_SEARCH: Kind = Kind {
     name: "web_search",
     description: "Looks up news and anything current on the web.",
@@ -114,25 +124,39 @@ const WEB_PAGE: Kind = Kind {
     tools: &[tool_names::WEB_FETCH],
 };
 
-/// Chat comes first. No two have one name.
+/// Those for every message. Chat comes first, and no two have one name.
 pub fn of(toolset: &Toolset) -> Vec<Handler> {
+    let help = &toolset.help;
     let mut handlers = vec![Handler::new("chat", CHAT, Work::Chat)];
-    handlers.extend(
-        toolset
-            .delegates
-            .iter()
-            .map(|agent| subagent(toolset, agent)),
-    );
+    handlers.extend(help.agents.listed().map(|agent| subagent(toolset, agent)));
     handlers.extend(own_kinds(toolset).filter_map(|kind| built_in(toolset, kind)));
     let servers = toolset.tools.iter().filter_map(|tool| tool.server.as_ref());
     handlers.extend(servers.dedup().map(|name| server(toolset, name)));
-    if toolset.tool(tool_names::SKILL).is_some() {
-        for skill in &toolset.skills {
-            let work = Work::Skill(skill.name.clone());
-            handlers.push(Handler::new(&skill.name, &skill.description, work));
-        }
-    }
+    handlers.extend(help.skills.listed().map(|it| skill(it)));
+    with_distinct_names(handlers)
+}
 
+/// Those for every message, and then the shortlist for this one. The subagent that had the last
+/// message is on it, since a follow-up seldom names its subject.
+pub fn for_message(toolset: &Toolset, words: &str, last_subagent: Option<&str>) -> Vec<Handler> {
+    let Shortlist { agents, skills } = toolset.help.shortlist(words);
+    let mut unlisted = toolset.help.agents.unlisted();
+    let last = unlisted.find(|agent| Some(agent.name.as_str()) == last_subagent);
+    let agents = agents.iter().chain(last).unique_by(|agent| &agent.name);
+    let shortlisted = agents
+        .map(|agent| subagent(toolset, agent))
+        .chain(skills.iter().map(|it| skill(it)));
+
+    let mut handlers = of(toolset);
+    handlers.extend(shortlisted.map(|handler| Handler {
+        description: shortlist::brief(&handler.description),
+        is_shortlisted: true,
+        ..handler
+    }));
+    with_distinct_names(handlers)
+}
+
+fn with_distinct_names(mut handlers: Vec<Handler>) -> Vec<Handler> {
     for position in 1..handlers.len() {
         let (earlier, rest) = handlers.split_at_mut(position);
         while earlier.iter().any(|other| other.name == rest[0].name) {
@@ -160,12 +184,18 @@ pub fn forms_to_go_on_with(toolset: &Toolset, steps: &[Step]) -> Vec<CallForm> {
 }
 
 impl Handler {
+    /// As the model is shown it.
+    pub fn line(&self) -> String {
+        format!("{}: {}", self.name, self.description)
+    }
+
     fn new(name: &str, description: &str, work: Work) -> Self {
         Self {
             name: name.to_owned(),
             description: text::clip(&text::one_line(description), MAX_DESCRIPTION_CHARACTERS),
             examples: Vec::new(),
             work,
+            is_shortlisted: false,
         }
     }
 }
@@ -186,13 +216,18 @@ fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
     }
 }
 
+fn skill(skill: &Skill) -> Handler {
+    let work = Work::Skill(skill.name.clone());
+    Handler::new(&skill.name, &skill.description, work)
+}
+
 fn is_there_for(agent: &Agent, kind: &Kind) -> bool {
     agent.has_chosen_tools && agent.tools.names(kind.tools[0])
 }
 
 /// Two handlers for one job would only split the vote, so a subagent that is there for it wins.
 fn own_kinds(toolset: &Toolset) -> impl Iterator<Item = &'static Kind> {
-    let delegates = || toolset.delegates.iter();
+    let delegates = || toolset.help.agents.listed();
     let mut kinds: Vec<&Kind> = CONVERSATION_KINDS.iter().collect();
     if !delegates().any(|agent| agent.name == GENERAL_PURPOSE) {
         kinds.push(&FILES);
@@ -208,6 +243,7 @@ fn own_kinds(toolset: &Toolset) -> impl Iterator<Item = &'static Kind> {
     if !delegates().any(|agent| is_there_for(agent, web)) {
         kinds.push(web);
     }
+    kinds.push(&FIND_HELP);
     kinds.into_iter()
 }
 

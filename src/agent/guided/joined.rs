@@ -72,7 +72,7 @@ pub async fn goes_to(attempt: &Attempt<'_>, subagent: &AgentRun) -> Result<bool,
         answer: String::new(),
         subagent: Some(name.clone()),
     };
-    let handlers = handlers::of(attempt.toolset);
+    let handlers = handlers::for_message(attempt.toolset, &attempt.task.words, Some(name));
     let shares = routing::share_out(attempt, &handlers, Some(&under_way)).await?;
     let is_it = |work: &Work| matches!(work, Work::Subagent(agent) if agent.name == *name);
     Ok(shares.iter().all(|(handler, _)| is_it(&handler.work)))

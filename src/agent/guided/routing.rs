@@ -62,8 +62,8 @@ pub type Share<'a> = (&'a Handler, String);
 
 /// The request up to the message: the handlers, and examples of choosing among them.
 pub fn start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
-    let line = |handler: &Handler| format!("{}: {}", handler.name, handler.description);
-    let lines = handlers.iter().map(line).join("\n");
+    let handlers = &handlers[..handlers.partition_point(|handler| !handler.is_shortlisted)];
+    let lines = handlers.iter().map(Handler::line).join("\n");
     let instruction = format!("Say who should handle each message.\n{lines}");
     let system = toolset.system_message(|section| section == Section::Persona, &instruction);
 
@@ -151,9 +151,14 @@ fn handler_of<'a>(handlers: &'a [Handler], subagent: &str) -> Option<&'a Handler
     handlers.iter().find(is_it)
 }
 
-/// The message, after a word on the one before it and on what came with it.
+/// The message, after its shortlist and a word on the one before it and on what came with it.
 fn as_shown(attempt: &Attempt, handlers: &[Handler], last: Option<&LastExchange>) -> String {
     let mut lines = Vec::new();
+    let shortlisted = handlers.iter().filter(|handler| handler.is_shortlisted);
+    let shortlist = shortlisted.map(Handler::line).join("\n");
+    if !shortlist.is_empty() {
+        lines.push(format!("[Also there for this message:\n{shortlist}]"));
+    }
     if let Some(last) = last {
         let subagent = last.subagent.as_deref();
         let handler = subagent.and_then(|name| handler_of(handlers, name));

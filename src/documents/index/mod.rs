@@ -18,6 +18,7 @@ use tracing::warn;
 pub use self::{
     files::{PageText, ReadFile},
     vectors::{Nearness, Vector},
+    words::any_of,
 };
 
 /// Its name in the data folder.

@@ -37,13 +37,13 @@ impl Index {
     /// Each passage that has any of the words, with its score.
     pub fn with_any(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
         let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
-        self.scored(sql, [terms(words, " OR ")])
+        self.scored(sql, [any_of(words)])
     }
 
     /// Each passage that has all of the words, with its score.
     pub fn with_all(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
         let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
-        self.scored(sql, [terms(words, " AND ")])
+        self.scored(sql, [words.iter().map(term).join(" AND ")])
     }
 
     /// Each passage that has one of `required`, with its score for `words`.
@@ -56,7 +56,7 @@ impl Index {
         let sql = "
             SELECT rowid, -bm25(words) FROM words
             WHERE words MATCH ? AND +rowid IN (SELECT rowid FROM words WHERE words MATCH ?)";
-        self.scored(sql, [terms(words, " OR "), terms(required, " OR ")])
+        self.scored(sql, [any_of(words), any_of(required)])
     }
 
     /// Whether the passage has the word, in any of its forms.
@@ -78,6 +78,7 @@ fn term(word: &SearchWord) -> String {
     format!("\"{}\"{star}", word.text)
 }
 
-fn terms(words: &[SearchWord], operator: &str) -> String {
-    words.iter().map(term).join(operator)
+/// The FTS5 query for texts that have any of the words.
+pub fn any_of(words: &[SearchWord]) -> String {
+    words.iter().map(term).join(" OR ")
 }

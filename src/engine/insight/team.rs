@@ -90,7 +90,7 @@ fn report(
     let toolset = Toolset::as_it_stands(registry, agent, availability);
     let size = PromptSize::of(&toolset, window);
     let resources = registry.resources(agent);
-    let skills = resources.preloaded.iter().chain(resources.skills_to_load());
+    let skills = resources.all_skills();
     let servers = resources.servers.iter();
     Ok(AgentReport {
         name: agent.name.clone(),
@@ -104,8 +104,16 @@ fn report(
         largest_parts: size.largest_parts,
         peak_tokens: peak_tokens(db, agent)?,
         documents: document_folders(config, &toolset),
-        tools: toolset.tools.into_iter().map(|it| it.spec.name).collect(),
-        delegates: toolset.delegates.iter().map(|it| it.name.clone()).collect(),
+        tools: toolset
+            .tools
+            .iter()
+            .map(|it| it.spec.name.clone())
+            .collect(),
+        delegates: toolset
+            .delegates()
+            .iter()
+            .map(|it| it.name.clone())
+            .collect(),
         skills: skills.map(|skill| skill.name.clone()).collect(),
         servers: servers.map(|it| server_report(it, config)).collect(),
     })

@@ -44,12 +44,10 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
 /// Those about the files, then those about prompts that crowd their windows.
 fn warnings(registry: &AgentRegistry) -> Vec<String> {
     let mut warnings: Vec<String> = registry.warnings.iter().map(ToString::to_string).collect();
-    for agent in registry.config.agents() {
+    let sizes = registry.config.agents().map(|agent| {
         let toolset = Toolset::without_servers(registry, agent, ToolAvailability::DISCORD);
-        let window = TokenBudget::guessed(agent.model.window);
-        if let Some(warning) = PromptSize::of(&toolset, window).warning() {
-            warnings.push(warning);
-        }
-    }
+        PromptSize::of(&toolset, TokenBudget::guessed(agent.model.window))
+    });
+    warnings.extend(PromptSize::warnings(sizes));
     warnings
 }

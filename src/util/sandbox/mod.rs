@@ -18,8 +18,8 @@ pub use self::unsupported::{confine, probe, shut_in};
 pub struct Confinement {
     /// None leaves files unconfined.
     pub writable: Option<Vec<PathBuf>>,
-    pub readable: PathBuf,
-    /// These stay unreadable even if they lie in a system folder.
+    pub readable: Vec<PathBuf>,
+    /// These stay unreadable even if they lie in a readable folder, or one of the system's.
     pub private: Vec<PathBuf>,
     pub network: bool,
 }

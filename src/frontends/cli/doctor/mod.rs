@@ -22,6 +22,8 @@ use crate::{
     util::{files, text},
 };
 
+const MAX_DETAILED_AGENTS: usize = 20;
+
 /// How the database was found.
 enum Database {
     Sound,
@@ -68,7 +70,7 @@ pub async fn run(config: Config) -> ExitCode {
     findings.extend(mcp);
     findings.push(search);
     findings.push(shell(config));
-    findings.extend(agents.concat());
+    findings.extend(of_team(agents));
     findings.dedup();
 
     for finding in &findings {
@@ -76,6 +78,23 @@ pub async fn run(config: Config) -> ExitCode {
     }
     servers.stop().await;
     super::exit_code(!findings.iter().any(|finding| matches!(finding, Fail(_))))
+}
+
+/// Of a large team's later agents, only the failures are told.
+fn of_team(mut agents: Vec<Vec<Finding>>) -> Vec<Finding> {
+    let later = agents.split_off(agents.len().min(MAX_DETAILED_AGENTS));
+    let mut findings = agents.concat();
+    if !later.is_empty() {
+        let count = text::plural(later.len(), "more agent");
+        findings.push(Note(format!("Of {count}, only failures are shown.")));
+    }
+    findings.extend(
+        later
+            .concat()
+            .into_iter()
+            .filter(|it| matches!(it, Fail(_))),
+    );
+    findings
 }
 
 fn setting(warning: &Problem) -> Finding {

@@ -98,10 +98,13 @@ pub async fn agent(registry: &AgentRegistry, hosts: &Hosts, agent: &Arc<Agent>) 
         .map_or(model.window, |known| known.window(model));
     let size = PromptSize::of(&toolset, TokenBudget::guessed(window));
 
-    let mut findings = vec![Fine(format!(
-        "{name} on {}: its prompt takes about {} of {window} tokens ({}).",
-        model.name, size.tokens, size.largest_parts
-    ))];
+    let mut findings = Vec::new();
+    if size.fits() {
+        findings.push(Fine(format!(
+            "{name} on {}: its prompt takes about {} of {window} tokens ({}).",
+            model.name, size.tokens, size.largest_parts
+        )));
+    }
     let grade = if size.fits() { Note } else { Fail };
     let concerns = agent::concerns(&toolset, TokenBudget::guessed(window));
     findings.extend(concerns.into_iter().map(grade));

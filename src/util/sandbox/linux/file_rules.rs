@@ -77,7 +77,9 @@ fn readable_paths(confinement: &Confinement) -> Vec<PathBuf> {
         paths.extend(public_parts(&folder, &confinement.private));
     }
     paths.extend(HARMLESS_FILES.map(PathBuf::from));
-    paths.push(confinement.readable.clone());
+    for folder in &confinement.readable {
+        paths.extend(public_parts(folder, &confinement.private));
+    }
     paths
 }
 
