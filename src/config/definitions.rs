@@ -1,7 +1,7 @@
 //! Where subagents are defined: Rust, `settings.yaml` and Markdown files. The earlier source wins a
 //! name.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use serde_json::Value;
 
@@ -214,7 +214,9 @@ fn check_name(name: &str) -> Result<(), String> {
 
 /// Within one source, a clash of names is an error.
 fn add_distinct<'a>(definitions: &mut Vec<Definition<'a>>, new: Definition<'a>) {
-    let Some(earlier) = clash(definitions, &new) else {
+    let spelling = tool_names::spelled(&new.name);
+    let clashes = |other: &&Definition| tool_names::spelled(&other.name) == spelling;
+    let Some(earlier) = definitions.iter().find(clashes) else {
         definitions.push(new);
         return;
     };
@@ -228,21 +230,38 @@ fn add_distinct<'a>(definitions: &mut Vec<Definition<'a>>, new: Definition<'a>) 
 
 /// The definitions in order, without those whose name an earlier one has.
 fn by_precedence(all: Vec<Definition<'_>>) -> Vec<Definition<'_>> {
-    let mut kept = Vec::new();
-    for definition in all {
-        let Some(earlier) = clash(&kept, &definition) else {
-            kept.push(definition);
-            continue;
-        };
-        if let Some(path) = definition.path
-            && !earlier.replaces(&definition.name, path)
-            && !is_copy(earlier, &definition)
-        {
-            let message = format!("{} {SKIPPED}", same_tool(earlier, &definition));
-            definition.at.key("name").skip(message);
+    let mut kept: Vec<Definition> = Vec::new();
+    let mut positions = HashMap::new();
+    for mut definition in all {
+        if let Some(&position) = positions.get(&tool_names::spelled(&definition.name)) {
+            let earlier: &Definition = &kept[position];
+            let Some(path) = definition.path else {
+                continue;
+            };
+            if earlier.replaces(&definition.name, path) || is_copy(earlier, &definition) {
+                continue;
+            }
+            let is_free = |name: &String| !positions.contains_key(&tool_names::spelled(name));
+            let Some(name) = with_its_folder(&definition.name, path).filter(is_free) else {
+                let message = format!("{} {SKIPPED}", same_tool(earlier, &definition));
+                definition.at.key("name").skip(message);
+                continue;
+            };
+            definition.name = name;
         }
+        positions.insert(tool_names::spelled(&definition.name), kept.len());
+        kept.push(definition);
     }
     kept
+}
+
+/// Such as `plugin.name`, since two collections cannot know each other's names.
+fn with_its_folder(name: &str, path: &AgentPath) -> Option<String> {
+    let folders = path.file.ancestors().skip(1).take(path.depth);
+    let mut folder_names = folders.filter_map(|folder| folder.file_name()?.to_str());
+    let folder = folder_names.find(|name| *name != "agents" && !name.starts_with('.'))?;
+    let longer = format!("{folder}.{name}");
+    check_name(&longer).is_ok().then_some(longer)
 }
 
 /// Collections put one agent in each plugin that needs it.
@@ -250,16 +269,9 @@ fn is_copy(one: &Definition, other: &Definition) -> bool {
     one.at.source.text == other.at.source.text && one.file.system_prompt == other.file.system_prompt
 }
 
-/// The definition whose name tools would spell as they spell that of `new`.
-fn clash<'k, 'a>(kept: &'k [Definition<'a>], new: &Definition) -> Option<&'k Definition<'a>> {
-    let spelling = tool_names::spelled(&new.name);
-    kept.iter()
-        .find(|other| tool_names::spelled(&other.name) == spelling)
-}
-
 fn same_tool(first: &Definition, second: &Definition) -> String {
     format!(
-        "`{}` and `{}` would both be the tool {}. Rename one.",
+        "`{}` and `{}` would both be the tool `{}`. Rename one.",
         first.name,
         second.name,
         tool_names::ask_tool(&first.name)

@@ -49,6 +49,16 @@ fn what_does_not_load_is_named_with_its_cause() {
     agent_file(&home, "agents/a/twin.md", "name: twin\ndescription: One.");
     agent_file(
         &home,
+        "agents/c/twin.md",
+        "name: twin\ndescription: A third.",
+    );
+    agent_file(
+        &home,
+        "agents/b/twin-too.md",
+        "name: twin\ndescription: A fourth.",
+    );
+    agent_file(
+        &home,
         "agents/b/twin.md",
         "name: twin\ndescription: Another.",
     );
@@ -60,7 +70,9 @@ fn what_does_not_load_is_named_with_its_cause() {
             &format!("name: mute{number}"),
         );
     }
-    let warnings = home.cli(&["check"]).ok().err;
+    let checked = home.cli(&["check"]).ok();
+    checked.out.has("b.twin").has("c.twin");
+    let warnings = checked.err;
     warnings
         .says("b/twin.md.*Rename")
         .says("bare.md.*front matter");
