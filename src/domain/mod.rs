@@ -5,6 +5,7 @@
 pub mod approval;
 pub mod effect;
 pub mod event;
+pub mod exception;
 pub mod identity;
 pub mod ids;
 pub mod message;

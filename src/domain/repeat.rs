@@ -10,12 +10,15 @@ use jiff::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::exception::Exception;
 use crate::util::time;
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 /// No interval is longer than a century.
 const MAX_DAYS_AHEAD: usize = 101 * 366;
+/// Enough for some years of days. A repeat with more in a row has ended.
+const MAX_SKIPPED: usize = 3000;
 
 /// The times of a schedule, on the wall clock of its zone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +32,8 @@ pub struct Repeat {
     pub times: Vec<Time>,
     /// Nothing is due later.
     pub end: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Exception>,
 }
 
 /// How far apart the repeats are.
@@ -60,7 +65,20 @@ pub enum Day {
 
 impl Repeat {
     /// None once it has ended.
-    pub fn next_after(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+    pub fn next_after(&self, mut after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+        for _ in 0..MAX_SKIPPED {
+            let next = self.next_without_exceptions(after, zone)?;
+            let wall = zone.to_datetime(next);
+            after = match self.except.iter().find(|it| it.covers(wall)) {
+                None => return Some(next),
+                Some(Exception { time: Some(_), .. }) => next,
+                Some(_) => time::on_wall_clock(wall.date().to_datetime(Time::MAX), zone)?,
+            };
+        }
+        None
+    }
+
+    fn next_without_exceptions(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         let start = self.start.to_zoned_datetime(zone.clone());
         let next = match self.every {
             Interval::Seconds(_) if after < self.start => self.start,
@@ -156,6 +174,9 @@ impl fmt::Display for Repeat {
         if !self.times.is_empty() {
             let times = self.times.iter().map(|time| time.strftime("%H:%M"));
             write!(f, " at {}", listed(times))?;
+        }
+        if !self.except.is_empty() {
+            write!(f, " except {}", listed(self.except.iter()))?;
         }
         Ok(())
     }

@@ -163,7 +163,8 @@ fn numbered(words: &mut Words, is_announced: bool) -> Option<Clock> {
         words.take("hours|hrs|h");
     }
     // A number that something else follows belongs to that.
-    let is_other_number = words.begins_with(length::unit) || words.comes_next("st|nd|rd|th");
+    let is_other_number =
+        words.begins_with(length::unit) || words.comes_next("st|nd|rd|th|times|occurrences|x");
     (!is_other_number).then_some(clock)
 }
 

@@ -51,6 +51,8 @@ pub struct Dates {
     pub is_after_next: bool,
     /// After "every", it could also count weeks: "second Tuesday".
     pub may_be_an_interval: bool,
+    /// Its day only stands for the start of a quarter or a year, or of a month in digits.
+    pub is_a_period: bool,
 }
 
 impl Dates {
@@ -61,6 +63,19 @@ impl Dates {
             month: Some(month),
             ..Self::default()
         })
+    }
+
+    /// The first day of a period that begins with this month.
+    fn starting(month: i8) -> Option<Self> {
+        Some(Self {
+            is_a_period: true,
+            ..Self::of(month, 1)?
+        })
+    }
+
+    /// Whether its days, month and year are all that it means.
+    pub fn is_plain(&self) -> bool {
+        !self.is_a_period && !self.is_after_next
     }
 
     /// None if it has a year already, or no month.
@@ -86,12 +101,15 @@ pub fn dates(words: &mut Words) -> Option<Dates> {
         days_alone,
     ];
     let year_before = words.attempt(year);
+    if year_before.is_some() && words.begins_with(|words| words.expect("-|/").and(month(words))) {
+        words.word();
+    }
     let found = readers.into_iter().find_map(|read| words.attempt(read));
     let Some(mut dates) = found else {
         // A year alone needs its "in", or it might be a time of day.
         return year_before
             .filter(|_| is_in)
-            .and_then(|year| Dates::of(1, 1)?.in_year(year));
+            .and_then(|year| Dates::starting(1)?.in_year(year));
     };
     if let Some(year) = year_before.or_else(|| words.attempt(year)) {
         dates = dates.in_year(year)?;
@@ -111,6 +129,7 @@ pub fn month(words: &mut Words) -> Option<i8> {
 pub fn year(words: &mut Words) -> Option<i16> {
     words.take(",|of|in|-|/");
     let year = full_year(words.word()?)?;
+    words.take("ad|a . d");
     let is_other_number = words.begins_with(length::unit) || words.comes_next("am|pm");
     (!is_other_number).then_some(year)
 }
@@ -133,7 +152,7 @@ fn in_digits(words: &mut Words) -> Option<Dates> {
             });
         }
         [year, month] | [month, year] if year.len() == 4 => {
-            return Dates::of(digits(month)?, 1)?.in_year(full_year(year)?);
+            return Dates::starting(digits(month)?)?.in_year(full_year(year)?);
         }
         [first, second, year] if year.len() == 2 => {
             (first, second, Some(2000 + digits::<i16>(year)?))
@@ -177,7 +196,7 @@ fn quarter(words: &mut Words) -> Option<Dates> {
         words.expect("quarter|qtr")?;
         number
     };
-    Dates::of(number.checked_mul(3)?.checked_sub(2)?, 1)
+    Dates::starting(number.checked_mul(3)?.checked_sub(2)?)
 }
 
 /// "3 March", "the 1st and 15th of May", "3-Mar".
@@ -196,7 +215,7 @@ fn month_first(words: &mut Words) -> Option<Dates> {
     words.take("in|during|this|next");
     let month = month(words)?;
     let first = words.attempt(|words| {
-        words.take("-|/|,");
+        words.take("-|/|,|on");
         any_day(words)
     });
     let second = words.attempt(|words| {
@@ -242,6 +261,16 @@ fn days_alone(words: &mut Words) -> Option<Dates> {
     })
 }
 
+/// "at the end", "on the last Friday", where "monthly" has been said.
+pub fn of_each_month(words: &mut Words) -> Option<Dates> {
+    words.take("on");
+    words.begins_with(marked_day).then_some(())?;
+    Some(Dates {
+        days: sharing_weekdays(words.list(any_day)?),
+        ..Dates::default()
+    })
+}
+
 /// In "the first and third Friday", the first is a Friday too.
 fn sharing_weekdays(mut days: Vec<Day>) -> Vec<Day> {
     let mut following = None;
@@ -266,8 +295,12 @@ fn marked_day(words: &mut Words) -> Option<Day> {
     if words.take("end") {
         return Some(Day::FromEnd(1));
     }
-    if words.take("beginning|start") {
-        return words.comes_next("of").then_some(Day::OfMonth(1));
+    if words.take("beginning|begin|start") {
+        let is_a_day = words.comes_next("of") || (has_article && words.is_empty());
+        return is_a_day.then_some(Day::OfMonth(1));
+    }
+    if words.take("day") {
+        return plain_day(words);
     }
     let Some(nth) = place_in_month(words) else {
         return has_article.then(|| plain_day(words))?;

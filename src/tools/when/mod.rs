@@ -7,6 +7,7 @@
 mod calendar;
 mod clock;
 mod dates;
+mod exceptions;
 mod intervals;
 mod length;
 mod numbers;

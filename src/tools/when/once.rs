@@ -18,7 +18,7 @@ use crate::util::time;
 /// It may be in the past.
 pub fn moment(phrase: &Phrase, now: &ZonedDateTime) -> Result<Timestamp, Refusal> {
     let has_parts_of_a_repeat =
-        phrase.with_limits().count() > 1 || phrase.except.is_some() || phrase.on_the_hour;
+        phrase.with_limits().count() > 1 || !phrase.except.is_empty() || phrase.on_the_hour;
     if has_parts_of_a_repeat || phrase.is_repeat() {
         return Err(Refusal::Unclear);
     }

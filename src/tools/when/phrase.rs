@@ -7,7 +7,7 @@ use super::{
     clock::{self, Clock, PartOfDay},
     dates::{self, Dates},
     intervals,
-    length::{self, Length},
+    length::{self, DAY_SECONDS, Length},
     numbers,
     shifts::{self, Shift},
     weekdays::{self, Weekdays},
@@ -41,7 +41,7 @@ pub struct Phrase {
     pub recurs: bool,
     pub interval: Option<Length>,
     pub on_the_hour: bool,
-    pub except: Option<Weekdays>,
+    pub except: Vec<Phrase>,
     pub start: Option<Box<Phrase>>,
     pub end: Option<Box<Phrase>>,
     pub lasts: Option<Lasting>,
@@ -62,7 +62,7 @@ impl Phrase {
         Self::read_period,
         Self::read_offset,
         Self::read_dates,
-        Self::read_weekdays,
+        Self::read_one_weekday,
         Self::read_clocks,
         Self::read_distance,
         Self::read_part_of_day,
@@ -185,11 +185,20 @@ impl Phrase {
             self.dates = Some(known.in_year(dates::year(words)?)?);
             return Some(());
         }
-        set(&mut self.dates, dates::dates(words)?)
+        let is_monthly = self.interval.is_some_and(|it| it.months % 12 != 0);
+        let dates = words.attempt(dates::dates);
+        let dates = dates.or_else(|| dates::of_each_month(words).filter(|_| is_monthly));
+        set(&mut self.dates, dates?)
     }
 
     fn read_weekdays(&mut self, words: &mut Words) -> Option<()> {
         set(&mut self.weekdays, weekdays::weekdays(words)?)
+    }
+
+    /// In "starting tomorrow on weekends", the weekends belong to the repeat.
+    fn read_one_weekday(&mut self, words: &mut Words) -> Option<()> {
+        let days = weekdays::weekdays(words).filter(|days| !days.recur)?;
+        set(&mut self.weekdays, days)
     }
 
     fn read_clocks(&mut self, words: &mut Words) -> Option<()> {
@@ -237,12 +246,12 @@ impl Phrase {
 
     /// "for a week", "for 3 times".
     fn read_lasting(&mut self, words: &mut Words) -> Option<()> {
-        words.expect("for")?;
-        words.take("up to");
+        // Without these words, "daily 3 times" could mean on each day.
+        words.expect("for up to|for|up to")?;
         let is_next = words.take("the next");
         let count = words.attempt(|words| {
             let count = numbers::whole(words)?;
-            words.expect("times|occurrences")?;
+            words.expect("times|occurrences|x")?;
             count.try_into().ok()
         });
         if let Some(count) = count {
@@ -271,19 +280,40 @@ impl Phrase {
         )
     }
 
-    /// "on the hour", "except Sunday".
+    /// "on the hour", "on weekends", "except Sunday".
     fn read_detail(&mut self, words: &mut Words) -> Option<()> {
         if words.take("on the hour") {
             self.on_the_hour = true;
             return Some(());
         }
         // "from Monday to Friday" names days, and no start.
-        if words.take("from") {
-            let days = weekdays::weekdays(words).filter(|days| days.recur)?;
+        let recurring = words.attempt(|words| {
+            words.take("from");
+            weekdays::weekdays(words).filter(|days| days.recur)
+        });
+        if let Some(days) = recurring {
             return set(&mut self.weekdays, days);
         }
         words.expect("except for|except|but not|but")?;
-        set(&mut self.except, weekdays::weekdays(words)?)
+        // In "daily except Sunday at 8", the time is that of the repeat.
+        let may_have_times = self
+            .interval
+            .is_some_and(|it| it.seconds % DAY_SECONDS != 0);
+        let exceptions = words.list(|words| Self::read_exception(words, may_have_times))?;
+        self.except.extend(exceptions);
+        Some(())
+    }
+
+    /// "tomorrow", "in May", "on weekends", "Friday at 8".
+    fn read_exception(words: &mut Words, may_have_times: bool) -> Option<Self> {
+        let mut phrase = Self::default();
+        words.take("daily|every|each");
+        let days: [Reader; 3] = [Self::read_near_day, Self::read_dates, Self::read_weekdays];
+        phrase.read_part(words, &days);
+        if may_have_times {
+            phrase.read_part(words, &[Self::read_clocks]);
+        }
+        (phrase.names_a_day() || phrase.names_a_time()).then_some(phrase)
     }
 }
 

@@ -5,11 +5,11 @@ use std::iter;
 use itertools::Itertools;
 use jiff::{
     SignedDuration, Timestamp, ZonedDateTime,
-    civil::{Date, Time, Weekday},
+    civil::{Date, Time},
 };
 
 use super::{
-    Refusal, calendar,
+    Refusal, calendar, exceptions,
     length::{DAY_SECONDS, Length},
     once,
     phrase::{Lasting, Phrase},
@@ -17,7 +17,10 @@ use super::{
     weekdays::Which,
 };
 use crate::{
-    domain::repeat::{Day, Interval, Repeat},
+    domain::{
+        exception::Exception,
+        repeat::{Day, Interval, Repeat},
+    },
     util::time,
 };
 
@@ -40,10 +43,11 @@ pub fn repeat(phrase: &Phrase, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
     if phrase.end.as_deref().is_some_and(is_time_alone) && !is_from_now {
         return Err(Refusal::Ambiguous("these hours on one day, or on each"));
     }
-    let mut repeat = match every {
+    let repeat = match every {
         Interval::Seconds(step) => by_the_clock(phrase, step, now)?,
         every => by_the_calendar(phrase, every, now)?,
     };
+    let mut repeat = from_its_first_time(repeat, now)?;
     repeat.end = end(phrase, &repeat, now)?;
     if repeat.end.is_some_and(|end| end < repeat.start) {
         return Err(Refusal::Past);
@@ -53,7 +57,7 @@ pub fn repeat(phrase: &Phrase, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
 
 /// The interval that is named, or else the one that the days imply.
 fn interval(phrase: &Phrase) -> Result<Interval, Refusal> {
-    let names_weekdays = phrase.weekdays.is_some() || phrase.except.is_some();
+    let names_weekdays = phrase.weekdays.is_some();
     let is_bare_number = phrase.clocks.iter().flatten().any(|clock| clock.is_bare);
     let length = match (phrase.interval, &phrase.dates) {
         (Some(Length::DAY) | None, None) if names_weekdays => Length::WEEK,
@@ -82,7 +86,7 @@ fn interval(phrase: &Phrase) -> Result<Interval, Refusal> {
 
 /// "every 90 minutes", "every 4 hours from 8am".
 fn by_the_clock(phrase: &Phrase, step: i64, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
-    if phrase.names_a_day() || phrase.names_a_time() || phrase.except.is_some() {
+    if phrase.names_a_day() || phrase.names_a_time() {
         return Err(Refusal::Unclear);
     }
     let start = match (&phrase.start, phrase.on_the_hour) {
@@ -94,14 +98,14 @@ fn by_the_clock(phrase: &Phrase, step: i64, now: &ZonedDateTime) -> Result<Repea
         }
         _ => return Err(Refusal::Unclear),
     };
-    let repeat = Repeat {
+    Ok(Repeat {
         start,
         every: Interval::Seconds(step),
         days: Vec::new(),
         times: Vec::new(),
         end: None,
-    };
-    from_its_first_time(repeat, now)
+        except: exceptions::of(phrase, now.date())?,
+    })
 }
 
 /// "every 3 days", "every other Friday at 5", "on the 1st of each month".
@@ -119,10 +123,11 @@ fn by_the_calendar(
     };
     let mut days = days(phrase, every, from)?;
     let times = times(phrase, every, now)?;
+    let mut except = exceptions::of(phrase, now.date())?;
 
     // Monday's midnight is Tuesday's 00:00.
     let spills_over = times.iter().all(|time| *time >= WHOLE_DAY);
-    let is_daily = every == Interval::Days(1);
+    let is_daily = every == Interval::Days(1) && except.is_empty();
     if !is_daily && !spills_over && times.iter().any(|time| *time >= WHOLE_DAY) {
         return Err(Refusal::Unclear);
     }
@@ -141,36 +146,36 @@ fn by_the_calendar(
     if spills_over && !is_daily {
         first_date = calendar::shifted(first_date, Length::DAY)?;
         days = days.into_iter().map(day_after).try_collect()?;
+        except = except.into_iter().map(a_day_later).try_collect()?;
     }
 
     let on_the_clock = times.iter().map(|time| Time::MIN.wrapping_add(*time));
-    let repeat = Repeat {
+    Ok(Repeat {
         start: once::on_date(first_date, SignedDuration::ZERO, now)?,
         every,
         days,
         times: on_the_clock.sorted().dedup().collect(),
         end: None,
-    };
-    from_its_first_time(repeat, now)
+        except,
+    })
 }
 
 /// The days of the week or month. Where none are named, that of the date which it counts from.
 fn days(phrase: &Phrase, every: Interval, from: Date) -> Result<Vec<Day>, Refusal> {
     let weekdays = phrase.weekdays.as_ref();
     match (every, &phrase.dates) {
-        (Interval::Weeks(_), None) => {
-            let mut days = match (weekdays, &phrase.except) {
-                (Some(named), _) if named.which == Which::Upcoming => named.days.clone(),
-                (Some(_), _) => return Err(Refusal::Unclear),
-                (None, Some(_)) => Weekday::Monday.cycle_forward().take(7).collect(),
-                (None, None) => vec![from.weekday()],
-            };
-            if let Some(except) = &phrase.except {
-                days.retain(|day| !except.days.contains(day));
-            }
-            Ok(days.into_iter().unique().map(Day::of_week).collect())
-        }
-        _ if weekdays.is_some() || phrase.except.is_some() => Err(Refusal::Unclear),
+        (Interval::Weeks(_), None) => match weekdays {
+            Some(named) if named.which == Which::Upcoming => Ok(named
+                .days
+                .iter()
+                .copied()
+                .unique()
+                .map(Day::of_week)
+                .collect()),
+            Some(_) => Err(Refusal::Unclear),
+            None => Ok(vec![Day::of_week(from.weekday())]),
+        },
+        _ if weekdays.is_some() => Err(Refusal::Unclear),
         (Interval::Days(_), None) => Ok(Vec::new()),
         (Interval::Months(_), None) => Ok(vec![Day::OfMonth(from.day())]),
         (Interval::Months(count), Some(dates)) => {
@@ -204,7 +209,7 @@ fn times(
 ) -> Result<Vec<SignedDuration>, Refusal> {
     let Some(source) = phrase.with_limits().find(|part| part.names_a_time()) else {
         let starts_on_a_day = phrase.start.as_deref().is_some_and(Phrase::names_a_day);
-        let names_its_days = phrase.names_a_day() || phrase.except.is_some() || starts_on_a_day;
+        let names_its_days = phrase.names_a_day() || starts_on_a_day;
         let time = if phrase.keeps_time || (!names_its_days && every != Interval::Days(1)) {
             SignedDuration::from_mins(i64::from(now.hour()) * 60 + i64::from(now.minute()))
         } else {
@@ -229,6 +234,16 @@ fn day_after(day: Day) -> Result<Day, Refusal> {
         Day::Weekday(number) => Ok(Day::Weekday(number % 7 + 1)),
         Day::OfMonth(number @ ..28) => Ok(Day::OfMonth(number + 1)),
         Day::FromEnd(1) => Ok(Day::OfMonth(1)),
+        _ => Err(Refusal::Unclear),
+    }
+}
+
+fn a_day_later(exception: Exception) -> Result<Exception, Refusal> {
+    match exception.day {
+        Some(day @ Day::Weekday(_)) => Ok(Exception {
+            day: Some(day_after(day)?),
+            ..exception
+        }),
         _ => Err(Refusal::Unclear),
     }
 }

@@ -107,6 +107,34 @@ const REPEATS: &[(&str, &str)] = &[
         "03-29 09:00, 03-30 09:00, 03-31 09:00",
     ),
     (
+        "daily except Sunday at 8pm",
+        "03-27 20:00, 03-29 20:00, 03-30 20:00",
+    ),
+    (
+        "daily at midnight except Sunday",
+        "03-28 00:00, 03-30 00:00, 03-31 00:00",
+    ),
+    (
+        "daily except tomorrow and March 30",
+        "03-29 09:00, 03-31 09:00, 04-01 09:00",
+    ),
+    (
+        "mondays except in April",
+        "03-29 09:00, 05-03 09:00, 05-10 09:00",
+    ),
+    (
+        "every 8 hours except weekends",
+        "03-29 07:20, 03-29 15:20, 03-29 23:20",
+    ),
+    (
+        "hourly except at 17:20",
+        "03-27 16:20, 03-27 18:20, 03-27 19:20",
+    ),
+    (
+        "every month at the end",
+        "03-31 09:00, 04-30 09:00, 05-31 09:00",
+    ),
+    (
         "sundays at midnight",
         "03-29 00:00, 04-05 00:00, 04-12 00:00",
     ),
@@ -128,6 +156,14 @@ const REPEATS: &[(&str, &str)] = &[
     ),
     ("every evening until tomorrow", "03-27 19:00, 03-28 19:00"),
     ("every morning for 2 days", "03-28 09:00, 03-29 09:00"),
+    (
+        "daily starting May 3 for 2 times",
+        "05-03 09:00, 05-04 09:00",
+    ),
+    (
+        "starting April 1 on weekends",
+        "04-03 09:00, 04-04 09:00, 04-10 09:00",
+    ),
     ("mondays for 2 times", "03-29 09:00, 04-05 09:00"),
 ];
 
@@ -246,6 +282,7 @@ fn what_is_past_impossible_or_unclear_is_refused() {
     let unclear = "soon|20|25:00|every 15|every 30 seconds|twice a day|tomorrow on Friday|9 to 5\
         |11:30-1:30|2027-05-01 09:00-11:00|May 3 - 5|3 May 15|9pm in the morning|in 1,5 days\
         |in 999 years|in 99999999999999999999 days|tomorrow in 2 hours|every 2 hours on weekdays\
+        |daily 3 times|mondays except Monday|daily except in 2028|daily except tonight\
         |2027-05-01 for 3 days|日本語のテキストです|";
     for text in unclear.split('|') {
         assert!(parse(text, &now()).is_err(), "{text}");

@@ -7,7 +7,7 @@ use super::{numbers, words::Words};
 const ONE_DAY: [(&str, Weekday); 7] = [
     ("monday|mon", Monday),
     ("tuesday|tues|tue", Tuesday),
-    ("wednesday|weds|wed", Wednesday),
+    ("wednesday|wednsday|wensday|weds|wed", Wednesday),
     ("thursday|thurs|thur|thu", Thursday),
     ("friday|fri", Friday),
     ("saturday|sat", Saturday),
