@@ -11,7 +11,7 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn read(path: impl AsRef<Path>) -> String {
+pub fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(root().join(path)).unwrap()
 }
 
@@ -25,7 +25,7 @@ fn pages() -> Vec<PathBuf> {
 }
 
 /// Each code block's language, the file that it names, and its text.
-fn blocks(page: &str) -> Vec<[String; 3]> {
+pub fn blocks(page: &str) -> Vec<[String; 3]> {
     let block = Regex::new(r"(?ms)^( *)```(\w+) ?(\S*)\n(.*?)^ *```$").unwrap();
     let unindent = |text: &str, by: usize| {
         text.lines()
@@ -64,6 +64,10 @@ fn listed_once(page: &str, names: &[String]) {
 #[test]
 fn every_file_in_the_docs_loads_without_a_warning() {
     for page in pages() {
+        // Those are whole homes, with tests of their own.
+        if page.ends_with("recipes.md") {
+            continue;
+        }
         let home = Home::new();
         home.env("BRAVE_API_KEY", "a-key-for-brave")
             .env("WIKI_TOKEN", "a-token-for-the-wiki");

@@ -48,6 +48,7 @@ mod promises;
 mod reading;
 mod real;
 mod recall_scripts;
+mod recipes;
 mod recovery;
 mod revocation;
 mod rules;
