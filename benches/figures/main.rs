@@ -25,11 +25,12 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 17] = [
+const BENCHMARKS: [(&str, Benchmark); 18] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
     ("skills", scale::agents_and_skills),
+    ("collections", scale::collections),
     ("database", scale::large_database),
     ("recall", speed::recall),
     ("documents", documents::ten_thousand_files),

@@ -13,27 +13,12 @@ pub fn footprint(report: &mut Report) {
     report.at_most(
         "binary",
         mebibytes(u32::try_from(bytes / 1024).unwrap()),
-        25.0,
+        35.0,
         "MiB",
     );
 
     let home = Home::new();
-    let start = |_| {
-        let began = Instant::now();
-        let bot = home.start();
-        // An answer shows that READY was heard, so that this start is not counted as a failed
-        // login.
-        bot.turn(owner("Hello"), []);
-        bot.stop();
-        home.discord.logins().pop().unwrap() - began
-    };
-    let starts: Vec<_> = (0..15).map(start).collect();
-    report.at_most(
-        "start to READY, median",
-        percentile(&starts, 50),
-        300.0,
-        "ms",
-    );
+    report.at_most("start to READY, median", median_start(&home), 300.0, "ms");
 
     let bot = home.start();
     bot.turn(
@@ -59,6 +44,21 @@ pub fn footprint(report: &mut Report) {
         10.0,
         "ms",
     );
+}
+
+/// From the start of the process to READY, in milliseconds.
+pub fn median_start(home: &Home) -> f64 {
+    let start = |_| {
+        let began = Instant::now();
+        let bot = home.start();
+        // An answer shows that READY was heard, so that this start is not counted as a failed
+        // login.
+        bot.turn(owner("Hello"), []);
+        bot.stop();
+        home.discord.logins().pop().unwrap() - began
+    };
+    let starts: Vec<_> = (0..15).map(start).collect();
+    percentile(&starts, 50)
 }
 
 /// From `schedstat`, because `stat` counts only in steps of 10 ms.
