@@ -12,7 +12,6 @@ use url::Url;
 
 use super::{
     agent_definition::AgentDefinition,
-    agents::{Resolved, Resolver},
     catalog::Catalog,
     definitions::{DefinitionSources, ORCHESTRATOR},
     documents,
@@ -27,6 +26,7 @@ use super::{
     problem::{KeyLocation, Problem, SettingsError, Source},
     read::{self, UnknownKeys},
     resolved::Config,
+    resolver::{Resolved, Resolver},
     servers::Servers,
     speech::Speech,
     values,

@@ -34,6 +34,7 @@ mod private_skills;
 mod problem;
 mod read;
 mod resolved;
+mod resolver;
 mod schema;
 mod servers;
 mod skill;

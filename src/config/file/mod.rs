@@ -1,12 +1,19 @@
 //! The settings as they are written. These types also make the JSON Schema, so doc comments here
 //! reach editors.
 
+mod gateway;
+mod team;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub use self::{
+    gateway::{ChannelFile, GatewayFile, GatewayProvider, WatchFile},
+    team::{AgentFile, Effort, PermissionMode, Reply, ServerFile},
+};
 use super::{
     documents::DocumentsFile,
     entries::Entries,
@@ -118,132 +125,6 @@ impl ToolCalling {
     }
 }
 
-/// A subagent.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct AgentFile {
-    /// Letters, digits, hyphens, underscores and dots.
-    pub name: Option<String>,
-    /// Tells the parent when to delegate.
-    pub description: Option<String>,
-    /// The agent's instructions. Default: the description.
-    pub system_prompt: Option<String>,
-    /// Another name for `system_prompt`.
-    pub prompt: Option<String>,
-    /// A file that holds the instructions.
-    pub prompt_file: Option<String>,
-    /// An alias from `models`, a model name, or `inherit`.
-    pub model: Option<String>,
-    /// Tokens, such as 32768 or 32k.
-    pub context_window: Option<Scalar>,
-    #[schemars(range(min = 0))]
-    pub temperature: Option<f64>,
-    /// Turns on thinking where the model can.
-    pub effort: Option<Effort>,
-    /// How its model chooses calls. Default: as its model says.
-    pub tool_calling: Option<ToolCalling>,
-    /// Default: every working tool and the orchestrator's MCP tools. `Agent` allows nesting.
-    pub tools: Option<List>,
-    /// Tools that it never has.
-    pub disallowed_tools: List,
-    /// Its private servers. A bare name claims a top-level one.
-    pub mcp_servers: Entries<ServerFile>,
-    /// Its private skill folders, or folders of them.
-    pub skills_paths: Option<List>,
-    /// Its own folders of documents, in place of the top-level ones.
-    pub documents: Option<DocumentsFile>,
-    /// Skills whose whole text is preloaded.
-    pub skills: List,
-    /// true gives it notes of its own.
-    pub memory: Option<Scalar>,
-    /// It sees its own earlier tasks and answers in the same conversation.
-    pub keeps_history: bool,
-    /// Model calls per run.
-    #[schemars(range(min = 1, max = 10_000))]
-    pub max_turns: Option<usize>,
-    /// Working time per run, such as 5m.
-    pub timeout: Option<Scalar>,
-    pub permission_mode: PermissionMode,
-    /// The call returns at once, and the answer is posted later.
-    pub background: bool,
-    /// Sample requests, which help the parent to choose this agent.
-    pub examples: List,
-    /// `direct` sends the answer straight to the person.
-    pub reply: Reply,
-}
-
-/// How hard a model thinks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Effort {
-    Low,
-    Medium,
-    High,
-}
-
-impl Effort {
-    /// The word that the settings use.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        }
-    }
-}
-
-/// Which of an agent's calls need approval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum PermissionMode {
-    #[default]
-    Default,
-    DontAsk,
-    Plan,
-    AcceptEdits,
-    BypassPermissions,
-}
-
-/// Who gets a subagent's answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Reply {
-    #[default]
-    Parent,
-    Direct,
-}
-
-/// An MCP server.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ServerFile {
-    pub name: Option<String>,
-    /// The program of a stdio server.
-    pub command: Option<String>,
-    pub args: List,
-    /// Added to a short base environment.
-    pub env: BTreeMap<String, Scalar>,
-    /// A file like `.env` with more of them.
-    pub env_file: Option<String>,
-    /// Default: the home.
-    pub cwd: Option<String>,
-    /// The address of a streamable HTTP server.
-    pub url: Option<String>,
-    /// Another name for `url`.
-    pub server_url: Option<String>,
-    pub headers: BTreeMap<String, Scalar>,
-    /// Default: 60s.
-    pub startup_timeout: Option<Scalar>,
-    /// Per call. Default: 2m.
-    pub timeout: Option<Scalar>,
-    /// stdio or http. It follows from `command` or `url`.
-    pub transport: Option<String>,
-    /// Another name for `transport`.
-    pub r#type: Option<String>,
-    /// true leaves the server out.
-    pub disabled: bool,
-}
-
 /// Folders, limits and the sandbox.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -288,70 +169,6 @@ pub enum Sandbox {
     #[default]
     Required,
     Off,
-}
-
-/// Discord: the token, who is let in, and how each channel behaves.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct GatewayFile {
-    /// `none` runs without Discord. Default: discord.
-    pub provider: Option<GatewayProvider>,
-    /// Default: the variable DISCORD_BOT_TOKEN.
-    pub token: Option<String>,
-    /// User ids. Default: the application's owner, or its team.
-    pub owners: List,
-    /// Matching any one of these ids makes a member.
-    pub allow: AllowFile,
-    /// Settings per channel id. Threads inherit them.
-    pub channels: BTreeMap<String, ChannelFile>,
-    /// How far back to look for missed messages. Default: 6h.
-    pub catch_up: Option<Scalar>,
-    /// An API proxy or a test server, used in place of Discord.
-    pub api_url: Option<String>,
-}
-
-/// The chat service that the bot logs in to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum GatewayProvider {
-    Discord,
-    None,
-}
-
-/// The ids that make someone a member.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct AllowFile {
-    pub users: List,
-    pub roles: List,
-    pub channels: List,
-    pub guilds: List,
-}
-
-/// How one channel behaves.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ChannelFile {
-    /// A subagent that answers here in place of the orchestrator.
-    pub agent: Option<String>,
-    /// Default: true.
-    pub require_mention: Option<bool>,
-    /// Open a thread for each request.
-    pub auto_thread: bool,
-    /// Start a turn for each message from these bots or webhooks.
-    pub watch: Option<WatchFile>,
-}
-
-/// Whose alerts are looked into in a channel, and how.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct WatchFile {
-    /// The ids of bots or webhooks.
-    pub authors: List,
-    /// What to do about each alert.
-    pub prompt: Option<String>,
-    /// The subagent that does it. Default: the channel's.
-    pub agent: Option<String>,
 }
 
 /// Which calls run, need approval or are refused.
