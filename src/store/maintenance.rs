@@ -1,9 +1,6 @@
 //! Backups, restoring and forgetting.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, backup::Backup};
@@ -22,15 +19,6 @@ const COLUMNS_WITH_PATHS: [(&str, &str); 5] = [
     ("outbox", "mail"),
     ("approvals", "question"),
 ];
-
-/// A database's own path, and those of the files that SQLite keeps beside it.
-pub fn files_of(database: &Path) -> [PathBuf; 3] {
-    ["", "-wal", "-shm"].map(|ending| {
-        let mut path = database.as_os_str().to_owned();
-        path.push(ending);
-        path.into()
-    })
-}
 
 /// Refuses a database that is damaged or too new. In any other, the paths under `old` are changed
 /// to lie under `new`.

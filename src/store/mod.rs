@@ -45,7 +45,7 @@ pub use self::{
     earlier::EarlierAnswer,
     error::StoreError,
     listings::{Troubles, TurnFilter, TurnRecord},
-    maintenance::{check_and_relocate, files_of},
+    maintenance::check_and_relocate,
     meta::{Logins, Pause},
     model_requests::{MAX_KEPT_PROMPTS, StoredModelRequest},
     runs::{Caller, NewRun, UsageRow},

@@ -119,6 +119,15 @@ fn follow(real: &mut PathBuf, path: &Path, links_left: &mut u32) {
     }
 }
 
+/// A SQLite database's own path, and those of the files that it keeps beside it.
+pub fn of_database(database: &Path) -> [PathBuf; 3] {
+    ["", "-wal", "-shm"].map(|ending| {
+        let mut path = database.as_os_str().to_owned();
+        path.push(ending);
+        path.into()
+    })
+}
+
 /// What to tell someone whose folder or file cannot be written.
 pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> String {
     let path = path.display();

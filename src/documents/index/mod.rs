@@ -20,6 +20,7 @@ pub use self::{
     vectors::{Nearness, Vector},
     words::any_of,
 };
+use crate::util;
 
 /// Its name in the data folder.
 pub const FILE: &str = "documents.db";
@@ -88,8 +89,8 @@ pub fn exists(data_dir: &Path) -> bool {
 }
 
 pub fn discard(data_dir: &Path) {
-    for ending in ["", "-wal", "-shm"] {
-        let _ = fs::remove_file(data_dir.join(format!("{FILE}{ending}")));
+    for file in util::files::of_database(&data_dir.join(FILE)) {
+        let _ = fs::remove_file(file);
     }
 }
 

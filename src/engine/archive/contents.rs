@@ -56,8 +56,8 @@ impl<'a> Contents<'a> {
     /// `drafts` are the files that the backup itself is writing.
     pub fn of(config: &'a Config, manifest: &Manifest, drafts: &[&Path]) -> Self {
         let mut needless: Vec<_> = drafts.iter().map(|it| files::real_path(it)).collect();
-        needless.extend(store::files_of(&config.data_dir.join(store::FILE)));
-        needless.extend(store::files_of(
+        needless.extend(files::of_database(&config.data_dir.join(store::FILE)));
+        needless.extend(files::of_database(
             &config.data_dir.join(documents::INDEX_FILE),
         ));
         needless.extend(instance_lock::FILES.map(|name| config.data_dir.join(name)));

@@ -83,7 +83,7 @@ fn conflicts(unpacked: &Unpacked, draft: &Path, home: &Path) -> Vec<PathBuf> {
     let database = unpacked.manifest.stored_data().join(store::FILE);
     let mut names = unpacked.names.clone();
     if names.contains(&database) {
-        names.extend(store::files_of(&database));
+        names.extend(files::of_database(&database));
     }
     let with_folders = names
         .iter()
