@@ -28,6 +28,7 @@ mod follow_ups;
 mod frugal;
 mod guard;
 mod guided;
+mod guided_slips;
 mod hosts;
 mod http_chat;
 mod http_hooks;
