@@ -262,3 +262,13 @@ fn the_child_is_confined_before_it_reads_a_byte() {
         .says(r"data size +1073741824 ");
     assert!(!child.wait().unwrap().success());
 }
+
+#[test]
+fn what_the_readers_are_known_to_misread_comes_with_a_warning() {
+    let nested = br"{\rtf1 Outer\par\intbl\itap2 Inner\nestcell}";
+    let styled = br"{\rtf1 Plain {\b0\*\cs7 styled}}";
+    let files = [("nested.rtf", nested.into()), ("styled.rtf", styled.into())];
+    let results = read_all(&Home::new(), files);
+    results[0].has("tables within tables");
+    results[1].has("may be missing").has("Plain");
+}

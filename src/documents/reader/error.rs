@@ -26,7 +26,7 @@ pub enum ReadError {
     Scanned,
     #[error("its fonts do not say which letters they draw; run it through OCR")]
     Garbled,
-    #[error("it has no text")]
+    #[error("it has no text that the reader can find; if you see some, save it as a PDF")]
     NoText,
     #[error("it is too large: the limit is {} MiB; split it", MAX_BYTES / MIB)]
     TooLarge,

@@ -6,6 +6,7 @@ use anydoc::{
     ConvertError, Format,
     model::{Block, CellSlot, Inline, LinkTarget, List, Table, checkbox_text},
 };
+use regex::bytes::Regex;
 
 use super::{
     Document, ReadError, margins,
@@ -13,6 +14,14 @@ use super::{
 };
 
 const PARTLY_DAMAGED: &str = "Parts of this file are damaged, so some text may be missing.";
+/// What anydoc misreads without a warning, each with the pattern that gives it away.
+const DOUBTFUL_RTF: [(&str, &str); 2] = [
+    (
+        "Text in tables within tables may be missing or out of order.",
+        r"\\nestcell",
+    ),
+    ("Text in a character style may be missing.", r"\w\\\*\\cs\d"),
+];
 
 /// anydoc passes over a sheet, slide or chapter that it cannot read, and says so only in its log.
 struct Warnings(AtomicBool);
@@ -64,6 +73,14 @@ pub fn read(bytes: &[u8], extension: &str) -> Result<Document, ReadError> {
     let mut document = Document::of_text(out.finish());
     if WARNINGS.0.load(Ordering::Relaxed) {
         document.caveats.push(PARTLY_DAMAGED.to_owned());
+    }
+    if format == Format::Rtf {
+        for (what, pattern) in DOUBTFUL_RTF {
+            let sign = Regex::new(pattern).expect("valid");
+            document
+                .caveats
+                .extend(sign.is_match(bytes).then(|| what.to_owned()));
+        }
     }
     Ok(document)
 }

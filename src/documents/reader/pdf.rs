@@ -14,6 +14,22 @@ use super::{Document, Page, ReadError};
 /// In points, and larger than any page.
 const WHOLE_PAGE: [f32; 4] = [-20_000.0, -20_000.0, 20_000.0, 20_000.0];
 const MAX_NAMED_PAGES: usize = 20;
+/// A PDF has only marks at positions, from which these cannot be put together with certainty. Each
+/// has the pattern that gives it away.
+const DOUBTFUL_LAYOUTS: [(&str, &str); 3] = [
+    (
+        "A table has merged or empty cells, so a value may be in the wrong one",
+        r"(?m)^\|(?:.*\|)? *\|",
+    ),
+    (
+        "Fractions, powers and indices of formulas may be lost",
+        r"[∀-∑√∫-∮⊂⊃⊆⊇\u{1D400}-\u{1D7FF}]",
+    ),
+    (
+        "Vowel marks may be on the wrong letters",
+        r"[\u{64B}-\u{652}\u{5B0}-\u{5BC}]",
+    ),
+];
 
 pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
     let mut pages = pdf_inspector::extract_pages_markdown_mem(bytes, None)?.pages;
@@ -34,13 +50,19 @@ pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
     pictured.retain(|page| {
         has_reason(page, OCR_REASON_SCANNED) || has_reason(page, OCR_REASON_INVISIBLE_TEXT_LAYER)
     });
-    let caveats = [
+    let mut caveats = vec![
         caveat("Scanned, blank or unreadable, and so left out", &unread),
         caveat(
             "Scanned or mostly a picture, so text may be missing",
             &pictured,
         ),
     ];
+    for (what, pattern) in DOUBTFUL_LAYOUTS {
+        let sign = Regex::new(pattern).expect("valid");
+        let mut doubtful = read.clone();
+        doubtful.retain(|page| sign.is_match(&page.markdown));
+        caveats.push(caveat(what, &doubtful));
+    }
     let as_page = |page: &PageMarkdown| Page {
         number: Some(page.page + 1),
         text: page.markdown.trim().to_owned(),
@@ -123,6 +145,21 @@ impl From<PdfError> for ReadError {
         match error {
             PdfError::Encrypted => Self::Encrypted,
             _ => Self::Damaged,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_doubtful_layout_is_told_from_ordinary_text() {
+        let doubtful = ["|Rent||900|", "x ∈ R2", "حَبيبي"];
+        let ordinary = "|Rent|900|\n|---|---|\nIt is −5 °C. حبيبي";
+        for ((_, pattern), text) in DOUBTFUL_LAYOUTS.iter().zip(doubtful) {
+            let sign = Regex::new(pattern).unwrap();
+            assert!(sign.is_match(text) && !sign.is_match(ordinary), "{text}");
         }
     }
 }
