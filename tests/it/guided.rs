@@ -134,6 +134,25 @@ fn each_handler_gets_its_part_unless_that_is_not_the_persons_words() {
 }
 
 #[test]
+fn a_reworded_part_still_leads_to_the_persons_own_words() {
+    let home = guided_home();
+    home.agent("porter", "").agent("cook", "");
+    let parts = json!({"porter": "Ring the gong.", "cook": "Make some soup."});
+    home.model.choose(MAIN, [route(&["porter", "cook"]), parts]);
+    home.ask("Ring the bell and warm the soup.");
+    home.model
+        .last("porter")
+        .text
+        .has("Ring the bell")
+        .lacks("soup");
+    home.model
+        .last("cook")
+        .text
+        .has("warm the soup.")
+        .lacks("Make");
+}
+
+#[test]
 fn reminders_notes_and_skills_are_handlers_too() {
     let home = guided_home();
     let remind = act("remind", "{text: stretch, when: in 20 minutes}");

@@ -2,7 +2,7 @@
 
 use super::{
     choose::{prefix, routes},
-    question, worker,
+    parts, question, worker,
 };
 use crate::{
     agent::{
@@ -48,7 +48,10 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
     if !step::has_calls(steps) && !could_ramble {
         return chat;
     }
-    if attempt.connection.abilities.is_tiny() && has_only_acted(attempt, steps) {
+    let abilities = &attempt.connection.abilities;
+    let could_claim_more = abilities.is_tiny()
+        || abilities.is_small() && parts::may_have_several(last_line(&attempt.task.words));
+    if could_claim_more && has_only_acted(attempt, steps) {
         return calls_alone(attempt).followed_by(TELL_DEEDS);
     }
     let before_instruction = if routes(attempt.agent_run) {
@@ -57,6 +60,11 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
         worker::without_clock(chat)
     };
     before_instruction.followed_by(instruction(attempt, steps))
+}
+
+/// The person's own words, after any about the last exchange.
+fn last_line(task: &str) -> &str {
+    task.lines().next_back().unwrap_or_default()
 }
 
 /// A question is said again, or the model would report all that its results hold.

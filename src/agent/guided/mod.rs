@@ -12,6 +12,7 @@ mod forms;
 mod handlers;
 mod joined;
 mod last_exchange;
+mod parts;
 mod question;
 mod routing;
 mod worker;

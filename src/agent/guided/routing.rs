@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::{
     handlers::{Handler, Work},
     last_exchange::LastExchange,
+    parts,
 };
 use crate::{
     agent::{
@@ -249,26 +250,29 @@ async fn split<'a>(
         .held_to(schema)
         .limited_to(2 * MAX_MESSAGE_TOKENS);
     let words = &attempt.task.words;
-    let mut parts = HashMap::<String, String>::new();
+    let mut copied = HashMap::<String, String>::new();
     // A part of an abridged message would lack its middle.
     if message_budget(attempt).holds(words)
-        && let Said::Usable(copied) = attempt.ask_for_json(&prompt).await?
+        && let Said::Usable(by_handler) = attempt.ask_for_json(&prompt).await?
     {
-        parts = copied;
+        copied = by_handler;
     }
 
-    let share = |handler: &'a Handler| match parts.get(&handler.name) {
-        Some(part) if is_part_of(words, part) => (handler, attempt.agent_run.mask(part.trim())),
-        _ => (handler, words.clone()),
-    };
-    Ok(chosen.into_iter().map(share).collect())
-}
-
-fn is_part_of(whole: &str, part: &str) -> bool {
-    let part = part
-        .trim_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
-    !part.is_empty() && whole.to_lowercase().contains(&part)
+    let copy_for = |handler: &&Handler| copied.get(&handler.name).map_or("", |part| part.trim());
+    let mut copies: Vec<&str> = chosen.iter().map(copy_for).collect();
+    if let [one, other] = copies[..]
+        && !copies.iter().all(|copy| parts::is_part_of(words, copy))
+        && let Some(halves) = parts::halves(words, [one, other])
+    {
+        copies = halves.to_vec();
+    }
+    let own_words = copies.into_iter().map(|copy| {
+        let is_trusted = parts::is_part_of(words, copy);
+        attempt
+            .agent_run
+            .mask(if is_trusted { copy } else { words })
+    });
+    Ok(chosen.into_iter().zip(own_words).collect())
 }
 
 #[cfg(test)]

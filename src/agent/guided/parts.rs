@@ -1,0 +1,67 @@
+//! Cuts a message with two requests in two, so that each handler gets the person's own words.
+
+use std::{cmp::Reverse, sync::LazyLock};
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::util::text::search_words;
+
+/// What may stand between two requests.
+static JOINT: LazyLock<Regex> = LazyLock::new(|| {
+    let and = r"(?:and then|and also|and|then|also|und|y|et|og|och)\s+";
+    Regex::new(&format!(r"(?i)[,;.!?]\s+(?:{and})?|\s+{and}")).expect("the pattern is valid")
+});
+
+/// Whether the message may ask for more than one thing.
+pub fn may_have_several(message: &str) -> bool {
+    JOINT.is_match(message.trim())
+}
+
+/// Whether the part stands in the message word for word.
+pub fn is_part_of(message: &str, part: &str) -> bool {
+    let part = part
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase();
+    !part.is_empty() && message.to_lowercase().contains(&part)
+}
+
+/// The halves of the message that these two retell, in their order. A small model rewords what it
+/// is to copy, and mixes in its examples. None unless one way to cut fits best.
+pub fn halves<'a>(message: &'a str, retold: [&str; 2]) -> Option<[&'a str; 2]> {
+    let cuts = JOINT.find_iter(message).flat_map(|joint| {
+        // A question keeps its mark.
+        let mark = usize::from(joint.as_str().starts_with(['.', '!', '?']));
+        let (one, other) = (&message[..joint.start() + mark], &message[joint.end()..]);
+        [[one, other], [other, one]]
+    });
+    let scored = cuts.filter_map(|halves| {
+        let shared = [0, 1].map(|index| shared_words(halves[index], retold[index]));
+        (!shared.contains(&0)).then(|| (shared[0] + shared[1], halves))
+    });
+    let mut best_first = scored.sorted_by_key(|(score, _)| Reverse(*score));
+    let (best, halves) = best_first.next()?;
+    let is_tied = best_first.next().is_some_and(|(score, _)| score == best);
+    (!is_tied).then_some(halves)
+}
+
+fn shared_words(part: &str, retold: &str) -> usize {
+    let retold = search_words::of_text(retold);
+    let words = search_words::of_query(part);
+    words.iter().filter(|word| word.is_among(&retold)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_retelling_only_shows_where_to_cut() {
+        let message = "Water the beans and the peas, then is the gate shut?";
+        let retold = ["Is the garage gate locked?", "Water beans and peas."];
+        let expected = ["is the gate shut?", "Water the beans and the peas"];
+        assert_eq!(halves(message, retold), Some(expected));
+        assert_eq!(halves(message, ["Gate?", "Water the beans."]), None);
+        assert_eq!(halves(message, ["Play jazz.", "Water the peas."]), None);
+    }
+}
