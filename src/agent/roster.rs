@@ -5,26 +5,29 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tracing::warn;
 
-use crate::{config::Agent, documents, skills::Skill};
+use crate::{
+    config::Agent,
+    documents::{self, ShortText},
+    skills::Skill,
+};
 
 /// Each list may take an eighth of the window, at about four bytes a token.
 const WINDOW_TOKENS_PER_BYTE: usize = 2;
 
 /// Something that a model chooses by its description.
 pub trait Described {
-    fn name(&self) -> &str;
-    fn description(&self) -> &str;
+    fn text(&self) -> ShortText<'_>;
     /// The shallower, the surer it is that the owner picked it. Those of depth 0 are always listed.
     fn depth(&self) -> usize;
 }
 
 impl Described for Agent {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn description(&self) -> &str {
-        &self.description
+    fn text(&self) -> ShortText<'_> {
+        ShortText {
+            name: &self.name,
+            description: &self.description,
+            body: &self.prompt,
+        }
     }
 
     fn depth(&self) -> usize {
@@ -33,12 +36,12 @@ impl Described for Agent {
 }
 
 impl Described for Skill {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn description(&self) -> &str {
-        &self.description
+    fn text(&self) -> ShortText<'_> {
+        ShortText {
+            name: &self.name,
+            description: &self.description,
+            body: &self.body,
+        }
     }
 
     fn depth(&self) -> usize {
@@ -56,9 +59,8 @@ pub struct Roster<T> {
 impl<T: Described> Roster<T> {
     /// For a model whose window has this many tokens.
     pub fn new(all: Vec<Arc<T>>, window: usize) -> Self {
-        let sizes = all
-            .iter()
-            .map(|it| (it.depth(), it.name().len() + it.description().len()));
+        let size = |text: ShortText| text.name.len() + text.description.len();
+        let sizes = all.iter().map(|it| (it.depth(), size(it.text())));
         let mut deepest_listed = 0;
         let mut bytes = 0;
         for (depth, size) in sizes.into_grouping_map().sum().into_iter().sorted() {
@@ -96,8 +98,8 @@ impl<T: Described> Roster<T> {
         if unlisted.is_empty() {
             return Vec::new();
         }
-        let described = unlisted.iter().map(|it| (it.name(), it.description()));
-        match documents::best_described(described, words, limit) {
+        let texts: Vec<_> = unlisted.iter().map(|it| it.text()).collect();
+        match documents::best_described(&texts, words, limit) {
             Ok(best) => best.into_iter().map(|it| unlisted[it].clone()).collect(),
             Err(error) => {
                 warn!("The search among descriptions failed: {error}");

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::roster::{Described, Roster};
 use crate::{
     config::Agent,
+    documents::ShortText,
     domain::{message::ToolSpec, tool_names},
     skills::Skill,
     tools::{Call, Tool, ToolResult, spec_of},
@@ -69,8 +70,8 @@ pub fn brief(description: &str) -> String {
 }
 
 fn list<T: Described>(heading: &str, found: &[Arc<T>]) -> Option<String> {
-    let line = |it: &Arc<T>| format!("- {}: {}", it.name(), brief(it.description()));
-    let lines = found.iter().map(line).join("\n");
+    let line = |text: ShortText| format!("- {}: {}", text.name, brief(text.description));
+    let lines = found.iter().map(|it| line(it.text())).join("\n");
     (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
 }
 

@@ -16,5 +16,5 @@ pub use self::{
     index::{FILE as INDEX_FILE, IndexError},
     library::Library,
     ranking::{Found, Passage, Query},
-    short_texts::best_described,
+    short_texts::{ShortText, best_described},
 };

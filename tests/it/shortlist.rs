@@ -16,7 +16,12 @@ fn with_collection(home: Home) -> Home {
         "Tends a hive and its queen.".to_owned(),
     ));
     for (name, description) in descriptions {
-        let body = persona(&name);
+        let trade = if name == "filler7" {
+            "Files VAT returns."
+        } else {
+            ""
+        };
+        let body = persona(&name) + trade;
         let text = format!("---\nname: {name}\ndescription: {description}\n---\n{body}\n");
         home.write(&format!("agents/kit/{name}.md"), text);
         home.skill(
@@ -56,6 +61,7 @@ fn the_rest_can_be_searched_and_a_wrong_name_is_corrected() {
     let home = with_collection(Home::new());
     let found = home.result("FindHelp", r#"query: 'queens" OR *'"#);
     found.has("beekeeper: Tends").lacks("filler");
+    home.result("FindHelp", "query: VAT").has("filler7:");
     home.result("FindHelp", "query: zeppelin").has("None");
     let wrong = home.result("Agent", "{subagent_type: beekeper, prompt: Go.}");
     wrong.has("beekeeper").lacks("filler");
