@@ -22,8 +22,8 @@ const DOUBTFUL_LAYOUTS: [(&str, &str); 3] = [
         r"(?m)^\|(?:.*\|)? *\|",
     ),
     (
-        "Fractions, powers and indices of formulas may be lost",
-        r"[∀-∑√∫-∮⊂⊃⊆⊇\u{1D400}-\u{1D7FF}]",
+        "Symbols, fractions and powers in formulas may be wrong",
+        r"</sub>|[∀-∑√∫-∮⊂⊃⊆⊇\u{1D400}-\u{1D7FF}]",
     ),
     (
         "Vowel marks may be on the wrong letters",
