@@ -20,7 +20,7 @@ use crate::{
         message::ToolSpec,
         request::{Mode, Request},
         run::{Run, Status},
-        step::{self, CallOutcome, Reply},
+        step::{self, CallOutcome, Reply, Source, Step},
         tool_names,
     },
     store::{Caller, NewRun},
@@ -164,11 +164,31 @@ impl<'a> Delegate<'a> {
                 );
             }
         }
+        attached.push_str(&self.pages_for(agent, &prompt));
         Ok(Task {
             words: format!("{}{prompt}", self.earlier_parts()),
             attached,
             images: request.images.clone(),
         })
+    }
+
+    /// The pages that the task links to, for a subagent that could only guess what they say. A
+    /// model that writes the task itself can tell what matters of them.
+    fn pages_for(&self, agent: &Agent, prompt: &str) -> String {
+        if !self.reply.hands_over || agent.tools.offers(tool_names::WEB_FETCH) {
+            return String::new();
+        }
+        let is_linked =
+            |source: &Source| source.tool == tool_names::WEB_FETCH && prompt.contains(&source.name);
+        let mut pages = String::new();
+        for step in self.journal.own_steps() {
+            if let Step::Prefetched { sources, text } = step
+                && sources.iter().all(is_linked)
+            {
+                let _ = write!(pages, "\n\n{text}");
+            }
+        }
+        pages
     }
 
     /// What the subagents before this one answered to their parts of the same message.

@@ -104,6 +104,7 @@ pub fn has_text_at_hand(attempt: &Attempt, steps: &[Step]) -> bool {
     let task = attempt.task;
     step::read_sources(steps).next().is_some()
         || !task.images.is_empty()
+        || !task.attached.is_empty()
         || !attempt.agent_run.request().files.is_empty()
 }
 
