@@ -358,3 +358,36 @@ fn a_small_reader_answers_at_once_from_the_file_that_came_with_its_task() {
     assert_eq!(home.model.decisions().len(), 1);
     home.model.last("reader").text.has("Sow in May.");
 }
+
+#[test]
+fn a_subagent_that_cannot_fetch_is_handed_the_page_that_the_person_linked() {
+    let home = guided_home();
+    home.set("web: {allow_hosts: [127.0.0.1]}");
+    with_porter(&home);
+    let site = Site::new();
+    let menu = site.page("/menu", "text/plain", "Today there is leek soup.");
+    home.model.choose(MAIN, [route(&["porter"])]);
+    home.model.choose("porter", [no_calls()]);
+    home.ask(&format!("What would you order from {menu}"));
+    home.model.last("porter").text.has("leek soup");
+    assert_eq!(site.hits().len(), 1);
+}
+
+#[test]
+fn a_tiny_model_answers_after_one_search() {
+    let home = Home::new();
+    home.model
+        .describe(MODEL, "details: {parameter_size: 1.5B}");
+    let site = Site::new();
+    let found =
+        json!({"results": [{"title": "Tides", "url": "https://a.example/", "content": "At 6."}]});
+    site.page("/search", "application/json", found.to_string());
+    home.set(json!({"web": {"searxng_url": site.url()}}));
+    home.model.choose(
+        MAIN,
+        [route(&["web_search"]), act("WebSearch", "query: tides")],
+    );
+    home.ask("When is high tide?");
+    home.model.last(MAIN).text.has("At 6.");
+    assert_eq!(home.model.decisions().len(), 2);
+}

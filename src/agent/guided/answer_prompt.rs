@@ -12,9 +12,10 @@ use crate::{
     },
     domain::{
         effect::Effect,
-        message::Prompt,
+        message::{Message, Prompt},
         step::{self, CallOutcome, CallResult, Step},
     },
+    util::text,
 };
 
 const ANSWER_MESSAGE: &str =
@@ -22,7 +23,9 @@ const ANSWER_MESSAGE: &str =
 const ANSWER_ALL: &str = "Now answer all that I asked briefly, with exact numbers. Where I \
     corrected myself, go by the correction.";
 const ANSWER_QUESTION: &str = "Now answer only this, briefly and from those results:";
+const FROM_THE_TEXT: &str = "Answer briefly from the text above:";
 const CONFIRM: &str = "Confirm it in one short, everyday sentence.";
+const PLAIN_PERSONA: &str = "You are a helpful assistant.";
 const TELL_DEEDS: &str = "In one short sentence, tell me what you did.";
 /// Reading more than this a second time takes too long on a CPU.
 const MAX_REREAD_TOKENS: usize = 500;
@@ -42,13 +45,17 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
             .followed_by(instruction(attempt, steps));
     }
     // Over a text that came with its task, a small subagent would go on to the length limit.
-    let could_ramble = attempt.connection.abilities.is_small()
+    let abilities = &attempt.connection.abilities;
+    let could_ramble = abilities.is_small()
         && !routes(attempt.agent_run)
         && step::read_sources(steps).next().is_some();
     if !step::has_calls(steps) && !could_ramble {
+        // Unless it is pointed to the text, a tiny model says that it has no access to it.
+        if abilities.is_tiny() && step::read_sources(steps).next().is_some() {
+            return chat.followed_by(from_the_text(attempt));
+        }
         return chat;
     }
-    let abilities = &attempt.connection.abilities;
     let could_claim_more = abilities.is_tiny()
         || abilities.is_small() && parts::may_have_several(last_line(&attempt.task.words));
     if could_claim_more && has_only_acted(attempt, steps) {
@@ -60,6 +67,11 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
         worker::without_clock(chat)
     };
     before_instruction.followed_by(instruction(attempt, steps))
+}
+
+fn from_the_text(attempt: &Attempt) -> String {
+    let words = text::clip(&text::one_line(&attempt.task.words), MAX_QUESTION_BYTES);
+    repair::defuse(&format!("{FROM_THE_TEXT} {words}"))
 }
 
 /// The person's own words, after any about the last exchange.
@@ -112,5 +124,11 @@ fn calls_alone(attempt: &Attempt) -> Prompt {
         let is_about_calls = matches!(entry.step, Step::Reply(_) | Step::Finished(_));
         entry.run == attempt.agent_run.run.id && is_about_calls
     });
-    prompt::build(&attempt.toolset.chat_prefix(), &History::of(&entries))
+    let mut prefix = attempt.toolset.chat_prefix();
+    // A description lists all that the agent can do, which it would report as done too.
+    let agent = attempt.agent_run.agent();
+    if agent.prompt == agent.description {
+        prefix.start = Prompt::plain(vec![Message::System(PLAIN_PERSONA.to_owned())]);
+    }
+    prompt::build(&prefix, &History::of(&entries))
 }

@@ -1,5 +1,6 @@
 //! Which calls come next, if any.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::{
@@ -200,8 +201,24 @@ fn may_need_more(attempt: &Attempt, steps: &[Step]) -> bool {
     let was_denied = results().any(|result| result.outcome == CallOutcome::Denied);
     attempt.has_turns_for_a_call()
         && !keeps_failing(steps)
+        && !has_looked_enough(attempt, steps)
         && !was_denied
         && !results().all(|result| result.confirmation.is_some())
+}
+
+/// Asked for more, a small model rewords its search for as long as it may. A tiny one does so even
+/// with the answer before it.
+fn has_looked_enough(attempt: &Attempt, steps: &[Step]) -> bool {
+    let abilities = &attempt.connection.abilities;
+    let found: Vec<_> = step::finished_calls(steps)
+        .filter(|(call, result)| {
+            call.name == tool_names::WEB_SEARCH && result.outcome == CallOutcome::Worked
+        })
+        .map(|(_, result)| &result.text)
+        .collect();
+    let only_searched = step::calls(steps).all(|call| call.name == tool_names::WEB_SEARCH);
+    let has_enough = abilities.is_tiny() && !found.is_empty() || !found.iter().all_unique();
+    abilities.is_small() && only_searched && has_enough
 }
 
 /// One reply may mend a failure. After two without any success, a small model only flails.
