@@ -110,6 +110,24 @@ fn a_data_folder_outside_the_home_comes_along() {
 }
 
 #[test]
+fn a_linked_data_folder_takes_the_place_of_its_link() {
+    let home = Home::new();
+    fs::create_dir(home.outside("disk")).unwrap();
+    symlink(home.outside("disk"), home.path("data")).unwrap();
+    home.ask("Hello.");
+    let archive = back_up(&home);
+    let copy = home.outside("copy");
+    home.cli(&["--config", &copy, "restore", &archive])
+        .ok()
+        .out
+        .lacks("Move");
+    home.cli(&["--config", &copy, "trace"])
+        .ok()
+        .out
+        .has("orchestrator");
+}
+
+#[test]
 fn restore_overwrites_nothing_unasked_and_never_under_a_running_bot() {
     let home = Home::new();
     home.write("MEMORY.md", "Old.");
@@ -174,7 +192,10 @@ fn a_damaged_archive_is_refused_whole() {
 /// An archive with a manifest, and then entries of a name, a type and a link's target.
 fn archive_of(entries: &[(&str, EntryType, &str)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    let manifest = r#"{"format":1,"home":"/h","data_dir":"/h/data","workspace":"/h/w"}"#;
+    let place = |name| json!({"was": format!("/h/{name}"), "name": name, "must_return": false});
+    let manifest =
+        json!({"format": 1, "home": "/h", "data": place("data"), "workspace": place("w")});
+    let manifest = &manifest.to_string()[..];
     let first = (".llamero-backup.json", EntryType::Regular, "");
     for (position, (name, kind, target)) in [first].iter().chain(entries).enumerate() {
         let content = if position == 0 { manifest } else { "" };

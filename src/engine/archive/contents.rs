@@ -68,8 +68,8 @@ impl<'a> Contents<'a> {
             left_out: Vec::new(),
         };
         contents.add_entries(&config.home, Path::new(""));
-        for (folder, name) in manifest.outside() {
-            contents.add(folder.to_owned(), name.to_owned());
+        for folder in manifest.outside() {
+            contents.add(folder.was.clone(), folder.name.clone());
         }
         contents
     }
@@ -133,9 +133,8 @@ impl<'a> Contents<'a> {
     fn reason_against(&self, path: &Path) -> Option<&'static str> {
         let config = self.config;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_like_dotenv = path.parent() == Some(&config.home)
-            && (name == ".env" || name.starts_with(".env."))
-            && name != ".env.example";
+        let is_like_dotenv =
+            name == ".env" || (name.starts_with(".env.") && name != ".env.example");
         if is_like_dotenv
             || config.secret_files.iter().any(|file| file == path)
             || *path == config.data_dir.join(login::FOLDER)

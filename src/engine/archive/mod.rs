@@ -1,6 +1,7 @@
 //! A whole home as one `.tar.gz`: a manifest, and then each file under its path in the home.
 
 mod contents;
+mod moves;
 mod restore;
 mod unpack;
 mod write;
@@ -14,6 +15,7 @@ pub use self::{
     restore::{Restored, restore},
     write::write,
 };
+use crate::{config::Config, util::files};
 
 /// For `strftime`. Archives of such names are left out of later ones.
 pub const DATED_NAME: &str = "llamero-%Y-%m-%d-%H%M%S.tar.gz";
@@ -29,24 +31,49 @@ const OUTSIDE_WORKSPACE: &str = "outside/workspace";
 struct Manifest {
     format: u32,
     home: PathBuf,
-    data_dir: PathBuf,
-    workspace: PathBuf,
+    data: Placement,
+    workspace: Placement,
+}
+
+/// One of the folders that may lie outside the home.
+#[derive(Deserialize, Serialize)]
+struct Placement {
+    /// Its real path.
+    was: PathBuf,
+    /// Its path in the archive.
+    name: PathBuf,
+    /// The settings name it by its real path, so it must go back there.
+    must_return: bool,
 }
 
 impl Manifest {
-    /// The data folder's path in the archive.
-    fn stored_data(&self) -> &Path {
-        let in_home = self.data_dir.strip_prefix(&self.home);
-        in_home.unwrap_or(Path::new(OUTSIDE_DATA))
+    fn of(config: &Config) -> Self {
+        Self {
+            format: FORMAT,
+            home: config.home.clone(),
+            data: Placement::of(&config.data_dir, &config.home, OUTSIDE_DATA),
+            workspace: Placement::of(&config.workspace, &config.home, OUTSIDE_WORKSPACE),
+        }
     }
 
-    /// The folders that were outside the home, with their paths in the archive.
-    fn outside(&self) -> Vec<(&Path, &Path)> {
-        let mut folders = vec![
-            (self.data_dir.as_path(), Path::new(OUTSIDE_DATA)),
-            (self.workspace.as_path(), Path::new(OUTSIDE_WORKSPACE)),
-        ];
-        folders.retain(|(folder, _)| !folder.starts_with(&self.home));
-        folders
+    /// The folders that were outside the home.
+    fn outside(&self) -> impl Iterator<Item = &Placement> {
+        let both = [&self.data, &self.workspace].into_iter();
+        both.filter(|folder| !folder.was.starts_with(&self.home))
+    }
+}
+
+impl Placement {
+    /// A folder that the home links to takes the place of the link.
+    fn of(folder: &Path, home: &Path, outside: &str) -> Self {
+        let mut entries = files::entries(home).into_iter();
+        let link = entries.find(|entry| files::real_path(entry) == folder);
+        let path = link.filter(|_| !folder.starts_with(home));
+        let in_home = path.as_deref().unwrap_or(folder).strip_prefix(home).ok();
+        Self {
+            was: folder.to_owned(),
+            name: in_home.unwrap_or(Path::new(outside)).to_owned(),
+            must_return: in_home.is_none(),
+        }
     }
 }

@@ -8,7 +8,10 @@ use std::{
 use itertools::Itertools;
 use jiff::ZonedDateTime;
 
-use super::unpack::{Unpacked, unpack};
+use super::{
+    moves::Moves,
+    unpack::{Unpacked, unpack},
+};
 use crate::{
     engine::instance_lock,
     store,
@@ -40,7 +43,7 @@ pub fn restore(archive: &Path, home: &Path, force: bool) -> Result<Restored, Str
     let unpacked = unpack(archive, draft.path()).map_err(refused)?;
     move_database(&unpacked, draft.path(), home).map_err(refused)?;
 
-    let data_dir = home.join(unpacked.manifest.stored_data());
+    let data_dir = home.join(&unpacked.manifest.data.name);
     if instance_lock::is_locked(&data_dir) {
         return Err(refused("the bot is running. Stop it first".to_owned()));
     }
@@ -49,38 +52,44 @@ pub fn restore(archive: &Path, home: &Path, force: bool) -> Result<Restored, Str
         return Err(refused(explain_conflicts(&conflicts, home)));
     }
     let aside = home.join(ZonedDateTime::now().strftime(REPLACED_FOLDER).to_string());
-    move_all(&conflicts, home, &aside).map_err(unwritable)?;
-    move_in(&unpacked.names, draft.path(), home).map_err(unwritable)?;
+    let mut moves = Moves::default();
+    let moved = moves.set_aside(&conflicts, home, &aside);
+    if let Err(error) = moved.and_then(|()| moves.bring_in(&unpacked.names, draft.path(), home)) {
+        let state = match moves.undo() {
+            Ok(()) => "The home is as it was.".to_owned(),
+            Err(_) => format!("Some of the home's files are now in {}.", aside.display()),
+        };
+        return Err(format!("{error} {state}"));
+    }
 
-    let outside = unpacked.manifest.outside().into_iter();
+    let to_return = unpacked.manifest.outside().filter(|it| it.must_return);
+    let paths = to_return.map(|folder| (folder.was.clone(), home.join(&folder.name)));
     Ok(Restored {
         replaced: (!conflicts.is_empty()).then_some(aside),
-        outside: outside
-            .map(|(was, name)| (was.to_owned(), home.join(name)))
-            .collect(),
+        outside: paths.collect(),
     })
 }
 
 /// Checks the database, and tells it where its attachments will be.
 fn move_database(unpacked: &Unpacked, draft: &Path, home: &Path) -> Result<(), String> {
     let manifest = &unpacked.manifest;
-    let database = draft.join(manifest.stored_data()).join(store::FILE);
+    let database = draft.join(&manifest.data.name).join(store::FILE);
     if !database.exists() {
         return Ok(());
     }
-    // One that was outside the home is to go back there.
-    let data_dir = match manifest.data_dir.strip_prefix(&manifest.home) {
-        Ok(in_home) => home.join(in_home),
-        Err(_) => manifest.data_dir.clone(),
+    let data_dir = if manifest.data.must_return {
+        manifest.data.was.clone()
+    } else {
+        home.join(&manifest.data.name)
     };
-    let [old, new] = [&manifest.data_dir, &data_dir].map(|it| ConversationFiles::root(it));
+    let [old, new] = [&manifest.data.was, &data_dir].map(|it| ConversationFiles::root(it));
     let moved = store::check_and_relocate(&database, &old, &new);
     moved.map_err(|error| error.to_string().trim_end_matches('.').to_owned())
 }
 
 /// The names of what is in the way. SQLite would apply an old database's log to the new one.
 fn conflicts(unpacked: &Unpacked, draft: &Path, home: &Path) -> Vec<PathBuf> {
-    let database = unpacked.manifest.stored_data().join(store::FILE);
+    let database = unpacked.manifest.data.name.join(store::FILE);
     let mut names = unpacked.names.clone();
     if names.contains(&database) {
         names.extend(files::of_database(&database));
@@ -110,6 +119,9 @@ fn is_in_the_way(present: &Path, restored: &Path) -> bool {
     if old.is_dir() && new.is_dir() {
         return false;
     }
+    if old.is_symlink() && new.is_symlink() {
+        return fs::read_link(present).ok() != fs::read_link(restored).ok();
+    }
     // Such as the starter's own files.
     let may_be_equal = old.is_file() && new.is_file() && old.len() == new.len();
     let is_small = old.len() <= files::MIB;
@@ -124,31 +136,4 @@ fn explain_conflicts(conflicts: &[PathBuf], home: &Path) -> String {
         home.display(),
         named.map(|name| name.display()).join(", ")
     )
-}
-
-fn move_all(names: &[PathBuf], from: &Path, to: &Path) -> io::Result<()> {
-    for name in names {
-        let target = to.join(name);
-        files::private_folder(to)?;
-        fs::create_dir_all(target.parent().unwrap_or(to))?;
-        fs::rename(from.join(name), target)?;
-    }
-    Ok(())
-}
-
-/// A folder that the home lacks is moved whole, and so keeps its permissions.
-fn move_in(names: &[PathBuf], draft: &Path, home: &Path) -> io::Result<()> {
-    for name in names
-        .iter()
-        .flat_map(|name| name.ancestors())
-        .sorted()
-        .dedup()
-    {
-        let source = draft.join(name);
-        let target = home.join(name);
-        if source.symlink_metadata().is_ok() && target.symlink_metadata().is_err() {
-            fs::rename(source, target)?;
-        }
-    }
-    Ok(())
 }

@@ -1,8 +1,9 @@
 //! Unpacks an archive into an empty folder, and refuses one that is damaged or reaches outside.
 
 use std::{
-    fs::File,
+    fs::{self, File, Permissions},
     io::{self, BufReader, Read},
+    os::unix::fs::PermissionsExt,
     path::{Component, Path, PathBuf},
 };
 
@@ -13,6 +14,7 @@ use super::{FORMAT, MANIFEST, Manifest};
 use crate::util::files::{self, MIB};
 
 const NOT_OURS: &str = "it was not made by `llamero backup --all`";
+const OWNER_MAY_ALL: u32 = 0o700;
 
 /// What an archive held.
 pub struct Unpacked {
@@ -44,7 +46,7 @@ pub fn unpack(archive: &Path, folder: &Path) -> Result<Unpacked, String> {
     for name in names
         .iter()
         .map(PathBuf::as_path)
-        .chain([manifest.stored_data()])
+        .chain([manifest.data.name.as_path()])
     {
         if !is_plain(name) || !files::real_path(&folder.join(name)).starts_with(folder) {
             return Err(reaches_outside(name));
@@ -76,6 +78,11 @@ fn unpack_entry(mut entry: Entry<impl Read>, folder: &Path) -> Result<PathBuf, S
         return Err(reaches_outside(&name));
     }
     entry.unpack_in(folder).map_err(explain)?;
+    if entry.header().entry_type().is_dir() {
+        // Or it could be neither filled nor moved.
+        let mode = entry.header().mode().map_err(explain)? & 0o777 | OWNER_MAY_ALL;
+        fs::set_permissions(folder.join(&name), Permissions::from_mode(mode)).map_err(explain)?;
+    }
     Ok(name.components().collect())
 }
 

@@ -12,7 +12,7 @@ use rustix::fs::OFlags;
 use tar::{Builder, EntryType, Header};
 
 use super::{
-    FORMAT, MANIFEST, Manifest,
+    MANIFEST, Manifest,
     contents::{Contents, Item, Kind, LeftOut},
 };
 use crate::{config::Config, store};
@@ -26,12 +26,7 @@ type Archive = Builder<GzEncoder<BufWriter<File>>>;
 /// `database` is a copy that was made before. Files are saved before the database names them, so
 /// the archive has every one that the copy needs.
 pub fn write(config: &Config, database: Option<&Path>, target: &Path) -> io::Result<Vec<LeftOut>> {
-    let manifest = Manifest {
-        format: FORMAT,
-        home: config.home.clone(),
-        data_dir: config.data_dir.clone(),
-        workspace: config.workspace.clone(),
-    };
+    let manifest = Manifest::of(config);
     let drafts: Vec<_> = database.into_iter().chain([target]).collect();
     let Contents {
         items,
@@ -49,7 +44,7 @@ pub fn write(config: &Config, database: Option<&Path>, target: &Path) -> io::Res
         }
     }
     if let Some(database) = database {
-        archive.append_path_with_name(database, manifest.stored_data().join(store::FILE))?;
+        archive.append_path_with_name(database, manifest.data.name.join(store::FILE))?;
     }
     archive.into_inner()?.finish()?.into_inner()?.sync_all()?;
     Ok(left_out)
