@@ -60,17 +60,21 @@ fn opens_example(line: &str, was_open: bool) -> bool {
     }
 }
 
-/// Taken for text, a wrongly indented `tools:` would leave its agent with every tool.
+/// Taken for text, a mistyped `tools:` would leave its agent with every tool.
 fn has_a_setting(line: &str) -> bool {
     static SETTINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let schema = read::schema_of::<AgentFile>();
         let fields = schema["properties"].as_object().into_iter().flatten();
         fields.map(|(key, _)| text::folded(key)).collect()
     });
-    let Some((key, _)) = key_and_value(line.trim_start()) else {
+    static KEY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^\s*["']?([a-z][\w-]*)["']?\s*[:=\[]"#).expect("valid"));
+    let Some(found) = KEY.captures(line) else {
         return false;
     };
-    key.starts_with(char::is_lowercase) && SETTINGS.contains(&text::folded(key))
+    let key = text::folded(&found[1]);
+    let is_meant = |setting: &String| strsim::damerau_levenshtein(&key, setting) <= 1;
+    SETTINGS.iter().any(is_meant)
 }
 
 /// Real files have descriptions with bare colons, and cron lines that start with `*`.
@@ -118,7 +122,14 @@ mod tests {
     }
 
     #[test]
-    fn a_wrongly_indented_setting_stays_a_mistake() {
-        assert_eq!(read("description: Use when: asked\n  tools: Read"), None);
+    fn a_mistyped_setting_stays_a_mistake() {
+        for line in [
+            "  tools: Read",
+            "tools:Read",
+            "tool = Read",
+            "skills_paths:[a]",
+        ] {
+            assert_eq!(read(&format!("description: Use when: asked\n{line}")), None);
+        }
     }
 }
