@@ -68,8 +68,9 @@ fn check_dollars(text: &str, parsed: &mut Parsed) {
         let Some((name, value)) = as_it_stands(line.trim()) else {
             continue;
         };
+        let is_literal = value.starts_with('\'');
         let is_set = |name: &str| set_above.contains(&name) || std::env::var_os(name).is_some();
-        let unset = first_unset(value, is_set);
+        let unset = first_unset(value, is_set).filter(|_| !is_literal);
         set_above.push(name);
         let doubt = match unset {
             Some(Unset::Bare) => {
@@ -80,8 +81,8 @@ fn check_dollars(text: &str, parsed: &mut Parsed) {
                 )
             }
             Some(Unset::Braced(variable)) => format!(
-                "{name} uses ${{{variable}}}, which is not set, and is left out. Set it above this \
-                line, or put the value in single quotes."
+                "{name} uses ${{{variable}}}, which names no variable, and is left out. Write \
+                ${{NAME}} of one that is set above, or put the value in single quotes."
             ),
             None => continue,
         };
@@ -99,7 +100,7 @@ enum Unset<'a> {
 fn first_unset(value: &str, is_set: impl Fn(&str) -> bool) -> Option<Unset<'_>> {
     // As in dotenvy, a bare name ends at an underscore.
     static DOLLAR: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^'[^']*'|\\.|\$\{(?<braced>[^}]*)\}|\$(?<bare>[\p{L}\p{N}]*)";
+        let pattern = r"\\.|\$\{(?<braced>[^}]*)\}|\$(?<bare>[\p{L}\p{N}]*)";
         Regex::new(pattern).expect("valid")
     });
     DOLLAR.captures_iter(value).find_map(|found| {
@@ -155,11 +156,12 @@ mod tests {
 
     #[test]
     fn a_dollar_cuts_no_value_in_silence() {
-        let text = "A=k$9z\nB=\"k$$\"\nC='k$9z'\nD=k\\$9z\nE=${A}\nF=k${NOT_SET_AT_ALL}\n#G=$9z\n";
+        let text =
+            "A=k$9z\nB=\"k$$\"\nC='k$9z #'\nD=k\\$9z\nE=${A}\nF=k${NOT_SET_AT_ALL}\n#G=$9z\n";
         let parsed = parse(text);
         assert_eq!(
             ["A", "B", "C", "D", "F"].map(|name| parsed.values[name].as_str()),
-            ["k$9z", "k$$", "k$9z", "k$9z", "k"]
+            ["k$9z", "k$$", "k$9z #", "k$9z", "k"]
         );
         let lines: Vec<_> = parsed.doubts.iter().map(|(line, _)| *line).collect();
         assert_eq!(lines, [1, 2, 6]);

@@ -20,6 +20,7 @@ const MIN_SECRET_BYTES: usize = 6;
 const PLACEHOLDER_KEY: &str = "ollama";
 /// For a value that is only suspected of being a secret.
 const MIN_SUSPECT_CHARS: usize = 8;
+const SECRET_NAMES: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASS"];
 
 /// Expands variables and paths in settings, and remembers which values are secrets.
 pub struct Env {
@@ -71,12 +72,20 @@ impl Env {
         }
     }
 
-    /// The variables of a further file like `.env`, whose values may be secrets.
-    pub fn read_file(&self, file: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String> {
+    /// Counts a further file like `.env` among the secret ones.
+    pub fn add_secret_file(&self, file: &Path) {
         self.further_files.borrow_mut().push(file.to_owned());
+    }
+
+    /// The variables of such a file. Masking a plain word such as "production" would damage text.
+    pub fn read_file(&self, file: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String> {
         let values = dotenv::read(file, problems);
-        for value in values.values().filter(|value| self.could_be_secret(value)) {
-            self.add_secret(value);
+        for (name, value) in &values {
+            let is_named_so = SECRET_NAMES.iter().any(|part| name.contains(part));
+            let is_a_word = value.chars().all(char::is_lowercase);
+            if self.could_be_secret(value) && (is_named_so || !is_a_word) {
+                self.add_secret(value);
+            }
         }
         values
     }

@@ -159,6 +159,9 @@ impl Servers {
 }
 
 fn resolve(file: &ServerFile, owner: &str, at: &KeyLocation, env: &Env) -> Option<Server> {
+    if let Some(Ok(path)) = file.env_file.as_ref().map(|written| env.path(written)) {
+        env.add_secret_file(&path);
+    }
     if file.disabled {
         return None;
     }
