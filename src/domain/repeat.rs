@@ -78,6 +78,13 @@ impl Repeat {
         None
     }
 
+    /// Whether the exception covers any of the first few thousand times.
+    pub fn is_touched_by(&self, exception: &Exception, zone: &TimeZone) -> bool {
+        let next = |last: &Timestamp| self.next_without_exceptions(*last, zone);
+        let mut times = std::iter::successors(Some(self.start), next).take(MAX_SKIPPED);
+        times.any(|time| exception.covers(zone.to_datetime(time)))
+    }
+
     fn next_without_exceptions(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         let start = self.start.to_zoned_datetime(zone.clone());
         let next = match self.every {

@@ -47,6 +47,11 @@ pub fn repeat(phrase: &Phrase, now: &ZonedDateTime) -> Result<Repeat, Refusal> {
         Interval::Seconds(step) => by_the_clock(phrase, step, now)?,
         every => by_the_calendar(phrase, every, now)?,
     };
+    // At 15:20, "hourly except at noon" would leave out nothing.
+    let mut at_times = repeat.except.iter().filter(|it| it.time.is_some());
+    if !at_times.all(|exception| repeat.is_touched_by(exception, now.time_zone())) {
+        return Err(Refusal::Unclear);
+    }
     let mut repeat = from_its_first_time(repeat, now)?;
     repeat.end = end(phrase, &repeat, now)?;
     if repeat.end.is_some_and(|end| end < repeat.start) {

@@ -282,7 +282,7 @@ fn what_is_past_impossible_or_unclear_is_refused() {
     let unclear = "soon|20|25:00|every 15|every 30 seconds|twice a day|tomorrow on Friday|9 to 5\
         |11:30-1:30|2027-05-01 09:00-11:00|May 3 - 5|3 May 15|9pm in the morning|in 1,5 days\
         |in 999 years|in 99999999999999999999 days|tomorrow in 2 hours|every 2 hours on weekdays\
-        |daily 3 times|mondays except Monday|daily except in 2028|daily except tonight\
+        |hourly except at noon|daily 3 times|mondays except Monday|daily except in 2028|daily except tonight\
         |2027-05-01 for 3 days|日本語のテキストです|";
     for text in unclear.split('|') {
         assert!(parse(text, &now()).is_err(), "{text}");
