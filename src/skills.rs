@@ -65,7 +65,7 @@ impl Skill {
         })
     }
 
-    /// Collections put one skill in each plugin that needs it, and two paths may lead to one.
+    /// Collections put one skill in each plugin that needs it.
     fn is_copy_of(&self, other: &Self) -> bool {
         self.description == other.description && self.body == other.body
     }
@@ -107,21 +107,23 @@ impl Finder {
         }
 
         let mut skills = Vec::new();
-        let mut by_name: HashMap<&str, &Skill> = HashMap::new();
-        let all = paths.iter().flat_map(|path| &self.by_path[path]);
-        for (manifest, skill) in all.filter(|(_, skill)| is_wanted(skill)) {
-            match by_name.get(skill.name.as_str()) {
-                Some(known) if skill.is_copy_of(known) => {}
-                Some(_) => {
-                    let message = format!(
-                        "another skill is called `{}`, so this one is skipped. Rename it.",
-                        skill.name
-                    );
-                    problems.push(Problem::skip(manifest, message));
-                }
-                None => {
-                    by_name.insert(&skill.name, skill);
-                    skills.push(skill.clone());
+        let mut by_name: HashMap<&str, (&PathBuf, &Skill)> = HashMap::new();
+        for path in paths {
+            for (manifest, skill) in self.by_path[path].iter().filter(|(_, it)| is_wanted(it)) {
+                match by_name.get(skill.name.as_str()) {
+                    // One at an earlier path is taken to be meant as a replacement.
+                    Some((place, known)) if *place != path || skill.is_copy_of(known) => {}
+                    Some(_) => {
+                        let message = format!(
+                            "another skill is called `{}`, so this one is skipped. Rename it.",
+                            skill.name
+                        );
+                        problems.push(Problem::skip(manifest, message));
+                    }
+                    None => {
+                        by_name.insert(&skill.name, (path, skill));
+                        skills.push(skill.clone());
+                    }
                 }
             }
         }

@@ -50,13 +50,14 @@ pub fn find(home: &Path) -> Vec<AgentPath> {
 
 fn holds_no_agents(folder: &Folder) -> bool {
     let is_for_others = OTHER_FOLDERS.iter().any(|it| folder.path.ends_with(it));
-    folder.depth > 0 && (is_for_others || folder.entry(SKILL_MANIFEST).is_some())
+    folder.depth > 0
+        && (is_for_others || folder.is_set_aside() || folder.entry(SKILL_MANIFEST).is_some())
 }
 
 /// Pages, templates and prompts have no `name` at their top. One that cannot be read may have.
 fn opens_like_an_agent(file: &Path) -> bool {
     static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?i)^\s*["']?name["']?\s*[:=]"#).expect("valid"));
+        LazyLock::new(|| Regex::new(r#"^\s*["']?name["']?\s*[:=]"#).expect("valid"));
     let Ok(text) = files::read_text(file) else {
         return true;
     };

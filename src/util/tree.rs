@@ -5,13 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::files;
+use super::{files, text};
 
 const MAX_DEPTH: usize = 8;
 /// A link could lead to the whole disk.
 const MAX_FOLDERS: usize = 10_000;
 /// The hidden folders in which a repository keeps its agents and skills.
 const HIDDEN_BUT_WANTED: [&str; 2] = [".claude", ".agents"];
+/// Where people put what they do not want loaded.
+const SET_ASIDE: [&str; 6] = ["disabled", "unused", "old", "archive", "archived", "backup"];
 const INSTALLED_PACKAGES: &str = "node_modules";
 
 /// One folder of a walk.
@@ -23,7 +25,8 @@ pub struct Folder {
     pub entries: Vec<PathBuf>,
 }
 
-/// `root` and the folders below it, the shallowest first. Those below a leaf are left out.
+/// `root` and the folders below it, the shallowest first. Those below a leaf, or below one
+/// that is set aside, are left out.
 pub fn folders(root: &Path, is_leaf: impl Fn(&Folder) -> bool) -> Vec<Folder> {
     let mut folders = Vec::new();
     let mut seen = HashSet::new();
@@ -42,7 +45,7 @@ pub fn folders(root: &Path, is_leaf: impl Fn(&Folder) -> bool) -> Vec<Folder> {
             path,
             depth,
         };
-        if depth < MAX_DEPTH && !is_leaf(&folder) {
+        if depth < MAX_DEPTH && !is_leaf(&folder) && !folder.is_set_aside() {
             waiting.extend(folder.sub_folders().map(|path| (path, depth + 1)));
         }
         folders.push(folder);
@@ -58,6 +61,12 @@ impl Folder {
             own_name.eq_ignore_ascii_case(name)
         };
         self.entries.iter().find(has_name)
+    }
+
+    /// Whether its name says that what it holds is not in use.
+    pub fn is_set_aside(&self) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        self.depth > 0 && SET_ASIDE.contains(&text::folded(&name).as_str())
     }
 
     fn sub_folders(&self) -> impl Iterator<Item = PathBuf> {

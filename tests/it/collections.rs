@@ -24,6 +24,13 @@ fn a_repository_loads_as_it_is_and_its_other_files_are_passed_over() {
     );
     agent_file(&home, "agents/kit/docs/page.md", "title: A page");
     agent_file(&home, "agents/kit/a/skills/descale/notes.md", "name: notes");
+    agent_file(
+        &home,
+        "agents/_old/fix.md",
+        "name: fix\ndescription: Parked.",
+    );
+    home.write("agents/prompts/ada.md", "Name: Ada\n");
+    home.skill(".agents/skills/oil", "For salads.", "Replaced.");
     home.write("agents/kit/CONTRIBUTING.md", "# How to help\n");
     home.write("agents/README.zh.md", "# Agents\n");
     home.skill("agents/kit/a/skills/descale", "For kettles.", "Vinegar.");
