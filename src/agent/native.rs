@@ -7,12 +7,22 @@ use super::{
     error::RunError,
     guided,
     prompt::PromptPrefix,
+    repair,
     toolset::Toolset,
 };
 use crate::{
-    domain::step::{self, Reply, Step},
+    domain::{
+        message::{Prompt, ToolCall},
+        step::{self, Reply, Step},
+        tool_names,
+    },
     model::Abilities,
+    util::text,
 };
+
+const GO_ON: &str = "Ignore results that are beside the point. Use the earlier text, or what you \
+    know, and give the exact facts. My message was:";
+const MAX_QUESTION_CHARACTERS: usize = 300;
 
 pub fn prefix(toolset: &Toolset, abilities: &Abilities) -> PromptPrefix {
     if abilities.tools {
@@ -24,7 +34,8 @@ pub fn prefix(toolset: &Toolset, abilities: &Abilities) -> PromptPrefix {
 
 pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     let prefix = prefix(attempt.toolset, &attempt.connection.abilities);
-    match attempt.reply_to(&attempt.prompt(&prefix)).await? {
+    let prompt = with_the_question_again(attempt, attempt.prompt(&prefix));
+    match attempt.reply_to(&prompt).await? {
         Said::Usable(reply) if reply.calls.is_empty() => {
             Ok(Step::Reply(truthful(attempt, reply).await?))
         }
@@ -38,6 +49,24 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
             Ok(attempt.correction(&slip, &advice))
         }
     }
+}
+
+/// After a search that found something else, a small model talks about that, and forgets both the
+/// question and the text that came with it.
+fn with_the_question_again(attempt: &Attempt, prompt: Prompt) -> Prompt {
+    let steps = attempt.journal.own_steps();
+    let searches = [tool_names::WEB_SEARCH, tool_names::SEARCH_DOCUMENTS];
+    let is_search = |call: &ToolCall| searches.contains(&call.name.as_str());
+    let has_only_searched = step::calls(&steps).all(is_search)
+        && steps.last().is_some_and(|step| step.as_result().is_some());
+    if !attempt.connection.abilities.is_small() || !has_only_searched {
+        return prompt;
+    }
+    let words = text::clip(
+        &text::one_line(&attempt.task.words),
+        MAX_QUESTION_CHARACTERS,
+    );
+    prompt.followed_by(repair::defuse(&format!("{GO_ON} {words}")))
 }
 
 /// The answer, unless it claims what was not done or can only be made up. A model that merely
