@@ -95,6 +95,10 @@ impl AgentRegistry {
 
     /// The subagents that this agent may hand work to.
     pub fn delegates(&self, agent: &Agent) -> Vec<Arc<Agent>> {
+        // Most of a collection's agents cannot, and asking about each pair would take long.
+        if !agent.tools.names(tool_names::AGENT) {
+            return Vec::new();
+        }
         let mut delegates = self.config.subagents.clone();
         delegates.retain(|other| agent.tools.delegates_to(&other.name));
         delegates
