@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use itertools::Itertools;
 use rusqlite::Result;
 
 use super::{
@@ -114,12 +113,14 @@ impl<'a> Ranking<'a> {
             return Ok(Vec::new());
         }
         let rarest = index.rarest(words)?;
-        if rarest.len() < words.len() {
-            let mut likeliest = index.with_all(words)?;
-            if !rarest.is_empty() {
-                likeliest.extend(index.with_one_of(&rarest, words)?);
-            }
-            let likeliest = likeliest.into_iter().unique_by(|(id, _)| *id).collect();
+        let mut common = words.clone();
+        common.retain(|word| !rarest.contains(word));
+        if !common.is_empty() {
+            let likeliest = if rarest.is_empty() {
+                index.with_all(words)?
+            } else {
+                index.with_one_of(&rarest, &common)?
+            };
             let best = self.best_visible(likeliest, |score| *score)?;
             if !best.is_empty() {
                 return Ok(best);

@@ -1,7 +1,7 @@
 //! Finds passages by their words, ranked with BM25.
 
 use itertools::Itertools;
-use rusqlite::{Params, Result, Row};
+use rusqlite::{Result, Row};
 
 use super::{Index, PassageId};
 use crate::util::text::search_words::SearchWord;
@@ -36,27 +36,24 @@ impl Index {
 
     /// Each passage that has any of the words, with its score.
     pub fn with_any(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
-        let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
-        self.scored(sql, [any_of(words)])
+        self.scored(&any_of(words))
     }
 
     /// Each passage that has all of the words, with its score.
     pub fn with_all(&self, words: &[SearchWord]) -> Result<Vec<(PassageId, f64)>> {
-        let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
-        self.scored(sql, [words.iter().map(term).join(" AND ")])
+        self.scored(&words.iter().map(term).join(" AND "))
     }
 
-    /// Each passage that has one of `required`, with its score for `words`.
+    /// Each passage that has one of `rare`, with its score for `common` too.
     pub fn with_one_of(
         &self,
-        required: &[SearchWord],
-        words: &[SearchWord],
+        rare: &[SearchWord],
+        common: &[SearchWord],
     ) -> Result<Vec<(PassageId, f64)>> {
-        // Without the plus, SQLite would start the outer search anew for each passage.
-        let sql = "
-            SELECT rowid, -bm25(words) FROM words
-            WHERE words MATCH ? AND +rowid IN (SELECT rowid FROM words WHERE words MATCH ?)";
-        self.scored(sql, [any_of(words), any_of(required)])
+        // Two queries, since one for any word would visit every passage that has a common one.
+        let both = format!("({}) AND ({})", any_of(rare), any_of(common));
+        let all = self.scored(&both)?.into_iter().chain(self.with_any(rare)?);
+        Ok(all.unique_by(|(id, _)| *id).collect())
     }
 
     /// Whether the passage has the word, in any of its forms.
@@ -65,10 +62,11 @@ impl Index {
         self.0.prepare_cached(sql)?.exists((term(word), passage.0))
     }
 
-    fn scored(&self, sql: &str, parameters: impl Params) -> Result<Vec<(PassageId, f64)>> {
+    fn scored(&self, query: &str) -> Result<Vec<(PassageId, f64)>> {
+        let sql = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?";
         let mut statement = self.0.prepare(sql)?;
         let read = |row: &Row| Ok((PassageId(row.get(0)?), row.get(1)?));
-        statement.query_map(parameters, read)?.collect()
+        statement.query_map([query], read)?.collect()
     }
 }
 
