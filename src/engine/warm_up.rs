@@ -24,22 +24,34 @@ const RETRY_DELAY: Duration = Duration::from_secs(5);
 pub async fn prepare_models(engine: Arc<Engine>, at_start: bool) {
     let registry = engine.registry();
     let prepare = async |agent: &Arc<Agent>| {
-        let toolset = review(&engine, &registry, agent).await;
+        let window = get_ready(&engine, &registry, agent).await;
+        // Those of a collection are reviewed when they first run, or they would fill the log.
+        if agent.depth > MAX_REVIEWED_DEPTH {
+            return;
+        }
+        // Only after the waiting, or every agent's list of skills would be in memory at once.
+        let toolset = Toolset::as_it_stands(&registry, agent, ToolAvailability::DISCORD);
+        agent::log_concerns(&registry, &toolset, window);
         if at_start && agent.name == ORCHESTRATOR {
             warm(&engine, &toolset, registry.config.outage_timeout).await;
         }
     };
-    join_all(registry.config.agents().map(prepare)).await;
+    // The agents of a collection mostly share one model, and have no servers.
+    let mut agents: Vec<_> = registry.config.agents().collect();
+    agents.retain(|agent| {
+        let has_its_own = agent.follows.is_none() || !agent.tools.servers.is_empty();
+        agent.depth <= MAX_REVIEWED_DEPTH || has_its_own
+    });
+    join_all(agents.into_iter().map(prepare)).await;
 }
 
-async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -> Toolset {
+/// Starts the agent's servers and fetches its model. Returns the window that it will have.
+async fn get_ready(engine: &Engine, registry: &AgentRegistry, agent: &Agent) -> TokenBudget {
     let model = &agent.model;
     let host = engine.services.hosts.of(model);
     let servers = &registry.resources(agent).servers;
     let listings = join_all(servers.iter().map(|server| server.listing()));
     let (_, prepared) = tokio::join!(listings, host.prepare(model, || ()));
-    // Only after the waiting, or every agent's list of skills would be in memory at once.
-    let toolset = Toolset::as_it_stands(registry, agent, ToolAvailability::DISCORD);
     let mut window = TokenBudget {
         estimator: host.estimator(model),
         tokens: model.window,
@@ -50,11 +62,7 @@ async fn review(engine: &Engine, registry: &AgentRegistry, agent: &Arc<Agent>) -
         Err(ModelError::Down(_)) if agent.name != ORCHESTRATOR => {}
         Err(why) => warn!("{}: {why}", agent.name),
     }
-    // Those of a collection are reviewed when they first run, or they would fill the log.
-    if agent.depth <= MAX_REVIEWED_DEPTH {
-        agent::log_concerns(registry, &toolset, window);
-    }
-    toolset
+    window
 }
 
 async fn warm(engine: &Engine, toolset: &Toolset, patience: Duration) {
