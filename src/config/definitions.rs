@@ -33,6 +33,8 @@ pub struct Definition<'a> {
     pub at: KeyLocation<'a>,
     /// Its Markdown file, a mistake in which costs only this agent.
     pub path: Option<&'a AgentPath>,
+    /// The text below that file's front matter.
+    pub body: &'a str,
 }
 
 impl Definition<'_> {
@@ -139,12 +141,9 @@ fn from_settings<'a>(entries: &Entries<AgentFile>, at: &KeyLocation<'a>) -> Vec<
 fn from_markdown<'a>(path: &'a AgentPath, markdown: &'a MarkdownFile) -> Option<Definition<'a>> {
     let at = markdown.source.root();
     let mut file: AgentFile = markdown.fields(UnknownKeys::Warn)?;
-    if !markdown.body.is_empty() {
-        if file.system_prompt.is_some() {
-            at.key("system_prompt")
-                .error("is set, and the body is the prompt too. Keep one.");
-        }
-        file.system_prompt = Some(markdown.body.clone());
+    if !markdown.body.is_empty() && file.system_prompt.is_some() {
+        at.key("system_prompt")
+            .error("is set, and the body is the prompt too. Keep one.");
     }
     let loosens_permissions = matches!(
         file.permission_mode,
@@ -159,6 +158,7 @@ fn from_markdown<'a>(path: &'a AgentPath, markdown: &'a MarkdownFile) -> Option<
     }
     let mut definition = named(file, at)?;
     definition.path = Some(path);
+    definition.body = &markdown.body;
     Some(definition)
 }
 
@@ -176,6 +176,7 @@ fn general_purpose<'a>(at: KeyLocation<'a>, others: &[Definition]) -> Definition
         file: agent.0,
         at,
         path: None,
+        body: "",
     }
 }
 
@@ -188,6 +189,7 @@ fn named(file: AgentFile, at: KeyLocation<'_>) -> Option<Definition<'_>> {
         file,
         at,
         path: None,
+        body: "",
     })
 }
 
@@ -266,7 +268,7 @@ fn with_its_folder(name: &str, path: &AgentPath) -> Option<String> {
 
 /// Collections put one agent in each plugin that needs it.
 fn is_copy(one: &Definition, other: &Definition) -> bool {
-    one.at.source.text == other.at.source.text && one.file.system_prompt == other.file.system_prompt
+    one.at.source.text == other.at.source.text && one.body == other.body
 }
 
 fn same_tool(first: &Definition, second: &Definition) -> String {

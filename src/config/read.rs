@@ -1,7 +1,8 @@
 //! From plain values to typed ones, reporting every mistake on the way.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
+use parking_lot::Mutex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -15,6 +16,14 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     settings.inline_subschemas = true;
     let schema = settings.into_generator().into_root_schema_for::<T>();
     schema.to_value()
+}
+
+/// Making it anew for each of a collection's files would slow the start.
+fn kept_schema<T: JsonSchema>() -> Arc<Value> {
+    static KEPT: Mutex<BTreeMap<Cow<str>, Arc<Value>>> = Mutex::new(BTreeMap::new());
+    let mut kept = KEPT.lock();
+    let schema = kept.entry(T::schema_id());
+    schema.or_insert_with(|| Arc::new(schema_of::<T>())).clone()
 }
 
 /// What becomes of a key that the type does not have.
@@ -36,7 +45,7 @@ pub fn typed<T: DeserializeOwned + JsonSchema>(
         Value::Object(fields) => fields.retain(|key, _| !key.starts_with("x-")),
         _ => {}
     }
-    let (value, mismatches) = coerce::conform(value, &schema_of::<T>());
+    let (value, mismatches) = coerce::conform(value, &kept_schema::<T>());
     for mismatch in &mismatches {
         let at = at.keys(&mismatch.path);
         if mismatch.unknown_key && unknown == UnknownKeys::Warn {

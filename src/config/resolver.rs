@@ -163,11 +163,13 @@ impl Resolver<'_> {
             at.key("description")
                 .error("is missing. Say in a sentence when to delegate to this agent.");
         }
-        if file.system_prompt.is_some() && file.prompt.is_some() {
+        let body = Some(definition.body).filter(|body| !body.is_empty());
+        let system_prompt = body.or(file.system_prompt.as_deref());
+        if system_prompt.is_some() && file.prompt.is_some() {
             at.key("prompt")
                 .error("is another name for `system_prompt`, which is set too. Keep one.");
         }
-        let inline = file.system_prompt.as_deref().or(file.prompt.as_deref());
+        let inline = system_prompt.or(file.prompt.as_deref());
         let prompt = self.prompt(inline, file.prompt_file.as_deref(), at);
 
         let tuning = Tuning {

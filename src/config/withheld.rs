@@ -4,7 +4,7 @@
 //! until it is mended is the lesser harm.
 
 use std::{
-    collections::HashSet,
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -52,12 +52,13 @@ impl Withheld {
         problems: &mut Vec<Problem>,
     ) -> Self {
         let sources = definitions.iter().map(|definition| definition.at.source);
-        let loaded: HashSet<&PathBuf> = sources.map(|source| &source.file).collect();
+        let loaded: HashMap<_, _> = sources.map(|source| (&source.file, &source.text)).collect();
         let mut all = Self::default();
         for path in agent_files {
             let file = &path.file;
-            let fields = fields_of(file);
-            let unread = if loaded.contains(file) {
+            let known = loaded.get(file).map(|fields| (*fields).clone());
+            let fields = known.unwrap_or_else(|| fields_of(file));
+            let unread = if loaded.contains_key(file) {
                 Unread::Misspelt
             } else if is_replaced(path, &fields, definitions) {
                 continue;

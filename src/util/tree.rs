@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashSet, VecDeque},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -34,10 +35,11 @@ pub fn folders(root: &Path, is_leaf: impl Fn(&Folder) -> bool) -> Vec<Folder> {
     while let Some((path, depth)) = waiting.pop_front()
         && folders.len() < MAX_FOLDERS
     {
-        let Ok(real) = path.canonicalize() else {
+        let Ok(facts) = path.metadata() else {
             continue;
         };
-        if !seen.insert(real) {
+        // Links can lead to one folder by several ways, or in a circle.
+        if !seen.insert((facts.dev(), facts.ino())) {
             continue;
         }
         let folder = Folder {
