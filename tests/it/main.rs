@@ -33,6 +33,7 @@ mod hosts;
 mod http_chat;
 mod http_hooks;
 mod http_server;
+mod http_strain;
 mod layers;
 mod looks;
 mod mcp;

@@ -44,6 +44,19 @@ pub fn chat(texts: &[&str]) -> Value {
     json!({"model": "llamero", "messages": messages})
 }
 
+pub fn with(mut request: Value, field: &str, value: Value) -> Value {
+    request[field] = value;
+    request
+}
+
+pub fn streamed(texts: &[&str]) -> Value {
+    with(chat(texts), "stream", json!(true))
+}
+
+pub fn of_messages(messages: Value) -> Value {
+    with(chat(&[]), "messages", messages)
+}
+
 pub struct Api {
     /// As `host:port`.
     pub address: String,
