@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     domain::message::{ToolCall, ToolSpec},
-    util::text,
+    util::{json, text},
 };
 
 const MAX_DESCRIPTION_CHARACTERS: usize = 300;
@@ -130,7 +130,7 @@ fn describe_fields(schema: &Value) -> String {
     let Some(fields) = schema["properties"].as_object() else {
         return String::new();
     };
-    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let required = json::items(&schema["required"]);
     let describe = |(name, field): (&String, &Value)| {
         let mut text = name.clone();
         if !required.iter().any(|other| other == name) {

@@ -12,7 +12,7 @@ use super::{
     resolved::Config,
     yaml,
 };
-use crate::util::{files, text};
+use crate::util::{files, json, text};
 
 const NO_LIST: &str =
     "must be a list of cases, each like `- prompt: …` with `agent`, `tools` or `contains`.";
@@ -74,7 +74,7 @@ impl Case {
     }
 
     fn read_list(list: &Value, at: &KeyLocation, config: &Config) -> Vec<Self> {
-        let entries = list.as_array().map_or(&[][..], Vec::as_slice);
+        let entries = json::items(list);
         if entries.is_empty() {
             at.error(NO_LIST);
         }

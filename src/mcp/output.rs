@@ -4,6 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
 use super::resources;
+use crate::util::json;
 
 /// An image or other binary content in a result.
 #[derive(Debug)]
@@ -35,7 +36,7 @@ impl Output {
 
     pub(super) fn of_blocks(blocks: &Value) -> Self {
         let mut output = Self::default();
-        for block in blocks.as_array().into_iter().flatten() {
+        for block in json::items(blocks) {
             let embedded = block.get("resource");
             output.add(embedded.unwrap_or(block));
         }

@@ -6,6 +6,8 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use crate::util::json::items;
+
 const MAX_DEPTH: usize = 12;
 /// References can multiply a small schema into a huge one.
 const MAX_NODES: usize = 2000;
@@ -39,7 +41,7 @@ pub fn rewrite(schema: &Value) -> Result<Value, &'static str> {
     }
     // A choice at the root becomes one object with every branch's fields, none of them required.
     let choice = root.shift_remove("anyOf").unwrap_or_default();
-    for branch in elements(&choice) {
+    for branch in items(&choice) {
         let properties = branch.get("properties").cloned().unwrap_or(json!({}));
         let fields = Node::from_iter([("properties".to_owned(), properties)]);
         merge(&mut root, fields);
@@ -53,11 +55,7 @@ pub fn rewrite(schema: &Value) -> Result<Value, &'static str> {
 }
 
 fn allows_object(kind: &Value) -> bool {
-    kind == "object" || elements(kind).iter().any(|kind| kind == "object")
-}
-
-fn elements(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    kind == "object" || items(kind).iter().any(|kind| kind == "object")
 }
 
 struct Rewriter<'a> {
@@ -91,12 +89,12 @@ impl<'a> Rewriter<'a> {
         if let Some(pointer) = schema["$ref"].as_str() {
             merge(&mut node, self.follow(pointer, depth));
         }
-        for part in elements(&schema["allOf"]) {
+        for part in items(&schema["allOf"]) {
             merge(&mut node, self.node(part, depth + 1));
         }
         let mut branches = Vec::new();
         for keyword in ["anyOf", "oneOf"] {
-            for branch in elements(&schema[keyword]) {
+            for branch in items(&schema[keyword]) {
                 if *branch != false {
                     branches.push(self.node(branch, depth + 1));
                 }
@@ -135,7 +133,7 @@ fn leaf(schema: &Value) -> Node {
     if !description.is_empty() {
         node.insert("description".into(), description.into());
     }
-    if !elements(&schema["enum"]).is_empty() {
+    if !items(&schema["enum"]).is_empty() {
         node.insert("enum".into(), schema["enum"].clone());
     } else if let Some(only) = schema.get("const") {
         node.insert("enum".into(), json!([only]));
@@ -152,7 +150,7 @@ fn known_type(kind: &Value) -> Option<Value> {
     if is_known(kind) {
         return Some(kind.clone());
     }
-    let mut kinds = elements(kind).to_vec();
+    let mut kinds = items(kind).to_vec();
     kinds.retain(is_known);
     if kinds.is_empty() {
         return None;
@@ -175,7 +173,7 @@ fn description(schema: &Value) -> String {
 }
 
 fn required(schema: &Value) -> Vec<Value> {
-    let mut names = elements(&schema["required"]).to_vec();
+    let mut names = items(&schema["required"]).to_vec();
     names.retain(Value::is_string);
     // Draft 3 marks the property itself.
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {

@@ -124,8 +124,3 @@ pub fn size(value: &Value) -> Option<usize> {
         size => size.try_into().ok(),
     }
 }
-
-/// The items of a JSON list. Anything else has none.
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}

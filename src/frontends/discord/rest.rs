@@ -16,9 +16,12 @@ use super::{
     piece::File,
     transport::{NO_CODE, Transport},
 };
-use crate::domain::{
-    ids::{ChannelId, GuildId, MessageId, RoleId, UserId},
-    platform::PlatformError,
+use crate::{
+    domain::{
+        ids::{ChannelId, GuildId, MessageId, RoleId, UserId},
+        platform::PlatformError,
+    },
+    util::json,
 };
 
 pub const UNKNOWN_MESSAGE: isize = 10008;
@@ -126,7 +129,7 @@ impl Rest {
         }
         let mut messages = payload::list(&listed, Message::read);
         messages.sort_by_key(|message| message.id);
-        let is_full = payload::items(&listed).len() >= PAGE_SIZE;
+        let is_full = json::items(&listed).len() >= PAGE_SIZE;
         Ok(Page { messages, is_full })
     }
 

@@ -20,7 +20,7 @@ use super::{
     provider::{Chat, LoadedModel, Provider},
     reply_stream::{Completion, ReplyStream},
 };
-use crate::config::Model;
+use crate::{config::Model, util::json};
 
 /// Speaks Ollama's own API.
 pub struct Ollama;
@@ -59,7 +59,7 @@ impl Provider for Ollama {
             body["keep_alive"] = request::keep_alive(seconds);
         }
         let answer = embedding::ask(model, "api/embed", &body).await?;
-        embedding::vectors(model, http::items(&answer["embeddings"]).iter(), texts)
+        embedding::vectors(model, json::items(&answer["embeddings"]).iter(), texts)
     }
 
     async fn abilities(&self, model: &Model) -> Result<Abilities, ModelError> {
@@ -70,7 +70,7 @@ impl Provider for Ollama {
 
     async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError> {
         let listing = http::json(model, "api/tags", None).await?;
-        Ok(http::items(&listing["models"]).iter().map(name).collect())
+        Ok(json::items(&listing["models"]).iter().map(name).collect())
     }
 
     async fn pull(
@@ -111,7 +111,7 @@ impl Provider for Ollama {
             bytes: entry["size"].as_u64().unwrap_or(0),
             gpu_bytes: entry["size_vram"].as_u64().unwrap_or(0),
         };
-        Ok(http::items(&listing["models"]).iter().map(loaded).collect())
+        Ok(json::items(&listing["models"]).iter().map(loaded).collect())
     }
 
     async fn unload(&self, model: &Model) -> Result<(), ModelError> {

@@ -9,10 +9,11 @@ use crate::{
         family::Family,
         http,
     },
+    util::json,
 };
 
 pub fn abilities(model: &Model, shown: &Value) -> Abilities {
-    let capabilities = http::items(&shown["capabilities"]);
+    let capabilities = json::items(&shown["capabilities"]);
     let can = |what: &str| capabilities.iter().any(|capability| capability == what);
     let info = &shown["model_info"];
     let architecture = info["general.architecture"]
@@ -44,7 +45,7 @@ fn schema_support(model: &Model, shown: &Value) -> SchemaSupport {
 }
 
 fn thinking_levels(shown: &Value, family: Family, can_think: bool) -> Vec<Value> {
-    let listed = http::items(&shown["thinking"]["values"]);
+    let listed = json::items(&shown["thinking"]["values"]);
     if !listed.is_empty() {
         listed.to_vec()
     } else if !can_think {

@@ -16,7 +16,7 @@ use super::{
     provider::{Chat, Provider},
     reply_stream::{Completion, ReplyStream},
 };
-use crate::config::Model;
+use crate::{config::Model, util::json};
 
 /// Speaks the chat completions protocol.
 pub struct OpenAi;
@@ -38,7 +38,7 @@ impl Provider for OpenAi {
     async fn embed(&self, model: &Model, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError> {
         let body = json!({"model": model.name, "input": texts});
         let answer = embedding::ask(model, "embeddings", &body).await?;
-        let entries = http::items(&answer["data"]).iter();
+        let entries = json::items(&answer["data"]).iter();
         let in_order = entries.sorted_by_key(|entry| entry["index"].as_u64());
         embedding::vectors(model, in_order.map(|entry| &entry["embedding"]), texts)
     }
@@ -69,7 +69,7 @@ impl Provider for OpenAi {
 
     async fn installed(&self, model: &Model) -> Result<Vec<String>, ModelError> {
         let listing = http::json(model, "models", None).await?;
-        let entries = http::items(&listing["data"]).iter();
+        let entries = json::items(&listing["data"]).iter();
         let names = entries.filter_map(|entry| entry["id"].as_str());
         Ok(names.map(str::to_owned).collect())
     }
@@ -77,7 +77,7 @@ impl Provider for OpenAi {
 
 /// llama.cpp serves its one model under any name.
 fn entry_of<'a>(model: &Model, listing: &'a Value) -> Option<&'a Value> {
-    match http::items(&listing["data"]) {
+    match json::items(&listing["data"]) {
         [only] if only["meta"].is_object() => Some(only),
         entries => entries.iter().find(|entry| entry["id"] == *model.name),
     }

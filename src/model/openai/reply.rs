@@ -9,9 +9,9 @@ use crate::{
     domain::message::ToolCall,
     model::{
         error::ModelError,
-        http,
         reply_stream::{Completion, ReplyStream},
     },
+    util::json,
 };
 
 /// A reply so far.
@@ -55,7 +55,7 @@ impl<'r> Draft<'r> {
     fn add(&mut self, chunk: &Value) -> ControlFlow<()> {
         let choice = &chunk["choices"][0];
         let delta = &choice["delta"];
-        for (position, fragment) in (0..).zip(http::items(&delta["tool_calls"])) {
+        for (position, fragment) in (0..).zip(json::items(&delta["tool_calls"])) {
             let index = fragment["index"].as_u64().unwrap_or(position);
             let call = self.calls.entry(index).or_default();
             call.add(&fragment["function"]);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::util::text;
+use crate::util::{json::items, text};
 
 const MAX_RESULTS: usize = 6;
 const MAX_ANSWERS: usize = 3;
@@ -77,10 +77,6 @@ fn infobox(infobox: &Value) -> String {
 
 fn engine_failure(pair: &Value) -> String {
     format!("{} ({})", field(&pair[0]), field(&pair[1]))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn lines(lines: impl IntoIterator<Item = String>) -> String {

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::items;
-use crate::util::text;
+use crate::util::{json::items, text};
 
 /// One such thing, in words.
 #[derive(Clone)]

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{User, held_roles, id, items, text};
-use crate::domain::ids::{ChannelId, RoleId};
+use super::{User, held_roles, id, text};
+use crate::{
+    domain::ids::{ChannelId, RoleId},
+    util::json::items,
+};
 
 // Discord's types of interaction.
 const COMMAND: u64 = 2;

@@ -22,7 +22,7 @@ pub use self::{
     interaction::{Action, CommandUse, Interaction},
     message::{Attachment, Body, Message, MessageKind, User},
 };
-use crate::domain::ids::RoleId;
+use crate::{domain::ids::RoleId, util::json::items};
 
 /// The escapes of a backslash, of a pair of surrogates, and of half a pair.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -56,11 +56,6 @@ pub fn id(json: &Value) -> Option<u64> {
 pub fn held_roles(member: &Value) -> Option<Vec<RoleId>> {
     let roles = member["roles"].as_array()?;
     Some(roles.iter().filter_map(id).map(RoleId).collect())
-}
-
-/// The entries of a list.
-pub fn items(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Those entries of a list that can be read.
