@@ -250,15 +250,16 @@ async fn split<'a>(
         .held_to(schema)
         .limited_to(2 * MAX_MESSAGE_TOKENS);
     let words = &attempt.task.words;
-    let mut copied = HashMap::<String, String>::new();
+    let mut by_handler = HashMap::<String, String>::new();
     // A part of an abridged message would lack its middle.
     if message_budget(attempt).holds(words)
-        && let Said::Usable(by_handler) = attempt.ask_for_json(&prompt).await?
+        && let Said::Usable(answer) = attempt.ask_for_json(&prompt).await?
     {
-        copied = by_handler;
+        by_handler = answer;
     }
 
-    let copy_for = |handler: &&Handler| copied.get(&handler.name).map_or("", |part| part.trim());
+    let copy_for =
+        |handler: &&Handler| by_handler.get(&handler.name).map_or("", |part| part.trim());
     let mut copies: Vec<&str> = chosen.iter().map(copy_for).collect();
     if let [one, other] = copies[..]
         && !copies.iter().all(|copy| parts::is_part_of(words, copy))

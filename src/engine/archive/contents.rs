@@ -69,7 +69,7 @@ impl<'a> Contents<'a> {
         };
         contents.add_entries(&config.home, Path::new(""));
         for folder in manifest.outside() {
-            contents.add(folder.was.clone(), folder.name.clone());
+            contents.add(&folder.was, &folder.name);
         }
         contents
     }
@@ -80,51 +80,51 @@ impl<'a> Contents<'a> {
             Err(error) => return self.leave_out(folder, format!("it cannot be read: {error}")),
         };
         for entry in entries.sorted() {
-            self.add(folder.join(&entry), name.join(&entry));
+            self.add(&folder.join(&entry), &name.join(&entry));
         }
     }
 
-    fn add(&mut self, path: PathBuf, name: PathBuf) {
-        if self.needless.contains(&path) {
+    fn add(&mut self, path: &Path, name: &Path) {
+        if self.needless.iter().any(|it| it == path) {
             return;
         }
-        if let Some(why) = self.reason_against(&path) {
-            return self.leave_out(&path, why);
+        if let Some(why) = self.reason_against(path) {
+            return self.leave_out(path, why);
         }
-        let kind = match fs::symlink_metadata(&path) {
-            Ok(found) if found.is_symlink() => return self.add_link(&path, name),
+        let kind = match fs::symlink_metadata(path) {
+            Ok(found) if found.is_symlink() => return self.add_link(path, name),
             Ok(found) if found.is_dir() => Kind::Folder,
             Ok(found) if found.is_file() => Kind::File,
             // A socket or a pipe holds nothing.
             Ok(_) => return,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return,
-            Err(error) => return self.leave_out(&path, format!("it cannot be read: {error}")),
+            Err(error) => return self.leave_out(path, format!("it cannot be read: {error}")),
         };
         let is_folder = matches!(kind, Kind::Folder);
         self.items.push(Item {
-            path: path.clone(),
-            name: name.clone(),
+            path: path.to_owned(),
+            name: name.to_owned(),
             kind,
         });
         if is_folder {
-            self.add_entries(&path, &name);
+            self.add_entries(path, name);
         }
     }
 
     /// A link within the home stays one. A command can make links in the workspace, so only those
     /// elsewhere may bring in a file from outside.
-    fn add_link(&mut self, link: &Path, name: PathBuf) {
+    fn add_link(&mut self, link: &Path, name: &Path) {
         let target = files::real_path(link);
         if let Ok(in_home) = target.strip_prefix(&self.config.home) {
             let mut relative: PathBuf = name.components().skip(1).map(|_| "..").collect();
             relative.push(Path::new(".").join(in_home));
             self.items.push(Item {
                 path: link.to_owned(),
-                name,
+                name: name.to_owned(),
                 kind: Kind::Link(relative),
             });
         } else if target.is_file() && !link.starts_with(&self.config.workspace) {
-            self.add(target, name);
+            self.add(&target, name);
         } else if target != self.config.workspace && target != self.config.data_dir {
             self.leave_out(link, format!("it is a link to {}", target.display()));
         }

@@ -53,8 +53,8 @@ pub fn restore(archive: &Path, home: &Path, force: bool) -> Result<Restored, Str
     }
     let aside = home.join(ZonedDateTime::now().strftime(REPLACED_FOLDER).to_string());
     let mut moves = Moves::default();
-    let moved = moves.set_aside(&conflicts, home, &aside);
-    if let Err(error) = moved.and_then(|()| moves.bring_in(&unpacked.names, draft.path(), home)) {
+    let cleared = moves.set_aside(&conflicts, home, &aside);
+    if let Err(error) = cleared.and_then(|()| moves.bring_in(&unpacked.names, draft.path(), home)) {
         let state = match moves.undo() {
             Ok(()) => "The home is as it was.".to_owned(),
             Err(_) => format!("Some of the home's files are now in {}.", aside.display()),

@@ -45,14 +45,22 @@ pub struct Dates {
     pub year: Option<i16>,
     /// The other reading of a date such as 3/4, whose day and month could change places.
     pub or_else: Option<Box<Dates>>,
-    /// It is written as 2030-01-31, which goes with a 24-hour clock.
-    pub is_iso: bool,
     /// "March after next".
     pub is_after_next: bool,
-    /// After "every", it could also count weeks: "second Tuesday".
-    pub may_be_an_interval: bool,
-    /// Its day only stands for the start of a quarter or a year, or of a month in digits.
-    pub is_a_period: bool,
+    pub form: Form,
+}
+
+/// How a date was put, where that bears on what it means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Usual,
+    /// 2030-01-31, which goes with a 24-hour clock.
+    Iso,
+    /// "Second Tuesday", which after "every" could also count weeks.
+    CountedWeekday,
+    /// A quarter, a year, or a month in digits. The day only stands for its start.
+    Period,
 }
 
 impl Dates {
@@ -68,14 +76,14 @@ impl Dates {
     /// The first day of a period that begins with this month.
     fn starting(month: i8) -> Option<Self> {
         Some(Self {
-            is_a_period: true,
+            form: Form::Period,
             ..Self::of(month, 1)?
         })
     }
 
     /// Whether its days, month and year are all that it means.
     pub fn is_plain(&self) -> bool {
-        !self.is_a_period && !self.is_after_next
+        self.form != Form::Period && !self.is_after_next
     }
 
     /// None if it has a year already, or no month.
@@ -147,7 +155,7 @@ fn in_digits(words: &mut Words) -> Option<Dates> {
         [year, month, day] if year.len() == 4 => {
             let date = Dates::of(digits(month)?, digits(day)?)?.in_year(full_year(year)?)?;
             return Some(Dates {
-                is_iso: true,
+                form: Form::Iso,
                 ..date
             });
         }
@@ -254,9 +262,14 @@ fn days_alone(words: &mut Words) -> Option<Dates> {
         return None;
     }
     let counts_weekdays = matches!(days[..], [Day::NthWeekday { nth: 2.., .. }]);
+    let form = if counts_weekdays && !has_month {
+        Form::CountedWeekday
+    } else {
+        Form::Usual
+    };
     Some(Dates {
         days,
-        may_be_an_interval: counts_weekdays && !has_month,
+        form,
         ..Dates::default()
     })
 }

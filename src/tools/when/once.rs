@@ -8,6 +8,7 @@ use jiff::{
 use super::{
     Refusal, calendar,
     clock::{Clock, Dial, PartOfDay},
+    dates::Form,
     length::Length,
     phrase::{Lasting, Phrase},
     shifts::Shift,
@@ -122,7 +123,10 @@ fn on_first_of(dates: &[Date], phrase: &Phrase, now: &ZonedDateTime) -> Result<T
 }
 
 fn only_clock(phrase: &Phrase) -> Result<Option<Clock>, Refusal> {
-    let is_iso = phrase.dates.as_ref().is_some_and(|dates| dates.is_iso);
+    let is_iso = phrase
+        .dates
+        .as_ref()
+        .is_some_and(|dates| dates.form == Form::Iso);
     match phrase.clocks.as_deref() {
         None => Ok(None),
         Some([clock]) if is_iso && clock.has_minutes && clock.dial == Dial::Open => {

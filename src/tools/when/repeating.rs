@@ -9,7 +9,9 @@ use jiff::{
 };
 
 use super::{
-    Refusal, calendar, exceptions,
+    Refusal, calendar,
+    dates::Form,
+    exceptions,
     length::{DAY_SECONDS, Length},
     once,
     phrase::{Lasting, Phrase},
@@ -68,7 +70,7 @@ fn interval(phrase: &Phrase) -> Result<Interval, Refusal> {
         (Some(Length::DAY) | None, None) if names_weekdays => Length::WEEK,
         (Some(length), _) => length,
         (None, Some(dates)) if dates.month.is_some() => Length::YEAR,
-        (None, Some(dates)) if dates.may_be_an_interval => {
+        (None, Some(dates)) if dates.form == Form::CountedWeekday => {
             return Err(Refusal::Ambiguous("once a month, or with weeks between"));
         }
         (None, Some(_)) => Length::MONTH,
