@@ -86,7 +86,10 @@ async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunErro
     {
         return Ok(calls);
     }
-    Ok(Reply::answer(deeds.corrected(&answer.text)))
+    if deeds.leave_room_for_answer(&attempt.connection.abilities) {
+        return Ok(Reply::answer(deeds.with_failures(&answer.text)));
+    }
+    Ok(Reply::answer(deeds.what_went_wrong()))
 }
 
 /// A small model answers without looking, and reports a whole message as done after half of it. A

@@ -111,6 +111,32 @@ fn a_claim_after_a_denied_or_failed_call_gives_way_to_what_happened() {
 }
 
 #[test]
+fn code_tells_which_part_worked_when_a_small_model_claims_both() {
+    for mode in ["guided", "native"] {
+        let home = guided_home();
+        home.set(json!({"model": {"tool_calling": mode}}));
+        home.shared_mcp("desk", "");
+        let both = json!({"calls": [
+            act("echo", "text: table")["calls"][0],
+            act("fail", "")["calls"][0],
+        ]});
+        home.model
+            .choose(MAIN, [route(&["desk"]), both, no_calls()]);
+        if mode == "native" {
+            let both = call("mcp__desk__echo", "text: table").call("mcp__desk__fail", "");
+            home.model.script(MAIN, [both, say(CLAIM)]);
+        } else {
+            home.model.script(MAIN, [say(CLAIM)]);
+        }
+        home.model.choose(UNNAMED, [claims_action(true)]);
+        home.ask("Go.")
+            .has(r#"`echo` worked: `{"text":"table"}`"#)
+            .has("`fail` failed")
+            .lacks(CLAIM);
+    }
+}
+
+#[test]
 fn a_true_claim_and_an_answer_that_claims_nothing_cost_no_request() {
     let home = Home::new();
     home.shared_mcp("desk", "");

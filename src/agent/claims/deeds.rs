@@ -10,6 +10,7 @@ use crate::{
         step::{self, CallOutcome, CallResult, Step},
         tool_names,
     },
+    model::Abilities,
     store::StoreError,
     util::text,
 };
@@ -21,7 +22,8 @@ const MAX_REASON_CHARACTERS: usize = 300;
 /// The changes that were made or tried for one task.
 #[derive(Default)]
 pub struct Deeds {
-    has_changed_something: bool,
+    /// A sentence for each change that was made.
+    changes: Vec<String>,
     /// A sentence for each change that failed or was denied, and was not made good later.
     failures: Vec<String>,
 }
@@ -43,7 +45,9 @@ impl Deeds {
             let later_steps = &steps[position + 1..];
             for call in &reply.calls {
                 match step::result_of(later_steps, call) {
-                    Some(result) if made_a_change(result) => deeds.has_changed_something = true,
+                    Some(result) if made_a_change(result) => {
+                        deeds.changes.push(change(call, result));
+                    }
                     Some(result)
                         if result.outcome.is_failure()
                             && could_change(result)
@@ -60,7 +64,7 @@ impl Deeds {
 
     /// A sentence for the person about a call that failed or was denied.
     pub fn failure(call: &ToolCall, result: &CallResult) -> String {
-        let tool = text::label(tool_names::without_server(&call.name));
+        let tool = tool_label(call);
         let reason = text::clip(&text::one_line(&result.text), MAX_REASON_CHARACTERS);
         match result.outcome {
             CallOutcome::Denied => format!("`{tool}` did not run. {reason}"),
@@ -70,41 +74,42 @@ impl Deeds {
 
     /// Whether something was changed, and nothing went wrong.
     pub fn bear_out_claims(&self) -> bool {
-        self.has_changed_something && self.failures.is_empty()
+        self.has_changed_something() && !self.has_failures()
     }
 
     pub fn tried_no_change(&self) -> bool {
-        !self.has_changed_something && self.failures.is_empty()
+        !self.has_changed_something() && !self.has_failures()
     }
 
-    /// What the person is told in place of an answer that claims too much.
-    pub fn corrected(&self, answer: &str) -> String {
-        if self.has_changed_something {
-            self.with_failures(answer)
-        } else {
-            self.what_went_wrong()
-        }
+    /// Whether an answer that claims too much may stand, with the failures after it. A small model
+    /// reports the failed part as done too.
+    pub fn leave_room_for_answer(&self, model: &Abilities) -> bool {
+        self.has_changed_something() && !model.is_small()
     }
 
-    /// The whole answer for a task in which nothing was changed.
+    /// The whole answer for a task that did not work, or not all of it.
     pub fn what_went_wrong(&self) -> String {
-        if self.failures.is_empty() {
-            NOTHING_RAN.to_owned()
-        } else {
-            format!("I could not do that.\n{}", self.failure_lines())
+        if !self.has_failures() {
+            return NOTHING_RAN.to_owned();
         }
+        let opening = if self.has_changed_something() {
+            "Only part of that worked."
+        } else {
+            "I could not do that."
+        };
+        let sentences = self
+            .changes
+            .iter()
+            .chain(&self.failures)
+            .unique()
+            .join("\n");
+        format!("{opening}\n{sentences}")
     }
 
     /// The answer, and after it what went wrong.
     pub fn with_failures(&self, answer: &str) -> String {
-        format!(
-            "{answer}\n\nBut not all of that worked:\n{}",
-            self.failure_lines()
-        )
-    }
-
-    fn failure_lines(&self) -> String {
-        self.failures.iter().unique().join("\n")
+        let failures = self.failures.iter().unique().join("\n");
+        format!("{answer}\n\nBut not all of that worked:\n{failures}")
     }
 
     /// Whether a change was tried in vain.
@@ -113,8 +118,24 @@ impl Deeds {
     }
 
     pub fn has_changed_something(&self) -> bool {
-        self.has_changed_something
+        !self.changes.is_empty()
     }
+}
+
+/// A sentence for the person about a call that made a change.
+fn change(call: &ToolCall, result: &CallResult) -> String {
+    if let Some(confirmation) = &result.confirmation {
+        return confirmation.clone();
+    }
+    let tool = tool_label(call);
+    match text::label(&call.arguments.to_string()).as_str() {
+        "{}" => format!("`{tool}` worked."),
+        arguments => format!("`{tool}` worked: `{arguments}`"),
+    }
+}
+
+fn tool_label(call: &ToolCall) -> String {
+    text::label(tool_names::without_server(&call.name))
 }
 
 /// A delegation that has merely worked has started a background run, which is a deed too.
@@ -151,7 +172,7 @@ mod tests {
         if deeds.bear_out_claims() {
             return None;
         }
-        Some(deeds.corrected("Done."))
+        Some(deeds.what_went_wrong())
     }
 
     #[test]
@@ -167,7 +188,7 @@ mod tests {
         );
         assert_eq!(
             told(&[("Edit", Failed), ("Bash", Worked)]).unwrap(),
-            "Done.\n\nBut not all of that worked:\n`Edit` failed. Why."
+            "Only part of that worked.\n`Bash` worked.\n`Edit` failed. Why."
         );
     }
 }

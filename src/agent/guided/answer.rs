@@ -96,7 +96,9 @@ async fn truthful(
     deeds: &Deeds,
     mut answer: Reply,
 ) -> Result<Reply, RunError> {
-    if !deeds.has_changed_something() && claims::disprove(attempt, &answer.text).await?.is_some() {
+    if !deeds.leave_room_for_answer(&attempt.connection.abilities)
+        && claims::disprove(attempt, &answer.text).await?.is_some()
+    {
         return instead_of_false_claim(attempt, deeds).await;
     }
     if deeds.has_failures() {
