@@ -7,12 +7,13 @@ use super::{
 use crate::{
     agent::{
         attempt::Attempt,
-        prompt::{self, History},
+        prompt::{self, History, PromptPrefix},
         quiet, repair,
+        toolset::Section,
     },
     domain::{
         effect::Effect,
-        message::{Message, Prompt},
+        message::Prompt,
         step::{self, CallOutcome, CallResult, Step},
     },
     util::text,
@@ -63,6 +64,8 @@ pub fn of(attempt: &Attempt, steps: &[Step]) -> Prompt {
     }
     let before_instruction = if routes(attempt.agent_run) {
         chat
+    } else if has_only_acted(attempt, steps) {
+        worker::without_clock(attempt.prompt(&confirming_prefix(attempt)))
     } else {
         worker::without_clock(chat)
     };
@@ -124,11 +127,19 @@ fn calls_alone(attempt: &Attempt) -> Prompt {
         let is_about_calls = matches!(entry.step, Step::Reply(_) | Step::Finished(_));
         entry.run == attempt.agent_run.run.id && is_about_calls
     });
+    prompt::build(&confirming_prefix(attempt), &History::of(&entries))
+}
+
+/// Without a persona that is only a description: that lists all that the agent can do, which it
+/// would report as done too.
+fn confirming_prefix(attempt: &Attempt) -> PromptPrefix {
     let mut prefix = attempt.toolset.chat_prefix();
-    // A description lists all that the agent can do, which it would report as done too.
     let agent = attempt.agent_run.agent();
     if agent.prompt == agent.description {
-        prefix.start = Prompt::plain(vec![Message::System(PLAIN_PERSONA.to_owned())]);
+        let is_kept =
+            |section: Section| section != Section::Persona && section.applies_without_tools();
+        let system = attempt.toolset.system_message(is_kept, PLAIN_PERSONA);
+        prefix.start = Prompt::plain(vec![system]);
     }
-    prompt::build(&prefix, &History::of(&entries))
+    prefix
 }
