@@ -72,14 +72,16 @@ pub fn front_matter(text: &str) -> Option<(String, &str)> {
 
 /// Like [`front_matter`], with the fields as they are written.
 pub fn split(text: &str) -> Option<(String, &str)> {
-    static FENCED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)\A(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid")
-    });
-    let found = FENCED.captures(text)?;
-    let lines_before = found[1].matches('\n').count();
-    let fields = found.get(2).map_or("", |fields| fields.as_str());
-    let body = &text[found[0].len()..];
-    Some(("\n".repeat(lines_before) + fields, body))
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\A\s*---[ \t]*\n").expect("valid"));
+    static CLOSING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").expect("valid"));
+    // With no fields, the two fences share a line break.
+    let fields_start = OPENING.find(text)?.end() - 1;
+    let closing = CLOSING.find_at(text, fields_start)?;
+    let lines_before = text[..fields_start].matches('\n').count();
+    let fields = &text[fields_start..closing.start()];
+    Some(("\n".repeat(lines_before) + fields, &text[closing.end()..]))
 }
 
 #[cfg(test)]
