@@ -33,6 +33,9 @@ const HARMLESS: [&str; 24] = [
     "tried",
 ];
 
+/// Emphasis and brackets, which would hide where a sentence starts and ends.
+const DECORATION: [char; 8] = ['*', '_', '`', '"', '[', ']', '(', ')'];
+
 /// A past participle, or a simple past.
 const PAST: &str =
     r"\w+ed|set|put|sent|made|run|ran|shut|written|wrote|taken|took|bought|paid|done";
@@ -53,7 +56,7 @@ fn english() -> [String; 10] {
         format!(r"(?:^|[.!:,]\s+)\W*({PAST})(?:[.!:]|\s+(?:the|an?|your|it|that|to|for|\W))"),
         format!(r"(?:\bis|\bare|\bwas|\bwere|['’]s)\s+{filler}(?:{CHANGED})\b"),
         format!(r"(?:^|[.!,]\s+)(?:\w+\s+){{1,2}}(?:{CHANGED})(?:[.!,]|\s+(?:with|to|on|off)\b)"),
-        format!(r"\A\W*(?:\w+\s+){{1,2}}({PAST})[.!]?\z"),
+        format!(r"\A\W*(?:\w+\s+){{1,3}}({PAST})(?:[.!]|\W*\z)"),
         format!(r"\bI(?:['’]ll|\s+will)\s+{filler}(?:{PLAIN})\b"),
         format!(
             r"\b(?:I['’]m|I am)\s+{filler}\w+ing\b|(?:^|[.!,]\s+)\w+ing\s+(?:the|on|off|it|your)\b"
@@ -111,7 +114,8 @@ static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 });
 
 pub fn may_claim_action(answer: &str) -> bool {
-    let mut matches = CLAIMS.iter().flat_map(|claim| claim.captures_iter(answer));
+    let words = answer.replace(DECORATION, "");
+    let mut matches = CLAIMS.iter().flat_map(|claim| claim.captures_iter(&words));
     matches.any(|found| match found.get(1) {
         Some(verb) => !HARMLESS.contains(&verb.as_str().to_lowercase().as_str()),
         None => true,
@@ -136,6 +140,10 @@ mod tests {
             "Right. Calendar updated with the visit.",
             "Fan turned off.",
             "Side gate locked.",
+            "[Side gate opened.]",
+            "The side gate opened. Anything else?",
+            "Fan started 👍",
+            "The alarm has been **set** for six.",
             "Your reminder is set for six.",
             "The old file was deleted.",
             "Ich habe den Termin eingetragen.",
