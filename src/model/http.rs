@@ -19,6 +19,9 @@ const QUICK: Duration = Duration::from_secs(15);
 pub static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     Client::builder()
         .connect_timeout(Duration::from_secs(3))
+        // llama.cpp closes a connection just after a stream, and a request that is sent on it at
+        // once is lost. A new one costs nothing beside a model's answer.
+        .pool_max_idle_per_host(0)
         .build()
         .unwrap_or_default()
 });
@@ -122,5 +125,40 @@ pub fn size(value: &Value) -> Option<usize> {
     match value.as_u64()? {
         0 => None,
         size => size.try_into().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        net::{TcpListener, TcpStream},
+        thread,
+    };
+
+    use super::*;
+
+    /// Answers one request, and hangs up when a second one comes.
+    fn answer_once(mut connection: &TcpStream) {
+        let mut lines = BufReader::new(connection).lines().map_while(Result::ok);
+        lines.find(String::is_empty);
+        let answer = b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n";
+        connection.write_all(answer).unwrap();
+        lines.next();
+    }
+
+    #[tokio::test]
+    async fn a_host_that_hangs_up_after_each_answer_loses_no_request() {
+        let host = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", host.local_addr().unwrap());
+        thread::spawn(move || {
+            for connection in host.incoming().take(3) {
+                answer_once(&connection.unwrap());
+            }
+        });
+        for _ in 0..3 {
+            let response = CLIENT.get(&url).send().await.unwrap();
+            assert_eq!(response.text().await.unwrap(), "");
+        }
     }
 }
