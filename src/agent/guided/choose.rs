@@ -150,10 +150,7 @@ pub async fn route(
         match &handler.work {
             Work::Chat => leaves_talk = true,
             Work::Subagent(agent) => {
-                let news = last_exchange
-                    .as_ref()
-                    .filter(|last| !last.is_known_to(agent));
-                let task = last_exchange::task(news, words);
+                let task = last_exchange::task(agent, last_exchange.as_ref(), words);
                 calls.push(delegation_tools::call_to(agent, &task));
             }
             Work::Skill(name) => {

@@ -1,5 +1,6 @@
 //! What a handler must know of the conversation to understand a follow-up.
 
+use super::ellipsis;
 use crate::{
     agent::agent_run::AgentRun,
     config::Agent,
@@ -10,6 +11,7 @@ use crate::{
 
 const MAX_MESSAGE_CHARACTERS: usize = 400;
 const MAX_ANSWER_CHARACTERS: usize = 800;
+const NO_WORDS: &str = "(No words, only what is attached.)";
 
 /// The conversation's previous message, and what came of it.
 pub struct LastExchange {
@@ -63,9 +65,8 @@ impl LastExchange {
             })
     }
 
-    /// Whether the subagent will find it among its own earlier tasks.
-    pub fn is_known_to(&self, agent: &Agent) -> bool {
-        agent.keeps_history && self.subagent.as_ref() == Some(&agent.name)
+    fn was_for(&self, agent: &Agent) -> bool {
+        self.subagent.as_ref() == Some(&agent.name)
     }
 
     /// Unless it is marked as finished, a small model does it all over again.
@@ -76,11 +77,21 @@ impl LastExchange {
     }
 }
 
-/// A subagent's task: the person's own words, after the last exchange.
-pub fn task(last_exchange: Option<&LastExchange>, words: &str) -> String {
-    match last_exchange {
-        Some(last) => format!("{}\n{words}", last.as_background()),
-        None if words.trim().is_empty() => "(No words, only what is attached.)".to_owned(),
-        None => words.to_owned(),
+/// A subagent's task: the person's own words, with what it needs to understand them.
+pub fn task(agent: &Agent, last_exchange: Option<&LastExchange>, words: &str) -> String {
+    let mut lines = Vec::new();
+    let carries_on = last_exchange.is_some_and(|last| last.was_for(agent));
+    let knows_last_exchange = carries_on && agent.keeps_history;
+    if !knows_last_exchange {
+        lines.extend(last_exchange.map(LastExchange::as_background));
     }
+    if words.trim().is_empty() {
+        lines.push(NO_WORDS.to_owned());
+    } else {
+        lines.push(words.to_owned());
+    }
+    if carries_on {
+        lines.extend(ellipsis::spelled_out(words));
+    }
+    lines.join("\n")
 }

@@ -8,6 +8,7 @@
 mod answer;
 mod answer_prompt;
 mod choose;
+mod ellipsis;
 mod forms;
 mod handlers;
 mod joined;
