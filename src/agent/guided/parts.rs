@@ -26,6 +26,19 @@ pub fn is_part_of(message: &str, part: &str) -> bool {
     !part.is_empty() && message.to_lowercase().contains(&part)
 }
 
+/// A small model takes a part that starts in lower case for a value, and passes all of it on. A
+/// path, or a name such as "iPad", is left as it is.
+pub fn as_sentence(part: &str) -> String {
+    let first_word = part.split(' ').next().unwrap_or_default();
+    let mut letters = part.chars();
+    match letters.next() {
+        Some(first) if first_word.chars().all(char::is_lowercase) => {
+            first.to_uppercase().chain(letters).collect()
+        }
+        _ => part.to_owned(),
+    }
+}
+
 /// The halves of the message that these two retell, in their order. A small model rewords what it
 /// is to copy, and mixes in its examples. None unless one way to cut fits best.
 pub fn halves<'a>(message: &'a str, retold: [&str; 2]) -> Option<[&'a str; 2]> {
@@ -54,6 +67,12 @@ fn shared_words(part: &str, retold: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_part_starts_with_a_capital_unless_that_would_change_a_name() {
+        assert_eq!(as_sentence("öffne das Tor"), "Öffne das Tor");
+        assert_eq!(as_sentence("notes/a.txt needs it"), "notes/a.txt needs it");
+    }
 
     #[test]
     fn a_retelling_only_shows_where_to_cut() {

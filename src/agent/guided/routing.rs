@@ -268,10 +268,11 @@ async fn split<'a>(
         copies = halves.to_vec();
     }
     let own_words = copies.into_iter().map(|copy| {
-        let is_trusted = parts::is_part_of(words, copy);
-        attempt
-            .agent_run
-            .mask(if is_trusted { copy } else { words })
+        if parts::is_part_of(words, copy) {
+            parts::as_sentence(&attempt.agent_run.mask(copy))
+        } else {
+            attempt.agent_run.mask(words)
+        }
     });
     Ok(chosen.into_iter().zip(own_words).collect())
 }
