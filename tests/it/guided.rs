@@ -104,13 +104,24 @@ fn a_follow_up_comes_with_the_last_exchange_and_chat_remembers_it() {
     home.model
         .last("poet")
         .news()
-        .says("A verse on rain.*Rain falls.*And snow");
+        .says("A verse on rain.*Rain falls.*And snow.*the same, but for: snow");
     home.model.decisions()[1]
         .news()
         .has("for poet: A verse on rain.");
     let chat = home.model.last(MAIN);
     assert_eq!(chat.said_by("assistant"), ["Rain falls.", "Snow falls."]);
     chat.text.lacks("ask_poet");
+}
+
+#[test]
+fn a_subagent_without_examples_is_shown_being_picked_for_its_description() {
+    let home = guided_home();
+    home.agent("poet", "{description: Writes verses., tools: []}");
+    home.ask("Hello.");
+    let routing = &home.model.decisions()[0];
+    routing
+        .text
+        .says(r#"Writes verses\.\s*<assistant>\{"to":\["poet"\]"#);
 }
 
 #[test]
@@ -148,7 +159,7 @@ fn a_reworded_part_still_leads_to_the_persons_own_words() {
     home.model
         .last("cook")
         .text
-        .has("warm the soup.")
+        .has("Warm the soup.")
         .lacks("Make");
 }
 

@@ -210,6 +210,10 @@ fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
     if toolset.can_search && is_there_for(agent, &WEB_SEARCH) {
         examples.extend(WEB_SEARCH.examples.iter().map(ToString::to_string));
     }
+    // A small model seldom picks a name that it has not seen picked.
+    if examples.is_empty() {
+        examples.push(shortlist::brief(&text::one_line(description)));
+    }
     Handler {
         examples,
         ..Handler::new(name, description, Work::Subagent(agent.clone()))
