@@ -113,9 +113,13 @@ static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     patterns.map(compile).collect()
 });
 
+/// The answer is read as written too, since quotes or emphasis after a verb show its object.
 pub fn may_claim_action(answer: &str) -> bool {
-    let words = answer.replace(DECORATION, "");
-    let mut matches = CLAIMS.iter().flat_map(|claim| claim.captures_iter(&words));
+    has_claim(answer) || has_claim(&answer.replace(DECORATION, ""))
+}
+
+fn has_claim(text: &str) -> bool {
+    let mut matches = CLAIMS.iter().flat_map(|claim| claim.captures_iter(text));
     matches.any(|found| match found.get(1) {
         Some(verb) => !HARMLESS.contains(&verb.as_str().to_lowercase().as_str()),
         None => true,
@@ -144,6 +148,9 @@ mod tests {
             "The side gate opened. Anything else?",
             "Fan started 👍",
             "The alarm has been **set** for six.",
+            "Sure! Added \"flour\" to the list.",
+            "Wrote `plan.md` for you.",
+            "Sent **two** invitations.",
             "Your reminder is set for six.",
             "The old file was deleted.",
             "Ich habe den Termin eingetragen.",
