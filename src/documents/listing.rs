@@ -30,9 +30,10 @@ pub struct Stamp(pub String);
 impl Stamp {
     /// The time of the last change is there because copying can keep the time of modification.
     fn of(file: &Metadata) -> Self {
+        let bytes = file.len();
+        let modified = file.mtime();
         let changed = file.ctime();
         let nanoseconds = file.ctime_nsec();
-        let (bytes, modified) = (file.len(), file.mtime());
         Self(format!("{bytes} {modified} {changed}.{nanoseconds}"))
     }
 

@@ -108,7 +108,8 @@ impl<'a> Ranking<'a> {
 
     /// In a large collection, those with a rare word or with all the words are tried first.
     fn by_words(&mut self) -> Result<Vec<(PassageId, f64)>> {
-        let (index, words) = (self.index, &self.query.words);
+        let index = self.index;
+        let words = &self.query.words;
         if words.is_empty() {
             return Ok(Vec::new());
         }

@@ -22,7 +22,8 @@ const OBJECT_WORDS: [&str; 7] = ["the", "my", "our", "in", "on", "at", "for"];
 /// The sentence that the message stands for, if it only names what is to be different.
 pub fn spelled_out(message: &str) -> Option<String> {
     let found = FRAGMENT.captures(message.trim())?;
-    let (subject, mark) = (&found[1], &found[2]);
+    let subject = &found[1];
+    let mark = &found[2];
     let first_word = subject.split(' ').next()?.to_lowercase();
     let is_fragment = match mark {
         "?" => !QUESTION_WORDS.contains(&first_word.as_str()),

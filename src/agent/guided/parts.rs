@@ -45,8 +45,9 @@ pub fn halves<'a>(message: &'a str, retold: [&str; 2]) -> Option<[&'a str; 2]> {
     let cuts = JOINT.find_iter(message).flat_map(|joint| {
         // A question keeps its mark.
         let mark = usize::from(joint.as_str().starts_with(['.', '!', '?']));
-        let (one, other) = (&message[..joint.start() + mark], &message[joint.end()..]);
-        [[one, other], [other, one]]
+        let before = &message[..joint.start() + mark];
+        let after = &message[joint.end()..];
+        [[before, after], [after, before]]
     });
     let scored = cuts.filter_map(|halves| {
         let shared = [0, 1].map(|index| shared_words(halves[index], retold[index]));

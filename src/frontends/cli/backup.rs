@@ -113,7 +113,8 @@ pub fn restore(home: &Path, args: &RestoreArgs) -> Result<()> {
         screen::print(&format!("What was in the way is in {}.", folder.display()));
     }
     for (was, is) in outside {
-        let (was, is) = (was.display(), is.display());
+        let was = was.display();
+        let is = is.display();
         screen::print(&format!(
             "Move {is} to {was}, where the settings expect it."
         ));

@@ -109,7 +109,8 @@ impl Inbox {
         if !is_alert && !is_from_a_person(&message) {
             return;
         }
-        let (channel, id) = (message.channel_id, message.id);
+        let channel = message.channel_id;
+        let id = message.id;
         let message = Box::new(message);
         self.queue(
             channel,

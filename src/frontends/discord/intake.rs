@@ -143,7 +143,8 @@ fn mark_if_waiting(bot: &Bot, message: &Message, place: Place) {
         return;
     }
     let rest = bot.rest.clone();
-    let (channel, id) = (message.channel_id, message.id);
+    let channel = message.channel_id;
+    let id = message.id;
     bot.tasks.spawn(async move {
         if let Err(failure) = rest.react(channel, id, WAITING).await {
             debug!("Message {id} waits without a reaction: {failure}.");

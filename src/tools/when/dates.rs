@@ -170,7 +170,8 @@ fn in_digits(words: &mut Words) -> Option<Dates> {
         [first, second] if mark == '/' => (first, second, None),
         _ => return None,
     };
-    let (first, second) = (digits(first)?, digits(second)?);
+    let first = digits(first)?;
+    let second = digits(second)?;
     let reading = |month, day| {
         Some(Dates {
             year,
