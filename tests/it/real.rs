@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::support::check::items;
+use crate::support::dictation::dictate;
 use crate::support::prelude::*;
 use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calculator};
 
@@ -12,13 +13,14 @@ use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calcu
 #[ignore = "needs scripts/test-real"]
 fn a_second_turn_reads_only_its_new_tokens() {
     let home = on_ollama(SMALL, 4096);
+    let _relay = dictate(&home, "Blue");
     let log = OllamaLog::from_now();
     home.agent("scout", "");
     home.pipe(&["chat"], "Name a colour.\nName another one.\n")
         .ok();
     let read = log.tokens_read();
     println!("prompt tokens, and those read: {read:?}");
-    let [(first, _), .., (second, new)] = read[..] else {
+    let [(first, _), (second, new)] = read[..] else {
         panic!("expected two requests, got {read:?}")
     };
     assert!(first > 300 && new < 60 && second - new >= first, "{read:?}");
@@ -28,6 +30,7 @@ fn a_second_turn_reads_only_its_new_tokens() {
 #[ignore = "needs scripts/test-real"]
 fn nothing_is_truncated_silently() {
     let home = on_ollama(SMALL, 1024);
+    let _relay = dictate(&home, &"Blue is a colour. ".repeat(15));
     let log = OllamaLog::from_now();
     home.set("{tools: [], runtime: {general_purpose: false}}");
     // Rare letter pairs take far more tokens than llamero guesses, so only the server can know that
@@ -68,6 +71,7 @@ fn every_odd_schema_is_accepted_once_rewritten() {
     let tool =
         |(n, schema): (usize, &Value)| json!({"name": format!("t{n}"), "inputSchema": schema});
     let home = on_ollama(SMALL, 4096);
+    let _relay = dictate(&home, "Hello");
     home.shared_mcp(
         "odd",
         json!({"tools": schemas.iter().enumerate().map(tool).collect::<Value>()}),

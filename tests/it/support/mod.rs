@@ -14,6 +14,7 @@ pub mod bot;
 pub mod check;
 pub mod console;
 pub mod crash;
+pub mod dictation;
 pub mod discord;
 pub mod files;
 pub mod frugal;
