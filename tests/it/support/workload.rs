@@ -20,6 +20,8 @@ use super::model::{Gate, MAIN, Reply, Request, call, delegate, say, wait};
 pub const FOLLOW_UP: usize = 1_000_000;
 /// How code begins its answer for a guided call that a crash interrupted.
 const REPORT: &str = "I could not do that";
+/// How a call's result begins in a prompt for a guided answer.
+const GUIDED_RESULT: &str = "[You used ";
 
 /// Sets up the agents and their replies. Returns the server whose calls must never be repeated.
 pub fn install(home: &Home, token_pause: Duration) -> Mcp {
@@ -90,13 +92,27 @@ fn answer(request: &Request, token_pause: Duration) -> Reply {
     let length = if number % 5 == 2 { 2500 } else { 100 };
     let mut text = format!("Start-{number}. {} End-{number}.", prose(length));
     if let Some(first) = number.checked_sub(FOLLOW_UP)
-        && let Some((_, since)) = request.text.split_once(&task(first))
-        && !since.contains(&format!("Start-{first}."))
-        && !since.contains(REPORT)
+        && is_still_open(request, first)
     {
         text = format!("Start-{first}. {text} End-{first}.");
     }
     Reply::default().trickle(&text, length / 4, token_pause)
+}
+
+/// Whether the request shows this job, and no answer to it.
+fn is_still_open(request: &Request, number: usize) -> bool {
+    // A subagent's report reads like an answer, but has not reached the person.
+    let talk: String = request
+        .messages()
+        .iter()
+        .filter(|message| message["role"] != "tool")
+        .filter_map(|message| message["content"].as_str())
+        .filter(|content| !content.starts_with(GUIDED_RESULT))
+        .collect();
+    let Some((_, since)) = talk.split_once(&task(number)) else {
+        return false;
+    };
+    !since.contains(&format!("Start-{number}.")) && !since.contains(REPORT)
 }
 
 pub fn task(number: usize) -> String {
