@@ -16,7 +16,7 @@ use super::{
     once,
     phrase::{Lasting, Phrase},
     time_of_day,
-    weekdays::Which,
+    weekdays::{Weekdays, Which},
 };
 use crate::{
     domain::{
@@ -268,6 +268,25 @@ fn date_of(limit: &Phrase, now: &ZonedDateTime) -> Result<Date, Refusal> {
     Ok(now.time_zone().to_datetime(moment).date())
 }
 
+/// In "from November until June", June is the one after that November. "next Friday" and
+/// "tomorrow" still count from now.
+fn base_of_end(
+    start: Option<&Phrase>,
+    end: &Phrase,
+    now: &ZonedDateTime,
+) -> Result<ZonedDateTime, Refusal> {
+    let is_upcoming = |days: &Weekdays| days.which == Which::Upcoming;
+    let is_by_name = end.shift.is_none()
+        && end.days_from_today.is_none()
+        && end.weekdays.as_ref().is_none_or(is_upcoming);
+    let Some(start) = start.filter(|_| is_by_name) else {
+        return Ok(now.clone());
+    };
+    let midnight = once::on_date(date_of(start, now)?, SignedDuration::ZERO, now)?;
+    let base = midnight.max(now.timestamp());
+    Ok(base.to_zoned_datetime(now.time_zone().clone()))
+}
+
 /// "until Friday" includes all of Friday, and "for a week" counts from the first time.
 fn end(
     phrase: &Phrase,
@@ -277,8 +296,13 @@ fn end(
     let zone = now.time_zone();
     let just_after = match (&phrase.end, phrase.lasts) {
         (None, None) => return Ok(None),
-        (Some(end), None) if end.names_a_time() => return once::moment(end, now).map(Some),
-        (Some(end), None) => once::on_date(date_of(end, now)?, WHOLE_DAY, now)?,
+        (Some(end), None) => {
+            let base = base_of_end(phrase.start.as_deref(), end, now)?;
+            if end.names_a_time() {
+                return once::moment(end, &base).map(Some);
+            }
+            once::on_date(date_of(end, &base)?, WHOLE_DAY, now)?
+        }
         (None, Some(Lasting::For(length))) => {
             once::after(&repeat.start.to_zoned_datetime(zone.clone()), length)?
         }

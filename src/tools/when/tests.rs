@@ -216,6 +216,24 @@ fn repeats_are_read_as_people_say_them() {
 }
 
 #[test]
+fn an_end_counts_from_the_start_unless_its_words_count_from_today() {
+    for (text, wanted) in [
+        ("wednesdays from November until June", "2028-05-31"),
+        ("daily from Tuesday until Monday", "2027-04-05"),
+        ("daily at 8 from Tuesday until Monday at 7", "2027-04-04"),
+        ("daily from April 20 until the 3rd", "2027-05-03"),
+        ("daily from May 3 until May 3", "2027-05-03"),
+        ("daily from Monday until next Friday", "2027-04-02"),
+        ("daily from Monday until in 4 days", "2027-03-31"),
+    ] {
+        let last = times(text, &now(), 100).pop().unwrap();
+        assert_eq!(shown(&[last], "%F"), wanted, "{text}");
+    }
+    let backwards = parse("daily from Monday until tomorrow", &now());
+    assert_eq!(backwards, Err(Refusal::Past));
+}
+
+#[test]
 fn a_cron_line_is_kept_as_it_is() {
     let when = parse("0 9 * * MON", &now()).unwrap();
     assert_eq!(when.again, Again::Cron("0 9 * * MON".to_owned()));
