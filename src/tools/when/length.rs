@@ -10,7 +10,7 @@ use super::{
 pub const DAY_SECONDS: i64 = 24 * 60 * 60;
 const MAX_YEARS: i64 = 100;
 
-const UNITS: [(&str, Length); 8] = [
+const UNITS: [(&str, Length); 9] = [
     ("s|sec|secs|second|seconds", Length::seconds(1)),
     ("m|min|mins|minute|minutes", Length::seconds(60)),
     ("h|hr|hrs|hour|hours", Length::seconds(60 * 60)),
@@ -19,6 +19,7 @@ const UNITS: [(&str, Length); 8] = [
     ("fortnight|fortnights", Length::days(14)),
     ("mo|mos|mth|mths|month|months", Length::MONTH),
     ("y|yr|yrs|year|years", Length::YEAR),
+    ("decade|decades", Length::months(120)),
 ];
 
 /// Months and days follow the calendar, so they keep the time of day when the clocks change.

@@ -99,8 +99,11 @@ pub fn amount(words: &mut Words) -> Option<Fraction> {
     Some(Fraction::new(count, 1))
 }
 
+/// "1.25", "1,5". With more digits after it, a comma may mark thousands.
 fn decimal(words: &mut Words) -> Option<Fraction> {
-    let (before, after) = words.word()?.split_once('.')?;
+    let word = words.word()?;
+    let at_comma = word.split_once(',').filter(|(_, after)| after.len() == 1);
+    let (before, after) = at_comma.or_else(|| word.split_once('.'))?;
     let numerator = digits(&format!("{before}{after}"))?;
     let denominator = 10_i64.pow(after.len().try_into().ok()?);
     Some(Fraction::new(numerator, denominator))

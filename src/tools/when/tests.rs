@@ -15,6 +15,8 @@ const MOMENTS: &[(&str, &str)] = &[
     ("in a quarter of an hour", "Sat 2027-03-27 15:35"),
     ("in twenty-five minutes", "Sat 2027-03-27 15:45"),
     ("in 1.5 hours", "Sat 2027-03-27 16:50"),
+    ("in 1,5 hours", "Sat 2027-03-27 16:50"),
+    ("in a decade", "Fri 2037-03-27 15:20"),
     ("for 5 minutes", "Sat 2027-03-27 15:25"),
     ("in 2 days", "Mon 2027-03-29 15:20"),
     ("in 48 hours", "Mon 2027-03-29 16:20"),
@@ -298,7 +300,7 @@ fn what_is_past_impossible_or_unclear_is_refused() {
         assert!(matches!(refusal, Err(Refusal::Ambiguous(_))), "{text}");
     }
     let unclear = "soon|20|25:00|every 15|every 30 seconds|twice a day|tomorrow on Friday|9 to 5\
-        |11:30-1:30|2027-05-01 09:00-11:00|May 3 - 5|3 May 15|9pm in the morning|in 1,5 days\
+        |11:30-1:30|2027-05-01 09:00-11:00|May 3 - 5|3 May 15|9pm in the morning|in 1,500 days\
         |in 999 years|in 99999999999999999999 days|tomorrow in 2 hours|every 2 hours on weekdays\
         |hourly except at noon|daily 3 times|mondays except Monday|daily except in 2028|daily except tonight\
         |2027-05-01 for 3 days|日本語のテキストです|";

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Digits stay together with the marks between them, so that "3-5" or "1,5" is one word that
+/// Digits stay together with the marks between them, so that "3-5" or "1,500" is one word that
 /// nothing reads, and not two numbers.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
