@@ -102,6 +102,7 @@ pub fn dates(words: &mut Words) -> Option<Dates> {
     let is_in = words.comes_next("in");
     let readers = [
         in_digits,
+        named_month_and_digits,
         holiday,
         quarter,
         day_first,
@@ -186,6 +187,14 @@ fn in_digits(words: &mut Words) -> Option<Dates> {
         }),
         (day_first, month_first) => day_first.or(month_first),
     }
+}
+
+/// "Aug-10-2030", whose day and year are one word.
+fn named_month_and_digits(words: &mut Words) -> Option<Dates> {
+    let month = month(words)?;
+    words.expect("-|/")?;
+    let (day, year) = words.word()?.split_once(['-', '/'])?;
+    Dates::of(month, digits(day)?)?.in_year(full_year(year)?)
 }
 
 fn holiday(words: &mut Words) -> Option<Dates> {

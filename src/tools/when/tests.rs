@@ -63,6 +63,8 @@ const MOMENTS: &[(&str, &str)] = &[
     ("4/15", "Thu 2027-04-15 09:00"),
     ("Friday 4/6/2027", "Fri 2027-06-04 09:00"),
     ("1.5.2027", "Sat 2027-05-01 09:00"),
+    ("1. 5. 2027 14.30", "Sat 2027-05-01 14:30"),
+    ("May-01-2027", "Sat 2027-05-01 09:00"),
     ("2027-05-01", "Sat 2027-05-01 09:00"),
     ("2027-05-01 7:15", "Sat 2027-05-01 07:15"),
     ("2027-05-01 5:15", "Sat 2027-05-01 05:15"),
@@ -303,7 +305,7 @@ fn what_is_past_impossible_or_unclear_is_refused() {
         |11:30-1:30|2027-05-01 09:00-11:00|May 3 - 5|3 May 15|9pm in the morning|in 1,500 days\
         |in 999 years|in 99999999999999999999 days|tomorrow in 2 hours|every 2 hours on weekdays\
         |hourly except at noon|daily 3 times|mondays except Monday|daily except in 2028|daily except tonight\
-        |2027-05-01 for 3 days|日本語のテキストです|";
+        |2027-05-01 for 3 days|1.5. 18:30|1.5. 18.30|1.5.20271|日本語のテキストです|";
     for text in unclear.split('|') {
         assert!(parse(text, &now()).is_err(), "{text}");
     }

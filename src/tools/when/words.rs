@@ -9,6 +9,7 @@ use regex::Regex;
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
           [0-9]{1,2} : [0-9]{2} (?: : [0-9]{2} (?: \. [0-9]+ )? )?
+        | [0-9]{1,2} (?: \x20? \. \x20? [0-9]{1,4} ){2} (?-u: \b )
         | [0-9]+ , (?: [0-9]{3} | [0-9] ) (?-u: \b )
         | [0-9]+ (?: [./-] [0-9]+ ){0,2}
         | [ap] \. m (?-u: \b ) \.?
@@ -29,7 +30,8 @@ pub fn split(text: &str) -> Vec<String> {
         "p.m" | "p.m." => "pm",
         other => other,
     });
-    words.map(str::to_owned).collect()
+    // Many countries write a date as "1. 5. 2030".
+    words.map(|word| word.replace(' ', "")).collect()
 }
 
 /// The words that are still to be read.
