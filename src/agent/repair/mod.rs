@@ -2,6 +2,7 @@
 //! in.
 
 mod forms;
+mod header;
 mod held;
 mod opening;
 mod parser;
@@ -12,8 +13,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-pub use self::opening::without_header;
-pub use self::{held::Reading, parser::ReplyParser};
+pub use self::{header::without_header, held::Reading, parser::ReplyParser};
 
 /// Invisible, and enough to stop a tokenizer from seeing a control token.
 const JOINER: char = '\u{2060}';

@@ -6,6 +6,7 @@ use std::mem;
 
 use super::{
     forms::OPENERS,
+    header::Line,
     held::{Held, Reading, is_at_line_start},
     opening::Opening,
 };
@@ -196,7 +197,6 @@ impl ReplyParser {
             Opening::Unclear => return Progress::Stalled,
             Opening::Text => return self.read_text(),
             Opening::Json => self.state = State::Held,
-            Opening::Header { length } => self.position += length,
         }
         Progress::Made
     }
@@ -205,11 +205,26 @@ impl ReplyParser {
         if self.rest().starts_with('`') {
             return self.read_backticks();
         }
+        let starts_a_line = self.text.is_empty() || self.text.ends_with('\n');
+        if starts_a_line && self.rest().starts_with('[') {
+            return self.read_bracketed_line();
+        }
         if self.rest().starts_with(['<', '[']) {
             return self.read_tag();
         }
         self.show_plain_run();
         Progress::Made
+    }
+
+    fn read_bracketed_line(&mut self) -> Progress {
+        match Line::first_of(self.rest(), self.has_ended) {
+            Line::Unclear => Progress::Stalled,
+            Line::Header { length } => {
+                self.position += length;
+                Progress::Made
+            }
+            Line::Other => self.read_tag(),
+        }
     }
 
     fn read_code(&mut self, backticks: usize) -> Progress {

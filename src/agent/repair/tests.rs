@@ -101,6 +101,8 @@ fn quoted_calls_and_mere_data_stay_text() {
         r#"{"name":"Oslo"}"#,
         "[a link](x) and a < b",
         "[Fri 2026-12-25 10:37, olive] said [this]\nand more",
+        "It was at [Fri 2026-12-25 10:37]\n[Fri]\n[Fri 2026-12",
+        "The log has:\n```\n[Fri 2026-12-25 10:37]\n```",
     ] {
         reads_as(reply, reply);
     }
@@ -127,6 +129,7 @@ fn a_cut_off_or_unknown_call_runs_nothing() {
 fn reasoning_and_a_copied_header_are_removed() {
     for reply in [
         "[Fri 2026-12-25 10:37, olive]\nFour.",
+        "Four.\n\n[Fri 2026-12-25 10:37, olive]",
         "<think>hm</think>\nFour.",
         "<|channel>thought\nhm<channel|>Four.",
         "hm</think>Four.",
@@ -134,6 +137,7 @@ fn reasoning_and_a_copied_header_are_removed() {
     ] {
         reads_as(reply, "Four.");
     }
+    reads_as("Four.\n[Fri 2026-12-25 10:37]\nFive.", "Four.\nFive.");
 }
 
 #[test]
