@@ -12,11 +12,13 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{
-    clock::Clock,
     journal::Journal,
-    registry::AgentRegistry,
-    services::Services,
-    toolset::{ToolAvailability, Toolset},
+    team::{
+        registry::AgentRegistry,
+        services::Services,
+        toolset::{ToolAvailability, Toolset},
+    },
+    time_limit::Clock,
 };
 use crate::{
     config::{Agent, Config, Model, PermissionMode},

@@ -1,64 +1,45 @@
 //! The one loop that runs the orchestrator and every subagent. It knows nothing of front ends.
 //!
-//! Start reading at [`run`]. It asks [`moves`] what comes next, and has [`opening`] store the
-//! task, [`ask`] get a reply from the model, or [`gate`] carry out the reply's calls.
+//! Start reading at [`run`]. It asks [`moves`] what comes next, and has [`context`] store the
+//! task, [`decide`] get a reply from the model, or [`calls`] carry out the reply's calls.
+//! [`answer`] reviews what a model says before anybody reads it.
 //!
-//! A reply is decided by [`native`] or [`guided`]. A call to a subagent goes from the gate through
-//! [`delegate`] back into the loop, and [`ending`] relays its answer if that is the turn's.
+//! A call to a subagent goes from the gate back into the loop, and [`ending`] relays its answer if
+//! that is the turn's.
 
 mod agent_run;
-mod approval;
-mod ask;
-mod attempt;
-mod call_form;
-mod citations;
-mod claims;
-mod clock;
-mod compact;
-mod connection;
-mod counters;
-mod delegate;
-mod delegation_tools;
-mod earlier;
+mod answer;
+mod calls;
+mod context;
+mod decide;
 mod ending;
-pub mod entry;
 mod error;
-mod gate;
-mod guided;
 mod journal;
 mod moves;
-mod native;
-mod opening;
-mod permission;
-mod prefetch;
 mod prompt;
-mod prompt_size;
-mod quiet;
-mod recording;
-mod registry;
-pub mod repair;
-mod repeats;
-mod roster;
 mod run;
-mod saved_notes;
-mod sent_files;
-mod services;
-mod shortlist;
 mod steering;
 mod task;
-mod toolset;
-mod vision;
+mod team;
+mod time_limit;
 
+#[cfg(fuzzing)]
+pub use self::decide::repair;
 pub use self::{
     agent_run::AgentRun,
-    ask::warm_up_prompts,
-    claims::may_claim_action,
-    counters::Counts,
-    delegation_tools::asked_agent,
-    prompt_size::{PromptSize, concerns, log_concerns},
-    recording::{Outgoing, Recording},
-    registry::{AgentRegistry, AgentResources},
+    answer::claims::may_claim_action,
+    calls::delegation_tools::asked_agent,
+    calls::direct_request,
+    decide::{
+        recording::{Outgoing, Recording},
+        warm_up_prompts,
+    },
+    prompt::size::{PromptSize, concerns, log_concerns},
     run::{run_turn, tidy},
-    services::Services,
-    toolset::{ToolAvailability, Toolset},
+    team::{
+        counters::Counts,
+        registry::{AgentRegistry, AgentResources},
+        services::Services,
+        toolset::{ToolAvailability, Toolset},
+    },
 };

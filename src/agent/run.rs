@@ -4,12 +4,13 @@ use tracing::{Instrument, info_span};
 
 use super::{
     agent_run::AgentRun,
-    ask, citations, ending, entry,
+    answer::citations,
+    calls::{direct_request, gate},
+    context::opening,
+    decide, ending,
     error::RunError,
-    gate,
     journal::Journal,
     moves::{self, Move},
-    opening,
     steering::{Parent, Steering},
     task::Task,
 };
@@ -27,7 +28,7 @@ use crate::{
 /// resumable.
 pub async fn run_turn(agent_run: &AgentRun) -> Result<Outcome, StoreError> {
     agent_run.check_lateness();
-    if let Some(refused) = entry::refusal(agent_run).await? {
+    if let Some(refused) = direct_request::refusal(agent_run).await? {
         return Ok(refused);
     }
     work(agent_run, &Task::of_request(agent_run.request()), None).await
@@ -39,7 +40,7 @@ pub async fn tidy(agent_run: AgentRun) -> Result<(), RunError> {
     let agent_run = agent_run.into_idle();
     let toolset = agent_run.toolset().await;
     let journal = agent_run.journal().await?;
-    ask::compact_early(&agent_run, &toolset, &journal).await
+    decide::compact_early(&agent_run, &toolset, &journal).await
 }
 
 /// Takes up a run where its journal ends, and records its outcome.
@@ -105,7 +106,7 @@ async fn make_moves(
         match next {
             Move::Begin => opening::begin(agent_run, &toolset, task, journal).await?,
             Move::Ask => {
-                let (step, mode) = ask::next_step(agent_run, &toolset, journal, task).await?;
+                let (step, mode) = decide::next_step(agent_run, &toolset, journal, task).await?;
                 if !steering.overtakes(&step, mode).await? {
                     journal.append(step).await?;
                 }

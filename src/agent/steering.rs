@@ -7,8 +7,13 @@ use itertools::Itertools;
 use tracing::debug;
 
 use super::{
-    agent_run::AgentRun, attempt::Attempt, connection, error::RunError, guided, journal::Journal,
-    opening, task::Task, toolset::Toolset,
+    agent_run::AgentRun,
+    context::opening,
+    decide::{attempt::Attempt, connection, guided},
+    error::RunError,
+    journal::Journal,
+    task::Task,
+    team::toolset::Toolset,
 };
 use crate::{
     domain::{

@@ -20,7 +20,7 @@ use tokio::{
 use self::steady_text::SteadyText;
 use super::{Attachment, Engine, intake, local};
 use crate::{
-    agent::entry,
+    agent::direct_request,
     config::{Config, Key},
     domain::{
         approval::Verdict,
@@ -187,7 +187,7 @@ fn empty_request(key: &Key, agent: Option<String>, address: Address) -> Request 
 pub fn may_ask(config: &Config, key: &Key, subagent: &str) -> bool {
     let anywhere = Address::Http(key.id(), 0);
     let request = empty_request(key, Some(subagent.to_owned()), anywhere);
-    entry::decide(config, &request) == Decision::Run
+    direct_request::decide(config, &request) == Decision::Run
 }
 
 /// The answer, followed by whatever else the person would have been told.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{CommandResult, Engine, Invocation, Refusal, Reply, info};
 use crate::{
-    agent::entry,
+    agent::direct_request,
     domain::{
         identity::{Limits, Person, Place},
         request::{Mode, Request, Turn},
@@ -28,8 +28,8 @@ pub async fn ask(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let mut request = Request::new(person, invocation.place, Mode::Aside, prompt.clone());
     request.agent = Some(agent.clone());
     // The turn would be refused too, but in public and after its wait.
-    if let Decision::Deny(why) = entry::decide(&engine.config(), &request) {
-        return Err(entry::explain(&agent, &why).into());
+    if let Decision::Deny(why) = direct_request::decide(&engine.config(), &request) {
+        return Err(direct_request::explain(&agent, &why).into());
     }
     match intake::submit(engine, request, Vec::new()).await? {
         Some(_) => Ok(Reply::Asking { agent, prompt }),

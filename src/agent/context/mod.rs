@@ -1,0 +1,8 @@
+//! What a run is told before its model is first asked: the task, and all that comes with it.
+
+pub mod earlier;
+pub mod opening;
+pub mod prefetch;
+pub mod saved_notes;
+pub mod sent_files;
+pub mod vision;

@@ -1,0 +1,87 @@
+//! The forms in which a guided model is offered an agent's tools.
+
+use crate::{
+    agent::{
+        calls::delegation_tools,
+        decide::call_form::CallForm,
+        team::toolset::{OfferedTool, Toolset},
+    },
+    config::PermissionMode,
+    domain::{message::ToolSpec, tool_names},
+};
+
+/// Every tool and subagent that the agent has.
+pub fn all(toolset: &Toolset) -> Vec<CallForm> {
+    let mut forms = of_tools(toolset, |_| true);
+    let agents = &toolset.help.agents;
+    let own_specs = agents
+        .listed()
+        .map(|agent| delegation_tools::own_spec(agent));
+    let for_unlisted = agents
+        .has_unlisted()
+        .then(|| delegation_tools::open_spec(&[]));
+    for spec in own_specs.chain(for_unlisted) {
+        forms.push(CallForm::of(&spec, &spec.name));
+    }
+    forms
+}
+
+/// The forms of the chosen tools.
+pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> Vec<CallForm> {
+    let chosen = toolset.tools.iter().filter(|tool| is_chosen(tool));
+    chosen
+        .flat_map(|tool| of_tool(toolset, &tool.spec))
+        .collect()
+}
+
+fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
+    let form = |name| CallForm::of(spec, name);
+    match spec.name.as_str() {
+        // A small model that can write a plan does so in place of the work.
+        tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
+        tool_names::REMEMBER => vec![
+            form("save_note")
+                .described_as("Keep a fact, such as: Tom has a red bike.")
+                .asking_for(&["text"]),
+            form("delete_note")
+                .described_as("Forget the note that contains this word.")
+                .asking_for(&["replaces"])
+                .fixing("text", ""),
+        ],
+        tool_names::SCHEDULE => vec![
+            form("remind")
+                .described_as(
+                    "Post text to the person later. when: the message's own words for the time, \
+                     in English.",
+                )
+                .asking_for(&["text", "when"])
+                .fixing("action", "remind"),
+            form("do_later")
+                .described_as("Have yourself carry out text later, such as looking something up.")
+                .asking_for(&["text", "when"])
+                .fixing("action", "job"),
+            form("list_reminders")
+                .described_as("Show what is scheduled, with each one's id.")
+                .asking_for(&[])
+                .fixing("action", "list"),
+            form("cancel_reminder")
+                .described_as("Cancel one. List them first to get its id.")
+                .asking_for(&["id"])
+                .fixing("action", "cancel"),
+        ],
+        name => vec![form(short_name(toolset, name))],
+    }
+}
+
+/// The name without its server, unless another tool would then have the same.
+fn short_name<'a>(toolset: &Toolset, name: &'a str) -> &'a str {
+    let short = tool_names::without_server(name);
+    let clashes = |other: &OfferedTool| {
+        other.spec.name != name && tool_names::without_server(&other.spec.name) == short
+    };
+    if toolset.tools.iter().any(clashes) {
+        name
+    } else {
+        short
+    }
+}

@@ -1,0 +1,140 @@
+//! Gets a run's next step from its model: in which mode, and within the window.
+
+pub mod attempt;
+pub mod call_form;
+pub mod connection;
+pub mod guided;
+pub mod native;
+pub mod recording;
+pub mod repair;
+
+use self::{attempt::Attempt, connection::ModelConnection};
+use super::{
+    agent_run::AgentRun,
+    answer::no_reply,
+    error::RunError,
+    journal::Journal,
+    moves,
+    prompt::{
+        compact::{Compaction, Urgency},
+        render::PromptPrefix,
+        size::PromptSize,
+    },
+    task::Task,
+    team::toolset::Toolset,
+};
+use crate::{
+    config::Model,
+    domain::{
+        message::{CallMode, Prompt},
+        step::Step,
+    },
+    model::{Abilities, ModelError, TokenBudget},
+};
+
+/// What is done about the window before each try.
+const TRIES: [Urgency; 3] = [Urgency::Due, Urgency::Overflowed, Urgency::Overflowed];
+
+/// Returns the model's reply or the correction that it earned, and the mode that it came by.
+pub async fn next_step(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    journal: &Journal,
+    task: &Task,
+) -> Result<(Step, CallMode), RunError> {
+    let attempt = |connection| {
+        within_window(Attempt {
+            agent_run,
+            toolset,
+            journal,
+            task,
+            connection,
+        })
+    };
+    connection::with_model(agent_run, attempt).await
+}
+
+async fn within_window(attempt: Attempt<'_>) -> Result<(Step, CallMode), RunError> {
+    let connection = &attempt.connection;
+    let mode = mode(connection, attempt.journal);
+    let compaction = Compaction {
+        agent_run: attempt.agent_run,
+        journal: attempt.journal,
+        connection,
+        prefix: prefix(attempt.agent_run, attempt.toolset, connection, mode),
+    };
+    for urgency in TRIES {
+        compaction.compact_if_needed(urgency).await?;
+        let step = match mode {
+            CallMode::Native => native::next_step(&attempt).await,
+            CallMode::Guided => guided::next_step(&attempt).await,
+        };
+        if !matches!(step, Err(RunError::Model(ModelError::Overflow))) {
+            return Ok((no_reply::settle(&attempt, step?).await?, mode));
+        }
+    }
+    let window = connection.window().tokens;
+    let size = PromptSize::of(attempt.toolset, TokenBudget::guessed(window));
+    Err(RunError::Other(format!(
+        "The request does not fit the context window of {}, which is {window} tokens. Its fixed \
+         prompt takes about {} ({}). Send less, or raise `context_window`.",
+        attempt.toolset.agent.name, size.tokens, size.largest_parts
+    )))
+}
+
+/// A native model that keeps slipping gets its last try guided.
+fn mode(connection: &ModelConnection, journal: &Journal) -> CallMode {
+    let abilities = &connection.abilities;
+    let is_last_try = moves::slips_in_a_row(&journal.own_steps()) >= moves::MAX_RETRIES;
+    if is_last_try && abilities.tools && abilities.follows_schemas() {
+        CallMode::Guided
+    } else {
+        abilities.call_mode(connection.model)
+    }
+}
+
+/// The start of the requests that carry the run's whole history.
+fn prefix(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    connection: &ModelConnection,
+    mode: CallMode,
+) -> PromptPrefix {
+    match mode {
+        CallMode::Native => native::prefix(toolset, &connection.abilities),
+        CallMode::Guided => guided::prefix(agent_run, toolset),
+    }
+}
+
+/// Summarises now, while nobody waits, what the next turn would have to.
+pub async fn compact_early(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    journal: &Journal,
+) -> Result<(), RunError> {
+    let compact = |connection| async move {
+        let mode = mode(&connection, journal);
+        let compaction = Compaction {
+            agent_run,
+            journal,
+            connection: &connection,
+            prefix: prefix(agent_run, toolset, &connection, mode),
+        };
+        compaction.compact_if_needed(Urgency::Idle).await
+    };
+    connection::with_model(agent_run, compact).await
+}
+
+/// Requests that leave the start of the orchestrator's in its host's cache. The one that it needs
+/// first comes last, for hosts that keep only one.
+pub fn warm_up_prompts(toolset: &Toolset, model: &Model, abilities: &Abilities) -> Vec<Prompt> {
+    let starts = match abilities.call_mode(model) {
+        CallMode::Native => vec![native::prefix(toolset, abilities).start],
+        CallMode::Guided => guided::first_requests(toolset),
+    };
+    let shortest = |start: Prompt| Prompt {
+        max_tokens: Some(1),
+        ..start.followed_by("Hi")
+    };
+    starts.into_iter().map(shortest).collect()
+}

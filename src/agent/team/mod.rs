@@ -1,0 +1,8 @@
+//! The agents, and what each has to work with.
+
+pub mod counters;
+pub mod registry;
+pub mod roster;
+pub mod services;
+pub mod shortlist;
+pub mod toolset;
