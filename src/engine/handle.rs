@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::{
     Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
-    Measurements, Progress, access, alerts, bot, chat,
+    Measurements, Progress, access,
     commands::{self, Invocation, Kind, Refusal, Reply},
-    insight::Insight,
-    instance_lock, intake, local, measurements, reload, second_thoughts,
+    insight::{Insight, metrics},
+    intake::{self, alerts, api_chat, local},
+    turns::edits,
+    upkeep::{instance_lock, reload, startup},
 };
 use crate::{
     config::{Config, Key, SettingsError},
@@ -44,7 +46,7 @@ impl EngineHandle {
     /// Resumes unfinished turns, starts the MCP servers, warms the models, keeps the schedules and
     /// forgets what is old. `llamero run` calls it once, before it logs in.
     pub async fn become_bot(&self) -> Result<(), StoreError> {
-        bot::become_bot(&self.engine).await
+        startup::become_bot(&self.engine).await
     }
 
     /// Lets the work that needs Discord go on. Call it once after the login, and before delivering
@@ -54,7 +56,7 @@ impl EngineHandle {
         platform: Arc<dyn Platform>,
         application_owners: Vec<UserId>,
     ) -> Result<(), StoreError> {
-        bot::attach_platform(&self.engine, platform, application_owners).await
+        startup::attach_platform(&self.engine, platform, application_owners).await
     }
 
     /// Reads the settings again, and logs the outcome. After an error the old ones stay.
@@ -101,12 +103,12 @@ impl EngineHandle {
 
     /// Starts a turn for a program that brings its own history and waits for the answer.
     pub async fn chat(&self, chat: Chat) -> Result<ChatUpdates, ChatError> {
-        chat::begin(&self.engine, chat).await
+        api_chat::begin(&self.engine, chat).await
     }
 
     /// Whether the rules let a key speak to a subagent directly.
     pub fn may_ask(&self, key: &Key, subagent: &str) -> bool {
-        chat::may_ask(&self.config(), key, subagent)
+        api_chat::may_ask(&self.config(), key, subagent)
     }
 
     /// A request by the local owner in a fresh conversation, or what is wrong with it.
@@ -167,15 +169,13 @@ impl EngineHandle {
         edited: Request,
         attachments: Vec<Attachment>,
     ) -> Result<(), StoreError> {
-        second_thoughts::edit(&self.engine, edited, attachments).await
+        edits::edit(&self.engine, edited, attachments).await
     }
 
     /// Drops or stops the message's turn, and takes it out of the history and out of recall.
     pub async fn delete(&self, message: MessageId) -> Result<(), StoreError> {
         let store = &self.engine.store;
-        store
-            .write(move |db| second_thoughts::delete(db, message))
-            .await
+        store.write(move |db| edits::delete(db, message)).await
     }
 
     /// Takes a message as `/stop`. False if its person has nothing to stop there.
@@ -187,7 +187,7 @@ impl EngineHandle {
     ) -> Result<bool, StoreError> {
         let store = &self.engine.store;
         store
-            .write(move |db| second_thoughts::stop(db, person, address, message))
+            .write(move |db| edits::stop(db, person, address, message))
             .await
     }
 
@@ -276,7 +276,7 @@ impl EngineHandle {
 
     /// What has been done since the start, and what is waiting.
     pub async fn measurements(&self) -> Result<Measurements, StoreError> {
-        measurements::take(&self.engine).await
+        metrics::take(&self.engine).await
     }
 
     /// The owners in the settings or, if those name none, the Discord application's.

@@ -1,41 +1,20 @@
 //! Conversations, commands, schedules and recovery: what the front ends share. They use it through
 //! an [`EngineHandle`].
 //!
-//! A request goes through [`intake`], [`conversation_worker`] and [`turn`] to the agent's loop, and
-//! its answer through [`turn_end`] into the outbox.
+//! A request is stored by [`intake`]. [`turns`] takes it to the agent's loop, and its answer into
+//! the outbox.
 
 mod access;
-mod active_turns;
-mod alerts;
-pub mod archive;
-mod attachments;
-mod before_login;
-mod bot;
-mod chat;
+pub mod backup;
 pub mod commands;
-mod conversation_worker;
 pub mod eval;
 mod handle;
 pub mod insight;
-pub mod instance_lock;
 mod intake;
-mod line;
-mod local;
-mod measurements;
-pub mod pause;
 pub mod probes;
-mod progress;
-mod reload;
-pub mod reports;
-mod retention;
-mod revocation;
 pub mod scheduler;
-mod second_thoughts;
-pub mod transcript;
-mod turn;
-mod turn_end;
-mod voice;
-mod warm_up;
+mod turns;
+pub mod upkeep;
 
 use std::{
     sync::{Arc, OnceLock},
@@ -46,17 +25,20 @@ use parking_lot::RwLock;
 use tokio::sync::{SetOnce, watch};
 use tracing::error;
 
+use self::turns::{active_turns::ActiveTurns, conversation_worker, progress::ProgressBoard};
+use self::upkeep::reload;
 pub use self::{
     access::DecideError,
-    alerts::{Alert, AlertError},
-    attachments::{Attachment, MAX_ATTACHMENT_BYTES},
-    chat::{Chat, ChatEnd, ChatError, ChatMessage, ChatUpdate, ChatUpdates},
     handle::EngineHandle,
-    local::{Answer, MAX_PROMPT_BYTES, local_owner},
-    measurements::Measurements,
-    progress::Progress,
+    insight::metrics::Measurements,
+    intake::{
+        alerts::{Alert, AlertError},
+        api_chat::{Chat, ChatEnd, ChatError, ChatMessage, ChatUpdate, ChatUpdates},
+        attachments::{Attachment, MAX_ATTACHMENT_BYTES},
+        local::{Answer, MAX_PROMPT_BYTES, local_owner},
+    },
+    turns::progress::Progress,
 };
-use self::{active_turns::ActiveTurns, progress::ProgressBoard};
 use crate::{
     agent::{AgentRegistry, Services},
     config::Config,

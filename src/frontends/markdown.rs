@@ -9,7 +9,8 @@ use crate::{
     domain::{identity::Admitted, schedule::StoredSchedule},
     engine::{
         commands::{AccessChange, AccessList, Command, Diagnostics, Notes, Reply, StatusReport},
-        reports, scheduler, transcript,
+        insight::{tables, transcript},
+        scheduler,
     },
     util::{secrets::Secrets, text, time},
 };
@@ -67,8 +68,8 @@ fn unmasked(reply: &Reply) -> String {
         Reply::Agents(agents) if agents.is_empty() => "There are no subagents.".to_owned(),
         Reply::Agents(agents) => agents.iter().map(agent_line).join("\n"),
         Reply::Status(report) => status(report),
-        Reply::Trace { runs, .. } => code_block(&reports::trace(runs)),
-        Reply::Usage(rows) => code_block(&reports::usage(rows)),
+        Reply::Trace { runs, .. } => code_block(&tables::trace(runs)),
+        Reply::Usage(rows) => code_block(&tables::usage(rows)),
         Reply::Help(commands) => commands.iter().copied().map(help_line).join("\n"),
         Reply::Schedules(all) if all.is_empty() => "Nothing is scheduled here.".to_owned(),
         Reply::Schedules(all) => all.iter().map(schedule_line).join("\n"),

@@ -8,7 +8,10 @@ use crate::{
         identity::Admitted,
         ids::{RoleId, UserId},
     },
-    engine::{access, pause, reload, revocation},
+    engine::{
+        access::{self, revocation},
+        upkeep::{pause, reload},
+    },
     util::{text, time},
 };
 

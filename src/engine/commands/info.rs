@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{COMMANDS, CommandResult, Diagnostics, Engine, Invocation, Reply, StatusReport};
 use crate::{
-    config::Model, domain::identity::Place, engine::transcript::Transcript, store::StoreError,
-    util::time,
+    config::Model, domain::identity::Place, engine::insight::transcript::Transcript,
+    store::StoreError, util::time,
 };
 
 const USAGE_PERIOD: Duration = Duration::from_hours(7 * 24);

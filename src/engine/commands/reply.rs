@@ -13,7 +13,7 @@ use crate::{
         run::Run,
         schedule::StoredSchedule,
     },
-    engine::{Progress, transcript::Transcript},
+    engine::{Progress, insight::transcript::Transcript},
     store::{Pause, UsageRow},
     util::secrets::Secrets,
 };

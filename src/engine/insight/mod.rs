@@ -1,6 +1,10 @@
 //! Read-only queries about the engine and its record, for owners. None waits for the store's
 //! thread, a model or a server, and no text that they return has a secret in it.
 
+pub mod metrics;
+pub mod tables;
+pub mod transcript;
+
 mod hosts;
 mod now;
 mod prompt;

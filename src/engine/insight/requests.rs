@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Insight, Paged};
+use super::{Insight, Paged, transcript::Transcript};
 use crate::{
     config::Config,
     domain::{
@@ -13,7 +13,7 @@ use crate::{
         model_request::Ending,
         run::{Run, Status, Usage},
     },
-    engine::{progress::ProgressBoard, transcript::Transcript},
+    engine::turns::progress::ProgressBoard,
     store::{self, Db, StoreError, StoredModelRequest, Troubles, TurnFilter, TurnRecord},
     util::{text, time},
 };

@@ -14,7 +14,7 @@ use tracing::error;
 
 pub use self::files::{check_targets, of_files, sync_files};
 use self::firing::Firing;
-use super::{Engine, before_login::BeforeLogin};
+use super::{Engine, access::before_login::BeforeLogin};
 pub use crate::tools::schedule::{describe, repeats};
 use crate::{
     config::Config,

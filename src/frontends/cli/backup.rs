@@ -12,7 +12,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::screen;
 use crate::{
     config::Config,
-    engine::archive::{self, LeftOut, Restored},
+    engine::backup::{self, LeftOut, Restored},
     store::{self, Store},
     util::files,
 };
@@ -59,7 +59,7 @@ pub async fn backup(config: &Config, args: Args) -> Result<()> {
     }
 
     let draft = draft_beside(&path)?;
-    let left_out = archive::write(config, database.as_deref(), &draft).map_err(unwritable)?;
+    let left_out = backup::write(config, database.as_deref(), &draft).map_err(unwritable)?;
     draft.persist(&path).map_err(|it| unwritable(it.error))?;
     screen::print(&format!("Wrote the home to {shown}."));
     for LeftOut { path, why } in left_out {
@@ -73,7 +73,7 @@ fn backup_file(args: &Args) -> io::Result<PathBuf> {
     let mut path = args.path.clone();
     if path.is_dir() {
         let name = if args.all {
-            archive::DATED_NAME
+            backup::DATED_NAME
         } else {
             DATED_DATABASE_NAME
         };
@@ -107,7 +107,7 @@ async fn copy_database(config: &Config, path: &Path) -> Result<Option<TempPath>>
 pub fn restore(home: &Path, args: &RestoreArgs) -> Result<()> {
     let home = files::real_path(&std::path::absolute(Path::new(".").join(home))?);
     let Restored { replaced, outside } =
-        archive::restore(&args.path, &home, args.force).map_err(Error::msg)?;
+        backup::restore(&args.path, &home, args.force).map_err(Error::msg)?;
     screen::print(&format!("Restored the home in {}.", home.display()));
     if let Some(folder) = replaced {
         screen::print(&format!("What was in the way is in {}.", folder.display()));

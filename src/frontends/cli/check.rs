@@ -9,7 +9,7 @@ use crate::{
     agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Config, SettingsError},
     domain::tool_names::BASH,
-    engine::reports,
+    engine::insight::tables,
     mcp::Servers,
     model::TokenBudget,
 };
@@ -28,7 +28,7 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
     for warning in &warnings {
         screen::complain(&format!("warning: {warning}"));
     }
-    screen::print(&reports::agents(&registry));
+    screen::print(&tables::agents(&registry));
     if registry.config.anyone_has(BASH) && registry.config.permissions.spares_members(BASH) {
         screen::print(MEMBERS_HAVE_BASH);
     }

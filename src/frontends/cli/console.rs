@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 
 use super::screen;
 use crate::{
-    config::Config, engine::instance_lock, frontends::http::console::passes::Passes, store::Store,
+    config::Config, engine::upkeep::instance_lock, frontends::http::console::passes::Passes,
+    store::Store,
 };
 
 /// What `console` is asked for.

@@ -13,7 +13,7 @@ use tracing::debug;
 use super::screen;
 use crate::{
     config::{Config, DEFAULT_DATA_DIR, SettingsError},
-    engine::instance_lock,
+    engine::upkeep::instance_lock,
     util::files,
 };
 

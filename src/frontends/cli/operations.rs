@@ -7,7 +7,7 @@ use anyhow::{Error, Result};
 use super::screen;
 use crate::{
     config::Config,
-    engine::{instance_lock, pause},
+    engine::upkeep::{instance_lock, pause},
     model::Hosts,
     store::Store,
 };

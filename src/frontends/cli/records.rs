@@ -17,8 +17,11 @@ use crate::{
         schedule::Schedule,
     },
     engine::{
-        reports, scheduler,
-        transcript::{self, Call, Item, Transcript},
+        insight::{
+            tables,
+            transcript::{self, Call, Item, Transcript},
+        },
+        scheduler,
     },
     store::{self, Db, Store},
     util::time,
@@ -93,7 +96,7 @@ impl<'a> TraceRow<'a> {
             depth: run.depth,
             agent: &run.agent,
             model: &run.model,
-            status: reports::status(run),
+            status: tables::status(run),
             usage: run.usage,
             calls: transcript.calls().map(call_row).collect(),
             steps: with_steps.then(|| RunTexts::of(transcript)),
@@ -128,7 +131,7 @@ pub async fn trace(config: &Config, args: TraceArgs) -> Result<()> {
         bail!("There is no run {id}. Leave the id out for the latest.");
     }
     if !args.json && !args.steps {
-        screen::print(&reports::trace(&runs));
+        screen::print(&tables::trace(&runs));
         return Ok(());
     }
 
@@ -162,7 +165,7 @@ pub async fn usage(config: &Config, since: Option<Duration>, as_json: bool) -> R
     if as_json {
         print_json(&rows)?;
     } else {
-        screen::print(&reports::usage(&rows));
+        screen::print(&tables::usage(&rows));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::{health, screen};
 use crate::{
     config::Config,
-    engine::{EngineHandle, instance_lock::InstanceLock},
+    engine::{EngineHandle, upkeep::instance_lock::InstanceLock},
     frontends::{
         discord::{self, LoginError},
         http,

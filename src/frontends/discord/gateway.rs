@@ -13,7 +13,7 @@ use super::{
     socket::{Ending, Session, Socket, SocketEvent},
 };
 use crate::{
-    engine::instance_lock::InstanceLock,
+    engine::upkeep::instance_lock::InstanceLock,
     util::{secrets::Secret, time},
 };
 

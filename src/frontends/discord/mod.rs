@@ -55,7 +55,7 @@ use self::{
     bot::Bot, catch_up::CatchUp, delivery::Delivery, inbox::Inbox, platform::DiscordPlatform,
     rest::Rest, router::Router,
 };
-use crate::engine::{EngineHandle, instance_lock::InstanceLock};
+use crate::engine::{EngineHandle, upkeep::instance_lock::InstanceLock};
 
 /// Runs the bot until `stop` resolves, or Discord refuses it for good.
 pub async fn serve(

@@ -8,10 +8,7 @@ use maud::Markup;
 use super::{Console, pages, refusal::Refusal, widgets::Clock};
 use crate::{
     domain::ids::{ModelRequestId, TurnId},
-    engine::{
-        insight::{Split, TurnFilter},
-        transcript,
-    },
+    engine::insight::{Split, TurnFilter, transcript},
 };
 
 /// A parameter that cannot be read counts as left out, so a mangled address still shows a page.

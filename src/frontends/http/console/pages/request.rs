@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::cache;
 use crate::{
     domain::{ids::RunId, model_request::Ending, run::Usage, step::CallOutcome},
-    engine::{
-        insight::{RequestReport, Standing, StoredModelRequest, TimedRun},
+    engine::insight::{
+        RequestReport, Standing, StoredModelRequest, TimedRun,
         transcript::{Call, Item, Transcript},
     },
     frontends::http::console::widgets::{

@@ -7,13 +7,14 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
-use super::{Engine, line::Line, turn};
+use super::{queue::Line, turn};
 use crate::{
     agent::{self, AgentRun},
     domain::{
         identity::{Address, FrontEnd},
         request::{Mode, Turn},
     },
+    engine::Engine,
     store::StoreError,
 };
 

@@ -2,7 +2,7 @@
 
 use tracing::{info, warn};
 
-use super::{reports, second_thoughts, voice};
+use super::edits;
 use crate::{
     domain::{
         identity::{Address, PersonId},
@@ -11,6 +11,7 @@ use crate::{
         request::{Halt, Mode, Request, Turn},
         run::{Outcome, Run, Status},
     },
+    engine::{insight::tables, intake::voice},
     store::{self, Db},
     tools::schedule,
     util::text,
@@ -38,7 +39,7 @@ pub fn finish(db: &Db, id: TurnId, run: &Run, outcome: Outcome) -> store::Result
     log(&turn.request, run, &runs, &outcome);
     db.release_offers(id)?;
     if db.halt_of(id)? == Some(Halt::Withdrawn) {
-        if second_thoughts::roll_back(db, turn, run)? {
+        if edits::roll_back(db, turn, run)? {
             return post_nothing(db, turn, run);
         }
         // The footer says what had run.
@@ -111,7 +112,7 @@ fn log(request: &Request, run: &Run, runs: &[Run], outcome: &Outcome) {
         warn!("Run {} for {name} failed: {}", run.id, outcome.text);
     } else {
         let status = outcome.status.as_str();
-        let cost = reports::cost(runs);
+        let cost = tables::cost(runs);
         info!("Run {} for {name} is {status}: {cost}", run.id);
     }
 }
@@ -144,7 +145,7 @@ fn post_answer(
         run: run.id,
         status,
         text: voice::under_heard(&request.heard, text),
-        footer: reports::footer(runs, &db.steps_of(run.id)?, &all_steps),
+        footer: tables::footer(runs, &db.steps_of(run.id)?, &all_steps),
         reply_to: request.message,
     };
     db.reset_notices(request.place.address)?;

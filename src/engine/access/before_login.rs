@@ -3,11 +3,13 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Engine, access};
-use crate::domain::{
-    identity::{Place, Rank},
-    ids::{ChannelId, UserId},
-    platform::{ChannelMessage, Platform, PlatformError},
+use crate::{
+    domain::{
+        identity::{Place, Rank},
+        ids::{ChannelId, UserId},
+        platform::{ChannelMessage, Platform, PlatformError},
+    },
+    engine::{Engine, access},
 };
 
 /// Confirms a rank from the settings and the database. All else fails as in an outage, so that the

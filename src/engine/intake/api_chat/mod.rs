@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use self::steady_text::SteadyText;
-use super::{Attachment, Engine, intake, local};
+use super::local;
 use crate::{
     agent::direct_request,
     config::{Config, Key},
@@ -31,6 +31,7 @@ use crate::{
         request::{Mode, Request},
         run::{Outcome, Status, Usage},
     },
+    engine::{Attachment, Engine, intake},
     store::{self, Db, StoreError},
     tools::{ConversationFiles, policy::Decision},
 };

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Engine, line, second_thoughts};
 use crate::{
     domain::{
         identity::{Address, Limits, Person, PersonId, Place, Rank},
@@ -15,6 +14,10 @@ use crate::{
         outbox::Topic,
         platform::{Platform, PlatformError},
         request::{AlertOrigin, Mode, Request, Turn},
+    },
+    engine::{
+        Engine,
+        turns::{edits, queue},
     },
     store::{self, Db, StoreError},
     util::{text, time},
@@ -127,7 +130,7 @@ fn accept(db: &Db, request: &Request) -> store::Result<Result<(), AlertError>> {
     if let Some(message) = request.message {
         if !db.mark_seen(message)? {
             if let Some(waiting) = db.open_turn_for(message)?.filter(|turn| !turn.begun) {
-                second_thoughts::rewrite(db, waiting, request.clone())?;
+                edits::rewrite(db, waiting, request.clone())?;
             }
             return Ok(Ok(()));
         }
@@ -185,7 +188,7 @@ pub async fn let_burst_end(engine: &Engine, turn: &Turn) -> Result<(), StoreErro
 async fn wait_for_silence(engine: &Engine, turn: &Turn) -> Result<(), StoreError> {
     loop {
         let member = turn.clone();
-        let read = engine.store.read(move |db| line::open_turns(db, &member));
+        let read = engine.store.read(move |db| queue::open_turns(db, &member));
         let alerts = read
             .await?
             .into_iter()

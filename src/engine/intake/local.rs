@@ -1,7 +1,6 @@
 //! Requests from this process itself: the terminal, `eval` and the Rust API. Whoever makes them is
 //! an owner.
 
-use super::{DecideError, Engine, access, intake};
 use crate::{
     config::Config,
     domain::{
@@ -12,6 +11,7 @@ use crate::{
         request::{Mode, Request},
         run::Status,
     },
+    engine::{DecideError, Engine, access, intake},
     store::{self, Db, StoreError},
     util::files::MIB,
 };

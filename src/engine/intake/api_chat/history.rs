@@ -10,7 +10,7 @@ use crate::{
         message::{PastMessage, Prompt},
         request::Request,
     },
-    engine::{Attachment, attachments},
+    engine::{Attachment, intake::attachments},
     model::TokenBudget,
     tools::ConversationFiles,
 };

@@ -4,8 +4,8 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use tracing::{error, info, warn};
 
-use super::Engine;
 use crate::{
+    engine::Engine,
     store::StoreError,
     tools::ConversationFiles,
     util::{files, text, time},

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::reports;
+use super::tables;
 use crate::{
     domain::{
         ids::RunId,
@@ -176,7 +176,7 @@ fn read_call(call: &ToolCall, subagent: Option<RunId>, steps: &[Step], secrets: 
 /// The tree, and under it each run's steps, as plain text.
 pub fn as_text(transcripts: &[Transcript]) -> String {
     let runs: Vec<Run> = transcripts.iter().map(|each| each.run.clone()).collect();
-    let mut sections = vec![reports::trace(&runs)];
+    let mut sections = vec![tables::trace(&runs)];
     let link = |each: &Transcript| (each.run.id, each.run.parent);
     for (_, transcript) in text::tree(transcripts, link) {
         sections.push(section(transcript));
@@ -186,7 +186,7 @@ pub fn as_text(transcripts: &[Transcript]) -> String {
 
 fn section(transcript: &Transcript) -> String {
     let run = &transcript.run;
-    let status = reports::status(run);
+    let status = tables::status(run);
     let heading = format!("run {}: {} on {}, {status}", run.id, run.agent, run.model);
     let mut lines = vec![heading];
     lines.extend(transcript.items.iter().flat_map(item_lines));

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::Engine;
-use crate::{agent::Counts, mcp::Condition, model::QueueLoad, store::StoreError};
+use crate::{agent::Counts, engine::Engine, mcp::Condition, model::QueueLoad, store::StoreError};
 
 /// The engine at one moment.
 pub struct Measurements {

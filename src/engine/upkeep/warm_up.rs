@@ -8,11 +8,11 @@ use std::{
 use futures_util::future::join_all;
 use tracing::{debug, info, warn};
 
-use super::Engine;
 use crate::{
     agent::{self, AgentRegistry, Outgoing, Recording, ToolAvailability, Toolset},
     config::{Agent, Model, ORCHESTRATOR},
     domain::ids::ConversationId,
+    engine::Engine,
     model::{Abilities, Host, ModelError, QueueRequest, TokenBudget},
 };
 

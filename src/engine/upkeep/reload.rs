@@ -5,10 +5,11 @@ use std::sync::Arc;
 use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
 
-use super::{Engine, bot, revocation};
+use super::startup;
 use crate::{
     agent::AgentRegistry,
     config::{Config, SettingsError},
+    engine::{Engine, access::revocation},
     mcp::Servers,
     store::StoreError,
     tools::notes,
@@ -85,7 +86,7 @@ async fn settle(engine: &Arc<Engine>, config: Arc<Config>) -> Result<(), StoreEr
         .await?;
     if engine.services.is_bot() {
         revocation::after_reload(engine).await?;
-        bot::follow_settings(engine, false).await?;
+        startup::follow_settings(engine, false).await?;
     }
     Ok(())
 }

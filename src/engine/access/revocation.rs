@@ -3,7 +3,6 @@
 //! Each turn and each firing also looks its person up as it begins, which covers what this cannot
 //! see: a change made in Discord, from the terminal, or while the bot was down.
 
-use super::{Engine, turn::ACCESS_LOST};
 use crate::{
     domain::{
         identity::{Address, Admitted, Person, PersonId, Place, Rank},
@@ -11,6 +10,7 @@ use crate::{
         request::Request,
         schedule::Schedule,
     },
+    engine::{Engine, turns::turn::ACCESS_LOST},
     store::{self, Db, StoreError},
 };
 

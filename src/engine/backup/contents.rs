@@ -11,7 +11,7 @@ use super::Manifest;
 use crate::{
     config::Config,
     documents,
-    engine::instance_lock,
+    engine::upkeep::instance_lock,
     mcp::login,
     store,
     util::{files, text},

@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::{Attachment, Engine, attachments, line};
+use super::queue;
 use crate::{
     agent,
     domain::{
@@ -17,6 +17,7 @@ use crate::{
         run::Run,
         step::{self, Step},
     },
+    engine::{Attachment, Engine, intake::attachments},
     store::{self, Db, StoreError},
     tools::ConversationFiles,
 };
@@ -78,7 +79,7 @@ fn correct(db: &Db, turn: &Turn, edited: Request, is_held_up: bool) -> store::Re
     let is_known = |one: &Request| one.message == edited.message && one.text == edited.text;
     if turn.request.mode != Mode::Talk
         || messages.iter().any(is_known)
-        || !line::has_room(db, turn)?
+        || !queue::has_room(db, turn)?
     {
         return Ok(());
     }

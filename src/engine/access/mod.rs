@@ -1,5 +1,8 @@
 //! Who is an owner, a member or a stranger, and who may decide on a call.
 
+pub mod before_login;
+pub mod revocation;
+
 use super::Engine;
 use crate::{
     config::Gateway,

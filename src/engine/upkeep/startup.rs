@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Engine, chat, retention, scheduler, warm_up};
+use super::{retention, warm_up};
 use crate::{
     domain::{ids::UserId, platform::Platform},
+    engine::{Engine, intake::api_chat, scheduler},
     store::StoreError,
 };
 
@@ -17,7 +18,7 @@ pub async fn become_bot(engine: &Arc<Engine>) -> Result<(), StoreError> {
         let _ = engine.earlier_application_owners.set(owners);
     }
 
-    engine.store.write(chat::end_abandoned).await?;
+    engine.store.write(api_chat::end_abandoned).await?;
     for address in engine.store.read(|db| db.busy_addresses()).await? {
         if address.front_end().is_resumed_by_bot() {
             engine.wake(address);

@@ -1,9 +1,15 @@
 //! Accepts a request: checks the limits, saves what came with it, and stores it. The commit
 //! announces `Change::Work`, on which the engine wakes the address's `conversation_worker`.
 
+pub mod alerts;
+pub mod api_chat;
+pub mod attachments;
+pub mod local;
+pub mod voice;
+
 use std::time::Duration;
 
-use super::{Attachment, Engine, attachments, line};
+use super::{Attachment, Engine, turns::queue};
 use crate::{
     domain::{
         ids::{ConversationId, TurnId},
@@ -97,5 +103,5 @@ fn enqueue(
         };
         db.post(request.place.address, &notice)?;
     }
-    line::enqueue(db, conversation, request).map(Some)
+    queue::enqueue(db, conversation, request).map(Some)
 }

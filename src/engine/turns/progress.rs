@@ -170,24 +170,24 @@ impl ProgressBoard {
     }
 
     /// Oldest first.
-    pub(super) fn turns(&self) -> Vec<TurnId> {
+    pub(in crate::engine) fn turns(&self) -> Vec<TurnId> {
         self.0.lock().keys().copied().collect()
     }
 
     /// What a run is doing, in a few words. None unless it is at work in this process.
-    pub(super) fn activity(&self, turn: TurnId, run: RunId) -> Option<String> {
+    pub(in crate::engine) fn activity(&self, turn: TurnId, run: RunId) -> Option<String> {
         let turns = self.0.lock();
         let progress = turns.get(&turn)?;
         let run = progress.runs.iter().find(|other| other.id == run)?;
         Some(progress.activity(run).unwrap_or("delegating".to_owned()))
     }
 
-    pub(super) fn addresses(&self) -> Vec<Address> {
+    pub(in crate::engine) fn addresses(&self) -> Vec<Address> {
         let turns = self.0.lock();
         turns.values().map(|turn| turn.address).unique().collect()
     }
 
-    pub(super) fn open(&self, turn: &Turn) {
+    pub(in crate::engine) fn open(&self, turn: &Turn) {
         let progress = Progress {
             turn: turn.id,
             address: turn.request.place.address,
@@ -205,12 +205,12 @@ impl ProgressBoard {
     }
 
     /// Returns the text that had been streamed.
-    pub(super) fn close(&self, turn: TurnId) -> String {
+    pub(in crate::engine) fn close(&self, turn: TurnId) -> String {
         let closed = self.0.lock().remove(&turn);
         closed.map(|progress| progress.text).unwrap_or_default()
     }
 
-    pub(super) fn apply(&self, event: &Event) {
+    pub(in crate::engine) fn apply(&self, event: &Event) {
         if let Some(progress) = self.0.lock().get_mut(&event.turn) {
             progress.apply(event);
         }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, info_span};
 
-use super::{Engine, alerts, before_login::BeforeLogin, line, turn_end};
+use super::{queue, turn_end};
 use crate::{
     agent::{self, AgentRun},
     config::{Agent, Config},
@@ -17,6 +17,7 @@ use crate::{
         request::{Mode, Request, Turn},
         run::{Outcome, Status},
     },
+    engine::{Engine, access::before_login::BeforeLogin, intake::alerts},
     store::{self, Db, StoreError},
     util::{text, time},
 };
@@ -85,7 +86,7 @@ async fn wait_for_check(engine: &Engine, request: &Request) {
 
 /// None if the turn has been withdrawn since it was chosen.
 fn take_up(db: &Db, chosen: &Turn, rank: Option<Rank>) -> store::Result<Option<Turn>> {
-    let Some(mut turn) = line::gather(db, chosen)? else {
+    let Some(mut turn) = queue::gather(db, chosen)? else {
         return Ok(None);
     };
     turn.request.person.rank = rank.unwrap_or(Rank::Member);

@@ -13,7 +13,7 @@ use super::{
     unpack::{Unpacked, unpack},
 };
 use crate::{
-    engine::instance_lock,
+    engine::upkeep::instance_lock,
     store,
     tools::ConversationFiles,
     util::{files, text},

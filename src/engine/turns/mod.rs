@@ -1,0 +1,9 @@
+//! A stored request, from its place in the queue to its answer in the outbox.
+
+pub mod active_turns;
+pub mod conversation_worker;
+pub mod edits;
+pub mod progress;
+pub mod queue;
+pub mod turn;
+pub mod turn_end;

@@ -1,0 +1,8 @@
+//! What keeps the engine in shape: starting, reloading, warming up, pausing and forgetting.
+
+pub mod instance_lock;
+pub mod pause;
+pub mod reload;
+pub mod retention;
+pub mod startup;
+pub mod warm_up;
