@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    directory::Directory, identity::Identity, payload::User, rest::Rest, sender::MessageSender,
+    connect::{identity::Identity, rest::Rest},
+    directory::Directory,
+    payload::User,
+    send::sender::MessageSender,
 };
 use crate::{engine::EngineHandle, store::Store, util::tasks::Tasks};
 

@@ -5,8 +5,8 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{
+    connect::rest::{self, Rest},
     payload::{self, ChannelKind},
-    rest::{self, Rest},
 };
 use crate::domain::{
     identity::{Address, Place},

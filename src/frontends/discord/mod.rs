@@ -1,59 +1,37 @@
 //! The Discord front end: admit a message, show progress, send the outbox. It knows nothing of
 //! models or tools.
 //!
-//! In: `gateway` keeps a `socket` open, and `router` hands each event on. A message waits in the
-//! `inbox` until `intake` makes a request of it. Commands and buttons go to `interactions`.
-//! Whatever comes from Discord, over the socket or from `rest`, is read by `payload`.
+//! In: [`connect`] keeps a socket open, and [`router`] hands each event on: a message to
+//! [`receive`], a command or a button to [`commands`]. [`payload`] reads whatever Discord sends.
 //!
-//! Out: `delivery` has a worker for each address, which posts the `outbox` and the `live` view of
-//! running turns, both through the one `sender`.
+//! Out: [`send`] has a worker for each address, which posts the outbox and the live view of
+//! running turns.
 
-mod abridged;
-mod approval;
-mod attachments;
 mod bot;
-mod buttons;
-mod catch_up;
-mod compose;
-mod delivery;
+mod commands;
+mod connect;
 mod directory;
-mod gateway;
-mod identity;
-mod inbox;
-mod intake;
-mod interactions;
-mod live;
-mod login;
-mod markup;
-mod menu;
-mod outbox;
-mod pages;
 mod payload;
-mod piece;
 mod platform;
-mod post;
 mod ranks;
-mod readable;
-mod recheck;
-mod responder;
-mod rest;
+mod receive;
 mod router;
-mod sender;
+mod send;
 mod snowflake;
-mod socket;
-mod split;
-mod submit;
-mod transport;
-mod watch;
 
 use std::{pin::pin, sync::Arc};
 
-pub use self::identity::{Identity, LoginError, identify};
+pub use self::connect::identity::{Identity, LoginError, identify};
 #[cfg(fuzzing)]
-pub use self::split::split;
+pub use self::send::split::split;
 use self::{
-    bot::Bot, catch_up::CatchUp, delivery::Delivery, inbox::Inbox, platform::DiscordPlatform,
-    rest::Rest, router::Router,
+    bot::Bot,
+    connect::rest::Rest,
+    connect::{gateway, login},
+    platform::DiscordPlatform,
+    receive::{catch_up::CatchUp, inbox::Inbox},
+    router::Router,
+    send::delivery::Delivery,
 };
 use crate::engine::{EngineHandle, upkeep::instance_lock::InstanceLock};
 

@@ -7,10 +7,11 @@ use jiff::Timestamp;
 
 use super::{
     bot::Bot,
-    markup,
+    connect::rest::Span,
     payload::{ExtraKind, Message, MessageKind},
-    ranks, readable,
-    rest::Span,
+    ranks,
+    receive::message_text,
+    send::markup,
     snowflake,
 };
 use crate::domain::{
@@ -38,10 +39,10 @@ impl DiscordPlatform {
 
     /// The message that opens a forum's post has the post's id, and shows under its title.
     fn text_of(&self, message: &Message) -> String {
-        let content = readable::content(&self.bot, message);
+        let content = message_text::content(&self.bot, message);
         match self.bot.directory.channel_name(message.channel_id) {
             Some(title) if message.id.0 == message.channel_id.0 => {
-                format!("{}\n{content}", readable::thread_title(&title))
+                format!("{}\n{content}", message_text::thread_title(&title))
             }
             _ => content,
         }
@@ -66,7 +67,7 @@ impl DiscordPlatform {
             None => self.rank(author, place).await?,
         };
         known.insert(author, rank);
-        if readable::repeats_others(message) {
+        if message_text::repeats_others(message) {
             return Ok(rank.min(Some(Rank::Member)));
         }
         Ok(rank)
@@ -109,7 +110,7 @@ impl Platform for DiscordPlatform {
                 let rank = self.rank_of_words(message, place, &mut known_ranks).await?;
                 history.push(ChannelMessage {
                     at,
-                    speaker: readable::name(&message.author),
+                    speaker: message_text::name(&message.author),
                     rank,
                     text: self.text_of(message),
                 });

@@ -1,6 +1,6 @@
 //! A Discord user's standing with the bot. The engine decides it, and we supply their roles.
 
-use super::{bot::Bot, payload::User, readable};
+use super::{bot::Bot, payload::User, receive::message_text};
 use crate::domain::{
     identity::{Person, PersonId, Place, Rank},
     ids::{RoleId, UserId},
@@ -26,7 +26,7 @@ pub async fn person(
     };
     Ok(Some(Person {
         id: PersonId::Discord(id),
-        name: readable::name(user),
+        name: message_text::name(user),
         rank,
     }))
 }

@@ -5,7 +5,11 @@ use std::sync::Arc;
 use tracing::info;
 
 use super::{
-    bot::Bot, catch_up::CatchUp, inbox::Inbox, interactions, login, payload::Event, recheck,
+    bot::Bot,
+    commands::interactions,
+    connect::login,
+    payload::Event,
+    receive::{catch_up::CatchUp, inbox::Inbox, recheck},
 };
 use crate::{domain::ids::GuildId, util::text};
 

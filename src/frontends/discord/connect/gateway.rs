@@ -6,14 +6,13 @@ use tracing::{debug, warn};
 use url::Url;
 
 use super::{
-    bot::Bot,
     identity::LoginError,
-    login, menu,
-    router::Router,
+    login,
     socket::{Ending, Session, Socket, SocketEvent},
 };
 use crate::{
     engine::upkeep::instance_lock::InstanceLock,
+    frontends::discord::{bot::Bot, commands::menu, router::Router},
     util::{secrets::Secret, time},
 };
 

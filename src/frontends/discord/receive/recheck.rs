@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use tracing::{debug, warn};
 
-use super::{bot::Bot, intake, payload::Message, rest};
-use crate::domain::{identity::Place, ids::MessageId, platform::PlatformError};
+use super::intake;
+use crate::{
+    domain::{identity::Place, ids::MessageId, platform::PlatformError},
+    frontends::discord::{bot::Bot, connect::rest, payload::Message},
+};
 
 /// Passes each edit and deletion on to the engine. A message that cannot be fetched stands.
 pub async fn open_messages(bot: Arc<Bot>) {

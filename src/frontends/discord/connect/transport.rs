@@ -9,9 +9,9 @@ use serenity::http::{HttpError, RatelimitInfo, Ratelimiter, Request};
 use tracing::{error, warn};
 use url::Url;
 
-use super::payload;
 use crate::{
     domain::platform::PlatformError,
+    frontends::discord::payload,
     store::StoreError,
     util::{secrets::Secret, text, time},
 };

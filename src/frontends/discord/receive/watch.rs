@@ -2,11 +2,12 @@
 
 use tracing::{debug, warn};
 
-use super::{bot::Bot, directory::Channel, payload::Message, readable, snowflake};
+use super::message_text;
 use crate::{
     config::Watch,
     domain::{ids::UserId, platform::PlatformError},
     engine::{Alert, AlertError},
+    frontends::discord::{bot::Bot, directory::Channel, payload::Message, snowflake},
 };
 
 /// Whether any channel's watch lists the message's sender. The bot's own never count.
@@ -60,8 +61,8 @@ fn alert_of(bot: &Bot, message: &Message, channel: &Channel, watch: &Watch) -> A
         channel: message.channel_id,
         agent: watch.agent.clone(),
         prompt: watch.prompt.clone(),
-        author: readable::name(&message.author),
-        text: readable::content(bot, message),
+        author: message_text::name(&message.author),
+        text: message_text::content(bot, message),
         message: Some(message.id),
         at: snowflake::time_of(message.id),
     }

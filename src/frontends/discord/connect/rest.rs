@@ -11,15 +11,15 @@ use serenity::{
 };
 
 pub use super::transport::{BROKEN_UPLOAD, UNAUTHORIZED};
-use super::{
-    payload::{self, Channel, Interaction, Message},
-    piece::File,
-    transport::{NO_CODE, Transport},
-};
+use super::transport::{NO_CODE, Transport};
 use crate::{
     domain::{
         ids::{ChannelId, GuildId, MessageId, RoleId, UserId},
         platform::PlatformError,
+    },
+    frontends::discord::{
+        payload::{self, Channel, Interaction, Message},
+        send::piece::File,
     },
     util::json,
 };

@@ -7,11 +7,8 @@ use tokio::time::timeout;
 use tracing::warn;
 
 use super::{
-    bot::Bot,
     buttons::ButtonPress,
     menu,
-    payload::{Action, CommandUse, Interaction},
-    ranks,
     responder::{Audience, Responder},
 };
 use crate::{
@@ -20,7 +17,14 @@ use crate::{
         platform::PlatformError,
     },
     engine::{DecideError, commands::Invocation},
-    frontends::markdown,
+    frontends::{
+        discord::{
+            bot::Bot,
+            payload::{Action, CommandUse, Interaction},
+            ranks,
+        },
+        markdown,
+    },
 };
 
 /// A command that takes longer gets a placeholder first.

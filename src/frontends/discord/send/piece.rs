@@ -5,8 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use serenity::all::ButtonStyle;
 
-use super::rest::Content;
-use crate::domain::ids::UserId;
+use crate::{domain::ids::UserId, frontends::discord::connect::rest::Content};
 
 const ACTION_ROW: u8 = 1;
 const BUTTON: u8 = 2;

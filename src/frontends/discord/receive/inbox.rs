@@ -10,17 +10,16 @@ use std::{
 use parking_lot::Mutex;
 use tracing::warn;
 
-use super::{
-    bot::Bot,
-    catch_up::SEEN_KEPT_FOR,
-    intake,
-    payload::{Message, MessageKind},
-    snowflake, watch,
-};
+use super::{catch_up::SEEN_KEPT_FOR, intake, watch};
 use crate::{
     domain::{
         ids::{ChannelId, MessageId},
         platform::PlatformError,
+    },
+    frontends::discord::{
+        bot::Bot,
+        payload::{Message, MessageKind},
+        snowflake,
     },
     util::{keyed_workers::KeyedWorkers, time},
 };

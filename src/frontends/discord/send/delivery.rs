@@ -9,12 +9,13 @@ use tokio::{
 };
 use tracing::warn;
 
-use super::{bot::Bot, live::LiveView, outbox};
+use super::{live::LiveView, outbox};
 use crate::{
     domain::{
         event::{Event, EventKind},
         identity::{Address, FrontEnd},
     },
+    frontends::discord::bot::Bot,
     store::StoreError,
     util::{keyed_workers::KeyedWorkers, listeners::Subscription},
 };

@@ -8,10 +8,11 @@ use std::{
 
 use tracing::debug;
 
-use super::{bot::Bot, buttons::ButtonPress, markup, outbox, piece::Piece, post::Post};
+use super::{markup, outbox, piece::Piece, post::Post};
 use crate::{
     domain::ids::{ChannelId, TurnId},
     engine::Progress,
+    frontends::discord::{bot::Bot, commands::buttons::ButtonPress},
     util::text,
 };
 

@@ -9,18 +9,18 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::{debug, warn};
 
-use super::{
-    bot::Bot,
-    inbox::Inbox,
-    pages::Pages,
-    payload::{Guild, Message},
-    rest, snowflake,
-};
+use super::{history::Pages, inbox::Inbox};
 use crate::{
     domain::{
         identity::Place,
         ids::{ChannelId, GuildId, MessageId},
         platform::PlatformError,
+    },
+    frontends::discord::{
+        bot::Bot,
+        connect::rest,
+        payload::{Guild, Message},
+        snowflake,
     },
     store::StoreError,
     util::time,

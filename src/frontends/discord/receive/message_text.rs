@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{
-    bot::Bot,
-    directory::Role,
-    payload::{Body, Extra, ExtraKind, Message, User},
-};
 use crate::{
     domain::ids::{ChannelId, RoleId},
+    frontends::discord::{
+        bot::Bot,
+        directory::Role,
+        payload::{Body, Extra, ExtraKind, Message, User},
+    },
     util::text,
 };
 

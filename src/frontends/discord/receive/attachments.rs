@@ -4,9 +4,9 @@ use std::{sync::LazyLock, time::Duration};
 
 use futures_util::future::join_all;
 
-use super::payload;
 use crate::{
     engine::{Attachment, MAX_ATTACHMENT_BYTES},
+    frontends::discord::payload,
     util::{files::MIB, text},
 };
 

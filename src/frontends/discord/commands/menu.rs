@@ -4,8 +4,10 @@ use serde_json::{Value, json};
 use serenity::all::CommandOptionType;
 use tracing::warn;
 
-use super::{bot::Bot, payload::CommandUse};
-use crate::engine::commands::{COMMANDS, Command, Kind, Parameter};
+use crate::{
+    engine::commands::{COMMANDS, Command, Kind, Parameter},
+    frontends::discord::{bot::Bot, payload::CommandUse},
+};
 
 /// Stands both for a slash command and for a subcommand.
 const COMMAND: u8 = 1;

@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use tracing::{debug, info, warn};
 
-use super::{
-    attachments,
-    bot::Bot,
-    compose::compose,
-    payload::{Message, User},
-    ranks, readable, rest, snowflake, submit,
-};
+use super::{attachments, message_text, request_text::compose, submit};
 use crate::{
     domain::{
         identity::{Person, PersonId, Place},
         ids::ChannelId,
         platform::PlatformError,
         request::{Mode, Request},
+    },
+    frontends::discord::{
+        bot::Bot,
+        connect::rest,
+        payload::{Message, User},
+        ranks, snowflake,
     },
     store::StoreError,
     util::{text, time},
@@ -121,7 +121,7 @@ async fn take_as_stop(
     if is_for_someone_else || !message.body.attachments.is_empty() {
         return Ok(false);
     }
-    let said = readable::request(bot, message);
+    let said = message_text::request(bot, message);
     let said = said.replace(&format!("@{}", bot.me.name), "");
     let word = said.trim_matches(|c: char| !c.is_alphanumeric() && c != '@');
     if !STOP_WORDS
@@ -167,7 +167,7 @@ fn addresses_the_bot(bot: &Bot, message: &Message) -> bool {
 }
 
 fn log_stranger(user: &User) {
-    let name = readable::name(user);
+    let name = message_text::name(user);
     let id = user.id;
     info!(
         "Ignored {name}, a stranger. To let them in, use /access add, or put {id} under \

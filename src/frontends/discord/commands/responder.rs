@@ -2,12 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    markup,
-    payload::Interaction,
-    rest::{Content, Rest},
+use crate::{
+    domain::platform::PlatformError,
+    frontends::{
+        discord::{
+            connect::rest::{Content, Rest},
+            payload::Interaction,
+            send::markup,
+        },
+        markdown::Attached,
+    },
 };
-use crate::{domain::platform::PlatformError, frontends::markdown::Attached};
 
 // The kinds of first response.
 const REPLY: u8 = 4;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tracing::warn;
 
-use super::{approval, bot::Bot, markup, piece::Piece, post::Post, rest, split};
+use super::{markup, piece::Piece, post::Post, split};
 use crate::{
     domain::{
         identity::Address,
@@ -13,6 +13,7 @@ use crate::{
         platform::PlatformError,
         run::Status,
     },
+    frontends::discord::{bot::Bot, commands::approval, connect::rest},
     util::text,
 };
 

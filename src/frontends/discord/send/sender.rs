@@ -12,18 +12,20 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
-    pages::Pages,
-    payload::Message,
     piece::Piece,
     post::{Post, Showing},
-    rest::{self, Rest},
-    snowflake,
 };
 use crate::{
     domain::{
         ids::{ChannelId, MessageId, UserId},
         outbox::SentPiece,
         platform::PlatformError,
+    },
+    frontends::discord::{
+        connect::rest::{self, Rest},
+        payload::Message,
+        receive::history::Pages,
+        snowflake,
     },
     store::{Store, StoreError},
 };

@@ -22,11 +22,11 @@ use tokio_tungstenite::{
 use tracing::warn;
 use url::Url;
 
-use super::{
-    identity::LoginError,
-    payload::{self, Event},
+use super::identity::LoginError;
+use crate::{
+    frontends::discord::payload::{self, Event},
+    util::{secrets::Secret, text},
 };
-use crate::util::{secrets::Secret, text};
 
 // What a frame is.
 const DISPATCH: u64 = 0;

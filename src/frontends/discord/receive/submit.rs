@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use tracing::error;
 
-use super::bot::Bot;
 use crate::{
     domain::{ids::ChannelId, request::Request},
     engine::Attachment,
+    frontends::discord::bot::Bot,
 };
 
 const NOT_STORED_YET: &str = "I cannot store your message yet, and will keep trying. The owner \

@@ -8,13 +8,13 @@ use serenity::{
 use url::Url;
 
 use super::{
-    payload::{self, User},
     rest::{self, Rest},
     transport::Transport,
 };
 use crate::{
     config::Gateway,
     domain::{ids::UserId, platform::PlatformError},
+    frontends::discord::payload::{self, User},
     store::StoreError,
 };
 
@@ -34,13 +34,13 @@ pub enum LoginError {
 }
 
 impl LoginError {
-    pub(super) fn bad_token() -> Self {
+    pub(in crate::frontends::discord) fn bad_token() -> Self {
         let why = "Discord refused the token. In the developer portal, open Bot, press Reset \
             Token, and put the new one in .env as DISCORD_BOT_TOKEN.";
         Self::Setup(why.to_owned())
     }
 
-    pub(super) fn missing_intent() -> Self {
+    pub(in crate::frontends::discord) fn missing_intent() -> Self {
         let why = "The bot may not read messages. In the developer portal, open Bot, and under \
             Privileged Gateway Intents turn on Message Content Intent.";
         Self::Setup(why.to_owned())
@@ -65,7 +65,7 @@ pub struct Identity {
     pub owners: Vec<UserId>,
     /// The link that adds the bot to a server.
     pub invite: String,
-    pub(super) gateway_url: Url,
+    pub(in crate::frontends::discord) gateway_url: Url,
 }
 
 /// Checks the token and the intent over REST, which costs no login.

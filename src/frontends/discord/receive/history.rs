@@ -1,12 +1,14 @@
 //! Reads a channel's messages from an id on, oldest first.
 
-use super::{
-    payload::Message,
-    rest::{Rest, Span},
-};
-use crate::domain::{
-    ids::{ChannelId, MessageId},
-    platform::PlatformError,
+use crate::{
+    domain::{
+        ids::{ChannelId, MessageId},
+        platform::PlatformError,
+    },
+    frontends::discord::{
+        connect::rest::{Rest, Span},
+        payload::Message,
+    },
 };
 
 /// How far one such reading has come.

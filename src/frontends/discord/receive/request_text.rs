@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{bot::Bot, payload::Message, readable};
+use super::message_text;
 use crate::{
     domain::{
         identity::Place,
         ids::{ChannelId, MessageId},
         platform::PlatformError,
     },
+    frontends::discord::{bot::Bot, payload::Message},
     store::StoreError,
     util::text,
 };
@@ -37,8 +38,8 @@ pub async fn compose(
         None => {}
     }
     parts.push(Composed {
-        text: readable::request(bot, message),
-        quotes_others: readable::has_forwards(message),
+        text: message_text::request(bot, message),
+        quotes_others: message_text::has_forwards(message),
     });
     let text = parts.iter().map(|part| &part.text).join("\n");
     Ok(Composed {
@@ -69,7 +70,7 @@ async fn thread_opening(
 
     let owners = bot.engine.owners();
     let mut parts = vec![Composed {
-        text: readable::thread_title(&thread.name),
+        text: message_text::thread_title(&thread.name),
         quotes_others: !thread.opener.is_some_and(|opener| owners.contains(&opener)),
     }];
     if let Some(starter) = starter(bot, message, parent).await? {
@@ -104,7 +105,7 @@ async fn starter(
 /// An answer that the model still has needs only pointing to. Any other may repeat a member's
 /// words.
 async fn quote_the_bot(bot: &Bot, answer: &Message, place: Place) -> Result<Composed, StoreError> {
-    let mut said = readable::content(bot, answer);
+    let mut said = message_text::content(bot, answer);
     let words = answer.body.content.clone();
     let look_up = bot.store().read(move |db| {
         let is_recent = db.said_recently(place.address, &words)?;
@@ -118,17 +119,17 @@ async fn quote_the_bot(bot: &Bot, answer: &Message, place: Place) -> Result<Comp
         said = text::clip(&said, POINTER_LENGTH);
     }
     Ok(Composed {
-        text: readable::quote("Replying to you", &said),
+        text: message_text::quote("Replying to you", &said),
         quotes_others: !is_own,
     })
 }
 
 /// `relation` comes before their name.
 fn quote_a_person(bot: &Bot, relation: &str, message: &Message) -> Composed {
-    let title = format!("{relation} {}", readable::name(&message.author));
+    let title = format!("{relation} {}", message_text::name(&message.author));
     let is_an_owners = bot.engine.owners().contains(&message.author.id);
     Composed {
-        text: readable::quote(&title, &readable::content(bot, message)),
-        quotes_others: !is_an_owners || readable::repeats_others(message),
+        text: message_text::quote(&title, &message_text::content(bot, message)),
+        quotes_others: !is_an_owners || message_text::repeats_others(message),
     }
 }

@@ -1,12 +1,13 @@
 //! What a call that needs approval looks like, before and after the verdict.
 
-use super::{abridged, buttons::ButtonPress, markup, piece::Piece, split};
+use super::{buttons::ButtonPress, call_summary};
 use crate::{
     domain::{
         approval::{Question, Verdict},
         identity::Address,
         ids::ApprovalId,
     },
+    frontends::discord::send::{markup, piece::Piece, split},
     util::text,
 };
 
@@ -26,7 +27,7 @@ pub fn asking(id: ApprovalId, question: &Question) -> Piece {
         let block = text::fenced("json", &whole);
         Piece::text(format!("{title}:\n{block}"))
     } else {
-        let shortened = abridged::arguments(&question.call.arguments, MAX_ABRIDGED_BYTES);
+        let shortened = call_summary::arguments(&question.call.arguments, MAX_ABRIDGED_BYTES);
         let target = target_line(question.target.as_deref());
         let block = text::fenced("json", &(target + &shortened));
         let text = format!("{title}. {SHORTENED}\n{block}");
@@ -75,5 +76,8 @@ fn target_line(target: Option<&str>) -> String {
         return String::new();
     };
     let quoted = text::exact_json(&target.into());
-    format!("// acts on {}\n", abridged::ends(&quoted, MAX_TARGET_BYTES))
+    format!(
+        "// acts on {}\n",
+        call_summary::ends(&quoted, MAX_TARGET_BYTES)
+    )
 }

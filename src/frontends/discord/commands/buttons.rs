@@ -2,10 +2,12 @@
 
 use serenity::all::ButtonStyle;
 
-use super::piece::Button;
-use crate::domain::{
-    approval::Verdict,
-    ids::{ApprovalId, TurnId},
+use crate::{
+    domain::{
+        approval::Verdict,
+        ids::{ApprovalId, TurnId},
+    },
+    frontends::discord::send::piece::Button,
 };
 
 /// What pressing a button asks for.
