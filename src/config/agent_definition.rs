@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    documents::{DocumentsFile, FolderFile},
     entries::Entries,
-    file::{AgentFile, Reply},
+    file::{AgentFile, DocumentsFile, FolderFile, Reply},
     read::{List, Scalar},
 };
 

@@ -1,14 +1,11 @@
 //! The HTTP server: where it listens, and the tokens that open it.
 
-use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
-
-use schemars::JsonSchema;
-use serde::Deserialize;
+use std::{net::Ipv4Addr, sync::Arc};
 
 use super::{
     agents::Agent,
     env::Env,
-    file::{GatewayFile, GatewayProvider},
+    file::{GatewayFile, GatewayProvider, HookFile, HttpFile, KeyFile, RankFile},
     gateway,
     problem::KeyLocation,
     read::{List, Scalar},
@@ -25,51 +22,6 @@ use crate::{
 const MIN_TOKEN_CHARACTERS: usize = 16;
 const MAX_NAME_CHARACTERS: usize = 64;
 const HOW_TO_MAKE_A_TOKEN: &str = "Make one with `openssl rand -hex 24`.";
-
-/// The API, hooks, metrics and the console.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct HttpFile {
-    /// An address and a port, such as 127.0.0.1:8787. Default: nothing listens.
-    listen: Option<Scalar>,
-    /// Further names by which the console may be reached.
-    hosts: List,
-    /// Who may use the API, by name.
-    keys: BTreeMap<String, KeyFile>,
-    /// Each name is served as /hooks/NAME.
-    hooks: BTreeMap<String, HookFile>,
-}
-
-/// One program's access to the API.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct KeyFile {
-    /// Its bearer token, of at least 16 characters.
-    token: Scalar,
-    /// Default: member.
-    rank: Option<RankFile>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum RankFile {
-    Member,
-    Owner,
-}
-
-/// A way for another program to start a turn.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct HookFile {
-    /// Its bearer token, of at least 16 characters.
-    token: Scalar,
-    /// The Discord channel that gets the answer.
-    channel_id: Scalar,
-    /// A subagent that answers in place of the orchestrator.
-    agent: Option<String>,
-    /// What to do about whatever is posted.
-    prompt: Option<String>,
-}
 
 /// The settings under `http`.
 #[derive(Clone, Debug)]

@@ -3,16 +3,15 @@
 use std::{path::PathBuf, sync::Arc};
 
 use jiff::{Timestamp, tz::TimeZone};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{
     agents::{self, Agent},
     definitions::ORCHESTRATOR,
     env::Env,
+    file::JobFile,
     markdown::{self, MarkdownFile},
     problem::{KeyLocation, Problem},
-    read::{Scalar, UnknownKeys},
+    read::UnknownKeys,
     values,
 };
 use crate::{
@@ -46,17 +45,6 @@ pub enum Target {
     Channel(ChannelId),
     /// As a direct message.
     User(UserId),
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct JobFile {
-    schedule: String,
-    channel_id: Option<Scalar>,
-    user_id: Option<Scalar>,
-    enabled: Option<bool>,
-    timezone: Option<String>,
-    agent: Option<String>,
 }
 
 /// The enabled jobs.

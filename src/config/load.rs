@@ -14,7 +14,7 @@ use super::{
     agent_definition::AgentDefinition,
     catalog::Catalog,
     definitions::{DefinitionSources, ORCHESTRATOR},
-    documents,
+    document_rights, documents,
     env::Env,
     file::{RuntimeFile, Sandbox, SettingsFile, WebFile},
     folders::Folders,
@@ -65,7 +65,7 @@ impl Config {
         };
         let root = source.root();
         let mut config = resolve(&settings, from_rust, &root, &env, &mut in_other_files);
-        documents::check(&config, &root);
+        document_rights::check(&config, &root);
         config.secrets = env.into_secrets();
         config.warnings = all_problems(&source, in_other_files, &config.secrets);
         Ok(config)
@@ -159,7 +159,7 @@ fn resolve(
         sealed: folders.sealed(&root.source.file, env),
         secret_files: env.secret_files(),
         guarded: folders.guarded(subagents.iter().chain([&main]), &shared_skills),
-        documents: documents::shared(settings.documents.as_ref(), &folders, root, env),
+        documents: documents::shared(settings.documents.as_ref(), &folders.workspace, root, env),
         embedding_model: documents::embedding_model(runtime, &models, &at_runtime, env),
         instructions: folders.instructions(problems),
         allow_traversal: runtime.allow_traversal,

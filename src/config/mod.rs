@@ -11,6 +11,7 @@ mod agents;
 mod cases;
 mod catalog;
 mod definitions;
+mod document_rights;
 mod documents;
 mod dotenv;
 mod entries;

@@ -1,7 +1,11 @@
 //! The settings as they are written. These types also make the JSON Schema, so doc comments here
 //! reach editors.
 
+mod documents;
 mod gateway;
+mod http;
+mod job;
+mod speech;
 mod team;
 
 use std::collections::BTreeMap;
@@ -11,15 +15,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub use self::{
+    documents::{DocumentsFile, FolderFile},
     gateway::{ChannelFile, GatewayFile, GatewayProvider, WatchFile},
+    http::{HookFile, HttpFile, KeyFile, RankFile},
+    job::JobFile,
+    speech::SpeechFile,
     team::{AgentFile, Effort, PermissionMode, Reply, ServerFile},
 };
 use super::{
-    documents::DocumentsFile,
     entries::Entries,
-    http::HttpFile,
     read::{List, Scalar},
-    speech::SpeechFile,
 };
 
 /// llamero's settings.yaml.

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ToolCalling;
+use super::{DocumentsFile, ToolCalling};
 use crate::config::{
-    documents::DocumentsFile,
     entries::Entries,
     read::{List, Scalar},
 };
