@@ -7,12 +7,12 @@ use std::{
 };
 
 use super::{
-    agent_files,
-    agents::Agent,
-    env::Env,
+    agents::{Agent, discovery},
     file::RuntimeFile,
-    jobs, mcp_json,
     problem::{KeyLocation, Problem},
+    sections::jobs,
+    syntax::env::Env,
+    tools::mcp_json,
 };
 use crate::util::files;
 
@@ -65,7 +65,7 @@ impl Folders {
         let mut paths = vec![self.workspace.join("skills")];
         paths.extend(SKILL_FOLDERS.map(|folder| self.home.join(folder)));
         paths.extend(SKILL_FOLDERS.map(|folder| self.workspace.join(folder)));
-        paths.extend(agent_files::FOLDERS.map(|folder| self.home.join(folder)));
+        paths.extend(discovery::FOLDERS.map(|folder| self.home.join(folder)));
         paths
     }
 
@@ -85,7 +85,7 @@ impl Folders {
         shared_skills: &[PathBuf],
     ) -> Vec<PathBuf> {
         let mut paths = Vec::new();
-        paths.extend(agent_files::FOLDERS.map(|folder| self.home.join(folder)));
+        paths.extend(discovery::FOLDERS.map(|folder| self.home.join(folder)));
         paths.push(self.home.join(jobs::FOLDER));
         paths.push(self.home.join(OWNER_NOTES));
         paths.extend(INSTRUCTION_FILES.map(|name| self.workspace.join(name)));

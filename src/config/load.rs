@@ -11,27 +11,25 @@ use serde_json::json;
 use url::Url;
 
 use super::{
-    agent_definition::AgentDefinition,
-    catalog::Catalog,
-    definitions::{DefinitionSources, ORCHESTRATOR},
-    document_rights, documents,
-    env::Env,
+    agents::{
+        broken_files::Withheld,
+        builder::AgentDefinition,
+        definitions::{DefinitionSources, ORCHESTRATOR},
+        private_skills::PrivateSkills,
+        resolver::{Resolved, Resolver},
+    },
     file::{RuntimeFile, Sandbox, SettingsFile, WebFile},
     folders::Folders,
-    gateway::Gateway,
-    http::Http,
-    jobs,
-    mcp_json::McpJson,
-    private_skills::PrivateSkills,
+    models::{catalog::Catalog, speech::Speech},
     problem::{KeyLocation, Problem, SettingsError, Source},
-    read::{self, UnknownKeys},
     resolved::Config,
-    resolver::{Resolved, Resolver},
-    servers::Servers,
-    speech::Speech,
-    values,
-    withheld::Withheld,
-    yaml,
+    sections::{document_rights, documents, gateway::Gateway, http::Http, jobs},
+    syntax::{
+        env::Env,
+        read::{self, UnknownKeys},
+        values, yaml,
+    },
+    tools::{mcp_json::McpJson, servers::Servers},
 };
 use crate::util::{files, secrets::Secrets, text, time};
 

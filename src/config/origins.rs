@@ -1,6 +1,6 @@
 //! Where the settings that `scripts/start` may supply come from. A `Config` has only their values.
 
-use super::{Config, env::Env, file::ModelFile, load, problem::Source};
+use super::{Config, file::ModelFile, load, problem::Source, syntax::env::Env};
 use crate::util::files;
 
 const MODEL_VARIABLE: &str = "LLAMERO_MODEL";

@@ -8,7 +8,7 @@ use std::{
 
 use itertools::Itertools;
 
-use super::key_lines::{self, Occurrence};
+use super::syntax::key_lines::{self, Occurrence};
 
 /// Finding a line costs a parse of the file, so only this many problems get one.
 const MAX_LOCATED: usize = 50;

@@ -7,9 +7,12 @@ use jiff::tz::TimeZone;
 use url::Url;
 
 use super::{
-    agent_definition::AgentDefinition, agents::Agent, catalog::Catalog, documents::DocumentFolder,
-    folders, gateway::Gateway, http::Http, jobs::Job, models::Model, permissions::Permissions,
-    private_skills::PrivateSkills, problem::Problem, speech::Speech,
+    agents::{Agent, builder::AgentDefinition, private_skills::PrivateSkills},
+    folders,
+    models::{Model, catalog::Catalog, speech::Speech},
+    problem::Problem,
+    sections::{documents::DocumentFolder, gateway::Gateway, http::Http, jobs::Job},
+    tools::permissions::Permissions,
 };
 use crate::{
     domain::tool_names,

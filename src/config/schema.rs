@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{file::SettingsFile, read};
+use super::{file::SettingsFile, syntax::read};
 
 /// The spellings that Claude Code's files use. Others are accepted too, but not suggested.
 const CAMEL_CASE: [(&str, &str); 4] = [

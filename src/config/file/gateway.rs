@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::read::{List, Scalar};
+use crate::config::syntax::read::{List, Scalar};
 
 /// Discord: the token, who is let in, and how each channel behaves.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

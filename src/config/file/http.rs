@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::read::{List, Scalar};
+use crate::config::syntax::read::{List, Scalar};
 
 /// The API, hooks, metrics and the console.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

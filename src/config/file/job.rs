@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::read::Scalar;
+use crate::config::syntax::read::Scalar;
 
 /// The front matter of a file in `schedules/`.
 #[derive(Deserialize, JsonSchema)]

@@ -17,12 +17,12 @@ use serde_json::{Map, Value};
 pub use self::{
     documents::{DocumentsFile, FolderFile},
     gateway::{ChannelFile, GatewayFile, GatewayProvider, WatchFile},
-    http::{HookFile, HttpFile, KeyFile, RankFile},
+    http::{HttpFile, RankFile},
     job::JobFile,
     speech::SpeechFile,
     team::{AgentFile, Effort, PermissionMode, Reply, ServerFile},
 };
-use super::{
+use super::syntax::{
     entries::Entries,
     read::{List, Scalar},
 };

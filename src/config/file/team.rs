@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{DocumentsFile, ToolCalling};
-use crate::config::{
+use crate::config::syntax::{
     entries::Entries,
     read::{List, Scalar},
 };
