@@ -30,6 +30,7 @@ mod mcp;
 mod model;
 mod skills;
 mod store;
+mod when;
 
 mod config;
 

@@ -21,7 +21,6 @@ mod skill;
 mod spellings;
 mod todo;
 mod web;
-mod when;
 
 use std::{path::PathBuf, sync::Arc};
 

@@ -9,10 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::wording::{describe, repeats, with_promises};
-use super::{
-    Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of,
-    when::{self, Again},
-};
+use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{
         effect::Effect,
@@ -23,6 +20,7 @@ use crate::{
     },
     store::{Store, StoreError},
     util::time,
+    when::{self, Again},
 };
 
 const MAX_PER_MEMBER: usize = 20;
