@@ -22,6 +22,8 @@ const FORMAT_1: &str = include_str!("../../tests/fixtures/format-1.values");
 const FORMAT_1_DATABASE: &[u8] = include_bytes!("../../tests/fixtures/format-1-variants.db");
 /// The variants and fields that format 2 added.
 const FORMAT_2: &str = include_str!("../../tests/fixtures/format-2.values");
+/// Those that format 3 added.
+const FORMAT_3: &str = include_str!("../../tests/fixtures/format-3.values");
 
 fn to_json(value: impl Serialize) -> String {
     serde_json::to_string(&value).unwrap()
@@ -63,7 +65,10 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
 
 #[test]
 fn every_stored_value_is_written_back_as_it_was_read() {
-    for line in FORMAT_1.lines().chain(FORMAT_2.lines()) {
+    for line in [FORMAT_1, FORMAT_2, FORMAT_3]
+        .into_iter()
+        .flat_map(str::lines)
+    {
         let (type_name, json) = line.split_once(' ').unwrap();
         assert_eq!(rewrite_as(type_name, json), json);
     }

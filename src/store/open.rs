@@ -14,6 +14,7 @@ use crate::util::{files, listeners::Listeners};
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
 ];
 const PRAGMAS: &str = "
     PRAGMA journal_mode = WAL;

@@ -1,0 +1,2 @@
+-- The JSON in the columns gains variants and fields, which an older binary must
+-- not meet, and the new format number makes it refuse the file.
