@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::{
     journal::Journal,
+    task::Task,
     team::{
         registry::AgentRegistry,
         services::Services,
@@ -32,7 +33,7 @@ use crate::{
     model::TokenBudget,
     store::{NewRun, Store, StoreError},
     tools::Context,
-    util::{logging, time},
+    util::time,
 };
 
 /// A request that has waited this long may no longer be wanted.
@@ -104,6 +105,7 @@ impl AgentRun {
         &self,
         agent: &Arc<Agent>,
         run: Run,
+        task: &Task,
         limits: Limits,
         is_direct: bool,
     ) -> Self {
@@ -114,6 +116,7 @@ impl AgentRun {
         };
         let context = Context {
             agent: agent.clone(),
+            handed_over: Some(task.words.clone()),
             events,
             ..Context::clone(&self.context)
         };
@@ -245,8 +248,7 @@ impl AgentRun {
 
     /// The text without any secret in it.
     pub(super) fn mask(&self, text: &str) -> String {
-        // The log also knows the tokens that were issued since the settings were read.
-        logging::masked(&self.config().secrets.mask(text))
+        self.context.mask(text)
     }
 
     pub(super) fn emit_wait(&self, wait: Wait) {

@@ -168,15 +168,7 @@ pub(super) mod tests {
             "Bash" => Effect::Shell,
             _ => Effect::Read,
         };
-        let result = CallResult {
-            call: id.into(),
-            text: text.into(),
-            outcome,
-            effect: Some(effect),
-            confirmation: None,
-            sources: Vec::new(),
-            images: vec![],
-        };
+        let result = CallResult::plain(id, text, outcome, Some(effect));
         let reply = Reply::calling(vec![call(id, name)]);
         vec![Step::Reply(reply), Step::Finished(result)]
     }

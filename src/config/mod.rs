@@ -29,7 +29,7 @@ pub use self::{
         definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
         skill::{SKILL_MANIFEST, skill_file},
     },
-    file::{PermissionMode, Provider, ToolCalling},
+    file::{MemberAccess, PermissionMode, Provider, ToolCalling},
     folders::DEFAULT_DATA_DIR,
     models::{Model, Think, catalog::default_host, speech::Speech},
     origins::{Origin, Origins},
@@ -46,6 +46,6 @@ pub use self::{
     summary::summed_up,
     tools::{
         permissions::Permissions,
-        servers::{Server, Transport},
+        servers::{Server, ServerPrompt, Transport},
     },
 };

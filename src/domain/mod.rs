@@ -20,6 +20,7 @@ pub mod schedule;
 pub mod sent_prompt;
 pub mod step;
 pub mod target;
+pub mod thing;
 pub mod tool_names;
 pub mod tool_pattern;
 pub mod url_pattern;

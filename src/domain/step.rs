@@ -106,6 +106,30 @@ pub struct CallResult {
     pub sources: Vec<Source>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<PathBuf>,
+    /// What a server sent, if the text puts it otherwise, or the file that has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<String>,
+    /// A server's call in words, such as `delete task “Paint the shed”`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wording: Option<String>,
+}
+
+impl CallResult {
+    /// A result with nothing but its text.
+    #[cfg(test)]
+    pub fn plain(call: &str, text: &str, outcome: CallOutcome, effect: Option<Effect>) -> Self {
+        Self {
+            call: call.to_owned(),
+            text: text.to_owned(),
+            outcome,
+            effect,
+            confirmation: None,
+            sources: Vec::new(),
+            images: Vec::new(),
+            sent: None,
+            wording: None,
+        }
+    }
 }
 
 /// How a call ended.

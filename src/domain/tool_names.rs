@@ -13,6 +13,7 @@ pub const REMEMBER: &str = "Remember";
 pub const SCHEDULE: &str = "Schedule";
 pub const SEARCH_DOCUMENTS: &str = "SearchDocuments";
 pub const SEND_FILE: &str = "SendFile";
+pub const SHOW_MORE: &str = "ShowMore";
 pub const SKILL: &str = "Skill";
 pub const TODO_WRITE: &str = "TodoWrite";
 pub const WEB_FETCH: &str = "WebFetch";
@@ -38,8 +39,11 @@ pub const WORKING: [&str; 11] = [
 /// The working tools that the orchestrator has by default.
 pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARCH];
 
+/// The tools that every agent may have, since they only help it to use its others.
+pub const COMPANIONS: [&str; 2] = [FIND_HELP, SHOW_MORE];
+
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
-    WORKING.into_iter().chain(CONVERSATION).chain([FIND_HELP])
+    WORKING.into_iter().chain(CONVERSATION).chain(COMPANIONS)
 }
 
 /// An agent's name as tools spell it. Two names with one spelling clash.

@@ -1,6 +1,6 @@
 //! What a server offers. One odd tool must not spoil the rest.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use serde_json::Value;
 
@@ -55,12 +55,13 @@ impl Listing {
             has_resources: capabilities.resources.is_some(),
             ..Self::default()
         };
+        let mut names = HashSet::new();
         for page in &pages {
             let Some(entries) = page["tools"].as_array() else {
                 return Err(RequestError::Unreadable("it holds no list".to_owned()));
             };
             for entry in entries {
-                listing.add(entry, server);
+                listing.add(entry, server, &mut names);
             }
             if let Some(lifetime) = page["ttlMs"].as_u64() {
                 let lifetime = Duration::from_millis(lifetime);
@@ -76,9 +77,9 @@ impl Listing {
         self.tools.iter().any(|tool| tool.spec.name == name)
     }
 
-    fn add(&mut self, entry: &Value, server: &str) {
+    fn add(&mut self, entry: &Value, server: &str, names: &mut HashSet<String>) {
         let why = match read_tool(entry, server) {
-            Ok(tool) if self.has_tool(&tool.spec.name) => {
+            Ok(tool) if !names.insert(tool.spec.name.clone()) => {
                 format!("another has the name {}", tool.spec.name)
             }
             Ok(tool) => return self.tools.push(tool),
@@ -95,6 +96,9 @@ fn read_tool(entry: &Value, server: &str) -> Result<RemoteTool, &'static str> {
     let name = entry["name"].as_str().unwrap_or_default();
     if name.is_empty() {
         return Err("it has no name");
+    }
+    if entry["execution"]["taskSupport"] == "required" {
+        return Err("it runs only as an MCP task, which llamero does not offer");
     }
     let description = entry["description"].as_str().unwrap_or_default();
     let spec = ToolSpec {

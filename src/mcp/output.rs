@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::resources;
 use crate::util::json;
 
+const MAX_COMPARED_VALUES: usize = 50;
+
 /// An image or other binary content in a result.
 #[derive(Debug)]
 pub struct RemoteFile {
@@ -28,10 +30,30 @@ impl Output {
         let mut output = Self::of_blocks(&result["content"]);
         output.is_error = result["isError"] == true;
         let structured = &result["structuredContent"];
-        if output.texts.is_empty() && !structured.is_null() {
+        if !structured.is_null() && !output.says_all_of(structured) {
             output.texts.push(structured.to_string());
         }
         output
+    }
+
+    /// Most servers send the same twice: as JSON in a text, or as a text inside the structure.
+    fn says_all_of(&self, structured: &Value) -> bool {
+        let is_json = |text: &String| text.trim_start().starts_with(['{', '[']);
+        let mut unvisited = vec![structured];
+        let mut values = Vec::new();
+        while let Some(value) = unvisited
+            .pop()
+            .filter(|_| values.len() < MAX_COMPARED_VALUES)
+        {
+            match value {
+                Value::Object(fields) => unvisited.extend(fields.values()),
+                Value::Array(items) => unvisited.extend(items),
+                Value::String(text) => values.push(text.clone()),
+                other => values.push(other.to_string()),
+            }
+        }
+        let is_said = |value: &String| self.texts.iter().any(|text| text.contains(value));
+        self.texts.iter().any(is_json) || !self.texts.is_empty() && values.iter().all(is_said)
     }
 
     pub(super) fn of_blocks(blocks: &Value) -> Self {
@@ -39,6 +61,10 @@ impl Output {
         for block in json::items(blocks) {
             let embedded = block.get("resource");
             output.add(embedded.unwrap_or(block));
+            // The model did not ask for it by its address, so it knows none.
+            if let Some(address) = embedded.and_then(resources::describe) {
+                output.texts.push(format!("Its address: {address}"));
+            }
         }
         output
     }

@@ -13,7 +13,7 @@ mod paths;
 pub mod policy;
 pub mod reach;
 mod read;
-mod remote;
+pub mod remote;
 pub mod schedule;
 mod search;
 pub mod signature;
@@ -32,7 +32,6 @@ pub use self::{
     arguments::spec_of,
     conversation_files::ConversationFiles,
     locate::{Located, locate},
-    remote::of_server,
     spellings::respelled,
     web::search_web,
 };
@@ -52,7 +51,7 @@ use crate::{
     model::TokenBudget,
     skills::{Skill, Skills},
     store::{Store, StoreError},
-    util::sandbox,
+    util::{logging, sandbox},
 };
 
 /// Something that a model can call.
@@ -66,8 +65,9 @@ pub trait Tool: Send + Sync {
         Ok(Intent::new(Effect::Read, ""))
     }
 
-    /// Whether its MCP server says that it changes nothing.
-    fn is_marked_read_only(&self) -> bool {
+    /// Whether its MCP server says that it changes nothing or, where a server says nothing, its
+    /// name does. That guides choices and reports, and grants no right.
+    fn seems_to_read(&self) -> bool {
         false
     }
 
@@ -81,6 +81,10 @@ pub struct Intent {
     pub effect: Effect,
     /// What a pattern such as `Bash(git *)` is matched against.
     pub target: Target,
+    /// It takes something away, so even an owner is asked.
+    pub removes: bool,
+    /// Its server's settings let members make it unasked.
+    pub is_open_to_members: bool,
 }
 
 impl Intent {
@@ -88,6 +92,8 @@ impl Intent {
         Self {
             effect,
             target: target.into(),
+            removes: false,
+            is_open_to_members: false,
         }
     }
 }
@@ -102,6 +108,8 @@ pub struct Output {
     pub sources: Vec<Source>,
     /// Saved among the conversation's files, and shown to a model that sees.
     pub images: Vec<PathBuf>,
+    /// What a server sent, if the text puts it otherwise.
+    pub sent: Option<String>,
 }
 
 impl Output {
@@ -112,6 +120,7 @@ impl Output {
             confirmation: None,
             sources: Vec::new(),
             images: Vec::new(),
+            sent: None,
         }
     }
 
@@ -170,12 +179,25 @@ pub struct Context {
     pub library: Arc<Library>,
     pub turn: Turn,
     pub agent: Arc<Agent>,
+    /// What its parent has handed over. None for the turn's own run.
+    pub handed_over: Option<String>,
     pub conversation_files: ConversationFiles,
     pub platform: Option<Arc<dyn Platform>>,
     pub events: EventReporter,
 }
 
 impl Context {
+    /// The words of the run's task.
+    pub fn task(&self) -> &str {
+        self.handed_over.as_ref().unwrap_or(&self.turn.request.text)
+    }
+
+    /// The text without any secret in it.
+    pub fn mask(&self, text: &str) -> String {
+        // The log also knows the tokens that were issued since the settings were read.
+        logging::masked(&self.config.secrets.mask(text))
+    }
+
     pub fn may_leave_workspace(&self) -> bool {
         self.config.allow_traversal && self.turn.request.person.is_owner()
     }

@@ -26,6 +26,7 @@ pub enum Decision {
 }
 
 /// Everything about a call and its situation that the decision depends on.
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub struct Facts<'a> {
     pub tool: &'a str,
     pub intent: &'a Intent,
@@ -39,6 +40,8 @@ pub struct Facts<'a> {
     pub shared: bool,
     /// An owner pressed "Always" for this person and tool.
     pub granted: bool,
+    /// The model insists on an id that nobody has seen.
+    pub is_guess: bool,
 }
 
 impl Facts<'_> {
@@ -98,6 +101,7 @@ fn must_ask_each_time(facts: &Facts, lists: &Permissions) -> bool {
     let is_late_change = facts.limits.late && effect.changes_something();
     proposes_plan
         || is_late_change
+        || facts.is_guess
         || effect == Effect::WriteGuarded
         || facts.is_caught_by(&lists.ask)
 }
@@ -124,7 +128,10 @@ fn asks_by_default(facts: &Facts) -> bool {
         Effect::Write | Effect::WriteGuarded | Effect::ReadOutside => {
             !facts.is_owner() || facts.shared
         }
-        Effect::Job | Effect::Remote { .. } => !facts.is_owner(),
+        Effect::Job => !facts.is_owner(),
+        Effect::Remote { .. } => {
+            facts.intent.removes || !facts.is_owner() && !facts.intent.is_open_to_members
+        }
         Effect::Read | Effect::Delegate | Effect::Plan | Effect::Converse => false,
     }
 }
@@ -172,7 +179,11 @@ mod tests {
         };
         let facts = Facts {
             tool: "Tool",
-            intent: &Intent::new(effect, ""),
+            intent: &Intent {
+                removes: has("removes"),
+                is_open_to_members: has("open"),
+                ..Intent::new(effect, "")
+            },
             rank,
             limits: Limits {
                 dont_ask: has("dontAsk"),
@@ -184,6 +195,7 @@ mod tests {
             planning: has("planning"),
             shared: has("shared"),
             granted: has("granted"),
+            is_guess: has("guess"),
         };
         match decide(&facts, &lists) {
             Decision::Run => "run",
@@ -225,6 +237,11 @@ mod tests {
             owner late bypass                      | run  run  run  once once once once once once
             owner planning                         | run  run  once deny deny deny deny deny deny
             owner readOnly bypass                  | run  run  run  deny deny deny deny deny deny
+            owner removes                          | run  run  run  run  run  run  once once ask
+            owner removes owners.allow             | run  run  run  run  run  run  once run  run
+            member open                            | run  ask  run  run  ask  ask  once once run
+            member open removes                    | run  ask  run  run  ask  ask  once once ask
+            owner guess bypass                     | once once once once once once once once once
             member dontAsk                         | run  deny run  run  deny deny deny deny deny";
         for (situation, wanted) in table.lines().filter_map(|row| row.split_once('|')) {
             let found = effects.map(|effect| judge(effect, situation));

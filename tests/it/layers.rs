@@ -102,7 +102,7 @@ fn each_big_dependency_stays_in_its_layer() {
         ("ollama_rs", "model"),
         ("rmcp", "mcp"),
         ("rusqlite", "documents store"),
-        ("serde_yaml", "config"),
+        ("serde_yaml", "tools config"),
         ("shellexpand", "config"),
     ];
     for (dependency, home) in homes {

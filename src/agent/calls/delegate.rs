@@ -66,7 +66,7 @@ impl Tool for Delegate<'_> {
 
         let is_only_call = self.reply.calls.len() == 1;
         let is_direct = (agent.direct || self.reply.hands_over) && is_only_call && parent.is_top();
-        let child = parent.child(agent, run, call.limits, is_direct);
+        let child = parent.child(agent, run, &task, call.limits, is_direct);
         let above = Parent {
             agent_run: parent,
             journal: self.journal,

@@ -54,6 +54,7 @@ pub fn decide(config: &Config, request: &Request) -> Decision {
         planning: false,
         shared: request.shared,
         granted: false,
+        is_guess: false,
     };
     policy::decide(&facts, &config.permissions)
 }

@@ -126,6 +126,8 @@ impl<'a> Gate<'a> {
             confirmation: output.confirmation,
             sources: output.sources,
             images: output.images,
+            sent: output.sent,
+            wording: None,
         };
         self.journal.append(Step::Finished(result)).await?;
         let id = request.id.clone();

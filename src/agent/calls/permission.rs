@@ -49,6 +49,7 @@ pub async fn decide(
         planning,
         shared,
         granted,
+        is_guess: false,
     };
     Ok(policy::decide(&facts, &agent_run.config().permissions))
 }

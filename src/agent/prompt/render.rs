@@ -232,7 +232,7 @@ mod tests {
         })
     }
 
-    fn result(steps: &[Step], reply: &Reply, die: u8, text: String) -> Step {
+    fn result(steps: &[Step], reply: &Reply, die: u8, text: &str) -> Step {
         let mut open = reply.calls.clone();
         open.retain(|call| step::result_of(steps, call).is_none());
         let outcomes = [
@@ -240,15 +240,9 @@ mod tests {
             CallOutcome::Answered,
             CallOutcome::Repeated,
         ];
-        Step::Finished(CallResult {
-            call: open[usize::from(die) % open.len()].id.clone(),
-            text,
-            outcome: outcomes[usize::from(die % 3)],
-            effect: None,
-            confirmation: None,
-            sources: Vec::new(),
-            images: vec![],
-        })
+        let call = &open[usize::from(die) % open.len()].id;
+        let outcome = outcomes[usize::from(die % 3)];
+        Step::Finished(CallResult::plain(call, text, outcome, None))
     }
 
     /// Plays the loop with a model and a person who act by dice, and returns every request.
@@ -278,7 +272,7 @@ mod tests {
                 },
                 Move::Ask if die % 5 == 0 => Step::Correction { text },
                 Move::Ask => reply(id, die, text),
-                Move::Call(reply) if die > 20 => result(&own, &reply, die, text),
+                Move::Call(reply) if die > 20 => result(&own, &reply, die, &text),
                 Move::Nudge(text) => Step::Nudge { text: text.into() },
                 // The run ended, or was stopped in the middle of its calls.
                 Move::Call(_) | Move::Relay(_) | Move::StopEarly(_) | Move::End(_) => {

@@ -91,6 +91,7 @@ impl Services {
             library: self.library.clone(),
             turn: turn.clone(),
             agent: agent.clone(),
+            handed_over: None,
             conversation_files: ConversationFiles::of(&config.data_dir, turn.conversation),
             platform,
             events,

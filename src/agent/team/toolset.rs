@@ -24,7 +24,7 @@ use crate::{
     },
     mcp::{Listing, Server},
     skills::Skill,
-    tools::{self, Tool},
+    tools::{self, Tool, remote},
 };
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it \
@@ -150,6 +150,9 @@ impl Toolset {
         if help.has_unlisted() {
             built_ins.push(Arc::new(FindHelp(help.clone())));
         }
+        if !resources.servers.is_empty() && !agent.tools.offers(tool_names::READ) {
+            built_ins.push(Arc::new(remote::ShowMore));
+        }
         for tool in built_ins {
             let spec = tool.spec();
             if agent.tools.offers(&spec.name) && availability.allows(&spec.name) {
@@ -179,7 +182,7 @@ impl Toolset {
     fn add_server(&mut self, server: &Arc<Server>, listing: &Listing) -> bool {
         let name = &server.settings.name;
         let count_before = self.tools.len();
-        for tool in tools::of_server(server, listing) {
+        for tool in remote::of_server(server, listing) {
             let spec = tool.spec();
             if self.tool(&spec.name).is_some() {
                 let clash = &spec.name;

@@ -20,7 +20,7 @@ pub use self::{
     http::{HttpFile, RankFile},
     job::JobFile,
     speech::SpeechFile,
-    team::{AgentFile, Effort, PermissionMode, Reply, ServerFile},
+    team::{AgentFile, Effort, MemberAccess, PermissionMode, Reply, ServerFile},
 };
 use super::syntax::{
     entries::Entries,

@@ -133,6 +133,23 @@ pub struct ServerFile {
     pub transport: Option<String>,
     /// Another name for `transport`.
     pub r#type: Option<String>,
+    /// What members may call without an owner's approval. Default: ask.
+    pub members: MemberAccess,
+    /// The MCP prompt that its agent gets, or none. Default: its only prompt, if that takes no
+    /// arguments.
+    pub prompt: Option<String>,
+    /// false stops llamero from calling its listing tools unasked.
+    pub lookups: Option<bool>,
     /// true leaves the server out.
     pub disabled: bool,
+}
+
+/// Which of a server's tools members may call without an owner's approval.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MemberAccess {
+    #[default]
+    Ask,
+    Read,
+    Use,
 }

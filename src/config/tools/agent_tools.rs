@@ -78,7 +78,7 @@ impl<'a> AgentTools<'a> {
         if !list.lists(tool_names::AGENT) {
             list.grant(tool_names::AGENT);
         }
-        list.grant(tool_names::FIND_HELP);
+        list.grant_companions();
         for server in self.shared.usable() {
             list.grant_server(server);
         }
@@ -126,7 +126,7 @@ impl<'a> AgentTools<'a> {
         if has_memory {
             list.grant(tool_names::REMEMBER);
         }
-        list.grant(tool_names::FIND_HELP);
+        list.grant_companions();
         list
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     config::{
-        file::ServerFile,
+        file::{MemberAccess, ServerFile},
         problem::KeyLocation,
         syntax::{
             entries::Entries,
@@ -32,6 +32,19 @@ pub struct Server {
     pub startup_timeout: Duration,
     /// For each call.
     pub timeout: Duration,
+    pub members: MemberAccess,
+    pub prompt: ServerPrompt,
+    /// Whether its listing tools may be called before a model asks for them.
+    pub lookups: bool,
+}
+
+/// Which of a server's prompts its agent gets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ServerPrompt {
+    /// Its only one, if that takes no arguments.
+    Only,
+    Named(String),
+    None,
 }
 
 /// A program to start, or the address of a streamable HTTP server.
@@ -191,6 +204,13 @@ fn resolve(file: &ServerFile, owner: &str, at: &KeyLocation, env: &Env) -> Optio
         transport,
         startup_timeout: startup_timeout.unwrap_or(DEFAULT_STARTUP_TIMEOUT),
         timeout: timeout.unwrap_or(DEFAULT_CALL_TIMEOUT),
+        members: file.members,
+        prompt: match file.prompt.as_deref().map(str::trim) {
+            None => ServerPrompt::Only,
+            Some("none" | "false" | "") => ServerPrompt::None,
+            Some(name) => ServerPrompt::Named(name.to_owned()),
+        },
+        lookups: file.lookups.unwrap_or(true),
     })
 }
 

@@ -66,6 +66,12 @@ impl ToolList {
         self.allow.extend(Pattern::parse(tool));
     }
 
+    pub(in crate::config) fn grant_companions(&mut self) {
+        for tool in tool_names::COMPANIONS {
+            self.grant(tool);
+        }
+    }
+
     /// Adds a server with all its tools, unless the list already names some of them.
     pub(in crate::config) fn grant_server(&mut self, server: &Arc<Server>) {
         let prefix = tool_names::mcp_tool(&server.name, "");

@@ -4,6 +4,7 @@ mod encoding;
 mod function_words;
 mod layout;
 pub mod search_words;
+pub mod terms;
 
 use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;

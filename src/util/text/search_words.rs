@@ -65,21 +65,29 @@ pub fn of_text(text: &str) -> Vec<String> {
 
 /// The words that say what a query is about, each once. Those like "the" and "what" are left out.
 pub fn of_query(query: &str) -> Vec<SearchWord> {
+    let (words, is_english) = without_function_words(query);
+    let cut = |word| without_ending(word, is_english);
+    words.into_iter().map(cut).unique().collect()
+}
+
+/// Like `of_query`, with each word whole.
+pub fn of_subject(query: &str) -> Vec<String> {
+    let (words, _) = without_function_words(query);
+    words.into_iter().map(|word| word.text).collect()
+}
+
+/// The other words, and whether they are taken for English.
+fn without_function_words(query: &str) -> (Vec<SearchWord>, bool) {
     static UNSPACED_FUNCTION_WORD: LazyLock<Regex> = LazyLock::new(|| {
         let words = normalized(function_words::UNSPACED);
         Regex::new(&words.split_whitespace().join("|")).expect("the words are plain letters")
     });
     let query = normalized(query);
-    let words = split_query(&UNSPACED_FUNCTION_WORD.replace_all(&query, " "));
+    let mut words = split_query(&UNSPACED_FUNCTION_WORD.replace_all(&query, " "));
     let language = function_words_among(&words);
-    let is_english = language == function_words::ENGLISH;
     let function_words: HashSet<&str> = language.split_whitespace().collect();
-    words
-        .into_iter()
-        .filter(|word| !function_words.contains(word.text.as_str()))
-        .map(|word| without_ending(word, is_english))
-        .unique()
-        .collect()
+    words.retain(|word| !function_words.contains(word.text.as_str()));
+    (words, language == function_words::ENGLISH)
 }
 
 /// Like `of_query`, with nothing left out.

@@ -124,8 +124,7 @@ fn is_known_to_change(toolset: &Toolset, form: &CallForm) -> bool {
         .tools
         .iter()
         .filter(|other| other.server == offered.server);
-    !offered.tool.is_marked_read_only()
-        && of_its_server.any(|other| other.tool.is_marked_read_only())
+    !offered.tool.seems_to_read() && of_its_server.any(|other| other.tool.seems_to_read())
 }
 
 /// The prompt without its lines of time and speaker, which a small model copies.

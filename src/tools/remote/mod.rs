@@ -1,21 +1,29 @@
 //! An MCP server's tools, and two more through which its resources are reached.
+//!
+//! What a server sends is read by [`content`], searched for a [`failure`] inside it, and given a
+//! [`layout`] that a model can take in.
 
-use std::{io, path::PathBuf, sync::Arc};
+pub mod content;
+mod failure;
+pub mod layout;
+pub mod naming;
+mod result;
+mod show_more;
+
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of};
+pub use self::show_more::ShowMore;
+use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
-    documents::reader,
+    config::MemberAccess,
     domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
-    mcp::{Listing, Output, RemoteFile, RemoteTool, Server},
+    mcp::{Listing, RemoteTool, Server},
 };
-
-/// Of one result. Each takes a good part of a small window.
-const MAX_SHOWN_IMAGES: usize = 3;
 
 /// A tool for each thing that the server offers.
 pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
@@ -32,8 +40,11 @@ pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> 
             }
         }
     }
+    let marks_nothing = !listing.tools.iter().any(|tool| tool.read_only);
     let tool = |action: Action| -> Arc<dyn Tool> {
+        let sounds_like_reading = || naming::sounds_like_reading(action.name());
         Arc::new(Remote {
+            seems_to_read: action.is_read_only() || marks_nothing && sounds_like_reading(),
             server: server.clone(),
             spec: action.spec(server_name),
             action,
@@ -55,16 +66,31 @@ struct ReadArguments {
 }
 
 impl Action {
+    fn name(&self) -> &str {
+        match self {
+            Self::Call(tool) => &tool.name,
+            Self::ListResources => "list_resources",
+            Self::ReadResource => "read_resource",
+        }
+    }
+
+    fn is_read_only(&self) -> bool {
+        match self {
+            Self::Call(tool) => tool.read_only,
+            Self::ListResources | Self::ReadResource => true,
+        }
+    }
+
     fn spec(&self, server: &str) -> ToolSpec {
         match self {
             Self::Call(tool) => tool.spec.clone(),
             Self::ListResources => ToolSpec {
-                name: tool_names::mcp_tool(server, "list_resources"),
+                name: tool_names::mcp_tool(server, self.name()),
                 description: "List the resources that can be read.".to_owned(),
                 parameters: json!({"type": "object", "properties": {}}),
             },
             Self::ReadResource => {
-                let name = tool_names::mcp_tool(server, "read_resource");
+                let name = tool_names::mcp_tool(server, self.name());
                 spec_of::<ReadArguments>(&name, "Read a listed or linked resource.")
             }
         }
@@ -76,6 +102,7 @@ struct Remote {
     server: Arc<Server>,
     spec: ToolSpec,
     action: Action,
+    seems_to_read: bool,
     /// The name of the tool that follows this server's links.
     reader: Option<String>,
 }
@@ -86,16 +113,18 @@ impl Tool for Remote {
         self.spec.clone()
     }
 
-    fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
-        let read_only = match &self.action {
-            Action::Call(tool) => tool.read_only,
-            Action::ListResources | Action::ReadResource => true,
-        };
-        Ok(Intent::new(Effect::Remote { read_only }, ""))
+    fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
+        let read_only = self.action.is_read_only();
+        let removes = naming::sounds_like_removing(self.action.name())
+            || naming::picks_a_removal(&call.arguments);
+        Ok(Intent {
+            removes: removes && !read_only,
+            ..intent(&self.server, read_only)
+        })
     }
 
-    fn is_marked_read_only(&self) -> bool {
-        matches!(&self.action, Action::Call(tool) if tool.read_only)
+    fn seems_to_read(&self) -> bool {
+        self.seems_to_read
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
@@ -113,56 +142,18 @@ impl Tool for Remote {
                 self.server.read_resource(uri.trim(), &show).await?
             }
         };
-        let is_error = output.is_error;
-        let (text, images) = self.as_shown(call, output).await;
-        match text.trim() {
-            "" if is_error => Err("The tool failed without saying why.".into()),
-            "" if matches!(self.action, Action::ReadResource) => Ok("It is empty.".into()),
-            "" => Ok("Done, with no output.".into()),
-            _ if is_error => Err(text.into()),
-            _ => Ok(super::Output {
-                images,
-                ..text.into()
-            }),
-        }
+        result::of_call(self, call, output).await
     }
 }
 
-impl Remote {
-    /// The text, and where its images were saved.
-    async fn as_shown(&self, call: &Call, output: Output) -> (String, Vec<PathBuf>) {
-        let mut lines = output.texts;
-        let mut images = Vec::new();
-        for file in output.files {
-            let is_image = reader::image_extension(&file.bytes).is_some();
-            match save(call, file).await {
-                Ok(path) => {
-                    lines.push(format!("Saved a file: {}", path.display()));
-                    if is_image && images.len() < MAX_SHOWN_IMAGES {
-                        images.push(path);
-                    }
-                }
-                Err(error) => lines.push(format!("A file could not be saved: {error}")),
-            }
-        }
-        if output.has_links
-            && let Some(reader) = &self.reader
-            && call.context.agent.tools.offers(reader)
-        {
-            lines.push(format!("To read one, call {reader} with its uri."));
-        }
-        (lines.join("\n"), images)
+/// What a request to this server would do.
+pub fn intent(server: &Server, read_only: bool) -> Intent {
+    Intent {
+        is_open_to_members: match server.settings.members {
+            MemberAccess::Ask => false,
+            MemberAccess::Read => read_only,
+            MemberAccess::Use => true,
+        },
+        ..Intent::new(Effect::Remote { read_only }, "")
     }
-}
-
-async fn save(call: &Call, file: RemoteFile) -> io::Result<PathBuf> {
-    let Context {
-        config,
-        conversation_files,
-        ..
-    } = &*call.context;
-    let name = format!("result.{}", file.extension);
-    conversation_files
-        .save_masked(&name, file.bytes, &config.secrets)
-        .await
 }

@@ -1,0 +1,139 @@
+//! What the names of a server's tools and arguments say of them. A name may make a call ask first,
+//! or guide a choice. It never grants a right.
+
+use serde_json::Value;
+
+use crate::util::text::terms;
+
+const READING: [&str; 12] = [
+    "list", "get", "search", "read", "find", "query", "fetch", "show", "describe", "retrieve",
+    "status", "inspect",
+];
+const REMOVING: [&str; 17] = [
+    "delete",
+    "del",
+    "remove",
+    "rm",
+    "rmdir",
+    "destroy",
+    "drop",
+    "purge",
+    "prune",
+    "erase",
+    "wipe",
+    "clear",
+    "trash",
+    "truncate",
+    "discard",
+    "unlink",
+    "uninstall",
+];
+/// After one of these, a later word such as "list" is a noun.
+const CHANGING: [&str; 14] = [
+    "add", "create", "set", "update", "edit", "write", "put", "post", "patch", "send", "move",
+    "mark", "complete", "replace",
+];
+/// The arguments by which a tool with several actions is told which is meant.
+const ACTION_ARGUMENTS: [&str; 4] = ["action", "operation", "op", "method"];
+const IDENTIFYING: [&str; 9] = [
+    "id", "ids", "uid", "uids", "uuid", "guid", "vmid", "ctid", "pid",
+];
+
+/// Whether the name says that the tool looks something up, and nothing else.
+pub fn sounds_like_reading(tool: &str) -> bool {
+    let words = terms::words_of_name(tool);
+    let position_of = |verbs: &[&str]| words.iter().position(|it| verbs.contains(&it.as_str()));
+    let Some(reading) = position_of(&READING) else {
+        return false;
+    };
+    let changing = [position_of(&CHANGING), position_of(&REMOVING)];
+    let Some(changing) = changing.into_iter().flatten().min() else {
+        return true;
+    };
+    // "get_trash" reads. "list_add_item" and "find_and_replace" do not.
+    let is_joined = words.iter().any(|word| word == "and" || word == "or");
+    reading < changing && words[reading] != "list" && !is_joined || is_object(&words, reading)
+}
+
+/// Whether only one word follows the verb at this position, so that it names what is read.
+fn is_object(words: &[String], verb: usize) -> bool {
+    verb == 0 && words.len() == 2
+}
+
+/// Whether the name says that the tool takes something away.
+pub fn sounds_like_removing(tool: &str) -> bool {
+    let words = terms::words_of_name(tool);
+    words.iter().any(|word| REMOVING.contains(&word.as_str())) && !sounds_like_reading(tool)
+}
+
+/// Whether the call picks a removal among its tool's several actions.
+pub fn picks_a_removal(arguments: &Value) -> bool {
+    let mut picked = ACTION_ARGUMENTS
+        .iter()
+        .filter_map(|name| arguments[name].as_str());
+    picked.any(sounds_like_removing)
+}
+
+/// Whether a field of this name holds an id.
+pub fn is_identifying(field: &str) -> bool {
+    let last_word = terms::words_of_name(&field.replace("IDs", "Ids")).pop();
+    last_word.is_some_and(|word| IDENTIFYING.contains(&word.as_str()))
+}
+
+/// Every id among the arguments, however deep, with the name of its field.
+pub fn ids_in(arguments: &Value) -> Vec<(&str, String)> {
+    let mut ids = Vec::new();
+    let mut unvisited = vec![("", arguments)];
+    while let Some((field, value)) = unvisited.pop() {
+        match value {
+            Value::Object(fields) => {
+                unvisited.extend(fields.iter().rev().map(|(name, it)| (name.as_str(), it)));
+            }
+            Value::Array(items) => unvisited.extend(items.iter().rev().map(|it| (field, it))),
+            _ if !is_identifying(field) => {}
+            Value::Number(id) => ids.push((field, id.to_string())),
+            // Some servers take several in one text.
+            Value::String(text) => {
+                let each = text.split(',').map(str::trim).filter(|id| !id.is_empty());
+                ids.extend(each.map(|id| (field, id.to_owned())));
+            }
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+    ids
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_name_says_whether_a_tool_reads_or_removes() {
+        for (tool, reads, removes) in [
+            ("list-events", true, false),
+            ("API-retrieve-a-page", true, false),
+            ("get_trash", true, false),
+            ("list_trash", true, false),
+            ("HassListAddItem", false, false),
+            ("HassListRemoveItem", false, true),
+            ("update_list", false, false),
+            ("find_and_delete", false, true),
+            ("vm_destroy", false, true),
+            ("select_dropdown", false, false),
+        ] {
+            let found = (sounds_like_reading(tool), sounds_like_removing(tool));
+            assert_eq!(found, (reads, removes), "{tool}");
+        }
+        assert!(picks_a_removal(&json!({"action": "delete_all"})));
+    }
+
+    #[test]
+    fn ids_are_found_at_any_depth() {
+        let arguments =
+            json!({"vmid": 7, "paid": "x", "target": {"eventUid": "a, b"}, "labelIDs": [3]});
+        let ids: Vec<_> = ids_in(&arguments).into_iter().map(|(_, id)| id).collect();
+        assert_eq!(ids, ["7", "a", "b", "3"]);
+    }
+}
