@@ -14,6 +14,7 @@ mod context;
 mod decide;
 mod ending;
 mod error;
+mod evidence;
 mod journal;
 mod moves;
 mod prompt;

@@ -19,6 +19,9 @@ pub struct Question {
     /// The file or address that the call really leads to, after links and `..`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// A server's call in words, with the labels of the things that it names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wording: Option<String>,
     /// Whether a lasting grant would spare the next question.
     pub offer_always: bool,
     pub expires: Timestamp,

@@ -58,6 +58,12 @@ impl PastMessage {
         }
     }
 
+    pub fn text(&self) -> &str {
+        match self {
+            Self::User { text, .. } | Self::Assistant { text } => text,
+        }
+    }
+
     /// As a message of a prompt, whose text is what `prepare` makes of this one's.
     pub fn to_message(&self, prepare: impl Fn(&str) -> String) -> Message {
         match self {

@@ -36,7 +36,7 @@ pub enum OutboxItem {
     /// Sent once as a question, and again with its verdict.
     Approval {
         id: ApprovalId,
-        question: Question,
+        question: Box<Question>,
         verdict: Option<Verdict>,
     },
     Reminder {

@@ -25,6 +25,9 @@ pub enum Step {
     Prefetched { sources: Vec<Source>, text: String },
     /// The subagents and skills that were picked for the input, from more than a prompt holds.
     Shortlist { text: String },
+    /// What the agent's servers have for this task, and which of them are down. It depends on who
+    /// asks, so it never joins a conversation's history.
+    Briefing { text: String, down: Vec<String> },
     /// The request or task.
     Input { text: String, images: Vec<PathBuf> },
     /// The requester's next message, or an edit, which came while the run was under way.

@@ -16,9 +16,13 @@ pub const SEND_FILE: &str = "SendFile";
 pub const SHOW_MORE: &str = "ShowMore";
 pub const SKILL: &str = "Skill";
 pub const TODO_WRITE: &str = "TodoWrite";
+pub const USE_TOOL: &str = "UseTool";
 pub const WEB_FETCH: &str = "WebFetch";
 pub const WEB_SEARCH: &str = "WebSearch";
 pub const WRITE: &str = "Write";
+
+/// Rules know the reading of a server's prompt as its tool of this name.
+pub const PROMPT: &str = "get_prompt";
 
 /// The tools that act on the conversation itself.
 pub const CONVERSATION: [&str; 5] = [REMEMBER, RECALL, READ_CHANNEL, SEND_FILE, SCHEDULE];

@@ -63,7 +63,7 @@ impl Connection {
             notices: client.service().notices.clone(),
         };
         // The caller's limit covers the whole start.
-        let listing = match Listing::fetch(&session, &settings.name, Duration::MAX).await {
+        let listing = match Listing::fetch(&session, settings, Duration::MAX).await {
             Ok(listing) => listing,
             Err(RequestError::Denied(denial)) => return Err(Failure::denied(denial, settings)),
             Err(error) => return Err(format!("it did not list its tools: it {error}.").into()),

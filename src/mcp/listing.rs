@@ -9,11 +9,16 @@ use super::{
     schema,
     session::Session,
 };
-use crate::domain::{message::ToolSpec, tool_names};
+use crate::{
+    config::{self, ServerPrompt},
+    domain::{message::ToolSpec, tool_names},
+    util::{json, text},
+};
 
 /// Both are read with every request of the agent that has the server.
 const MAX_DESCRIPTION_CHARS: usize = 2000;
 const MAX_INSTRUCTIONS_CHARS: usize = 2000;
+const PROMPTS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// One of a server's tools.
 #[derive(Clone, Debug)]
@@ -33,14 +38,18 @@ pub struct Listing {
     /// What the server tells models about its use.
     pub instructions: String,
     pub has_resources: bool,
-    /// A warning for each tool that is left out.
+    /// It marks some of its tools as read-only, so the others are not.
+    pub marks_reads: bool,
+    /// The name of the prompt that its agent gets.
+    pub prompt: Option<String>,
+    /// A warning for each tool or prompt that is left out.
     pub(super) dropped: Vec<String>,
 }
 
 impl Listing {
     pub(super) async fn fetch(
         session: &Session,
-        server: &str,
+        settings: &config::Server,
         patience: Duration,
     ) -> Result<Self, RequestError> {
         let capabilities = &session.info.capabilities;
@@ -61,7 +70,7 @@ impl Listing {
                 return Err(RequestError::Unreadable("it holds no list".to_owned()));
             };
             for entry in entries {
-                listing.add(entry, server, &mut names);
+                listing.add(entry, &settings.name, &mut names);
             }
             if let Some(lifetime) = page["ttlMs"].as_u64() {
                 let lifetime = Duration::from_millis(lifetime);
@@ -69,7 +78,39 @@ impl Listing {
             }
         }
         listing.tools.sort_by(|a, b| a.name.cmp(&b.name));
+        listing.marks_reads = listing.tools.iter().any(|tool| tool.read_only);
+        if capabilities.prompts.is_some() && settings.prompt != ServerPrompt::None {
+            // Its tools are of use without it.
+            let pages = session.pages("prompts/list", PROMPTS_TIMEOUT).await;
+            listing.choose_prompt(&pages.unwrap_or_default(), settings);
+        } else {
+            listing.choose_prompt(&[], settings);
+        }
         Ok(listing)
+    }
+
+    fn choose_prompt(&mut self, pages: &[Value], settings: &config::Server) {
+        let all: Vec<_> = pages
+            .iter()
+            .flat_map(|page| json::items(&page["prompts"]))
+            .collect();
+        let name = |prompt: &Value| prompt["name"].as_str().unwrap_or_default().to_owned();
+        match (&settings.prompt, &all[..]) {
+            (ServerPrompt::Only, [only]) if json::items(&only["arguments"]).is_empty() => {
+                self.prompt = Some(name(only));
+            }
+            (ServerPrompt::Named(wanted), _) if all.iter().any(|it| name(it) == *wanted) => {
+                self.prompt = Some(wanted.clone());
+            }
+            (ServerPrompt::Named(wanted), _) => {
+                let advice = text::suggest(wanted, all.iter().map(|it| name(it)));
+                let server = &settings.name;
+                self.dropped.push(format!(
+                    "The MCP server {server} has no prompt `{wanted}`. {advice}"
+                ));
+            }
+            _ => {}
+        }
     }
 
     /// Whether one of its tools has this name, as models see it.

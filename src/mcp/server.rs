@@ -20,7 +20,7 @@ use super::{
     session::{OnProgress, Session},
     supervisor::{Health, Supervisor},
 };
-use crate::config;
+use crate::{config, util::json};
 
 /// How long a run waits for a changed list of tools, before it makes do with the old one.
 const RELISTING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -88,7 +88,7 @@ impl Server {
         // The list is still due if this fails, or if the run is stopped meanwhile.
         let mut unlisted = Unlisted(Some(session));
         let name = &self.settings.name;
-        match Listing::fetch(session, name, RELISTING_TIMEOUT).await {
+        match Listing::fetch(session, &self.settings, RELISTING_TIMEOUT).await {
             Ok(listing) => {
                 unlisted.0 = None;
                 self.supervisor.set_listing(listing);
@@ -146,6 +146,22 @@ impl Server {
         let params = json!({"name": tool.name, "arguments": arguments});
         let result = self.request("tools/call", params, on_progress).await?;
         Ok(Output::of_tool(&result))
+    }
+
+    /// The texts of a prompt's messages.
+    pub async fn prompt(&self, name: &str) -> Result<Output, String> {
+        let result = self
+            .request("prompts/get", json!({"name": name}), &|_| ())
+            .await?;
+        let messages = json::items(&result["messages"]).iter();
+        Ok(Output::of_blocks(
+            &messages.map(|it| it["content"].clone()).collect(),
+        ))
+    }
+
+    /// Has it started again at once if it is down, since its cause may have been mended.
+    pub fn retry(&self) {
+        self.supervisor.retry();
     }
 
     pub async fn list_resources(&self) -> Result<Output, String> {

@@ -49,6 +49,8 @@ pub struct Supervisor {
     login: Option<Login>,
     state: watch::Sender<State>,
     suspect: Notify,
+    /// Cuts the wait before the next start short.
+    retry: Notify,
 }
 
 /// Why one life of the server ended.
@@ -71,6 +73,7 @@ impl Supervisor {
             login,
             state: watch::Sender::new(state),
             suspect: Notify::new(),
+            retry: Notify::new(),
         }
     }
 
@@ -119,6 +122,14 @@ impl Supervisor {
         self.suspect.notify_one();
     }
 
+    /// If it is down, callers wait for the start that follows.
+    pub fn retry(&self) {
+        if matches!(self.health(), Health::Down(_)) {
+            self.set_health(Health::Starting);
+            self.retry.notify_one();
+        }
+    }
+
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
         let config::Server { name, owner, .. } = &*self.settings;
         let mut wait = FIRST_WAIT;
@@ -148,6 +159,10 @@ impl Supervisor {
             tokio::select! {
                 () = stop.cancelled() => break,
                 () = sleep(wait) => wait = (wait * 2).min(MAX_WAIT),
+                () = self.retry.notified() => {
+                    wait = FIRST_WAIT;
+                    last_complaint.clear();
+                }
                 () = self.new_login() => {
                     wait = FIRST_WAIT;
                     last_complaint.clear();

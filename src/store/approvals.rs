@@ -78,7 +78,7 @@ impl Db<'_> {
     ) -> Result<()> {
         let item = OutboxItem::Approval {
             id,
-            question: question.clone(),
+            question: Box::new(question.clone()),
             verdict,
         };
         self.post(question.address(), &item)

@@ -25,6 +25,7 @@ impl Db<'_> {
             FROM runs JOIN turns ON turns.id = turn
             WHERE runs.id = ?1
             RETURNING id";
+        let conversation = conversation.filter(|_| !matches!(step, Step::Briefing { .. }));
         self.value(sql, (run, conversation, Json(step)))
     }
 
@@ -65,6 +66,31 @@ impl Db<'_> {
             )
             SELECT body FROM steps WHERE run IN below ORDER BY id";
         self.rows(sql, [run], |row| json(row, 0))
+    }
+
+    /// The steps of the conversation's latest turns that still stand, apart from those of this run
+    /// and the runs below it.
+    pub fn steps_beside(
+        &self,
+        run: RunId,
+        conversation: ConversationId,
+        turns: u32,
+    ) -> Result<Vec<Step>> {
+        let sql = "
+            WITH RECURSIVE below (id) AS (
+                SELECT ?1
+                UNION
+                SELECT runs.id FROM runs JOIN below ON parent = below.id
+            )
+            SELECT body FROM steps
+            WHERE run IN (
+                SELECT id FROM runs WHERE id NOT IN below AND turn IN (
+                    SELECT id FROM turns WHERE conversation = ?2 AND state IN ('running', 'ended')
+                    ORDER BY id DESC LIMIT ?3
+                )
+            )
+            ORDER BY id";
+        self.rows(sql, (run, conversation, turns), |row| json(row, 0))
     }
 
     /// Takes notes out of the history of a scope, or of all, unless they are `current`. The next

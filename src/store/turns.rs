@@ -163,6 +163,14 @@ impl Db<'_> {
         self.optional_row(&sql, (conversation, Json(Mode::Background)), read_turn)
     }
 
+    /// The requests of the conversation's latest turns that still stand.
+    pub fn latest_requests(&self, conversation: ConversationId, most: u32) -> Result<Vec<Request>> {
+        let sql = "
+            SELECT request FROM turns WHERE conversation = ? AND state IN ('running', 'ended')
+            ORDER BY id DESC LIMIT ?";
+        self.rows(sql, (conversation, most), |row| json(row, 0))
+    }
+
     /// Takes the turn out of the conversation and out of recall. Its record stays.
     pub fn undo(&self, turn: &Turn) -> Result<()> {
         // A summary that is being written may cover the turn, and new work makes it give way.

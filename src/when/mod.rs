@@ -10,6 +10,7 @@ mod dates;
 mod exceptions;
 mod intervals;
 mod length;
+mod mentions;
 mod numbers;
 mod once;
 mod phrase;
@@ -24,6 +25,7 @@ mod zones;
 
 use jiff::{Span, Timestamp, ZonedDateTime, tz::TimeZone};
 
+pub use self::mentions::{Mention, mentions};
 use self::phrase::Phrase;
 use crate::{domain::repeat::Repeat, util::time};
 

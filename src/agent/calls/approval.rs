@@ -20,14 +20,24 @@ use crate::{
 
 const APPROVAL_TIME: Duration = Duration::from_mins(5);
 
-/// Succeeds if an owner approves the call. `target` is the file or address that it leads to.
-pub async fn require(
-    agent_run: &AgentRun,
-    call: ToolCall,
-    target: Option<&str>,
-    offer_always: bool,
-) -> Result<(), ToolError> {
-    match verdict(agent_run, call, target, offer_always).await? {
+/// The plain question about a call of this run.
+pub fn question(agent_run: &AgentRun, call: ToolCall, offer_always: bool) -> Question {
+    let request = agent_run.request();
+    Question {
+        agent: agent_run.agent().name.clone(),
+        requester: request.person.clone(),
+        origin: request.place.address,
+        call,
+        target: None,
+        wording: None,
+        offer_always,
+        expires: time::from_now(APPROVAL_TIME),
+    }
+}
+
+/// Succeeds if an owner approves the call.
+pub async fn require(agent_run: &AgentRun, question: Question) -> Result<(), ToolError> {
+    match verdict(agent_run, question).await? {
         Verdict::Approve | Verdict::Always => Ok(()),
         Verdict::Deny => Err(ToolError::Denied(
             "This call needs an owner's approval, and was denied.",
@@ -39,25 +49,10 @@ pub async fn require(
 }
 
 /// Asks once, however often the run is resumed.
-async fn verdict(
-    agent_run: &AgentRun,
-    call: ToolCall,
-    target: Option<&str>,
-    offer_always: bool,
-) -> Result<Verdict, StoreError> {
+async fn verdict(agent_run: &AgentRun, question: Question) -> Result<Verdict, StoreError> {
     let store = agent_run.store();
-    let request = agent_run.request();
-    let question = Question {
-        agent: agent_run.agent().name.clone(),
-        requester: request.person.clone(),
-        origin: request.place.address,
-        call,
-        target: target.map(|target| agent_run.mask(target)),
-        offer_always,
-        expires: time::from_now(APPROVAL_TIME),
-    };
     let run = agent_run.run.id;
-    let message = request.message;
+    let message = agent_run.request().message;
     let (id, expires) = store
         .write(move |db| ask_once(db, run, &question, message))
         .await?;

@@ -72,7 +72,7 @@ pub(in crate::agent) async fn refusal(agent_run: &AgentRun) -> Result<Option<Out
                 name: tool_names::ask_tool(name),
                 arguments: json!({"prompt": request.text}),
             };
-            approval::require(agent_run, call, None, always).await
+            approval::require(agent_run, approval::question(agent_run, call, always)).await
         }
     };
     match permitted {

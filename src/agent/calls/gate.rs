@@ -1,4 +1,4 @@
-//! The one way that a call gets to run: offered, well-formed, permitted, approved; then run,
+//! The one way that a call gets to run: offered, well-formed, no guess, permitted, approved; then run,
 //! masked and capped. Prefetching makes no call of a model's, but asks the same `permission`, and
 //! a request that goes straight to a subagent passes `entry`.
 
@@ -9,11 +9,25 @@ use itertools::Itertools;
 use serde_json::Value;
 use tracing::{Instrument, info_span};
 
-use super::{approval, delegate::Delegate, permission, repeats};
+use super::{
+    approval,
+    delegate::Delegate,
+    permission::{self, Doubts},
+    repeats, unseen_ids, wording,
+};
 use crate::{
-    agent::{agent_run::AgentRun, context::vision, journal::Journal, team::toolset::Toolset},
+    agent::{
+        agent_run::AgentRun,
+        context::{
+            known::{Freshness, Known},
+            vision,
+        },
+        journal::Journal,
+        team::toolset::Toolset,
+    },
     config::PermissionMode,
     domain::{
+        approval::Question,
         effect::Effect,
         event::EventKind,
         identity::Limits,
@@ -83,6 +97,18 @@ struct Understood<'a> {
     intent: Intent,
 }
 
+impl Understood<'_> {
+    /// What is recorded of it. A listing that its server has not marked is still no deed.
+    fn apparent_effect(&self) -> Effect {
+        match self.intent.effect {
+            Effect::Remote { .. } => Effect::Remote {
+                read_only: self.tool.seems_to_read(),
+            },
+            other => other,
+        }
+    }
+}
+
 impl<'a> Gate<'a> {
     /// One part of a message that was handed over may need the answer to the one before it.
     fn must_keep_order(&self, request: &ToolCall) -> bool {
@@ -99,7 +125,10 @@ impl<'a> Gate<'a> {
             arguments: request.arguments.clone(),
         });
         let understood = self.understand(request);
-        let effect = understood.as_ref().ok().map(|call| call.intent.effect);
+        let effect = understood.as_ref().ok().map(Understood::apparent_effect);
+        // Before the call, since a removal takes its thing's label along.
+        let known = Known::of(agent_run, agent_run.agent(), Freshness::AsItIs).await?;
+        let wording = wording::of(request, self.toolset, &known, &agent_run.config().zone);
         let span = info_span!("call", id = %request.id, tool = %text::label(&request.name));
         let output = match self.pass(request, understood).instrument(span).await {
             Ok(output) => output,
@@ -127,7 +156,7 @@ impl<'a> Gate<'a> {
             sources: output.sources,
             images: output.images,
             sent: output.sent,
-            wording: None,
+            wording,
         };
         self.journal.append(Step::Finished(result)).await?;
         let id = request.id.clone();
@@ -206,8 +235,10 @@ impl<'a> Gate<'a> {
             return Ok(Output::new(CallOutcome::Repeated, why));
         }
 
-        let Understood { tool, call, intent } = understood?;
-        self.permit(&request.name, &call, &intent).await?;
+        let understood = understood?;
+        let is_guess = self.is_guess(&understood).await?;
+        let Understood { tool, call, intent } = understood;
+        self.permit(&request.name, &call, &intent, is_guess).await?;
         if intent.effect.changes_something() {
             self.journal.append_durably(started).await?;
         } else {
@@ -224,8 +255,31 @@ impl<'a> Gate<'a> {
         result
     }
 
-    async fn permit(&self, tool: &str, call: &Call, intent: &Intent) -> Result<(), ToolError> {
-        let decision = permission::decide(self.agent_run, tool, intent, self.is_planning());
+    /// Whether the model insists on an id that nobody has seen. The first time, it is only told.
+    async fn is_guess(&self, understood: &Understood<'_>) -> Result<bool, ToolError> {
+        if understood.apparent_effect() != (Effect::Remote { read_only: false }) {
+            return Ok(false);
+        }
+        let spec = understood.tool.spec();
+        match unseen_ids::check(self.agent_run, self.toolset, &spec, &understood.call).await? {
+            unseen_ids::Verdict::Seen => Ok(false),
+            unseen_ids::Verdict::Unseen(why) => Err(why.into()),
+            unseen_ids::Verdict::Insisted => Ok(true),
+        }
+    }
+
+    async fn permit(
+        &self,
+        tool: &str,
+        call: &Call,
+        intent: &Intent,
+        is_guess: bool,
+    ) -> Result<(), ToolError> {
+        let doubts = Doubts {
+            planning: self.is_planning(),
+            is_guess,
+        };
+        let decision = permission::decide(self.agent_run, tool, intent, doubts);
         let offer_always = match decision.await? {
             Decision::Run => return Ok(()),
             Decision::Deny(why) => return Err(ToolError::Denied(why)),
@@ -236,8 +290,21 @@ impl<'a> Gate<'a> {
             name: tool.to_owned(),
             arguments: call.arguments.clone(),
         };
-        let target = intent.target.location();
-        approval::require(self.agent_run, as_it_would_run, target, offer_always).await?;
+        let known = Known::in_full(self.agent_run);
+        let zone = &self.agent_run.config().zone;
+        let mut wording = wording::of(&as_it_would_run, self.toolset, &known, zone);
+        if let Some(wording) = wording.as_mut().filter(|_| is_guess) {
+            wording.push_str(", with an id that it may have made up");
+        }
+        let question = Question {
+            target: intent
+                .target
+                .location()
+                .map(|target| self.agent_run.mask(target)),
+            wording,
+            ..approval::question(self.agent_run, as_it_would_run, offer_always)
+        };
+        approval::require(self.agent_run, question).await?;
         let call = call.id.clone();
         Ok(self.journal.append(Step::Approved { call }).await?)
     }

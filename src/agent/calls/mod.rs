@@ -7,3 +7,5 @@ pub mod direct_request;
 pub mod gate;
 pub mod permission;
 pub mod repeats;
+pub mod unseen_ids;
+pub mod wording;

@@ -4,9 +4,8 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use jiff::Timestamp;
 
-use super::{earlier, prefetch, saved_notes, sent_files::SentFiles, vision};
+use super::{briefing, earlier, heading, prefetch, saved_notes, sent_files::SentFiles, vision};
 use crate::{
     agent::{
         agent_run::AgentRun, answer::no_reply, decide::connection, error::RunError,
@@ -17,7 +16,6 @@ use crate::{
         step::{self, Step},
     },
     store::StoreError,
-    util::time,
 };
 
 const EDITED: &str = "I have corrected my message. Go only by this:";
@@ -34,6 +32,7 @@ pub async fn begin(
         connection::with_model(agent_run, |model| async { Ok(model.abilities) }).await?;
     size::log_concerns(&agent_run.registry, toolset, agent_run.window());
     saved_notes::tell_new(agent_run, journal).await?;
+    let briefing = briefing::gather(agent_run, toolset, &task.words).await?;
     let earlier = earlier::gather(agent_run).await?;
     let shortlist = shortlist(agent_run, toolset, &task.words);
     let (prefetched, task) = with_files(agent_run, toolset, task).await?;
@@ -51,7 +50,7 @@ pub async fn begin(
     let turn = agent_run.run.turn;
     let conversation = agent_run.conversation();
     let store = agent_run.store().write(move |db| {
-        for step in [earlier, shortlist, prefetched, Some(input)]
+        for step in [briefing, earlier, shortlist, prefetched, Some(input)]
             .iter()
             .flatten()
         {
@@ -84,6 +83,7 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
         is_edit: request.is_edit,
     };
     let steps = [
+        briefing::gather(agent_run, toolset, &request.text).await?,
         shortlist(agent_run, toolset, &request.text),
         prefetched,
         Some(joined),
@@ -121,7 +121,7 @@ async fn shown(
     has_vision: bool,
 ) -> Result<(String, Vec<PathBuf>), StoreError> {
     let message = agent_run.fit("message.txt", task.whole_text()).await;
-    let text = format!("{}\n{message}", header(agent_run));
+    let text = heading::above(agent_run, &task.words, &message);
     if has_vision || task.images.is_empty() {
         return Ok((text, task.images.clone()));
     }
@@ -140,22 +140,4 @@ async fn news(agent_run: &AgentRun) -> Result<(Vec<TurnId>, String), StoreError>
         .await?;
     let (turns, texts): (Vec<_>, Vec<_>) = news.into_iter().unzip();
     Ok((turns, agent_run.fit("news.txt", texts.join("\n\n")).await))
-}
-
-/// The time, and who is speaking.
-fn header(agent_run: &AgentRun) -> String {
-    let request = agent_run.request();
-    let name = &request.person.name;
-    let now = Timestamp::now();
-    let clock = time::local(now, &agent_run.config().zone);
-    if agent_run.is_delegated() {
-        format!("[{clock}]")
-    } else if request.limits.scheduled && request.alert.is_none() {
-        format!("[{clock}, a scheduled job]")
-    } else if agent_run.limits().late {
-        let age = time::short(time::between(request.at, now));
-        format!("[{clock}, {name}; late: sent {age} ago]")
-    } else {
-        format!("[{clock}, {name}]")
-    }
 }

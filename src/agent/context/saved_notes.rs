@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, path::PathBuf};
 
+use itertools::Itertools;
 use tracing::warn;
 
 use crate::{
@@ -10,16 +11,22 @@ use crate::{
     domain::step::Step,
     store::StoreError,
     tools::{notes, signature},
+    util::text::{WordIndex, terms},
 };
+
+const MAX_NOTES_FOR_A_TASK: usize = 4;
 
 /// Adds the notes that the model cannot see yet: all at first and after a summary, and otherwise
 /// the new ones.
 pub async fn tell_new(agent_run: &AgentRun, journal: &Journal) -> Result<(), StoreError> {
-    let files = note_files(agent_run);
-    if files.is_empty() {
+    let (whole, searched) = note_files(agent_run);
+    if whole.is_empty() && searched.is_empty() {
         return Ok(());
     }
-    let read = tokio::task::spawn_blocking(move || read_all(&files));
+    let task = agent_run.context.task().to_owned();
+    let read = tokio::task::spawn_blocking(move || {
+        [read_all(&whole), bearing_on(&task, &read_all(&searched))].concat()
+    });
     let all = read.await.unwrap_or_default();
     let told = visible_notes(journal);
     let lines: Vec<String> = all
@@ -39,20 +46,34 @@ pub async fn tell_new(agent_run: &AgentRun, journal: &Journal) -> Result<(), Sto
     journal.append(Step::Notes { lines, text }).await
 }
 
-fn note_files(agent_run: &AgentRun) -> Vec<PathBuf> {
+/// The files whose notes the agent gets whole, and those of which it gets what bears on its task.
+fn note_files(agent_run: &AgentRun) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let config = agent_run.config();
     let agent = agent_run.agent();
     let scope = agent_run.request().scope();
-    let mut files = Vec::new();
+    let mut shared = vec![config.owner_notes(), notes::of_scope(config, scope)];
+    shared.dedup();
+    let own = Vec::from_iter(agent.memory.then(|| notes::of_agent(config, agent, scope)));
     if agent.name == ORCHESTRATOR || agent_run.conversation().is_some() {
-        files.push(config.owner_notes());
-        files.push(notes::of_scope(config, scope));
+        (shared.into_iter().chain(own).unique().collect(), Vec::new())
+    } else {
+        (own, shared)
     }
-    if agent.memory {
-        files.push(notes::of_agent(config, agent, scope));
+}
+
+/// The few notes that share most of the task's words.
+fn bearing_on(task: &str, notes: &[String]) -> Vec<String> {
+    let mut index = WordIndex::default();
+    for note in notes {
+        index.add([(signature::words(note), 1.0)]);
     }
-    files.dedup();
-    files
+    let found = index.search(&terms::of_subject(task)).into_iter();
+    let best = found
+        .take(MAX_NOTES_FOR_A_TASK)
+        .map(|(position, _)| position);
+    best.sorted()
+        .map(|position| notes[position].clone())
+        .collect()
 }
 
 fn read_all(files: &[PathBuf]) -> Vec<String> {

@@ -16,7 +16,7 @@ use crate::{
         moves,
         prompt::render::{self, History, PromptPrefix},
         task::Task,
-        team::toolset::Toolset,
+        team::{shortlist, toolset::Toolset},
     },
     domain::{
         event::EventKind,
@@ -83,7 +83,11 @@ impl Attempt<'_> {
             }
             sent => sent?,
         };
-        let is_tool = |name: &str| !prompt.tools.is_empty() && self.toolset.knows(name);
+        let is_tool = |name: &str| {
+            let is_listed = prompt.tools.iter().any(|spec| spec.name == name);
+            is_listed
+                || !prompt.tools.is_empty() && self.toolset.knows(self.toolset.real_name(name))
+        };
         let reading = stream
             .parser
             .finish(is_tool, |markup| was_sent(prompt, markup));
@@ -154,22 +158,17 @@ impl Attempt<'_> {
 
     /// The call without secrets, and in a shape that every host takes back.
     pub fn fit_to_store(&self, call: ToolCall) -> ToolCall {
-        let mut arguments = match call.arguments {
-            Value::String(text) => serde_json::from_str(&text).unwrap_or_default(),
-            other => other,
-        };
-        // Replaying anything but an object would fail every later request.
-        if !arguments.is_object() {
-            arguments = json!({});
-        }
-        coerce::each_text(&mut arguments, &mut |text| {
-            *text = repair::restore(repair::without_header(text));
-        });
+        let call = shortlist::unwrapped(with_an_object(call));
+        let ToolCall {
+            id,
+            name,
+            mut arguments,
+        } = with_an_object(call);
+        coerce::each_text(&mut arguments, &mut |text| *text = repair::restore(text));
         self.agent_run.config().secrets.mask_json(&mut arguments);
-        let name = call.name.trim().trim_start_matches("functions.");
         tools::respelled(ToolCall {
-            id: call.id,
-            name: self.agent_run.mask(name),
+            id,
+            name: self.agent_run.mask(self.toolset.real_name(&name)),
             arguments,
         })
     }
@@ -199,6 +198,23 @@ impl Attempt<'_> {
         self.agent_run.emit(EventKind::Repaired);
         let text = format!("{told} {advice}");
         Step::Correction { text }
+    }
+}
+
+/// Replaying anything but an object would fail every later request.
+fn with_an_object(call: ToolCall) -> ToolCall {
+    let arguments = match call.arguments {
+        Value::String(text) => serde_json::from_str(&text).unwrap_or_default(),
+        other => other,
+    };
+    ToolCall {
+        id: call.id,
+        name: call.name.trim().trim_start_matches("functions.").to_owned(),
+        arguments: if arguments.is_object() {
+            arguments
+        } else {
+            json!({})
+        },
     }
 }
 

@@ -1,18 +1,12 @@
 //! Tools as a guided model sees them: a short name, one line, and few arguments.
 
-use std::fmt::Write;
-
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
+    agent::team::signature,
     domain::message::{ToolCall, ToolSpec},
-    util::{json, text},
 };
-
-const MAX_DESCRIPTION_CHARACTERS: usize = 300;
-const MAX_ARGUMENT_DESCRIPTION_CHARACTERS: usize = 120;
 
 /// One way to call a tool. A tool with several actions has a form for each.
 #[derive(Clone, Debug)]
@@ -75,13 +69,7 @@ impl CallForm {
 
     /// Such as `Read(path, limit?): Get what a text file says.`
     pub fn line(&self) -> String {
-        let description = text::one_line(&self.shown.description);
-        format!(
-            "{}({}): {}",
-            self.shown.name,
-            describe_fields(&self.shown.parameters),
-            text::clip(&description, MAX_DESCRIPTION_CHARACTERS)
-        )
+        signature::line(&self.shown, &[])
     }
 
     /// The schema of a [`ChosenCall`] of this form.
@@ -126,47 +114,6 @@ impl ChosenCall {
     }
 }
 
-fn describe_fields(schema: &Value) -> String {
-    let Some(fields) = schema["properties"].as_object() else {
-        return String::new();
-    };
-    let required = json::items(&schema["required"]);
-    let describe = |(name, field): (&String, &Value)| {
-        let mut text = name.clone();
-        if !required.iter().any(|other| other == name) {
-            text.push('?');
-        }
-        if let Some(shape) = describe_shape(field) {
-            let _ = write!(text, ": {shape}");
-        }
-        if let Some(about) = field["description"].as_str() {
-            let about = text::clip(&text::one_line(about), MAX_ARGUMENT_DESCRIPTION_CHARACTERS);
-            let _ = write!(text, " ({about})");
-        }
-        text
-    };
-    fields.iter().map(describe).join(", ")
-}
-
-/// None for text, which goes without saying.
-fn describe_shape(schema: &Value) -> Option<String> {
-    if let Some(choices) = schema["enum"].as_array() {
-        return Some(choices.iter().join("|"));
-    }
-    if let Some(alternatives) = schema["anyOf"].as_array() {
-        return describe_shape(alternatives.first()?);
-    }
-    match schema["type"].as_str()? {
-        "string" => None,
-        "object" => Some(format!("{{{}}}", describe_fields(schema))),
-        "array" => {
-            let item = describe_shape(&schema["items"]);
-            Some(format!("[{}]", item.as_deref().unwrap_or("text")))
-        }
-        kind => Some(kind.to_owned()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -183,15 +130,6 @@ mod tests {
             description: "Tends\n a bed.".to_owned(),
             parameters: json!({"type": "object", "properties": properties, "required": ["bed"]}),
         }
-    }
-
-    #[test]
-    fn a_line_shows_every_argument() {
-        assert_eq!(
-            CallForm::of(&spec(), "tend").line(),
-            "tend(action?, bed: integer (From the gate), seeds?: [{kind?: \"pea\"|\"bean\"}]): \
-             Tends a bed."
-        );
     }
 
     #[test]

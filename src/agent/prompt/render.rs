@@ -13,8 +13,9 @@ use crate::{
         call_form::{CallForm, ChosenCall, ChosenCalls},
         repair::defuse,
     },
+    agent::team::shortlist,
     domain::{
-        message::{Message, Prompt, ToolCall},
+        message::{Message, Prompt, ToolCall, ToolSpec},
         step::{CallOutcome, CallResult, Entry, Reply, Step},
         tool_names,
     },
@@ -112,6 +113,7 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
             }
             Step::Notes { text, .. }
             | Step::Earlier { text }
+            | Step::Briefing { text, .. }
             | Step::Prefetched { text, .. }
             | Step::Correction { text }
             | Step::Nudge { text } => messages.push(Message::user(defuse(text))),
@@ -124,7 +126,7 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
             // A result follows its call whenever it was stored, so the two are never apart.
             Step::Reply(reply) => {
                 messages.extend(match &prefix.calls {
-                    CallStyle::Native => native_calls(reply, &results),
+                    CallStyle::Native => native_calls(reply, &results, &prefix.start.tools),
                     CallStyle::Chosen(forms) => chosen_calls(reply, forms, &results),
                     CallStyle::ResultsOnly => results_only(reply, &results),
                 });
@@ -140,18 +142,20 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
     prompt
 }
 
-fn native_calls(reply: &Reply, results: &Results) -> Vec<Message> {
-    let mut calls = reply.calls.clone();
+fn native_calls(reply: &Reply, results: &Results, listed: &[ToolSpec]) -> Vec<Message> {
+    let as_listed = |call: &ToolCall| shortlist::as_listed(call.clone(), listed);
+    let mut calls: Vec<_> = reply.calls.iter().map(as_listed).collect();
     for call in &mut calls {
         coerce::each_text(&mut call.arguments, &mut |text| *text = defuse(text));
     }
     let thinking = defuse(&reply.thinking);
-    let mut messages = vec![Message::Calls { thinking, calls }];
-    messages.extend(reply.calls.iter().map(|call| Message::Tool {
+    let result = |call: &ToolCall| Message::Tool {
         call_id: call.id.clone(),
         name: call.name.clone(),
         text: defuse(&result_text(call, results)),
-    }));
+    };
+    let mut messages: Vec<_> = calls.iter().map(result).collect();
+    messages.insert(0, Message::Calls { thinking, calls });
     messages
 }
 

@@ -40,7 +40,7 @@ impl PromptSize {
         for spec in delegation_tools::specs(&toolset.help.agents) {
             parts.push(("subagents".to_owned(), estimator.tool(&spec)));
         }
-        for tool in &toolset.tools {
+        for tool in toolset.tools().filter(|tool| tool.is_listed) {
             let name = match &tool.server {
                 Some(server) => format!("tools of the server {server}"),
                 None => "built-in tools".to_owned(),
@@ -119,7 +119,7 @@ pub fn concerns(toolset: &Toolset, window: TokenBudget) -> Vec<String> {
     for tool in agent.tools.allow.iter().map(|pattern| &pattern.tool) {
         let names_one_remote_tool = tool.starts_with("mcp__") && !tool.contains('*');
         if names_one_remote_tool && agent.tools.offers(tool) && toolset.tool(tool).is_none() {
-            let remote = toolset.tools.iter().filter(|tool| tool.server.is_some());
+            let remote = toolset.help.tools.all.iter();
             let advice = text::suggest(tool, remote.map(|tool| &tool.spec.name));
             concerns.push(format!(
                 "{} lists the tool {tool}, which no running server has. {advice}",

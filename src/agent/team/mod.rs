@@ -2,7 +2,9 @@
 
 pub mod counters;
 pub mod registry;
+pub mod remote_tools;
 pub mod roster;
 pub mod services;
 pub mod shortlist;
+pub mod signature;
 pub mod toolset;

@@ -8,11 +8,13 @@ use std::{
 use itertools::Itertools;
 use parking_lot::Mutex;
 
+use super::remote_tools::RemoteTools;
 use crate::{
     config::{self, Agent, Config, Problem},
     domain::tool_names,
     mcp::{Server, Servers, login},
     skills::{self, Finder, Skill, Skills},
+    tools::remote::ServerMemory,
     util::{sandbox, text},
 };
 
@@ -23,6 +25,10 @@ pub struct AgentResources {
     /// Those whose whole text is in its prompt.
     pub preloaded: Vec<Arc<Skill>>,
     pub servers: Vec<Arc<Server>>,
+    /// One for each of the servers.
+    pub memories: Vec<Arc<ServerMemory>>,
+    /// Its servers' tools, as they were last listed.
+    pub(super) remote_tools: Mutex<Arc<RemoteTools>>,
 }
 
 impl AgentResources {
@@ -59,14 +65,22 @@ impl AgentRegistry {
         let mut warnings = config.warnings.clone();
         let found = FoundSkills::discover(&config, &mut warnings);
         let mut resources = HashMap::new();
+        let mut memories = HashMap::new();
         for agent in config.agents() {
             let own_servers = agent.tools.servers.iter();
+            let own_servers: Vec<_> = own_servers
+                .map(|it| servers.get(it, &config.data_dir))
+                .collect();
+            let memory_of = |server: &Arc<Server>| {
+                let new = || Arc::new(ServerMemory::new(server.clone()));
+                Arc::clone(memories.entry(Arc::as_ptr(server)).or_insert_with(new))
+            };
             let own = AgentResources {
                 skills: found.loadable_by(agent),
                 preloaded: found.preloaded_by(agent, &config, &mut warnings),
-                servers: own_servers
-                    .map(|server| servers.get(server, &config.data_dir))
-                    .collect(),
+                memories: own_servers.iter().map(memory_of).collect(),
+                servers: own_servers,
+                remote_tools: Mutex::default(),
             };
             resources.insert(agent.name.clone(), own);
         }

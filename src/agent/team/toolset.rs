@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use itertools::Itertools;
-use tracing::warn;
 
 use super::{
     registry::{AgentRegistry, AgentResources},
+    remote_tools::RemoteTools,
     roster::Roster,
-    shortlist::{FindHelp, Help},
+    shortlist::{self, FindHelp, Help},
 };
 use crate::{
     agent::{
@@ -22,7 +22,6 @@ use crate::{
         message::{Message, Prompt, ToolSpec},
         tool_names,
     },
-    mcp::{Listing, Server},
     skills::Skill,
     tools::{self, Tool, remote},
 };
@@ -64,6 +63,8 @@ pub struct OfferedTool {
     pub tool: Arc<dyn Tool>,
     /// The name of the MCP server that it belongs to.
     pub server: Option<String>,
+    /// The fixed prompt describes it. Any other can be called all the same.
+    pub is_listed: bool,
 }
 
 /// A part of a system message.
@@ -82,8 +83,8 @@ pub enum Section {
 /// What one agent has to work with, for one run.
 pub struct Toolset {
     pub agent: Arc<Agent>,
-    pub tools: Vec<OfferedTool>,
-    /// The subagents that it may call, and the skills that it can load.
+    pub built_ins: Vec<OfferedTool>,
+    /// The subagents that it may call, the skills that it can load, and its servers' tools.
     pub help: Arc<Help>,
     pub sections: Vec<(Section, String)>,
     /// Whether there is a web search at all, for this agent or another.
@@ -108,12 +109,20 @@ impl Toolset {
         agent: &Arc<Agent>,
         availability: ToolAvailability,
     ) -> Self {
-        let mut toolset = Self::without_servers(registry, agent, availability);
-        for server in &registry.resources(agent).servers {
-            let listing = server.known_listing();
-            if toolset.add_server(server, &listing) && !listing.instructions.is_empty() {
-                let name = &server.settings.name;
-                let text = format!("The server {name} says: {}", listing.instructions);
+        let resources = registry.resources(agent);
+        let remote = RemoteTools::of(agent, resources);
+        let mut toolset = Self::with(registry, agent, availability, remote.clone());
+        for server in &resources.servers {
+            let name = &server.settings.name;
+            let instructions = &server.known_listing().instructions;
+            let has_any = || {
+                remote
+                    .all
+                    .iter()
+                    .any(|tool| tool.server.as_ref() == Some(name))
+            };
+            if !instructions.is_empty() && has_any() {
+                let text = format!("The server {name} says: {instructions}");
                 toolset.add_section(registry, Section::ServerInstructions, &text);
             }
         }
@@ -125,16 +134,26 @@ impl Toolset {
         agent: &Arc<Agent>,
         availability: ToolAvailability,
     ) -> Self {
+        Self::with(registry, agent, availability, Arc::default())
+    }
+
+    fn with(
+        registry: &AgentRegistry,
+        agent: &Arc<Agent>,
+        availability: ToolAvailability,
+        remote: Arc<RemoteTools>,
+    ) -> Self {
         let config = &registry.config;
         let resources = registry.resources(agent);
         let window = agent.model.window;
         let help = Arc::new(Help {
             agents: Roster::new(registry.delegates(agent), window),
             skills: Roster::new(resources.skills_to_load().cloned().collect(), window),
+            tools: remote,
         });
         let mut toolset = Self {
             agent: agent.clone(),
-            tools: Vec::new(),
+            built_ins: Vec::new(),
             help: help.clone(),
             sections: Vec::new(),
             can_search: config.searxng_url.is_some(),
@@ -156,8 +175,12 @@ impl Toolset {
         for tool in built_ins {
             let spec = tool.spec();
             if agent.tools.offers(&spec.name) && availability.allows(&spec.name) {
-                let server = None;
-                toolset.tools.push(OfferedTool { spec, tool, server });
+                toolset.built_ins.push(OfferedTool {
+                    spec,
+                    tool,
+                    server: None,
+                    is_listed: true,
+                });
             }
         }
 
@@ -178,23 +201,6 @@ impl Toolset {
         toolset
     }
 
-    /// Returns whether the agent has any of the server's tools.
-    fn add_server(&mut self, server: &Arc<Server>, listing: &Listing) -> bool {
-        let name = &server.settings.name;
-        let count_before = self.tools.len();
-        for tool in remote::of_server(server, listing) {
-            let spec = tool.spec();
-            if self.tool(&spec.name).is_some() {
-                let clash = &spec.name;
-                warn!("A second tool called {clash} is dropped. Rename the server {name}.");
-            } else if self.agent.tools.offers(&spec.name) {
-                let server = Some(name.clone());
-                self.tools.push(OfferedTool { spec, tool, server });
-            }
-        }
-        self.tools.len() > count_before
-    }
-
     fn add_section(&mut self, registry: &AgentRegistry, section: Section, text: &str) {
         if !text.is_empty() {
             let text = registry.config.secrets.mask(text);
@@ -207,8 +213,25 @@ impl Toolset {
         &self.help.agents.all
     }
 
+    /// The built-in ones, and then those of its servers.
+    pub fn tools(&self) -> impl Iterator<Item = &OfferedTool> {
+        self.built_ins.iter().chain(&self.help.tools.all)
+    }
+
     pub fn tool(&self, name: &str) -> Option<&OfferedTool> {
-        self.tools.iter().find(|tool| tool.spec.name == name)
+        let built_in = self.built_ins.iter().find(|tool| tool.spec.name == name);
+        built_in.or_else(|| self.help.tools.named(name))
+    }
+
+    /// The name of the tool that a model means by this one.
+    pub fn real_name<'a>(&'a self, name: &'a str) -> &'a str {
+        if self.tool(name).is_some() || delegation_tools::is_delegation(name, self.delegates()) {
+            return name;
+        }
+        self.help
+            .tools
+            .ending_in(name)
+            .map_or(name, |tool| &tool.spec.name)
     }
 
     /// Whether a call of this name would be understood.
@@ -219,7 +242,11 @@ impl Toolset {
     /// Everything that a model is offered in native mode.
     pub fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = delegation_tools::specs(&self.help.agents);
-        specs.extend(self.tools.iter().map(|tool| tool.spec.clone()));
+        let listed = self.tools().filter(|tool| tool.is_listed);
+        specs.extend(listed.map(|tool| tool.spec.clone()));
+        if self.help.tools.has_unlisted() {
+            specs.push(shortlist::use_tool_spec(&self.help.tools));
+        }
         specs
     }
 

@@ -23,8 +23,13 @@ impl ToolList {
     /// Whether any call of the tool could be admitted.
     pub fn offers(&self, tool: &str) -> bool {
         let allows = |pattern: &Pattern| pattern.concerns(tool);
+        self.allow.iter().any(allows) && !self.denies(tool)
+    }
+
+    /// Whether `deny` has every call of the tool.
+    pub fn denies(&self, tool: &str) -> bool {
         let denies_all = |pattern: &Pattern| pattern.subject.is_none() && pattern.concerns(tool);
-        self.allow.iter().any(allows) && !self.deny.iter().any(denies_all)
+        self.deny.iter().any(denies_all)
     }
 
     /// Whether the tool is offered by its own name, and not only by a wildcard.

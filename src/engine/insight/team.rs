@@ -104,11 +104,7 @@ fn report(
         largest_parts: size.largest_parts,
         peak_tokens: peak_tokens(db, agent)?,
         documents: document_folders(config, &toolset),
-        tools: toolset
-            .tools
-            .iter()
-            .map(|it| it.spec.name.clone())
-            .collect(),
+        tools: toolset.tools().map(|it| it.spec.name.clone()).collect(),
         delegates: toolset
             .delegates()
             .iter()

@@ -111,6 +111,7 @@ impl Transcript {
                 Step::Notes { .. }
                 | Step::Earlier { .. }
                 | Step::Shortlist { .. }
+                | Step::Briefing { .. }
                 | Step::Replayed { .. }
                 | Step::Approved { .. }
                 | Step::Started { .. }

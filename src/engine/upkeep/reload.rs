@@ -31,6 +31,9 @@ pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, Settings
     };
     *engine.registry.write() = registry.clone();
     engine.services.hosts.forget();
+    for server in registry.servers() {
+        server.retry();
+    }
     engine.services.library.set_config(registry.config.clone());
 
     match settle(engine, registry.config.clone()).await {

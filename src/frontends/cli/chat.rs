@@ -110,6 +110,9 @@ impl Chat {
         let agent = &question.agent;
         let tool = &question.call.name;
         let arguments = text::exact_json(&question.call.arguments);
+        if let Some(wording) = &question.wording {
+            screen::complain(&format!("{agent} wants to {wording}."));
+        }
         screen::complain(&format!("{agent} wants to call {tool} with {arguments}"));
         if let Some(target) = question.unstated_target() {
             screen::complain(&format!("It acts on {}", text::exact_json(&target.into())));
@@ -177,7 +180,7 @@ impl Chat {
                 id,
                 question,
                 verdict: None,
-            } => self.ask_for_approval(id, question).await?,
+            } => self.ask_for_approval(id, *question).await?,
             OutboxItem::Approval { id, .. } => self.approvals.retain(|(open, _)| *open != id),
             OutboxItem::File { path, .. } => screen::print(&format!("File: {}", path.display())),
             OutboxItem::Notice { text, .. } | OutboxItem::Reminder { text, .. } => {

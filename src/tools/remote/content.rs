@@ -126,7 +126,8 @@ fn needs_unpacking(value: &Value) -> bool {
     }
 }
 
-fn row(object: &Value) -> Row {
+/// The fields of an object.
+pub fn row(object: &Value) -> Row {
     let mut cells = Row::new();
     add_cells("", object, &mut cells);
     cells

@@ -100,6 +100,13 @@ impl Layout {
         self.lines.iter().map(|line| &line.text).join("\n")
     }
 
+    /// The whole, unless it is longer than the budget.
+    pub fn if_it_fits(&self, budget: TokenBudget) -> Option<String> {
+        // No line takes less than a token.
+        let whole = (self.lines.len() <= budget.tokens).then(|| self.whole());
+        whole.filter(|whole| budget.holds(whole))
+    }
+
     /// The text with the rows that fit the task best, and a line that ends in `pointer` and says
     /// what is left out.
     pub fn within(&self, budget: TokenBudget, task: &str, pointer: &str) -> String {

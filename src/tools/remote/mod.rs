@@ -1,14 +1,17 @@
 //! An MCP server's tools, and two more through which its resources are reached.
 //!
 //! What a server sends is read by [`content`], searched for a [`failure`] inside it, and given a
-//! [`layout`] that a model can take in.
+//! [`layout`] that a model can take in. Its [`things`] go into the server's [`memory`].
 
 pub mod content;
 mod failure;
 pub mod layout;
+pub mod lookup;
+mod memory;
 pub mod naming;
 mod result;
 mod show_more;
+mod things;
 
 use std::sync::Arc;
 
@@ -17,7 +20,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-pub use self::show_more::ShowMore;
+pub use self::{
+    memory::{Finding, ServerMemory},
+    show_more::ShowMore,
+};
 use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     config::MemberAccess,
@@ -26,8 +32,8 @@ use crate::{
 };
 
 /// A tool for each thing that the server offers.
-pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
-    let server_name = &server.settings.name;
+pub fn of_server(memory: &Arc<ServerMemory>, listing: &Listing) -> Vec<Arc<dyn Tool>> {
+    let server_name = &memory.server.settings.name;
     let own_tools = listing.tools.iter().cloned();
     let mut actions: Vec<_> = own_tools.map(Action::Call).collect();
     let mut reader = None;
@@ -40,18 +46,23 @@ pub fn of_server(server: &Arc<Server>, listing: &Listing) -> Vec<Arc<dyn Tool>> 
             }
         }
     }
-    let marks_nothing = !listing.tools.iter().any(|tool| tool.read_only);
     let tool = |action: Action| -> Arc<dyn Tool> {
-        let sounds_like_reading = || naming::sounds_like_reading(action.name());
         Arc::new(Remote {
-            seems_to_read: action.is_read_only() || marks_nothing && sounds_like_reading(),
-            server: server.clone(),
+            seems_to_read: match &action {
+                Action::Call(tool) => seems_to_read(tool, listing),
+                Action::ListResources | Action::ReadResource => true,
+            },
+            memory: memory.clone(),
             spec: action.spec(server_name),
             action,
             reader: reader.clone(),
         })
     };
     actions.into_iter().map(tool).collect()
+}
+
+fn seems_to_read(tool: &RemoteTool, listing: &Listing) -> bool {
+    tool.read_only || !listing.marks_reads && naming::sounds_like_reading(&tool.name)
 }
 
 enum Action {
@@ -99,7 +110,7 @@ impl Action {
 
 /// Passes a call on to the server.
 struct Remote {
-    server: Arc<Server>,
+    memory: Arc<ServerMemory>,
     spec: ToolSpec,
     action: Action,
     seems_to_read: bool,
@@ -115,11 +126,9 @@ impl Tool for Remote {
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
         let read_only = self.action.is_read_only();
-        let removes = naming::sounds_like_removing(self.action.name())
-            || naming::picks_a_removal(&call.arguments);
         Ok(Intent {
-            removes: removes && !read_only,
-            ..intent(&self.server, read_only)
+            removes: self.removes(call),
+            ..intent(&self.memory.server, read_only)
         })
     }
 
@@ -134,15 +143,28 @@ impl Tool for Remote {
                 text: text.to_owned(),
             });
         };
+        let server = &self.memory.server;
         let output = match &self.action {
-            Action::Call(tool) => self.server.call(tool, &call.arguments, &show).await?,
-            Action::ListResources => self.server.list_resources().await?,
+            Action::Call(tool) => server.call(tool, &call.arguments, &show).await,
+            Action::ListResources => server.list_resources().await,
             Action::ReadResource => {
                 let ReadArguments { uri } = call.parse()?;
-                self.server.read_resource(uri.trim(), &show).await?
+                server.read_resource(uri.trim(), &show).await
             }
         };
-        result::of_call(self, call, output).await
+        if !self.seems_to_read {
+            self.memory
+                .note_change(self.removes(call).then_some(&call.arguments));
+        }
+        result::of_call(self, call, output?).await
+    }
+}
+
+impl Remote {
+    fn removes(&self, call: &Call) -> bool {
+        let says_so = naming::sounds_like_removing(self.action.name())
+            || naming::picks_a_removal(&call.arguments);
+        says_so && !self.action.is_read_only()
     }
 }
 

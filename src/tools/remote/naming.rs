@@ -35,6 +35,8 @@ const CHANGING: [&str; 14] = [
 ];
 /// The arguments by which a tool with several actions is told which is meant.
 const ACTION_ARGUMENTS: [&str; 4] = ["action", "operation", "op", "method"];
+/// After one of these, a name goes on with how its things are chosen.
+const DETAILS: [&str; 5] = ["by", "in", "for", "of", "from"];
 const IDENTIFYING: [&str; 9] = [
     "id", "ids", "uid", "uids", "uuid", "guid", "vmid", "ctid", "pid",
 ];
@@ -64,6 +66,37 @@ fn is_object(words: &[String], verb: usize) -> bool {
 pub fn sounds_like_removing(tool: &str) -> bool {
     let words = terms::words_of_name(tool);
     words.iter().any(|word| REMOVING.contains(&word.as_str())) && !sounds_like_reading(tool)
+}
+
+/// Whether the word is one of those with which tools commonly say what they do.
+pub fn is_verb(word: &str) -> bool {
+    READING.contains(&word) || REMOVING.contains(&word) || CHANGING.contains(&word)
+}
+
+/// What a tool of this name is about: "task" for `list_open_tasks`.
+pub fn noun(tool: &str) -> String {
+    let words = terms::words_of_name(tool);
+    let before_detail = words
+        .iter()
+        .take_while(|word| !DETAILS.contains(&word.as_str()));
+    let Some(word) = before_detail.filter(|word| !is_verb(word)).last() else {
+        return String::new();
+    };
+    match word.strip_suffix("ies") {
+        Some(start) => format!("{start}y"),
+        None if word.ends_with("ss") => word.clone(),
+        None => word.strip_suffix('s').unwrap_or(word).to_owned(),
+    }
+}
+
+/// Whether the name says that the tool gives all of something: `list_tasks`, `get_projects`.
+pub fn sounds_like_listing(tool: &str) -> bool {
+    let words = terms::words_of_name(tool);
+    let has = |wanted: &str| words.iter().any(|word| word == wanted);
+    let is_plural = words
+        .last()
+        .is_some_and(|last| *last != noun(tool) && last != "logs");
+    has("list") || has("get") && is_plural
 }
 
 /// Whether the call picks a removal among its tool's several actions.

@@ -9,7 +9,8 @@ use super::{
     content::{self, Content},
     failure,
     layout::Layout,
-    show_more,
+    memory, naming, show_more,
+    things::Things,
 };
 use crate::{
     documents::reader,
@@ -30,7 +31,7 @@ pub struct Received {
     /// Why the call failed, if it did.
     pub failure: Option<String>,
     /// The server's own text, without secrets.
-    sent: String,
+    pub sent: String,
 }
 
 impl Received {
@@ -40,11 +41,7 @@ impl Received {
         let is_a_file = only_reads && terms::words_of_name(tool).contains(&"file".to_owned());
         let mut content = Content::default();
         let mut failure = None;
-        let texts: Vec<_> = output
-            .texts
-            .drain(..)
-            .map(|text| run.mask(&text))
-            .collect();
+        let texts: Vec<_> = output.texts.drain(..).map(|text| run.mask(&text)).collect();
         for text in &texts {
             if let Some(mut value) = content::as_json(text).filter(|_| !is_a_file) {
                 coerce::each_text(&mut value, &mut |text| *text = run.mask(text));
@@ -82,12 +79,24 @@ pub(super) async fn of_call(remote: &Remote, call: &Call, mut output: mcp::Outpu
     let tool = remote.action.name().to_owned();
     let only_reads = remote.seems_to_read;
     let context = call.context.clone();
+    let arguments = call.arguments.clone();
     let read = tokio::task::spawn_blocking(move || {
         let received = Received::read(&mut output, &tool, only_reads, &context);
         let layout = Layout::of(&received.content, &context.config.zone);
-        (received, layout)
+        let things = if received.failure.is_some() || naming::sounds_like_removing(&tool) {
+            Things::default()
+        } else if only_reads {
+            Things::of(&received.content, &naming::noun(&tool))
+        } else {
+            memory::changed_thing(&tool, &arguments, &received)
+        };
+        (received, layout, things)
     });
-    let (received, layout) = read.await.map_err(|_| "The result could not be read.")?;
+    let (received, layout, things) = read.await.map_err(|_| "The result could not be read.")?;
+    let read_only = remote.action.is_read_only();
+    remote
+        .memory
+        .note_result(&remote.spec.name, read_only, things);
 
     let mut outcome = CallOutcome::Worked;
     let mut lines = Vec::new();

@@ -5,6 +5,7 @@ mod function_words;
 mod layout;
 pub mod search_words;
 pub mod terms;
+mod word_index;
 
 use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;
@@ -12,6 +13,7 @@ use unicode_width::UnicodeWidthChar;
 pub use self::{
     encoding::{decode, decode_declared},
     layout::{columns, tree},
+    word_index::WordIndex,
 };
 
 const MAX_LABEL_CHARACTERS: usize = 80;

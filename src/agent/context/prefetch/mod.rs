@@ -20,7 +20,7 @@ use super::{
 use crate::{
     agent::{
         agent_run::AgentRun,
-        calls::permission,
+        calls::permission::{self, Doubts},
         task::Task,
         team::toolset::{OfferedTool, Toolset},
     },
@@ -190,7 +190,7 @@ async fn runs_unasked(agent_run: &AgentRun, wanted: &Wanted<'_>) -> Result<bool,
     match wanted.tool.tool.intent(&call) {
         Ok(intent) if intent.effect == Effect::Read => {
             let tool = &wanted.tool.spec.name;
-            let decision = permission::decide(agent_run, tool, &intent, false).await?;
+            let decision = permission::decide(agent_run, tool, &intent, Doubts::default()).await?;
             Ok(decision == Decision::Run)
         }
         _ => Ok(false),

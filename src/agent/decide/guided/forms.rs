@@ -28,7 +28,7 @@ pub fn all(toolset: &Toolset) -> Vec<CallForm> {
 
 /// The forms of the chosen tools.
 pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> Vec<CallForm> {
-    let chosen = toolset.tools.iter().filter(|tool| is_chosen(tool));
+    let chosen = toolset.tools().filter(|tool| is_chosen(tool));
     chosen
         .flat_map(|tool| of_tool(toolset, &tool.spec))
         .collect()
@@ -79,7 +79,7 @@ fn short_name<'a>(toolset: &Toolset, name: &'a str) -> &'a str {
     let clashes = |other: &OfferedTool| {
         other.spec.name != name && tool_names::without_server(&other.spec.name) == short
     };
-    if toolset.tools.iter().any(clashes) {
+    if toolset.tools().any(clashes) {
         name
     } else {
         short

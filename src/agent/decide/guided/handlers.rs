@@ -132,7 +132,7 @@ pub fn of(toolset: &Toolset) -> Vec<Handler> {
     let mut handlers = vec![Handler::new("chat", CHAT, Work::Chat)];
     handlers.extend(help.agents.listed().map(|agent| subagent(toolset, agent)));
     handlers.extend(own_kinds(toolset).filter_map(|kind| built_in(toolset, kind)));
-    let servers = toolset.tools.iter().filter_map(|tool| tool.server.as_ref());
+    let servers = toolset.tools().filter_map(|tool| tool.server.as_ref());
     handlers.extend(servers.dedup().map(|name| server(toolset, name)));
     handlers.extend(help.skills.listed().map(|it| skill(it)));
     with_distinct_names(handlers)

@@ -121,8 +121,7 @@ fn is_known_to_change(toolset: &Toolset, form: &CallForm) -> bool {
         return false;
     };
     let mut of_its_server = toolset
-        .tools
-        .iter()
+        .tools()
         .filter(|other| other.server == offered.server);
     !offered.tool.seems_to_read() && of_its_server.any(|other| other.tool.seems_to_read())
 }

@@ -11,10 +11,11 @@ use crate::{
     util::text,
 };
 
-/// Longer arguments come as a file.
-const MAX_INLINE_UNITS: usize = 1500;
+/// With its title, a longer call comes as a file.
+const MAX_INLINE_UNITS: usize = 1700;
 /// How much of such arguments the message itself shows.
 const MAX_ABRIDGED_BYTES: usize = 1100;
+const MAX_WORDING_CHARACTERS: usize = 200;
 const MAX_TARGET_BYTES: usize = 300;
 const SHORTENED: &str = "This is shortened; the whole call is in the file.";
 
@@ -23,7 +24,7 @@ pub fn asking(id: ApprovalId, question: &Question) -> Piece {
     let title = title(question);
     let arguments = text::exact_json(&question.call.arguments);
     let whole = target_line(question.unstated_target()) + &arguments;
-    let mut piece = if split::units(&whole) <= MAX_INLINE_UNITS {
+    let mut piece = if split::units(&title) + split::units(&whole) <= MAX_INLINE_UNITS {
         let block = text::fenced("json", &whole);
         Piece::text(format!("{title}:\n{block}"))
     } else {
@@ -68,7 +69,14 @@ fn title(question: &Question) -> String {
         Address::Channel(channel) if is_asked_elsewhere => format!(" in <#{channel}>"),
         _ => String::new(),
     };
-    format!("`{agent}` wants to call `{tool}` for `{requester}`{mention}{origin}")
+    let asked_by = format!("for `{requester}`{mention}{origin}");
+    match &question.wording {
+        Some(wording) => {
+            let wording = markup::escape(&text::clip(wording, MAX_WORDING_CHARACTERS));
+            format!("`{agent}` wants to **{wording}** {asked_by}. It would call `{tool}`")
+        }
+        None => format!("`{agent}` wants to call `{tool}` {asked_by}"),
+    }
 }
 
 fn target_line(target: Option<&str>) -> String {
