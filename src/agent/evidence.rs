@@ -5,7 +5,7 @@ use crate::{
     domain::{
         effect::Effect,
         message::PastMessage,
-        step::{CallOutcome, Step},
+        step::{self, CallOutcome, CallResult, Step},
     },
     store::StoreError,
 };
@@ -49,6 +49,27 @@ impl Evidence {
         let end = self.own.iter().position(makes_it);
         self.own.truncate(end.unwrap_or(self.own.len()));
         self
+    }
+
+    /// Whether this run was shown what a server, a file or a page says.
+    pub fn has_looked(&self) -> bool {
+        let brought_facts = |result: &CallResult| {
+            let is_source = matches!(
+                result.effect,
+                Some(Effect::Read | Effect::Remote { .. } | Effect::Shell)
+            );
+            is_source && result.outcome == CallOutcome::Worked
+        };
+        let mut results = self.own.iter().filter_map(Step::as_result);
+        step::read_sources(&self.own).next().is_some() || results.any(brought_facts)
+    }
+
+    /// This run's tasks as they were shown, with the time and the days that they mean.
+    pub fn headings(&self) -> impl Iterator<Item = &str> {
+        self.own.iter().filter_map(|step| match step {
+            Step::Input { text, .. } | Step::Joined { text, .. } => Some(text.as_str()),
+            _ => None,
+        })
     }
 
     /// Every text that came from a person, a tool or the owner's files, and not from a model.

@@ -28,7 +28,7 @@ mod time_limit;
 pub use self::decide::repair;
 pub use self::{
     agent_run::AgentRun,
-    answer::claims::may_claim_action,
+    answer::may_claim_action,
     calls::delegation_tools::asked_agent,
     calls::direct_request,
     decide::{

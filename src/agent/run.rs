@@ -4,7 +4,7 @@ use tracing::{Instrument, info_span};
 
 use super::{
     agent_run::AgentRun,
-    answer::citations,
+    answer,
     calls::{direct_request, gate},
     context::opening,
     decide, ending,
@@ -65,6 +65,7 @@ pub(super) async fn work(
         Err(RunError::Store(error)) => return Err(error),
         Err(error) => Outcome::new(Status::Failed, agent_run.mask(&error.to_string())),
     };
+    let outcome = answer::with_remarks(agent_run, task, outcome).await?;
     let outcome = ending::record(agent_run, &journal, outcome).await?;
     agent_run.emit(EventKind::Ended(outcome.status));
     Ok(outcome)
@@ -121,9 +122,7 @@ async fn make_moves(
             }
             Move::Relay(results) => return Ok(ending::relay(agent_run, results).await?),
             Move::StopEarly(why) => return Ok(ending::stop_early(agent_run, &why).await?),
-            Move::End(outcome) => {
-                return Ok(citations::add(agent_run, task, journal.own_steps(), outcome).await?);
-            }
+            Move::End(outcome) => return Ok(outcome),
         }
     }
 }

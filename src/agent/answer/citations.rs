@@ -3,12 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    agent::{agent_run::AgentRun, task::Task},
-    domain::{
-        run::{Outcome, Status},
-        step::{self, Source, Step},
-    },
-    store::StoreError,
+    domain::step::{self, Source, Step},
     util::text::{
         self,
         search_words::{self, SearchWord},
@@ -19,33 +14,10 @@ const MAX_SOURCES: usize = 3;
 /// Unless it gives a number, a passage must account for one in this many of an answer's words.
 const MAX_WORDS_PER_SHARED: usize = 4;
 
-/// The outcome, with a line that names the passages which its answer rests on.
-pub async fn add(
-    agent_run: &AgentRun,
-    task: &Task,
-    own_steps: Vec<Step>,
-    mut outcome: Outcome,
-) -> Result<Outcome, StoreError> {
-    if outcome.status != Status::Done || outcome.is_quiet() {
-        return Ok(outcome);
-    }
-    let mut steps = own_steps;
-    if step::has_calls(&steps) && agent_run.config().has_documents() {
-        let run = agent_run.run.id;
-        let with_subagents = agent_run
-            .store()
-            .read(move |db| db.steps_from_run_down(run));
-        steps = with_subagents.await?;
-    }
-    let passages: Vec<_> = step::passages(&steps).collect();
-    if let Some(line) = source_line(&task.words, &outcome.text, &passages) {
-        outcome.text = format!("{}\n\n{line}", outcome.text);
-    }
-    Ok(outcome)
-}
-
-/// None if the answer has nothing from the passages, or names their files itself.
-fn source_line(question: &str, answer: &str, passages: &[&Source]) -> Option<String> {
+/// The line that names the passages which an answer rests on. None if it has nothing from them, or
+/// names their files itself.
+pub fn line(question: &str, answer: &str, steps: &[Step]) -> Option<String> {
+    let passages: Vec<_> = step::passages(steps).collect();
     if passages.is_empty() {
         return None;
     }

@@ -2,6 +2,7 @@
 
 pub mod attempt;
 pub mod call_form;
+pub mod classify;
 pub mod connection;
 pub mod guided;
 pub mod native;
@@ -11,7 +12,6 @@ pub mod repair;
 use self::{attempt::Attempt, connection::ModelConnection};
 use super::{
     agent_run::AgentRun,
-    answer::no_reply,
     error::RunError,
     journal::Journal,
     moves,
@@ -70,7 +70,7 @@ async fn within_window(attempt: Attempt<'_>) -> Result<(Step, CallMode), RunErro
             CallMode::Guided => guided::next_step(&attempt).await,
         };
         if !matches!(step, Err(RunError::Model(ModelError::Overflow))) {
-            return Ok((no_reply::settle(&attempt, step?).await?, mode));
+            return Ok((step?, mode));
         }
     }
     let window = connection.window().tokens;

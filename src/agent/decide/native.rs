@@ -6,8 +6,11 @@ use super::{
 };
 use crate::{
     agent::{
-        answer::claims, calls::delegation_tools::asked_agent, error::RunError,
-        prompt::render::PromptPrefix, team::toolset::Toolset,
+        answer::{self, Verdict},
+        calls::delegation_tools::asked_agent,
+        error::RunError,
+        prompt::render::PromptPrefix,
+        team::toolset::Toolset,
     },
     domain::{
         message::{Prompt, ToolCall},
@@ -75,19 +78,12 @@ async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunErro
     {
         return Ok(calls);
     }
-    let Some(deeds) = claims::disprove(attempt, &answer.text).await? else {
-        return Ok(answer);
-    };
-    if deeds.tried_no_change()
-        && may_call(attempt)
-        && let Some(calls) = guided::calls_for_request(attempt).await?
-    {
-        return Ok(calls);
+    match answer::review(attempt, answer).await? {
+        Verdict::Untried(instead) if may_call(attempt) => {
+            Ok(guided::calls_for_request(attempt).await?.unwrap_or(instead))
+        }
+        Verdict::Answer(reply) | Verdict::Untried(reply) => Ok(reply),
     }
-    if deeds.leave_room_for_answer(&attempt.connection.abilities) {
-        return Ok(Reply::answer(deeds.with_failures(&answer.text)));
-    }
-    Ok(Reply::answer(deeds.what_went_wrong()))
 }
 
 /// A small model answers without looking, and reports a whole message as done after half of it. A
@@ -104,7 +100,7 @@ async fn calls_that_a_small_model_skipped(
     }
     let has_delegated =
         step::calls(&attempt.journal.own_steps()).any(|call| asked_agent(call).is_some());
-    if has_delegated && claims::may_claim_action(&answer.text) {
+    if has_delegated && answer::may_claim_action(&answer.text) {
         return guided::forgotten_calls(attempt).await;
     }
     Ok(None)

@@ -13,7 +13,6 @@ use crate::{
     },
     engine::{insight::tables, intake::voice},
     store::{self, Db},
-    tools::schedule,
     util::text,
 };
 
@@ -139,7 +138,6 @@ fn post_answer(
     }
 
     let all_steps = db.steps_from_run_down(run.id)?;
-    let text = schedule::with_promises(text, &all_steps);
     let answer = OutboxItem::Answer {
         turn: turn.id,
         run: run.id,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use self::wording::{describe, repeats, with_promises};
+pub use self::wording::{describe, repeats};
 use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{

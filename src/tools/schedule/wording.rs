@@ -6,8 +6,6 @@ use crate::{
     domain::{
         identity::Place,
         schedule::{Schedule, StoredSchedule},
-        step::{self, Step},
-        tool_names,
     },
     util::{text, time},
 };
@@ -33,26 +31,6 @@ pub fn promise(stored: &StoredSchedule, place: &Place) -> String {
         }
         _ => format!("I will {deed} regularly, first on {next}."),
     }
-}
-
-/// The answer, followed by each promise in these steps that it does not hold already. A model's
-/// own words about a time cannot be trusted.
-pub fn with_promises(answer: String, steps: &[Step]) -> String {
-    let mut missing = Vec::new();
-    for (call, result) in step::finished_calls(steps) {
-        if call.name == tool_names::SCHEDULE
-            && !call.arguments["when"].is_null()
-            && let Some(promise) = result.confirmation.as_deref()
-            && !answer.contains(promise)
-        {
-            missing.push(promise);
-        }
-    }
-    if missing.is_empty() {
-        return answer;
-    }
-    let whole = format!("{answer}\n\n{}", missing.join("\n"));
-    whole.trim_start().to_owned()
 }
 
 /// How it repeats, if it does: a cron line, or words such as "every 2 weeks on Monday at 09:00".

@@ -36,6 +36,22 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().join(" ")
 }
 
+/// With a capital and a full stop. A path, or a name such as "iPad", keeps its first letter.
+pub fn as_sentence(words: &str) -> String {
+    let first_word = words.split(' ').next().unwrap_or_default();
+    let mut letters = words.chars();
+    let mut sentence: String = match letters.next() {
+        Some(first) if first_word.chars().all(char::is_lowercase) => {
+            first.to_uppercase().chain(letters).collect()
+        }
+        _ => words.to_owned(),
+    };
+    if sentence.ends_with(|c: char| c.is_alphanumeric() || c == ')') {
+        sentence.push('.');
+    }
+    sentence
+}
+
 /// Someone else's words, with each line marked so that none can pass for ours.
 pub fn quoted(text: &str) -> String {
     let lines = text.lines().flat_map(|line| line.split('\r'));

@@ -1,7 +1,5 @@
 //! The answer in plain words, from the model or from code.
 
-use itertools::Itertools;
-
 use super::{
     answer_prompt,
     choose::{calls_for_request, has_text_at_hand, routes},
@@ -9,7 +7,7 @@ use super::{
 };
 use crate::{
     agent::{
-        answer::claims::{self, Deeds},
+        answer::{self, Verdict, changes::Changes},
         decide::attempt::{Attempt, Said, Slip},
         error::RunError,
         moves,
@@ -24,13 +22,13 @@ const ANSWER_AGAIN: &str = "Answer in plain words.";
 
 /// Has the model answer, unless code can say it all. Whatever went wrong is told by code.
 pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError> {
-    let deeds = Deeds::of(attempt.agent_run).await?;
+    let deeds = Changes::in_steps(steps);
     if let Some(report) = report_by_code(attempt, steps, &deeds) {
         return Ok(Step::Reply(Reply::answer(report)));
     }
     match attempt.reply_to(&answer_prompt::of(attempt, steps)).await? {
         Said::Usable(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
-            Ok(Step::Reply(truthful(attempt, steps, &deeds, reply).await?))
+            Ok(Step::Reply(truthful(attempt, reply).await?))
         }
         Said::Usable(_) => Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
         Said::Slip(slip) => Ok(attempt.correction(&slip, ANSWER_AGAIN)),
@@ -38,7 +36,7 @@ pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunEr
 }
 
 /// The whole answer, where a model could only garble it or make one up.
-fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<String> {
+fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Changes) -> Option<String> {
     let finished: Vec<_> = step::finished_calls(steps).collect();
     if finished.is_empty() || !moves::unanswered_words(steps).is_empty() {
         return None;
@@ -54,16 +52,7 @@ fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Deeds) -> Option<St
     if !effects.any(Effect::changes_something) && has_text_at_hand(attempt, steps) {
         return None;
     }
-    if deeds.has_failures() {
-        return Some(deeds.what_went_wrong());
-    }
-    let failures = finished
-        .iter()
-        .map(|(call, result)| Deeds::failure(call, result));
-    Some(format!(
-        "I could not find that out.\n{}",
-        failures.unique().join("\n")
-    ))
+    Some(deeds.account()).filter(|account| !account.is_empty())
 }
 
 /// What a failed command printed may be just what was asked for.
@@ -89,40 +78,14 @@ fn confirmations(steps: &[Step]) -> Option<String> {
     Some(sentences.collect::<Option<Vec<_>>>()?.join("\n"))
 }
 
-/// The model's answer with what went wrong, or what takes the place of a false one.
-async fn truthful(
-    attempt: &Attempt<'_>,
-    steps: &[Step],
-    deeds: &Deeds,
-    mut answer: Reply,
-) -> Result<Reply, RunError> {
-    if !deeds.leave_room_for_answer(&attempt.connection.abilities)
-        && claims::disprove(attempt, &answer.text).await?.is_some()
-    {
-        return instead_of_false_claim(attempt, deeds).await;
-    }
-    if deeds.has_failures() {
-        answer.text = deeds.with_failures(&answer.text);
-    }
-    if !step::has_calls(steps) {
-        // Nothing else has been done about them, and the model may have made up what they say.
-        for failure in step::sources(steps).filter_map(|source| source.failure.as_ref()) {
-            if !answer.text.contains(failure) {
-                answer.text = format!("{}\n\n({failure})", answer.text);
-            }
-        }
-    }
-    Ok(answer)
-}
-
 /// A worker that tried no change gets one more chance to. Routing would only come out the same.
-async fn instead_of_false_claim(attempt: &Attempt<'_>, deeds: &Deeds) -> Result<Reply, RunError> {
-    if deeds.tried_no_change()
-        && !routes(attempt.agent_run)
-        && attempt.has_turns_for_a_call()
-        && let Some(calls) = calls_for_request(attempt).await?
-    {
-        return Ok(calls);
+async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunError> {
+    match answer::review(attempt, answer).await? {
+        Verdict::Untried(instead)
+            if !routes(attempt.agent_run) && attempt.has_turns_for_a_call() =>
+        {
+            Ok(calls_for_request(attempt).await?.unwrap_or(instead))
+        }
+        Verdict::Answer(reply) | Verdict::Untried(reply) => Ok(reply),
     }
-    Ok(Reply::answer(deeds.what_went_wrong()))
 }
