@@ -44,8 +44,10 @@ fn relayed(db: &Db, parent: RunId, result: CallResult) -> store::Result<Outcome>
         .run_for_call(parent, &result.call)?
         .and_then(|run| run.outcome);
     Ok(match (result.outcome, subagents_own) {
-        // It works in the background, and posts its own answer.
-        (CallOutcome::Worked, _) => Outcome::new(Status::Done, result.text),
+        // It works in the background and posts its own answer, or it has put a question.
+        (CallOutcome::Worked, _) | (CallOutcome::Unanswered, None) => {
+            Outcome::new(Status::Done, result.text)
+        }
         (CallOutcome::Denied, _) => {
             Outcome::new(Status::Done, format!("I did not do that. {}", result.text))
         }

@@ -78,8 +78,20 @@ fn after_reply(reply: &Reply, earlier: &[Step], latest: &[Step]) -> Option<Move>
     let Some(results) = results.collect::<Option<Vec<_>>>() else {
         return Some(Move::Call(reply.clone()));
     };
-    if reply.hands_over || last_result(latest, CallOutcome::Direct).is_some() {
-        return Some(Move::Relay(results.into_iter().cloned().collect()));
+    let ends_the_turn = [CallOutcome::Direct, CallOutcome::Unanswered];
+    if reply.hands_over
+        || results
+            .iter()
+            .any(|result| ends_the_turn.contains(&result.outcome))
+    {
+        let was_run = |result: &&CallResult| result.outcome != CallOutcome::Repeated;
+        let is_for_people = |result: &&CallResult| {
+            reply.hands_over
+                || ends_the_turn.contains(&result.outcome)
+                || result.outcome == CallOutcome::Answered
+        };
+        let relayed = results.into_iter().filter(was_run).filter(is_for_people);
+        return Some(Move::Relay(relayed.cloned().collect()));
     }
     let only_repeats = results
         .iter()

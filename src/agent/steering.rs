@@ -3,7 +3,6 @@
 //! That is the turn's own run or, after a hand-over, the subagent's. The engine only offers a
 //! message. It joins in one transaction with its step, or else gets a turn of its own.
 
-use itertools::Itertools;
 use tracing::debug;
 
 use super::{
@@ -19,10 +18,10 @@ use crate::{
     domain::{
         ids::TurnId,
         message::CallMode,
-        request::{self, Mode, Request, Turn},
+        request::{Mode, Request, Turn},
         step::Step,
     },
-    store::{self, Db, StoreError},
+    store::StoreError,
 };
 
 /// The run that has called a subagent.
@@ -135,7 +134,7 @@ impl<'a> Steering<'a> {
         let above = self.parent.map(|parent| parent.agent_run);
         let above = above.map(|parent| (parent.run.id, parent.conversation()));
         let stored = agent_run.store().write(move |db| {
-            let Some(request) = merge(db, turn, &offer)? else {
+            let Some(request) = db.take_in(turn, &offer)? else {
                 return Ok(None);
             };
             for step in &steps {
@@ -183,25 +182,4 @@ impl<'a> Steering<'a> {
             result => result,
         }
     }
-}
-
-/// Makes the offer part of the turn, and returns the turn's new request. None if the message has
-/// been edited or deleted in the meantime.
-fn merge(db: &Db, turn: TurnId, offer: &Turn) -> store::Result<Option<Request>> {
-    let is_unchanged = |other: &Turn| other.id == offer.id && other.request == offer.request;
-    if !db.offers(turn)?.iter().any(is_unchanged) {
-        return Ok(None);
-    }
-    let mut whole = db.current(turn)?;
-    let request = &mut whole.request;
-    // The answer may have begun to show, as a reply to this one.
-    let replied_to = request.message;
-    request.absorb(offer.request.clone());
-    request.message = replied_to;
-    if offer.request.is_edit {
-        let messages = request::as_edited(db.parts(turn)?);
-        request.text = messages.iter().map(|message| &message.text).join("\n");
-    }
-    db.merge(&whole, &[offer.id])?;
-    Ok(Some(whole.request))
 }

@@ -12,6 +12,8 @@ pub enum Effect {
     ReadOutside,
     /// Hands a task to a subagent.
     Delegate,
+    /// Puts a question to the person.
+    Ask,
     /// Sets the plan that people see.
     Plan,
     /// Keeps a note or a reminder, or posts a file, in this conversation.
@@ -32,7 +34,7 @@ impl Effect {
     /// Whether the world may be different afterwards.
     pub fn changes_something(self) -> bool {
         match self {
-            Self::Read | Self::ReadOutside | Self::Delegate | Self::Plan => false,
+            Self::Read | Self::ReadOutside | Self::Delegate | Self::Ask | Self::Plan => false,
             Self::Converse | Self::Job | Self::Write | Self::WriteGuarded | Self::Shell => true,
             Self::Remote { read_only } => !read_only,
         }
@@ -40,7 +42,13 @@ impl Effect {
 
     /// Whether the call may depend on those before it in its reply, or they on it.
     pub fn must_keep_order(self) -> bool {
-        self.changes_something() || self == Self::Plan
+        self.changes_something() || matches!(self, Self::Ask | Self::Plan)
+    }
+
+    /// Whether the call keeps its own record, and so can be taken up again after a restart. It
+    /// mostly waits, which is no working time.
+    pub fn is_resumable(self) -> bool {
+        matches!(self, Self::Delegate | Self::Ask)
     }
 
     /// Whether it is the writing of one file.

@@ -42,6 +42,8 @@ pub enum Wait {
     Summary,
     /// An owner has been asked about a call.
     Approval,
+    /// The person has been asked something.
+    Answer,
 }
 
 impl fmt::Display for Wait {
@@ -52,6 +54,7 @@ impl fmt::Display for Wait {
             Self::ModelLoad => f.write_str("loading model"),
             Self::Summary => f.write_str("summarising"),
             Self::Approval => f.write_str("waiting for approval"),
+            Self::Answer => f.write_str("waiting for an answer"),
         }
     }
 }

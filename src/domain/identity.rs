@@ -235,6 +235,9 @@ pub struct Limits {
     pub scheduled: bool,
     /// End at the model's first decision.
     pub route_only: bool,
+    /// A program waits for one answer, so nobody could answer a question.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unattended: bool,
 }
 
 /// A user or a role that has been let in as a member.

@@ -42,4 +42,6 @@ ids! {
     ModelRequestId(i64);
     /// One question to the owners about one call.
     ApprovalId(i64);
+    /// One question of an agent's to the person whom it works for.
+    QuestionId(i64);
 }

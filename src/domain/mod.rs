@@ -3,6 +3,7 @@
 //! The serde names of these types are part of the database format.
 
 pub mod approval;
+pub mod asking;
 pub mod effect;
 pub mod event;
 pub mod exception;

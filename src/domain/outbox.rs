@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     approval::{Question, Verdict},
-    ids::{ApprovalId, MessageId, RunId, TurnId, UserId},
+    asking::{OpenQuestion, Resolution},
+    ids::{ApprovalId, MessageId, QuestionId, RunId, TurnId, UserId},
     run::Status,
 };
 
@@ -38,6 +39,12 @@ pub enum OutboxItem {
         id: ApprovalId,
         question: Box<Question>,
         verdict: Option<Verdict>,
+    },
+    /// Sent once while it is open, and again with its resolution.
+    Question {
+        id: QuestionId,
+        question: OpenQuestion,
+        resolution: Option<Resolution>,
     },
     Reminder {
         user: Option<UserId>,

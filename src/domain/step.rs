@@ -154,6 +154,8 @@ pub enum CallOutcome {
     Partial,
     /// It was not run, because it would bring nothing new.
     Repeated,
+    /// A question went unanswered, so its text is what the turn ends with.
+    Unanswered,
 }
 
 impl CallOutcome {

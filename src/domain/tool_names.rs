@@ -1,6 +1,7 @@
 //! The names of tools.
 
 pub const AGENT: &str = "Agent";
+pub const ASK_USER_QUESTION: &str = "AskUserQuestion";
 pub const BASH: &str = "Bash";
 pub const EDIT: &str = "Edit";
 pub const FIND_HELP: &str = "FindHelp";
@@ -44,7 +45,7 @@ pub const WORKING: [&str; 11] = [
 pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARCH];
 
 /// The tools that every agent may have, since they only help it to use its others.
-pub const COMPANIONS: [&str; 2] = [FIND_HELP, SHOW_MORE];
+pub const COMPANIONS: [&str; 3] = [ASK_USER_QUESTION, FIND_HELP, SHOW_MORE];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
     WORKING.into_iter().chain(CONVERSATION).chain(COMPANIONS)

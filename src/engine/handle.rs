@@ -17,7 +17,7 @@ use crate::{
         approval::Verdict,
         event::Event,
         identity::{Address, Person, PersonId, Place, Rank},
-        ids::{ApprovalId, ConversationId, MessageId, RoleId, TurnId, UserId},
+        ids::{ApprovalId, ConversationId, MessageId, QuestionId, RoleId, TurnId, UserId},
         outbox::OutboxItem,
         platform::Platform,
         request::{Mode, Request},
@@ -131,6 +131,16 @@ impl EngineHandle {
     /// stops only their own. Returns how many turns were cancelled.
     pub fn cancel(&self, person: &Person, address: Address, only: Option<TurnId>) -> usize {
         self.engine.active_turns.cancel(person, address, only)
+    }
+
+    /// Answers an agent's question with the option at this position.
+    pub async fn choose(
+        &self,
+        person: &Person,
+        id: QuestionId,
+        option: usize,
+    ) -> Result<(), DecideError> {
+        access::choose(&self.engine.store, person, id, option).await
     }
 
     /// Gives a verdict on a call that waits for approval.

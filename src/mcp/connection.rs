@@ -15,6 +15,7 @@ use super::{
     listing::Listing,
     login::Login,
     process::{GRACE, Process},
+    requester::Nobody,
     session::Session,
 };
 use crate::{config, util::time};
@@ -113,7 +114,7 @@ async fn failed_check(session: &Session, settings: &config::Server, suspect: &No
     };
     loop {
         suspect.notified().await;
-        let answer = session.request(method, json!({}), PING_TIMEOUT, &|_| {});
+        let answer = session.request(method, json!({}), PING_TIMEOUT, &Nobody);
         match answer.await {
             Ok(_) | Err(RequestError::Refused(_)) => {}
             Err(RequestError::Denied(denial)) => return Failure::denied(denial, settings),

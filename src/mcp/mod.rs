@@ -9,6 +9,7 @@ pub mod login;
 mod mend;
 mod output;
 mod process;
+mod requester;
 mod resources;
 mod schema;
 mod server;
@@ -27,6 +28,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use self::{
     listing::{Listing, RemoteTool},
     output::{Output, RemoteFile},
+    requester::{Nobody, Requester, declined},
     server::{Condition, Server},
 };
 use crate::config;

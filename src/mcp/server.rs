@@ -5,9 +5,10 @@ use std::{
     time::Duration,
 };
 
+use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::warn;
 
@@ -16,8 +17,9 @@ use super::{
     listing::{Listing, RemoteTool},
     login::Login,
     output::Output,
+    requester::{Nobody, Requester},
     resources,
-    session::{OnProgress, Session},
+    session::Session,
     supervisor::{Health, Supervisor},
 };
 use crate::{config, util::json};
@@ -131,27 +133,31 @@ impl Server {
         &self,
         tool: &RemoteTool,
         arguments: &Value,
-        on_progress: OnProgress<'_>,
+        requester: &dyn Requester,
     ) -> Result<Output, String> {
-        let _turn = if tool.read_only {
+        let turn = if tool.read_only {
             None
         } else if let Ok(turn) = self.changing.try_lock() {
             Some(turn)
         } else {
-            on_progress("waiting for its turn");
+            requester.show_progress("waiting for its turn");
             let turn = self.changing.lock().await;
-            on_progress("");
+            requester.show_progress("");
             Some(turn)
         };
         let params = json!({"name": tool.name, "arguments": arguments});
-        let result = self.request("tools/call", params, on_progress).await?;
+        let requester = InTurn {
+            requester,
+            turn: parking_lot::Mutex::new(turn),
+        };
+        let result = self.request("tools/call", params, &requester).await?;
         Ok(Output::of_tool(&result))
     }
 
     /// The texts of a prompt's messages.
     pub async fn prompt(&self, name: &str) -> Result<Output, String> {
         let result = self
-            .request("prompts/get", json!({"name": name}), &|_| ())
+            .request("prompts/get", json!({"name": name}), &Nobody)
             .await?;
         let messages = json::items(&result["messages"]).iter();
         Ok(Output::of_blocks(
@@ -173,10 +179,10 @@ impl Server {
     pub async fn read_resource(
         &self,
         uri: &str,
-        on_progress: OnProgress<'_>,
+        requester: &dyn Requester,
     ) -> Result<Output, String> {
         let params = json!({"uri": uri});
-        let result = self.request("resources/read", params, on_progress).await?;
+        let result = self.request("resources/read", params, requester).await?;
         Ok(Output::of_blocks(&result["contents"]))
     }
 
@@ -184,10 +190,10 @@ impl Server {
         &self,
         method: &str,
         params: Value,
-        on_progress: OnProgress<'_>,
+        requester: &dyn Requester,
     ) -> Result<Value, String> {
         let session = self.session().await?;
-        let result = session.request(method, params, self.settings.timeout, on_progress);
+        let result = session.request(method, params, self.settings.timeout, requester);
         result.await.map_err(|error| self.report(&error))
     }
 
@@ -244,6 +250,25 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.stop.cancel();
+    }
+}
+
+/// A requester whose call has its turn to change things, until the server asks them something.
+struct InTurn<'a> {
+    requester: &'a dyn Requester,
+    turn: parking_lot::Mutex<Option<MutexGuard<'a, ()>>>,
+}
+
+#[async_trait]
+impl Requester for InTurn<'_> {
+    fn show_progress(&self, text: &str) {
+        self.requester.show_progress(text);
+    }
+
+    async fn elicit(&self, question: &Value) -> Value {
+        // A person may take long, and must not hold up the calls of others.
+        self.turn.lock().take();
+        self.requester.elicit(question).await
     }
 }
 

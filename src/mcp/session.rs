@@ -6,18 +6,22 @@ use parking_lot::Mutex;
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
-        ClientCapabilities, ClientConfig, ClientRequest, CustomRequest, Implementation,
+        ClientCapabilities, ClientConfig, ClientRequest, CustomRequest, ElicitRequestParams,
+        ElicitResult, ElicitationCapability, ErrorData, FormElicitationCapability, Implementation,
         ProgressNotificationParam, ProtocolVersion, ServerPeerInfo,
     },
-    service::{NotificationContext, PeerRequestOptions, RequestHandle},
+    service::{NotificationContext, PeerRequestOptions, RequestContext, RequestHandle},
 };
 use serde_json::{Map, Value, json};
 use tokio::{
     sync::broadcast,
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep},
 };
 
-use super::failure::{self, RequestError};
+use super::{
+    failure::{self, RequestError},
+    requester::{Calls, Nobody, Requester},
+};
 use crate::util::text;
 
 /// Progress keeps a request alive for at most this many of its timeouts.
@@ -29,12 +33,10 @@ const MAX_PAGES: usize = 1000;
 const MAX_PROGRESS_CHARS: usize = 60;
 const KEPT_REPORTS: usize = 64;
 
-/// Is given a few words on how far a request has come.
-pub type OnProgress<'a> = &'a (dyn Fn(&str) + Sync);
-
 /// What a server has told us unasked.
 pub struct Notices {
     progress: broadcast::Sender<ProgressNotificationParam>,
+    calls: Calls,
     /// From when the list of tools that we have is out of date.
     tools_expire: Mutex<Option<Instant>>,
 }
@@ -43,6 +45,7 @@ impl Notices {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
             progress: broadcast::Sender::new(KEPT_REPORTS),
+            calls: Calls::default(),
             tools_expire: Mutex::default(),
         })
     }
@@ -64,7 +67,7 @@ impl Notices {
     }
 }
 
-/// Our end of the protocol. It offers a server nothing: no roots, sampling or elicitation.
+/// Our end of the protocol. It offers a server elicitation by forms, and no roots or sampling.
 pub struct Handler {
     /// The revision to offer in `initialize`.
     pub version: ProtocolVersion,
@@ -74,9 +77,22 @@ pub struct Handler {
 impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
         let identity = Implementation::new("llamero", env!("CARGO_PKG_VERSION"));
-        let mut greeting = ClientConfig::new(ClientCapabilities::default(), identity);
+        let mut capabilities = ClientCapabilities::default();
+        let by_forms = ElicitationCapability::new().with_form(FormElicitationCapability::default());
+        capabilities.elicitation = Some(by_forms);
+        let mut greeting = ClientConfig::new(capabilities, identity);
         greeting.protocol_version = self.version.clone();
         greeting
+    }
+
+    async fn create_elicitation(
+        &self,
+        question: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let answer = self.notices.calls.ask(json!(question)).await;
+        serde_json::from_value(answer)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     async fn on_progress(
@@ -115,23 +131,18 @@ impl Session {
         method: &str,
         params: Value,
         patience: Duration,
-        on_progress: OnProgress<'_>,
+        requester: &dyn Requester,
     ) -> Result<Value, RequestError> {
-        let rounds = async {
-            let mut answered = params.clone();
-            for _ in 0..MAX_ROUNDS {
-                let result = self.send(method, answered, patience, on_progress).await?;
-                if result["resultType"] != "input_required" {
-                    return Ok(result);
-                }
-                answered = with_answers(params.clone(), &result)?;
-                sleep(PAUSE_BETWEEN_ROUNDS).await;
+        let mut answered = params.clone();
+        for _ in 0..MAX_ROUNDS {
+            let result = self.send(method, answered, patience, requester).await?;
+            if result["resultType"] != "input_required" {
+                return Ok(result);
             }
-            Err(RequestError::Endless)
-        };
-        let limit = patience.saturating_mul(MAX_TIMEOUTS);
-        let outcome = timeout(limit, rounds).await;
-        outcome.unwrap_or(Err(RequestError::Overran(limit)))
+            answered = with_answers(params.clone(), &result, requester).await?;
+            sleep(PAUSE_BETWEEN_ROUNDS).await;
+        }
+        Err(RequestError::Endless)
     }
 
     /// Every page of a list.
@@ -143,7 +154,7 @@ impl Session {
         let mut pages = Vec::new();
         let mut params = json!({});
         for _ in 0..MAX_PAGES {
-            let page = self.request(method, params, patience, &|_| {}).await?;
+            let page = self.request(method, params, patience, &Nobody).await?;
             let cursor = page["nextCursor"].as_str().unwrap_or_default().to_owned();
             pages.push(page);
             if cursor.is_empty() {
@@ -159,23 +170,44 @@ impl Session {
         method: &str,
         params: Value,
         patience: Duration,
-        on_progress: OnProgress<'_>,
+        requester: &dyn Requester,
     ) -> Result<Value, RequestError> {
         let mut reports = self.notices.progress.subscribe();
+        let mut questions = self.notices.calls.join();
+        if method != "tools/call" {
+            questions.close();
+        }
         let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
         let options = PeerRequestOptions::no_options();
         let handle = self.peer.send_cancellable_request(request, options).await?;
         let mut unanswered = Unanswered(None);
         let handle = unanswered.0.insert(handle);
+        let limit = patience.saturating_mul(MAX_TIMEOUTS);
         let mut silence = Box::pin(sleep(patience));
+        let mut overrun = Box::pin(sleep(limit));
         let answer = loop {
             tokio::select! {
                 biased;
                 answer = &mut handle.rx => break answer,
+                Some((question, way_back)) = questions.recv() => {
+                    // Another call's question is not for this person.
+                    questions.close();
+                    tokio::select! {
+                        answer = &mut handle.rx => break answer,
+                        reply = requester.elicit(&question) => {
+                            questions = self.notices.calls.join();
+                            let _ = way_back.send(reply);
+                        }
+                    }
+                    // The time that a person takes is not the server's.
+                    silence.set(sleep(patience));
+                    overrun.set(sleep(limit));
+                }
+                () = &mut overrun => return Err(RequestError::Overran(limit)),
                 report = reports.recv() => {
                     if let Ok(report) = report && report.progress_token == handle.progress_token {
                         silence.set(sleep(patience));
-                        on_progress(&describe(&report));
+                        requester.show_progress(&describe(&report));
                     }
                 }
                 () = &mut silence => return Err(RequestError::TimedOut(patience)),
@@ -200,12 +232,16 @@ impl Drop for Unanswered {
     }
 }
 
-/// The parameters for another round. Questions for the person are declined.
-fn with_answers(mut params: Value, result: &Value) -> Result<Value, RequestError> {
+/// The parameters for another round.
+async fn with_answers(
+    mut params: Value,
+    result: &Value,
+    requester: &dyn Requester,
+) -> Result<Value, RequestError> {
     let mut answers = Map::new();
     for (key, question) in result["inputRequests"].as_object().into_iter().flatten() {
         let answer = match question["method"].as_str().unwrap_or_default() {
-            "elicitation/create" => json!({"action": "decline"}),
+            "elicitation/create" => requester.elicit(&question["params"]).await,
             "roots/list" => json!({"roots": []}),
             other => return Err(RequestError::Unsupported(text::label(other))),
         };

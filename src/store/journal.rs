@@ -30,12 +30,15 @@ impl Db<'_> {
     }
 
     /// The run's own steps, after whatever of the conversation its latest summary does not cover.
+    /// A run sees the conversation as it was when it began, whoever has gone ahead of it since.
     pub fn journal(&self, run: RunId, conversation: Option<ConversationId>) -> Result<Vec<Entry>> {
         let sql = "
+            WITH began (id) AS (SELECT coalesce(min(id), 1 << 62) FROM steps WHERE run = ?1)
             SELECT id, run, body FROM steps
-            WHERE conversation = ?2 AND run != ?1 AND id > coalesce((
+            WHERE conversation = ?2 AND run != ?1 AND id < (SELECT id FROM began) AND id > coalesce((
                 SELECT body ->> 'through' FROM steps
                 WHERE conversation = ?2 AND kind = 'summary'
+                    AND (run = ?1 OR id < (SELECT id FROM began))
                 ORDER BY id DESC LIMIT 1
             ), 0)
             UNION ALL

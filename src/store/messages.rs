@@ -3,6 +3,8 @@
 //! Each message has a row in `turns`. A row whose `part_of` is set has been merged into that turn
 //! or, while it is still queued, is offered to it.
 
+use itertools::Itertools;
+
 use super::{
     Change, Db, Result,
     sql::{Json, json},
@@ -11,7 +13,7 @@ use super::{
 use crate::domain::{
     identity::Place,
     ids::{MessageId, TurnId},
-    request::{Halt, Mode, Request, Turn},
+    request::{self, Halt, Mode, Request, Turn},
 };
 
 /// The ids of the turns that answer the message `?1`.
@@ -87,6 +89,27 @@ impl Db<'_> {
             ORDER BY request ->> 'is_edit' IS NULL, id"
         );
         self.rows(&sql, [turn], read_turn)
+    }
+
+    /// Makes the offer part of the turn, and returns the turn's new request. None if the message has
+    /// been edited or deleted in the meantime.
+    pub fn take_in(&self, turn: TurnId, offer: &Turn) -> Result<Option<Request>> {
+        let is_unchanged = |other: &Turn| other.id == offer.id && other.request == offer.request;
+        if !self.offers(turn)?.iter().any(is_unchanged) {
+            return Ok(None);
+        }
+        let mut whole = self.current(turn)?;
+        let request = &mut whole.request;
+        // The answer may have begun to show, as a reply to this one.
+        let replied_to = request.message;
+        request.absorb(offer.request.clone());
+        request.message = replied_to;
+        if offer.request.is_edit {
+            let messages = request::as_edited(self.parts(turn)?);
+            request.text = messages.iter().map(|message| &message.text).join("\n");
+        }
+        self.merge(&whole, &[offer.id])?;
+        Ok(Some(whole.request))
     }
 
     /// For a turn that has ended. The messages get turns of their own, and the edits are too late.

@@ -21,6 +21,7 @@ mod meta;
 mod model_requests;
 mod open;
 mod outbox;
+mod questions;
 mod reader;
 mod recall;
 mod runs;

@@ -193,6 +193,7 @@ impl Db<'_> {
             UPDATE runs SET status = ?, answer = ?, ended = ?
             WHERE id = ? AND status IS NULL";
         self.execute(sql, (Json(status), answer, now(), run))?;
+        self.withdraw_questions(run, "")?;
         self.withdraw_approvals(run)
     }
 

@@ -12,8 +12,8 @@ use crate::{
     domain::{
         identity::PersonId,
         ids::{
-            ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, RunId, StepId,
-            TurnId, UserId,
+            ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, QuestionId, RunId,
+            StepId, TurnId, UserId,
         },
     },
     util::nesting,
@@ -173,6 +173,7 @@ macro_rules! id_columns {
 
 id_columns!(
     ApprovalId(i64),
+    QuestionId(i64),
     ChannelId(u64),
     ConversationId(i64),
     MessageId(u64),

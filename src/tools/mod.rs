@@ -1,6 +1,7 @@
 //! What a model can call, and the policy on who may. It knows nothing of the loop that calls it.
 
 mod arguments;
+pub mod asking;
 mod bash;
 mod channel;
 mod conversation_files;

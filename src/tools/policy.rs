@@ -132,7 +132,7 @@ fn asks_by_default(facts: &Facts) -> bool {
         Effect::Remote { .. } => {
             facts.intent.removes || !facts.is_owner() && !facts.intent.is_open_to_members
         }
-        Effect::Read | Effect::Delegate | Effect::Plan | Effect::Converse => false,
+        Effect::Read | Effect::Delegate | Effect::Ask | Effect::Plan | Effect::Converse => false,
     }
 }
 

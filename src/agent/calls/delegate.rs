@@ -72,7 +72,14 @@ impl Tool for Delegate<'_> {
             journal: self.journal,
         };
         let outcome = run::work(&child, &task, Some(above)).await?;
+        let run = child.run.id;
+        let steps = parent.store().read(move |db| db.steps_of(run)).await?;
+        let mut results = steps.iter().filter_map(Step::as_result);
         match outcome.status {
+            // A parent's model would answer the question itself.
+            Status::Done if results.any(|result| result.outcome == CallOutcome::Unanswered) => {
+                Ok(Output::new(CallOutcome::Unanswered, outcome.text))
+            }
             // `ending::relay` takes the answer from the run, so the history has it only once.
             Status::Done if is_direct => {
                 Ok(Output::new(CallOutcome::Direct, "(Its answer follows.)"))

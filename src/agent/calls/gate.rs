@@ -43,6 +43,7 @@ use crate::{
 
 const INTERRUPTED: &str = "The call was interrupted by a restart, and may or may not have taken \
     effect. Check before repeating it.";
+const AFTER_A_QUESTION: &str = "Not run: the question before it has no answer.";
 const MAX_NAMED_MISMATCHES: usize = 8;
 /// Well within what the journal gives back whole.
 const MAX_ARGUMENT_DEPTH: usize = 64;
@@ -224,12 +225,14 @@ impl<'a> Gate<'a> {
         let started = Step::Started {
             call: request.id.clone(),
         };
-        // A subagent has a journal of its own to carry on from. Any other tool may have done its
-        // work.
-        let is_delegation =
-            matches!(&understood, Ok(call) if call.intent.effect == Effect::Delegate);
-        if steps.contains(&started) && !is_delegation {
+        let is_resumable = matches!(&understood, Ok(call) if call.intent.effect.is_resumable());
+        // Any other tool may have done its work.
+        if steps.contains(&started) && !is_resumable {
             return Err(INTERRUPTED.into());
+        }
+        let mut results = steps.iter().filter_map(Step::as_result);
+        if results.any(|result| result.outcome == CallOutcome::Unanswered) {
+            return Ok(Output::new(CallOutcome::Repeated, AFTER_A_QUESTION));
         }
         if let Some(why) = repeats::futile(&steps, request) {
             return Ok(Output::new(CallOutcome::Repeated, why));
@@ -244,7 +247,7 @@ impl<'a> Gate<'a> {
         } else {
             self.journal.append(started).await?;
         }
-        if is_delegation {
+        if is_resumable {
             return tool.run(&call).await;
         }
         let agent_run = self.agent_run;

@@ -22,7 +22,7 @@ use crate::{
     util::coerce,
 };
 
-const NEVER_FINISHED: &str = "Cancelled before it finished.";
+const NEVER_FINISHED: &str = "It has no result: it was cancelled, or waits for somebody.";
 
 /// The fixed start of an agent's requests, and how its calls are shown after that.
 #[derive(Clone, Default)]

@@ -23,7 +23,7 @@ use crate::{
         tool_names,
     },
     skills::Skill,
-    tools::{self, Tool, remote},
+    tools::{self, Tool, asking::AskUserQuestion, remote},
 };
 
 const DELEGATING: &str = "When a request fits a helper, call its tool with the whole task: it \
@@ -184,6 +184,15 @@ impl Toolset {
             }
         }
 
+        if agent.tools.offers(tool_names::ASK_USER_QUESTION) {
+            toolset.built_ins.push(OfferedTool {
+                spec: AskUserQuestion.spec(),
+                tool: Arc::new(AskUserQuestion),
+                server: None,
+                is_listed: toolset.acts_on_things(),
+            });
+        }
+
         toolset.add_section(registry, Section::Persona, &agent.prompt);
         if !toolset.delegates().is_empty() {
             toolset.add_section(registry, Section::HowToDelegate, DELEGATING);
@@ -199,6 +208,15 @@ impl Toolset {
             &preloaded_skills(resources),
         );
         toolset
+    }
+
+    /// Whether it could change the wrong thing. The orchestrator can ask about a file in its answer.
+    fn acts_on_things(&self) -> bool {
+        let changing = [tool_names::WRITE, tool_names::EDIT, tool_names::BASH];
+        let changes_files = changing.iter().any(|name| self.tool(name).is_some());
+        let mut remote = self.help.tools.all.iter();
+        changes_files && self.agent.name != ORCHESTRATOR
+            || remote.any(|it| !it.tool.seems_to_read())
     }
 
     fn add_section(&mut self, registry: &AgentRegistry, section: Section, text: &str) {

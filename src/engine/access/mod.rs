@@ -8,8 +8,9 @@ use crate::{
     config::Gateway,
     domain::{
         approval::Verdict,
+        asking::Resolution,
         identity::{Admitted, Person, Place, Rank},
-        ids::{ApprovalId, RoleId, UserId},
+        ids::{ApprovalId, QuestionId, RoleId, UserId},
     },
     store::{Store, StoreError},
 };
@@ -19,6 +20,8 @@ use crate::{
 pub enum DecideError {
     #[error("Only an owner can decide this.")]
     NotAnOwner,
+    #[error("That question is for somebody else.")]
+    NotAsked,
     #[error("That has already been decided.")]
     AlreadyDecided,
     #[error(transparent)]
@@ -101,4 +104,26 @@ pub async fn decide(
         Some(_) => Ok(()),
         None => Err(DecideError::AlreadyDecided),
     }
+}
+
+/// Answers an agent's question with the option at this position.
+pub async fn choose(
+    store: &Store,
+    person: &Person,
+    id: QuestionId,
+    option: usize,
+) -> Result<(), DecideError> {
+    let person = person.id;
+    let chosen = store.write(move |db| {
+        let Some(question) = db.unresolved(id)? else {
+            return Ok(Err(DecideError::AlreadyDecided));
+        };
+        match question.options.get(option) {
+            Some(option) if question.person.id == person => {
+                db.resolve(id, Resolution::Answered(option.clone())).map(Ok)
+            }
+            _ => Ok(Err(DecideError::NotAsked)),
+        }
+    });
+    chosen.await?
 }

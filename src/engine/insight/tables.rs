@@ -193,7 +193,7 @@ fn counted_skills(registry: &AgentRegistry) -> String {
 }
 
 fn tool_names(toolset: &Toolset) -> String {
-    let tools = toolset.tools();
+    let tools = toolset.tools().filter(|tool| tool.is_listed);
     let mut names: Vec<&str> = tools.map(|tool| tool.spec.name.as_str()).collect();
     if !toolset.delegates().is_empty() {
         names.push("Agent");

@@ -76,6 +76,7 @@ impl Call {
             Some(CallOutcome::Denied) => "denied",
             Some(CallOutcome::Partial) => "partial",
             Some(CallOutcome::Repeated) => "repeated",
+            Some(CallOutcome::Unanswered) => "asked",
         }
     }
 }

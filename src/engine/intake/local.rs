@@ -79,10 +79,11 @@ impl Drop for CancelOnDrop<'_> {
 /// Waits for the request and its background runs, giving every approval the same verdict.
 pub async fn converse(
     engine: &Engine,
-    request: Request,
+    mut request: Request,
     verdict: Verdict,
     on_item: impl Fn(&OutboxItem),
 ) -> Result<Answer, String> {
+    request.limits.unattended = true;
     let address = request.place.address;
     let _cancel_on_drop = CancelOnDrop { engine, address };
     let own_turn = intake::submit(engine, request, Vec::new()).await?;

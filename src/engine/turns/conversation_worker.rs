@@ -1,13 +1,20 @@
 //! One conversation's turns: people's in order, background work beside them, and tidying when all
 //! is quiet.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
-use super::{queue::Line, turn};
+use super::{
+    queue::{self, Line},
+    turn,
+};
 use crate::{
     agent::{self, AgentRun},
     domain::{
@@ -25,19 +32,24 @@ const QUIET: Duration = Duration::from_millis(300);
 /// Works until the address has no open turn. `wake_up` tells of a new one.
 pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
     let mut running = FuturesUnordered::new();
-    let mut busy_lines = HashSet::new();
+    let mut under_way = HashMap::new();
     let mut last_talk = None;
     loop {
-        let open = match engine.store.read(move |db| db.open_turns(address)).await {
-            Ok(open) => open,
+        let read = engine.store.read(move |db| queue::standing(db, address));
+        let (open, parked) = match read.await {
+            Ok(found) => found,
             Err(error) => {
                 wait_out(&engine, error).await;
                 continue;
             }
         };
+        let at_work = under_way.iter().filter(|(id, _)| !parked.contains(*id));
+        let mut busy_lines: HashSet<Line> = at_work.map(|(_, line)| Line::clone(line)).collect();
         for turn in open {
-            let is_first_in_line = busy_lines.insert(Line::of(&turn));
-            if is_first_in_line {
+            let line = Line::of(&turn);
+            // Several may have begun, if some were waiting for their people.
+            let may_go = parked.contains(&turn.id) || busy_lines.insert(line.clone()) || turn.begun;
+            if may_go && under_way.insert(turn.id, line).is_none() {
                 running.push(perform(&engine, turn));
             }
         }
@@ -49,7 +61,7 @@ pub async fn work(engine: Arc<Engine>, address: Address, wake_up: Arc<Notify>) {
         let Some(turn) = ended else {
             break;
         };
-        busy_lines.remove(&Line::of(&turn));
+        under_way.remove(&turn.id);
         // An HTTP request's conversation has no next turn to tidy for.
         if turn.request.mode == Mode::Talk && address.front_end() != FrontEnd::Http {
             last_talk = Some(turn);

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::{
     domain::{
-        event::{Event, EventKind},
+        event::{Event, EventKind, Wait},
         identity::Address,
         ids::{MessageId, RunId, TurnId},
         request::{Mode, Turn},
@@ -114,7 +114,7 @@ impl Progress {
         match &event.kind {
             EventKind::Waiting(what) => {
                 run.waiting = Some(what.clone());
-                self.held = false;
+                self.held = event.wait == Some(Wait::Answer);
             }
             EventKind::Held => {
                 run.waiting = None;

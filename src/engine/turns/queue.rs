@@ -2,6 +2,7 @@
 
 use crate::{
     domain::{
+        identity::Address,
         ids::{ConversationId, TurnId},
         request::{Mode, Request, Turn},
     },
@@ -32,6 +33,18 @@ impl Line {
             Mode::Background => Self::Alone(turn.id),
         }
     }
+}
+
+/// The open turns at an address, and those of them that hold nobody up: they wait for an answer
+/// from their person, who has not written since.
+pub fn standing(db: &Db, address: Address) -> store::Result<(Vec<Turn>, Vec<TurnId>)> {
+    let mut parked = Vec::new();
+    for turn in db.parked_turns(address)? {
+        if db.offers(turn)?.is_empty() {
+            parked.push(turn);
+        }
+    }
+    Ok((db.open_turns(address)?, parked))
 }
 
 /// The open turns of this turn's line, in order.
@@ -95,11 +108,12 @@ fn turn_to_join(
     let Some((first, waiting)) = own.split_first() else {
         return Ok(None);
     };
+    let is_asked = db.parked_turns(request.place.address)?.contains(&first.id);
+    let goes_on = first.request.mode == Mode::Talk && first.request.agent == request.agent;
     let fits = first.begun
         && first.conversation == conversation
-        && first.request.mode == Mode::Talk
         && request.mode == Mode::Talk
-        && first.request.agent == request.agent
+        && (is_asked || goes_on)
         // It will have the turn's rights, which someone who has lost them must not go on using.
         && first.request.person.rank <= request.person.rank;
     let would_overtake = waiting.len() > db.offers(first.id)?.len();

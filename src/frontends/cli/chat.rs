@@ -44,6 +44,7 @@ pub async fn run(config: Config) -> Result<()> {
         live: Live::with_answer(&engine),
         is_interactive,
         approvals: VecDeque::new(),
+        is_asked: false,
     };
     let result = chat.talk().await;
     chat.live.mute();
@@ -60,6 +61,8 @@ struct Chat {
     is_interactive: bool,
     /// The next line answers the first of these.
     approvals: VecDeque<(ApprovalId, Question)>,
+    /// An agent waits for the next line.
+    is_asked: bool,
 }
 
 impl Chat {
@@ -72,6 +75,9 @@ impl Chat {
                 self.prompt();
             }
             let until_idle = self.input.has_ended();
+            if until_idle && std::mem::take(&mut self.is_asked) {
+                self.engine.cancel(&local_owner(), address, None);
+            }
             tokio::select! {
                 item = self.engine.take_outbox_item(address, until_idle) => {
                     let Some(item) = item? else { return Ok(()) };
@@ -95,7 +101,7 @@ impl Chat {
     }
 
     async fn wants_line(&self) -> Result<bool> {
-        if !self.approvals.is_empty() {
+        if self.is_asked || !self.approvals.is_empty() {
             return Ok(true);
         }
         Ok(!self.engine.is_busy(self.place.address).await?)
@@ -133,6 +139,7 @@ impl Chat {
                 Err(refusal) => screen::complain(&refusal.to_string()),
             }
         } else if !line.is_empty() {
+            self.is_asked = false;
             self.submit(line).await?;
         }
         Ok(())
@@ -182,6 +189,16 @@ impl Chat {
                 verdict: None,
             } => self.ask_for_approval(id, *question).await?,
             OutboxItem::Approval { id, .. } => self.approvals.retain(|(open, _)| *open != id),
+            OutboxItem::Question {
+                question,
+                resolution,
+                ..
+            } => {
+                self.is_asked = resolution.is_none();
+                if self.is_asked {
+                    self.live.finish(&question.in_words());
+                }
+            }
             OutboxItem::File { path, .. } => screen::print(&format!("File: {}", path.display())),
             OutboxItem::Notice { text, .. } | OutboxItem::Reminder { text, .. } => {
                 screen::complain(&text);

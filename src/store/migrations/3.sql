@@ -1,2 +1,15 @@
 -- The JSON in the columns gains variants and fields, which an older binary must
 -- not meet, and the new format number makes it refuse the file.
+
+-- What agents have asked the people whom they work for.
+CREATE TABLE questions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    turn INTEGER NOT NULL,
+    key TEXT NOT NULL,      -- tells it from the run's others, so that it is asked once
+    question TEXT NOT NULL, -- JSON OpenQuestion
+    resolution TEXT,        -- JSON Resolution
+    is_waiting INTEGER NOT NULL DEFAULT 1, -- its turn has not gone on yet
+    UNIQUE (run, key)
+);
+CREATE INDEX questions_waiting ON questions (turn) WHERE is_waiting;

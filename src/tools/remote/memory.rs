@@ -22,7 +22,7 @@ use super::{
     things::{self, Things},
 };
 use crate::{
-    mcp::{self, Listing, Server},
+    mcp::{self, Listing, Nobody, Server},
     tools::Context,
 };
 
@@ -125,7 +125,7 @@ impl ServerMemory {
             match &lookup.request {
                 Request::Prompt(name) => self.server.prompt(name).await,
                 Request::Listing(tool, arguments) => {
-                    self.server.call(tool, arguments, &|_| ()).await
+                    self.server.call(tool, arguments, &Nobody).await
                 }
             }
         };

@@ -4,6 +4,7 @@
 //! [`layout`] that a model can take in. Its [`things`] go into the server's [`memory`].
 
 pub mod content;
+mod elicitation;
 mod failure;
 pub mod layout;
 pub mod lookup;
@@ -20,14 +21,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use self::elicitation::Person;
 pub use self::{
     memory::{Finding, ServerMemory},
     show_more::ShowMore,
 };
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
+use super::{Call, Intent, Output, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     config::MemberAccess,
-    domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
+    domain::{effect::Effect, message::ToolSpec, step::CallOutcome, tool_names},
     mcp::{Listing, RemoteTool, Server},
 };
 
@@ -137,24 +139,22 @@ impl Tool for Remote {
     }
 
     async fn run(&self, call: &Call) -> ToolResult {
-        let show = |text: &str| {
-            call.context.events.emit(EventKind::ToolProgress {
-                tool: self.spec.name.clone(),
-                text: text.to_owned(),
-            });
-        };
+        let person = Person::new(call, &self.spec.name, &self.memory.server.settings.name);
         let server = &self.memory.server;
         let output = match &self.action {
-            Action::Call(tool) => server.call(tool, &call.arguments, &show).await,
+            Action::Call(tool) => server.call(tool, &call.arguments, &person).await,
             Action::ListResources => server.list_resources().await,
             Action::ReadResource => {
                 let ReadArguments { uri } = call.parse()?;
-                server.read_resource(uri.trim(), &show).await
+                server.read_resource(uri.trim(), &person).await
             }
         };
         if !self.seems_to_read {
             self.memory
                 .note_change(self.removes(call).then_some(&call.arguments));
+        }
+        if let Some(question) = person.finish().await? {
+            return Ok(Output::new(CallOutcome::Unanswered, question));
         }
         result::of_call(self, call, output?).await
     }

@@ -39,6 +39,7 @@ fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
     match spec.name.as_str() {
         // A small model that can write a plan does so in place of the work.
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
+        tool_names::ASK_USER_QUESTION | tool_names::SHOW_MORE => Vec::new(),
         tool_names::REMEMBER => vec![
             form("save_note")
                 .described_as("Keep a fact, such as: Tom has a red bike.")

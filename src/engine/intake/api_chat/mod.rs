@@ -181,6 +181,7 @@ fn empty_request(key: &Key, agent: Option<String>, address: Address) -> Request 
     let mut request = Request::new(key.person(), Place::at(address), Mode::Talk, String::new());
     request.agent = agent;
     request.limits.dont_ask = true;
+    request.limits.unattended = true;
     request
 }
 

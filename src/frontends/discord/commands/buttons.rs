@@ -5,7 +5,7 @@ use serenity::all::ButtonStyle;
 use crate::{
     domain::{
         approval::Verdict,
-        ids::{ApprovalId, TurnId},
+        ids::{ApprovalId, QuestionId, TurnId},
     },
     frontends::discord::send::piece::Button,
 };
@@ -15,36 +15,40 @@ use crate::{
 pub enum ButtonPress {
     Stop(TurnId),
     Decide(ApprovalId, Verdict),
+    /// Answers a question with the option at this position.
+    Choose(QuestionId, usize),
 }
 
 impl ButtonPress {
+    /// A button that says what it does.
     pub fn button(self) -> Button {
-        let (label, style) = match self {
+        let (name, style) = match self {
             Self::Stop(_) => ("Stop", ButtonStyle::Secondary),
             Self::Decide(_, Verdict::Approve) => ("Approve", ButtonStyle::Success),
             Self::Decide(_, Verdict::Always) => ("Always", ButtonStyle::Secondary),
             Self::Decide(_, Verdict::Deny | Verdict::Lapsed) => ("Deny", ButtonStyle::Danger),
+            Self::Choose(..) => ("Choose", ButtonStyle::Primary),
         };
-        let number = match self {
-            Self::Stop(turn) => turn.0,
-            Self::Decide(approval, _) => approval.0,
+        let id = match self {
+            Self::Stop(turn) => format!("{name}:{turn}"),
+            Self::Decide(approval, _) => format!("{name}:{approval}"),
+            Self::Choose(question, option) => format!("{name}:{question}:{option}"),
         };
-        Button {
-            id: format!("{label}:{number}"),
-            label,
-            style,
-        }
+        let label = name.to_owned();
+        Button { id, label, style }
     }
 
     /// The press whose button has this id.
     pub fn parse(button_id: &str) -> Option<Self> {
-        let (_, number) = button_id.split_once(':')?;
-        let number = number.parse().ok()?;
+        let mut numbers = button_id.split(':').skip(1);
+        let number = numbers.next()?.parse().ok()?;
+        let option = numbers.next().map_or(Ok(0), str::parse).ok()?;
         let candidates = [
             Self::Decide(ApprovalId(number), Verdict::Approve),
             Self::Decide(ApprovalId(number), Verdict::Always),
             Self::Decide(ApprovalId(number), Verdict::Deny),
             Self::Stop(TurnId(number)),
+            Self::Choose(QuestionId(number), option),
         ];
         candidates
             .into_iter()

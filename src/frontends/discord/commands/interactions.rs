@@ -148,22 +148,19 @@ async fn press_button(
     let Some(Caller { person, place }) = caller else {
         return responder.refuse(STRANGER).await;
     };
-    match ButtonPress::parse(button_id) {
-        Some(ButtonPress::Decide(id, verdict)) => {
-            match bot.engine.decide(&person, id, verdict).await {
-                Ok(()) => responder.acknowledge().await,
-                Err(DecideError::Store(error)) => Err(error.into()),
-                Err(refusal) => responder.refuse(&refusal.to_string()).await,
-            }
+    let decided = match ButtonPress::parse(button_id) {
+        Some(ButtonPress::Decide(id, verdict)) => bot.engine.decide(&person, id, verdict).await,
+        Some(ButtonPress::Choose(id, option)) => bot.engine.choose(&person, id, option).await,
+        Some(ButtonPress::Stop(turn))
+            if bot.engine.cancel(&person, place.address, Some(turn)) > 0 =>
+        {
+            Ok(())
         }
-        Some(ButtonPress::Stop(turn)) => {
-            let cancelled = bot.engine.cancel(&person, place.address, Some(turn));
-            if cancelled > 0 {
-                responder.acknowledge().await
-            } else {
-                responder.refuse(NOTHING_TO_STOP).await
-            }
-        }
-        None => responder.refuse(NOTHING_TO_STOP).await,
+        Some(ButtonPress::Stop(_)) | None => return responder.refuse(NOTHING_TO_STOP).await,
+    };
+    match decided {
+        Ok(()) => responder.acknowledge().await,
+        Err(DecideError::Store(error)) => Err(error.into()),
+        Err(refusal) => responder.refuse(&refusal.to_string()).await,
     }
 }

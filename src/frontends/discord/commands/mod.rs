@@ -5,4 +5,5 @@ pub mod buttons;
 pub mod call_summary;
 pub mod interactions;
 pub mod menu;
+pub mod question;
 pub mod responder;

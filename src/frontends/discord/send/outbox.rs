@@ -13,7 +13,11 @@ use crate::{
         platform::PlatformError,
         run::Status,
     },
-    frontends::discord::{bot::Bot, commands::approval, connect::rest},
+    frontends::discord::{
+        bot::Bot,
+        commands::{approval, question},
+        connect::rest,
+    },
     util::text,
 };
 
@@ -43,7 +47,10 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformE
     let settled = match item {
         OutboxItem::Answer { turn, .. } => vec![name, status_post(turn)],
         // The verdict will take the question's place.
-        OutboxItem::Approval { verdict: None, .. } => Vec::new(),
+        OutboxItem::Approval { verdict: None, .. }
+        | OutboxItem::Question {
+            resolution: None, ..
+        } => Vec::new(),
         _ => vec![name],
     };
     for post in &settled {
@@ -67,6 +74,7 @@ fn post_name(item_id: i64, item: &OutboxItem) -> String {
     match item {
         OutboxItem::Answer { turn, .. } => answer_post(*turn),
         OutboxItem::Approval { id, .. } => format!("approval {id}"),
+        OutboxItem::Question { id, .. } => format!("question {id}"),
         _ => format!("mail {item_id}"),
     }
 }
@@ -123,6 +131,7 @@ async fn show(
 ) -> Result<(), PlatformError> {
     let reply_to = match item {
         OutboxItem::Answer { reply_to, .. } | OutboxItem::Notice { reply_to, .. } => *reply_to,
+        OutboxItem::Question { question, .. } => question.reply_to,
         _ => None,
     };
     let post = Post {
@@ -142,6 +151,11 @@ async fn show(
             return show_answer(bot, post, *status, text).await;
         }
         OutboxItem::Notice { text, .. } => markup::whole(text, "notice.md"),
+        OutboxItem::Question {
+            id,
+            question,
+            resolution,
+        } => question::pieces(*id, question, resolution.as_ref()),
         OutboxItem::Reminder { user, text } => reminder(*user, text),
         OutboxItem::File { path, name } => return show_file(bot, post, path, name).await,
         OutboxItem::Approval {

@@ -9,6 +9,7 @@ use crate::{domain::ids::UserId, frontends::discord::connect::rest::Content};
 
 const ACTION_ROW: u8 = 1;
 const BUTTON: u8 = 2;
+const BUTTONS_IN_A_ROW: usize = 5;
 
 /// One message.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,7 +26,7 @@ pub struct Piece {
 pub struct Button {
     /// Comes back when the button is pressed.
     pub id: String,
-    pub label: &'static str,
+    pub label: String,
     pub style: ButtonStyle,
 }
 
@@ -77,11 +78,11 @@ impl Piece {
     }
 
     fn button_rows(&self) -> Value {
-        if self.buttons.is_empty() {
-            return json!([]);
-        }
-        let buttons: Value = self.buttons.iter().map(Button::component).collect();
-        json!([{"type": ACTION_ROW, "components": buttons}])
+        let row = |buttons: &[Button]| {
+            let buttons: Value = buttons.iter().map(Button::component).collect();
+            json!({"type": ACTION_ROW, "components": buttons})
+        };
+        self.buttons.chunks(BUTTONS_IN_A_ROW).map(row).collect()
     }
 }
 
