@@ -128,23 +128,6 @@ pub fn split_at_last_reply(steps: &[Step]) -> (&[Step], &[Step]) {
     steps.split_at(last_reply.unwrap_or(0))
 }
 
-/// The messages that have joined the run since its last reply. An edit is no new message.
-pub fn unanswered_words(steps: &[Step]) -> Vec<&str> {
-    let (_, latest) = split_at_last_reply(steps);
-    let mut messages = Vec::new();
-    for step in latest {
-        if let Step::Joined {
-            words,
-            is_edit: false,
-            ..
-        } = step
-        {
-            messages.push(words.as_str());
-        }
-    }
-    messages
-}
-
 /// How many unusable replies have come since the last usable one.
 pub fn slips_in_a_row(steps: &[Step]) -> usize {
     let (_, latest) = split_at_last_reply(steps);

@@ -72,6 +72,7 @@ impl<'a> Steering<'a> {
         for step in self.journal.own_steps() {
             if let Step::Joined { words, .. } = step {
                 task.words = format!("{}\n{words}", task.words);
+                task.kind = None;
             }
         }
         task

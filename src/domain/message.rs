@@ -9,7 +9,7 @@ use serde_json::Value;
 const CALL_ID_LENGTH: usize = 9;
 
 /// One message of a prompt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Message {
     System(String),
     User {
@@ -77,7 +77,7 @@ impl PastMessage {
 }
 
 /// A request to run one tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,
     pub name: String,

@@ -14,6 +14,7 @@ pub mod model_request;
 pub mod outbox;
 pub mod path_pattern;
 pub mod platform;
+pub mod reading;
 pub mod repeat;
 pub mod request;
 pub mod run;

@@ -8,6 +8,7 @@ use super::{
     effect::Effect,
     ids::{RunId, StepId},
     message::{PastMessage, ToolCall},
+    reading::Part,
     tool_names,
 };
 
@@ -39,10 +40,19 @@ pub enum Step {
         images: Vec<PathBuf>,
         is_edit: bool,
     },
+    /// How a guided model read the message, and what of it is still to be handled.
+    Reading { parts: Vec<Part> },
+    /// The next part of the reading has been handled. Without words, it needs the model's own.
+    PartDone { said: Option<String> },
     /// What the agent said or decided.
     Reply(Reply),
     /// The model's reply was unusable, and this is what it was told.
-    Correction { text: String },
+    Correction {
+        text: String,
+        /// It was a guided choice, of which a prompt for plain words says nothing.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        is_of_a_choice: bool,
+    },
     /// The model was told to get on with the answer.
     Nudge { text: String },
     /// An owner approved the call.
@@ -68,7 +78,7 @@ pub struct Reply {
     /// The calls pass the whole message on to subagents, whose answers are this run's.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hands_over: bool,
-    /// The calls are for a part of the message, and the rest needs the model's own words.
+    /// Format 2 stored this where a reading now says which parts need the model's own words.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub leaves_talk: bool,
 }
@@ -218,6 +228,23 @@ pub fn calls(steps: &[Step]) -> impl DoubleEndedIterator<Item = &ToolCall> {
 /// Whether these steps requested any call.
 pub fn has_calls(steps: &[Step]) -> bool {
     calls(steps).next().is_some()
+}
+
+/// The parts of the latest reading among these steps.
+pub fn parts(steps: &[Step]) -> &[Part] {
+    let latest = steps.iter().rev().find_map(|step| match step {
+        Step::Reading { parts } => Some(parts.as_slice()),
+        _ => None,
+    });
+    latest.unwrap_or_default()
+}
+
+/// What was said of each part that has been handled. None where the model's words are needed.
+pub fn said_of_parts(steps: &[Step]) -> impl Iterator<Item = Option<&str>> {
+    steps.iter().filter_map(|step| match step {
+        Step::PartDone { said } => Some(said.as_deref()),
+        _ => None,
+    })
 }
 
 /// Whether a message or an edit has joined these steps.

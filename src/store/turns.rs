@@ -155,12 +155,21 @@ impl Db<'_> {
 
     /// The latest turn that a person asked for and that still stands.
     pub fn last_turn(&self, conversation: ConversationId) -> Result<Option<Turn>> {
+        Ok(self.last_turns(conversation, 1)?.pop())
+    }
+
+    /// Like [`Self::last_turn`], for several. The newest comes first.
+    pub fn last_turns(&self, conversation: ConversationId, most: u32) -> Result<Vec<Turn>> {
         let sql = format!(
             "{SELECT_TURNS}
             WHERE conversation = ? AND state = 'ended' AND mode != ?
-            ORDER BY id DESC LIMIT 1"
+            ORDER BY id DESC LIMIT ?"
         );
-        self.optional_row(&sql, (conversation, Json(Mode::Background)), read_turn)
+        self.rows(
+            &sql,
+            (conversation, Json(Mode::Background), most),
+            read_turn,
+        )
     }
 
     /// The requests of the conversation's latest turns that still stand.

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use jiff::ZonedDateTime;
+use jiff::{Timestamp, ZonedDateTime};
 
 use super::{once, phrase::Phrase, shifts::Shift};
 
 /// A long message says what it wants at its start.
 const MAX_SEARCHED_WORDS: usize = 80;
 const MAX_WORDS_OF_A_PHRASE: usize = 8;
-/// By itself, a shorter word such as "sun" or "may" is mostly no day.
+/// By itself, a shorter word such as "may" is mostly no day.
 const MIN_LETTERS_OF_A_LONE_WORD: usize = 5;
 
 /// Some words of a message, and what they come to.
@@ -20,6 +20,8 @@ pub struct Mention {
     pub moment: ZonedDateTime,
     /// Without it, only the moment's date is meant.
     pub has_time: bool,
+    /// Without it, only the moment's time of day is meant.
+    pub has_day: bool,
 }
 
 /// In the message's order. Each is the longest phrase that starts where it does.
@@ -40,6 +42,35 @@ pub fn mentions(message: &str, now: &ZonedDateTime) -> Vec<Mention> {
     found
 }
 
+/// The first moment in a text whose day and time may stand apart, as in "On Friday it is at 9:30".
+pub fn moment_in(text: &str, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+    let all = mentions(text, now);
+    let day = all.iter().find(|mention| mention.has_day)?;
+    let time = all.iter().find(|mention| mention.has_time)?;
+    let wall = day.moment.date().to_datetime(time.moment.time());
+    now.time_zone().to_zoned_datetime(wall).ok()
+}
+
+/// The moment that words such as "an hour before" in the message mean, counted from this one.
+pub fn shifted_from(moment: &ZonedDateTime, message: &str) -> Option<Timestamp> {
+    let words: Vec<&str> = message
+        .split_whitespace()
+        .take(MAX_SEARCHED_WORDS)
+        .collect();
+    let lengths = (2..=MAX_WORDS_OF_A_PHRASE).rev();
+    lengths
+        .flat_map(|length| words.windows(length))
+        .find_map(|window| {
+            let text = window.join(" ");
+            let text = text.trim_matches(|c: char| !c.is_alphanumeric());
+            let phrase = Phrase::read(&format!("{text} noon")).ok()?;
+            let Some(Shift::FromRest(length)) = phrase.shift else {
+                return None;
+            };
+            once::after(moment, length).ok()
+        })
+}
+
 fn read(words: &[&str], now: &ZonedDateTime) -> Option<Mention> {
     let text = words.join(" ");
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());
@@ -51,6 +82,7 @@ fn read(words: &[&str], now: &ZonedDateTime) -> Option<Mention> {
     let is_clock = phrase.clocks.is_some()
         && (lower.starts_with("at ") || lower.contains(':') || lower.ends_with('m'));
     let is_day = phrase.names_a_day()
+        && (lower.contains("day") || phrase.weekdays.is_none() || is_clock)
         && (words.len() > 1 || text.len() >= MIN_LETTERS_OF_A_LONE_WORD)
         && (phrase.dates.is_none() || text.contains(|c: char| c.is_ascii_digit()));
     if !is_from_now && !is_clock && !is_day {
@@ -62,6 +94,7 @@ fn read(words: &[&str], now: &ZonedDateTime) -> Option<Mention> {
         words: text.to_owned(),
         moment: moment.to_zoned_datetime(now.time_zone().clone()),
         has_time: phrase.clocks.is_some() || is_hours_away,
+        has_day: phrase.names_a_day() || phrase.shift.is_some(),
     })
 }
 

@@ -25,7 +25,7 @@ mod zones;
 
 use jiff::{Span, Timestamp, ZonedDateTime, tz::TimeZone};
 
-pub use self::mentions::{Mention, mentions};
+pub use self::mentions::{Mention, mentions, moment_in, shifted_from};
 use self::phrase::Phrase;
 use crate::{domain::repeat::Repeat, util::time};
 

@@ -117,9 +117,11 @@ impl Deed<'_> {
         match (self.made_a_change(), confirmation, self.wording()) {
             (true, Some(confirmation), _) => confirmation.clone(),
             (true, None, Some(wording)) => format!("Done: {wording}."),
-            (true, None, None) => match self.call.arguments["path"].as_str() {
-                Some(path) => format!("Done: `{tool}` on `{}`.", text::label(path)),
-                None => format!("Done: `{tool}`."),
+            (true, None, None) => match self.result {
+                Some(result) if self.effect().is_some_and(Effect::writes_a_file) => {
+                    result.text.clone()
+                }
+                _ => format!("Done: `{tool}`."),
             },
             (false, _, Some(wording)) => format!("I could not {wording}. {}", self.reason()),
             (false, _, None) if self.was_started => format!("`{tool}` failed. {}", self.reason()),
@@ -222,14 +224,11 @@ mod tests {
     #[test]
     fn only_the_same_work_makes_a_failure_good() {
         use CallOutcome::{Failed, Worked};
-        assert_eq!(
-            told(&[("Edit", "a", Failed), ("Edit", "a", Worked)]),
-            "Done: `Edit` on `a`."
-        );
+        assert_eq!(told(&[("Edit", "a", Failed), ("Edit", "a", Worked)]), "why");
         assert_eq!(told(&[("Read", "a", Failed), ("Read", "b", Worked)]), "");
         assert_eq!(
             told(&[("Edit", "a", Failed), ("Edit", "b", Worked)]),
-            "`Edit` failed. Why.\nDone: `Edit` on `b`."
+            "`Edit` failed. Why.\nwhy"
         );
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     },
     domain::{
         event::EventKind,
-        step::{Reply, Step},
+        step::{self, Reply, Step},
     },
     util::text::terms,
 };
@@ -140,9 +140,12 @@ async fn without_a_call(
     evidence: &Evidence,
 ) -> Result<Option<Verdict>, RunError> {
     let message = &attempt.agent_run.request().text;
-    let wants_action = match MESSAGES.label(attempt, &shown(attempt, message)).await? {
-        Some(label) => Some(label == WANTS_ACTION),
-        None => message.trim_end().ends_with(['?', '？']).then_some(false),
+    let wants_action = match step::parts(&evidence.own) {
+        [] => match MESSAGES.label(attempt, &shown(attempt, message)).await? {
+            Some(label) => Some(label == WANTS_ACTION),
+            None => message.trim_end().ends_with(['?', '？']).then_some(false),
+        },
+        parts => Some(parts.iter().any(|part| part.kind.wants_action())),
     };
     let earlier = Changes::in_steps(&evidence.others);
     let meant = earlier

@@ -110,12 +110,15 @@ fn can_be_made_of(seen: &[f64], is_it: impl Fn(f64) -> bool) -> bool {
     };
     // Small numbers abound, in dates and times.
     let large = seen.iter().filter(|it| **it > 60.0 || it.fract() != 0.0);
-    let mut pairs = large.cartesian_product(seen);
+    let mut pairs = large
+        .clone()
+        .cartesian_product(large.chain(&[2.0, 3.0, 4.0]));
     let combine = |(one, other): (&f64, &f64)| {
-        let is_count = *other <= MAX_EVERYDAY_NUMBER;
-        is_count && (is_it(one * other) || is_it(one / other))
-            || *other > 60.0
-                && (is_it(one + other) || is_it(one - other) || is_it(100.0 * one / other))
+        is_it(one + other)
+            || is_it(one - other)
+            || is_it(one * other)
+            || is_it(one / other)
+            || is_it(100.0 * one / other)
     };
     seen.iter().any(in_any_unit) || seen.len() <= MAX_COMBINED && pairs.any(combine)
 }

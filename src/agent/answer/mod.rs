@@ -71,7 +71,17 @@ pub async fn with_remarks(
         .store()
         .read(move |db| db.steps_from_run_down(run))
         .await?;
-    let mut remarks = Changes::in_steps(&steps).untold_failures(&outcome.text);
+    // A run that has ended early has not put its finished parts together.
+    let mut remarks: Vec<_> = step::said_of_parts(&steps)
+        .flatten()
+        .map(str::to_owned)
+        .collect();
+    let was_left_open = steps
+        .iter()
+        .filter_map(Step::as_result)
+        .any(|it| it.outcome == CallOutcome::Unanswered);
+    remarks.retain(|_| outcome.status != Status::Done || was_left_open);
+    remarks.extend(Changes::in_steps(&steps).untold_failures(&outcome.text));
     remarks.extend(servers_down(&steps));
     if outcome.is_quiet() {
         // A job that could not look has not found that all is well.
@@ -79,6 +89,10 @@ pub async fn with_remarks(
             return Ok(outcome);
         }
         outcome.text.clear();
+    }
+    if !step::has_calls(&steps) {
+        // Nothing else has been done about them, and the model may have made up what they say.
+        remarks.extend(step::sources(&steps).filter_map(|source| source.failure.clone()));
     }
     remarks.extend(fine_print(&steps));
     if outcome.status == Status::Done {

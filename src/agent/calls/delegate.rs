@@ -8,7 +8,11 @@ use jiff::Timestamp;
 use super::delegation_tools::{self, Arguments, SharedArguments};
 use crate::{
     agent::{
-        agent_run::AgentRun, context::sent_files, journal::Journal, run, steering::Parent,
+        agent_run::AgentRun,
+        context::{last_exchange::LastExchange, sent_files},
+        journal::Journal,
+        run,
+        steering::Parent,
         task::Task,
     },
     config::Agent,
@@ -64,7 +68,8 @@ impl Tool for Delegate<'_> {
             return Ok(self.background_notice(agent).into());
         }
 
-        let is_only_call = self.reply.calls.len() == 1;
+        let has_other_parts = step::parts(&self.journal.own_steps()).len() > 1;
+        let is_only_call = self.reply.calls.len() == 1 && !has_other_parts;
         let is_direct = (agent.direct || self.reply.hands_over) && is_only_call && parent.is_top();
         let child = parent.child(agent, run, &task, call.limits, is_direct);
         let above = Parent {
@@ -123,7 +128,7 @@ impl<'a> Delegate<'a> {
     fn background_notice(&self, agent: &Agent) -> String {
         let name = &agent.name;
         let notice = format!("{name} is working in the background, and its answer will be posted.");
-        if self.reply.hands_over {
+        if !step::parts(&self.journal.own_steps()).is_empty() {
             notice
         } else {
             format!("{notice} Tell the person so.")
@@ -169,8 +174,16 @@ impl<'a> Delegate<'a> {
             }
         }
         attached.push_str(&self.pages_for(agent, &prompt));
+        let steps = self.journal.own_steps();
+        let part = step::parts(&steps).iter().find(|part| part.words == prompt);
+        let background = match part {
+            Some(_) => self.last_exchange(agent).await? + &self.earlier_parts(),
+            None => String::new(),
+        };
         Ok(Task {
-            words: format!("{}{prompt}", self.earlier_parts()),
+            background,
+            kind: part.map(|part| part.kind),
+            words: prompt,
             attached,
             images: request.images.clone(),
         })
@@ -179,7 +192,8 @@ impl<'a> Delegate<'a> {
     /// The pages that the task links to, for a subagent that could only guess what they say. A
     /// model that writes the task itself can tell what matters of them.
     fn pages_for(&self, agent: &Agent, prompt: &str) -> String {
-        if !self.reply.hands_over || agent.tools.offers(tool_names::WEB_FETCH) {
+        let is_handed_over = !step::parts(&self.journal.own_steps()).is_empty();
+        if !is_handed_over || agent.tools.offers(tool_names::WEB_FETCH) {
             return String::new();
         }
         let is_linked =
@@ -195,16 +209,30 @@ impl<'a> Delegate<'a> {
         pages
     }
 
-    /// What the subagents before this one answered to their parts of the same message.
+    /// For a subagent that is handed the person's own words, unless it remembers that by itself.
+    async fn last_exchange(&self, agent: &Agent) -> Result<String, ToolError> {
+        let last = LastExchange::of(self.parent).await?;
+        let is_unknown = |last: &LastExchange| {
+            !agent.keeps_history || last.handler.as_ref() != Some(&agent.name)
+        };
+        Ok(last
+            .filter(is_unknown)
+            .map(|last| last.as_background() + "\n")
+            .unwrap_or_default())
+    }
+
+    /// What has come of the parts of the same message before this one.
     fn earlier_parts(&self) -> String {
-        let mut text = String::new();
-        if !self.reply.hands_over {
-            return text;
-        }
         let steps = self.journal.own_steps();
-        let calls = self.reply.calls.iter();
-        for result in calls.filter_map(|call| step::result_of(&steps, call)) {
-            let answer = text::clip(&text::one_line(&result.text), MAX_EARLIER_ANSWER_CHARACTERS);
+        let results = self
+            .reply
+            .calls
+            .iter()
+            .filter_map(|call| step::result_of(&steps, call));
+        let said = step::said_of_parts(&steps).flatten();
+        let mut text = String::new();
+        for answer in said.chain(results.map(|result| result.text.as_str())) {
+            let answer = text::clip(&text::one_line(answer), MAX_EARLIER_ANSWER_CHARACTERS);
             let _ = writeln!(
                 text,
                 "[Another helper has finished its part]\n> {answer}\n[Your part]"
@@ -258,7 +286,7 @@ impl<'a> Delegate<'a> {
         Some(Request {
             mode: Mode::Background,
             agent: Some(agent.name.clone()),
-            text: task.words.clone(),
+            text: format!("{}{}", task.background, task.words),
             attached: task.attached.clone(),
             heard: String::new(),
             at: Timestamp::now(),

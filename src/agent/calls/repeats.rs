@@ -45,20 +45,6 @@ fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
     matches!(texts[..], [latest, before, ..] if latest == before)
 }
 
-/// The stricter rule for a guided model, which is asked for more calls and then tends to copy its
-/// last. A change is made once. Anything else may be tried again only after a change.
-pub fn is_done_already(steps: &[Step], call: &ToolCall) -> bool {
-    let mut changed_since = false;
-    for (other, result) in step::finished_calls(steps).rev() {
-        let changed = did(result, Effect::changes_something);
-        if other.same_as(call) {
-            return !changed_since || changed && result.effect != Some(Effect::Shell);
-        }
-        changed_since |= changed;
-    }
-    false
-}
-
 fn did(result: &CallResult, is_such: fn(Effect) -> bool) -> bool {
     result.outcome == CallOutcome::Worked && result.effect.is_some_and(is_such)
 }
@@ -88,14 +74,5 @@ mod tests {
         let again = call("c", "ask_x");
         assert!(is_stale(&after(&[first.clone(), second.clone()]), &again));
         assert!(!is_stale(&after(&[first, between, second]), &again));
-    }
-
-    #[test]
-    fn a_guided_model_looks_again_after_a_change_but_makes_no_change_twice() {
-        let worked = |name| round(name, name, "ok", CallOutcome::Worked);
-        let steps = after(&[worked("Read"), worked("Edit"), worked("Bash")]);
-        let done =
-            ["Read", "Edit", "Bash", "Glob"].map(|name| is_done_already(&steps, &call("z", name)));
-        assert_eq!(done, [false, true, true, false]);
     }
 }

@@ -60,6 +60,13 @@ impl Known {
         }
     }
 
+    /// What it knows of this server alone, or of all.
+    pub fn on(mut self, server: Option<&str>) -> Self {
+        self.findings
+            .retain(|(name, _)| server.is_none_or(|server| server == name));
+        self
+    }
+
     /// A thing may come more than once.
     pub fn things(&self) -> impl Iterator<Item = &Thing> {
         self.findings

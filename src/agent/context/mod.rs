@@ -4,6 +4,7 @@ pub mod briefing;
 pub mod earlier;
 mod heading;
 pub mod known;
+pub mod last_exchange;
 pub mod opening;
 pub mod prefetch;
 pub mod recent;

@@ -21,6 +21,8 @@ const MAX_THINGS: usize = 8;
 /// An agent's last exchange.
 #[derive(Default)]
 pub struct Recent {
+    /// Its task, as a guided model read it.
+    pub message: String,
     pub answer: String,
     /// Those that worked.
     pub calls: Vec<ToolCall>,
@@ -38,6 +40,7 @@ impl Recent {
             };
             let steps = db.steps_of(last.run)?;
             let mut recent = Self {
+                message: step::parts(&steps).iter().map(|part| &part.words).join(" "),
                 answer: last.text,
                 ..Self::default()
             };
@@ -54,27 +57,33 @@ impl Recent {
         read.await
     }
 
-    /// The things that its calls named. Failing that, those that its answer did.
+    /// The things that its calls named.
+    pub fn touched<'a>(&self, known: &'a Known) -> Vec<&'a Thing> {
+        named_in(&self.touched, known)
+    }
+
+    /// Those, or else the things that its answer named.
     pub fn things<'a>(&self, known: &'a Known) -> Vec<&'a Thing> {
-        let named_in = |text: &str| -> Vec<&'a Thing> {
-            let is_named = |thing: &&Thing| {
-                let mut names = thing.id.iter().map(|(_, id)| id).chain([&thing.label]);
-                names.any(|name| terms::stands_in(text, &name.to_lowercase()))
-            };
-            let named = known.things().filter(is_named);
-            named
-                .unique_by(|thing| (&thing.label, &thing.noun))
-                .take(MAX_THINGS)
-                .collect()
-        };
-        if self.answer.is_empty() {
-            return Vec::new();
-        }
-        let touched = named_in(&self.touched);
+        let touched = self.touched(known);
         if touched.is_empty() {
-            named_in(&self.answer.to_lowercase())
+            named_in(&self.answer.to_lowercase(), known)
         } else {
             touched
         }
     }
+}
+
+fn named_in<'a>(text: &str, known: &'a Known) -> Vec<&'a Thing> {
+    if text.is_empty() {
+        return Vec::new();
+    }
+    let is_named = |thing: &&Thing| {
+        let mut names = thing.id.iter().map(|(_, id)| id).chain([&thing.label]);
+        names.any(|name| terms::stands_in(text, &name.to_lowercase()))
+    };
+    let named = known.things().filter(is_named);
+    named
+        .unique_by(|thing| (&thing.label, &thing.noun))
+        .take(MAX_THINGS)
+        .collect()
 }

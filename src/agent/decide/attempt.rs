@@ -156,6 +156,28 @@ impl Attempt<'_> {
         })
     }
 
+    /// Like `ask_for_json`, but the same prompt is put to a model only once. None if its choice
+    /// cannot be read.
+    pub async fn decide(&self, prompt: &Prompt) -> Result<Option<Value>, RunError> {
+        if let Some(decision) = self.remembered(prompt) {
+            return Ok(Some(decision));
+        }
+        let Said::Usable(decision) = self.ask_for_json::<Value>(prompt).await? else {
+            return Ok(None);
+        };
+        let decisions = &self.agent_run.registry.decisions;
+        decisions.keep(self.connection.model, prompt, decision.clone());
+        Ok(Some(decision))
+    }
+
+    /// What the model decided when it was last given this prompt.
+    pub fn remembered(&self, prompt: &Prompt) -> Option<Value> {
+        self.agent_run
+            .registry
+            .decisions
+            .get(self.connection.model, prompt)
+    }
+
     /// The call without secrets, and in a shape that every host takes back.
     pub fn fit_to_store(&self, call: ToolCall) -> ToolCall {
         let call = shortlist::unwrapped(with_an_object(call));
@@ -173,7 +195,8 @@ impl Attempt<'_> {
         })
     }
 
-    /// The step that tells the model of its slip, and then gives it this advice.
+    /// The step that tells the model of its slip, and then gives it this advice. A guided choice
+    /// needs none, since its schema says it all.
     pub fn correction(&self, slip: &Slip, advice: &str) -> Step {
         let (cause, told) = match slip {
             Slip::Empty => ("an empty reply", "Your reply was empty."),
@@ -196,8 +219,11 @@ impl Attempt<'_> {
             self.agent_run.agent().name
         );
         self.agent_run.emit(EventKind::Repaired);
-        let text = format!("{told} {advice}");
-        Step::Correction { text }
+        let text = format!("{told} {advice}").trim_end().to_owned();
+        Step::Correction {
+            text,
+            is_of_a_choice: advice.is_empty(),
+        }
     }
 }
 

@@ -5,7 +5,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     agent::team::signature,
-    domain::message::{ToolCall, ToolSpec},
+    domain::{
+        message::{ToolCall, ToolSpec},
+        tool_names,
+    },
 };
 
 /// One way to call a tool. A tool with several actions has a form for each.
@@ -65,6 +68,16 @@ impl CallForm {
     pub fn fixing(mut self, name: &str, value: &str) -> Self {
         self.fixed.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// With its file before it, a small model would search the others at random.
+    pub fn only_finds_files(&self) -> bool {
+        let finders = [
+            tool_names::GLOB,
+            tool_names::GREP,
+            tool_names::SEARCH_DOCUMENTS,
+        ];
+        finders.contains(&self.tool.as_str())
     }
 
     /// Such as `Read(path, limit?): Get what a text file says.`

@@ -21,7 +21,7 @@ use super::{
         size::PromptSize,
     },
     task::Task,
-    team::toolset::Toolset,
+    team::{registry::AgentRegistry, toolset::Toolset},
 };
 use crate::{
     config::Model,
@@ -127,10 +127,15 @@ pub async fn compact_early(
 
 /// Requests that leave the start of the orchestrator's in its host's cache. The one that it needs
 /// first comes last, for hosts that keep only one.
-pub fn warm_up_prompts(toolset: &Toolset, model: &Model, abilities: &Abilities) -> Vec<Prompt> {
+pub async fn warm_up_prompts(
+    registry: &AgentRegistry,
+    toolset: &Toolset,
+    model: &Model,
+    abilities: &Abilities,
+) -> Vec<Prompt> {
     let starts = match abilities.call_mode(model) {
         CallMode::Native => vec![native::prefix(toolset, abilities).start],
-        CallMode::Guided => guided::first_requests(toolset),
+        CallMode::Guided => guided::first_requests(registry, toolset).await,
     };
     let shortest = |start: Prompt| Prompt {
         max_tokens: Some(1),

@@ -111,11 +111,15 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
             Step::Replayed { messages: past } => {
                 messages.extend(past.iter().map(|message| message.to_message(defuse)));
             }
+            Step::Correction {
+                is_of_a_choice: true,
+                ..
+            } if !prefix.asks_for_calls() => {}
             Step::Notes { text, .. }
             | Step::Earlier { text }
             | Step::Briefing { text, .. }
             | Step::Prefetched { text, .. }
-            | Step::Correction { text }
+            | Step::Correction { text, .. }
             | Step::Nudge { text } => messages.push(Message::user(defuse(text))),
             Step::Shortlist { text } if prefix.calls.can_use_shortlist() => {
                 messages.push(Message::user(defuse(text)));
@@ -133,6 +137,8 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 messages.extend(result_images(reply, &results));
             }
             Step::Shortlist { .. }
+            | Step::Reading { .. }
+            | Step::PartDone { .. }
             | Step::Approved { .. }
             | Step::Started { .. }
             | Step::Finished(_)
@@ -274,7 +280,10 @@ mod tests {
                     text,
                     images: vec![],
                 },
-                Move::Ask if die % 5 == 0 => Step::Correction { text },
+                Move::Ask if die % 5 == 0 => Step::Correction {
+                    text,
+                    is_of_a_choice: false,
+                },
                 Move::Ask => reply(id, die, text),
                 Move::Call(reply) if die > 20 => result(&own, &reply, die, &text),
                 Move::Nudge(text) => Step::Nudge { text: text.into() },

@@ -8,7 +8,7 @@ use std::{
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::remote_tools::RemoteTools;
+use super::{decisions::Decisions, remote_tools::RemoteTools};
 use crate::{
     config::{self, Agent, Config, Problem},
     domain::tool_names,
@@ -51,6 +51,7 @@ pub struct AgentRegistry {
     pub config: Arc<Config>,
     /// The settings' own, and those about skills and the sandbox.
     pub warnings: Vec<Problem>,
+    pub decisions: Decisions,
     resources: HashMap<String, AgentResources>,
     /// The agents whose tools have been looked over.
     reviewed: Mutex<HashSet<String>>,
@@ -90,6 +91,7 @@ impl AgentRegistry {
         Self {
             config: Arc::new(config),
             warnings: config::summed_up(&distinct.collect_vec()),
+            decisions: Decisions::default(),
             resources,
             reviewed: Mutex::default(),
         }

@@ -65,6 +65,7 @@ pub async fn stop(engine: &Engine, invocation: &Invocation) -> CommandResult {
 pub async fn undo(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let person = invocation.person.clone();
     let place = invocation.place;
+    engine.registry().decisions.forget();
     let undo = engine.store.write(move |db| {
         let turn = match last_turn(db, &person, &place)? {
             LastTurn::Undoable(turn) => turn,
@@ -82,6 +83,7 @@ pub async fn undo(engine: &Engine, invocation: &Invocation) -> CommandResult {
 pub async fn retry(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let person = invocation.person.clone();
     let place = invocation.place;
+    engine.registry().decisions.forget();
     let retry = engine.store.write(move |db| {
         let turn = match last_turn(db, &person, &place)? {
             LastTurn::Undoable(turn) => turn,

@@ -106,13 +106,15 @@ impl Transcript {
                         items.push(Item::Call(read_call(call, subagent, &steps, secrets)));
                     }
                 }
-                Step::Correction { text } => items.push(Item::Slip(secrets.mask(text))),
+                Step::Correction { text, .. } => items.push(Item::Slip(secrets.mask(text))),
                 Step::Nudge { text } => items.push(Item::Nudge(secrets.mask(text))),
                 Step::Summary { .. } => items.push(Item::Summarised),
                 Step::Notes { .. }
                 | Step::Earlier { .. }
                 | Step::Shortlist { .. }
                 | Step::Briefing { .. }
+                | Step::Reading { .. }
+                | Step::PartDone { .. }
                 | Step::Replayed { .. }
                 | Step::Approved { .. }
                 | Step::Started { .. }

@@ -72,6 +72,7 @@ async fn warm(engine: &Engine, toolset: &Toolset, patience: Duration) {
         Ok(abilities) if model.preload => abilities,
         _ => return,
     };
+    let prompts = agent::warm_up_prompts(&engine.registry(), toolset, model, &abilities).await;
     let request = QueueRequest {
         conversation: ConversationId(0),
         background: true,
@@ -83,7 +84,7 @@ async fn warm(engine: &Engine, toolset: &Toolset, patience: Duration) {
         return;
     }
     let config = engine.config();
-    for prompt in agent::warm_up_prompts(toolset, model, &abilities) {
+    for prompt in prompts {
         let outgoing = Outgoing {
             run: None,
             model,

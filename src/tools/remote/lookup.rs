@@ -13,7 +13,7 @@ use crate::{
 /// Of one server.
 const MAX_LISTINGS: usize = 12;
 /// How far ahead a listing that wants a range of days is asked.
-const DAYS_AHEAD: i64 = 60;
+pub const DAYS_AHEAD: i64 = 60;
 const STARTS: [&str; 5] = ["start", "from", "since", "after", "min"];
 const ENDS: [&str; 5] = ["end", "to", "until", "before", "max"];
 

@@ -25,6 +25,7 @@ use self::elicitation::Person;
 pub use self::{
     memory::{Finding, ServerMemory},
     show_more::ShowMore,
+    things::Things,
 };
 use super::{Call, Intent, Output, Tool, ToolError, ToolResult, spec_of};
 use crate::{

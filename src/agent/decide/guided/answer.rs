@@ -1,91 +1,149 @@
-//! The answer in plain words, from the model or from code.
+//! The answer: what code has to say of each part, and the model's own words where they are needed.
 
-use super::{
-    answer_prompt,
-    choose::{calls_for_request, has_text_at_hand, routes},
-    worker,
-};
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{Next, Progress, prefix, routes};
 use crate::{
     agent::{
-        answer::{self, Verdict, changes::Changes},
-        decide::attempt::{Attempt, Said, Slip},
+        answer::{self, Verdict, changes::Changes, no_reply},
+        decide::{
+            attempt::{Attempt, Said, Slip},
+            repair,
+        },
         error::RunError,
-        moves,
     },
     domain::{
         effect::Effect,
+        message::Prompt,
         step::{self, CallOutcome, CallResult, Reply, Step},
     },
+    util::text,
 };
 
 const ANSWER_AGAIN: &str = "Answer in plain words.";
+const ANSWER_ALL: &str = "Now answer all that I asked briefly, with exact numbers. Where I \
+    corrected myself, go by the correction.";
+const ANSWER_THIS: &str = "Now answer only this, briefly and from the text above:";
+/// Reading more than this a second time takes too long on a CPU.
+const MAX_REREAD_TOKENS: usize = 500;
+const MAX_QUESTION_CHARACTERS: usize = 300;
 
-/// Has the model answer, unless code can say it all. Whatever went wrong is told by code.
-pub async fn answer(attempt: &Attempt<'_>, steps: &[Step]) -> Result<Step, RunError> {
-    let deeds = Changes::in_steps(steps);
-    if let Some(report) = report_by_code(attempt, steps, &deeds) {
-        return Ok(Step::Reply(Reply::answer(report)));
+/// What a worker's calls come to. Changes and failures are told by code.
+pub(super) fn of_calls(progress: Progress) -> Next {
+    let results: Vec<_> = progress.steps.iter().filter_map(Step::as_result).collect();
+    // What a command printed may be just what was asked for, even if it failed.
+    let has_news = |result: &&CallResult| match result.effect {
+        Some(Effect::Shell) => result.outcome != CallOutcome::Denied,
+        Some(effect) => !effect.changes_something() && !result.outcome.is_failure(),
+        None => false,
+    };
+    let changes = Changes::in_steps(progress.steps);
+    let ends_in_a_confirmation = results
+        .last()
+        .is_some_and(|last| last.confirmation.is_some());
+    if results.is_empty() || results.iter().any(has_news) && !ends_in_a_confirmation {
+        return Next::Talk;
     }
-    match attempt.reply_to(&answer_prompt::of(attempt, steps)).await? {
-        Said::Usable(reply) if reply.calls.is_empty() && !worker::is_like_a_call(&reply.text) => {
-            Ok(Step::Reply(truthful(attempt, reply).await?))
+    if changes.0.is_empty() {
+        let reasons = results
+            .iter()
+            .map(|result| result.text.trim_start_matches("Error: "));
+        return Next::Said(format!(
+            "I could not find that out. {}",
+            reasons.unique().join(" ")
+        ));
+    }
+    Next::Said(changes.account())
+}
+
+/// The whole answer, if no part needs the model's words.
+pub fn by_code(steps: &[Step]) -> Option<Reply> {
+    let said: Option<Vec<_>> = step::said_of_parts(steps).collect();
+    said.filter(|said| !said.is_empty())
+        .map(|said| Reply::answer(said.join("\n")))
+}
+
+pub async fn of_parts(attempt: &Attempt<'_>) -> Result<Step, RunError> {
+    let steps = attempt.journal.own_steps();
+    if let Some(reply) = by_code(&steps) {
+        return Ok(Step::Reply(reply));
+    }
+    Ok(match in_words(attempt, &prompt(attempt, &steps)).await? {
+        Ok(mut reply) => {
+            let said = step::said_of_parts(&steps).flatten();
+            let whole = said.chain([reply.text.as_str()]).join("\n");
+            reply.text = whole;
+            Step::Reply(reply)
         }
-        Said::Usable(_) => Ok(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
-        Said::Slip(slip) => Ok(attempt.correction(&slip, ANSWER_AGAIN)),
-    }
+        Err(correction) => correction,
+    })
 }
 
-/// The whole answer, where a model could only garble it or make one up.
-fn report_by_code(attempt: &Attempt, steps: &[Step], deeds: &Changes) -> Option<String> {
-    let finished: Vec<_> = step::finished_calls(steps).collect();
-    if finished.is_empty() || !moves::unanswered_words(steps).is_empty() {
-        return None;
-    }
-    if finished.iter().any(|(_, result)| has_output(result)) {
-        return if deeds.has_failures() {
-            None
-        } else {
-            confirmations(steps)
-        };
-    }
-    let mut effects = finished.iter().filter_map(|(_, result)| result.effect);
-    if !effects.any(Effect::changes_something) && has_text_at_hand(attempt, steps) {
-        return None;
-    }
-    Some(deeds.account()).filter(|account| !account.is_empty())
-}
-
-/// What a failed command printed may be just what was asked for.
-fn has_output(result: &CallResult) -> bool {
-    let is_failed_command =
-        result.outcome == CallOutcome::Failed && result.effect == Some(Effect::Shell);
-    !result.outcome.is_failure() || is_failed_command
-}
-
-/// The tools' own words, if they cover the whole message.
-fn confirmations(steps: &[Step]) -> Option<String> {
-    if steps
-        .iter()
-        .filter_map(Step::as_reply)
-        .any(|reply| reply.leaves_talk)
-    {
-        return None;
-    }
-    let results = steps.iter().filter_map(Step::as_result);
-    let sentences = results
-        .filter(|result| has_output(result))
-        .map(|result| result.confirmation.as_deref());
-    Some(sentences.collect::<Option<Vec<_>>>()?.join("\n"))
-}
-
-/// A worker that tried no change gets one more chance to. Routing would only come out the same.
-async fn truthful(attempt: &Attempt<'_>, answer: Reply) -> Result<Reply, RunError> {
-    match answer::review(attempt, answer).await? {
-        Verdict::Untried(instead)
-            if !routes(attempt.agent_run) && attempt.has_turns_for_a_call() =>
-        {
-            Ok(calls_for_request(attempt).await?.unwrap_or(instead))
+/// The model's words once they are reviewed, or the correction that they earned.
+pub async fn in_words(
+    attempt: &Attempt<'_>,
+    prompt: &Prompt,
+) -> Result<Result<Reply, Step>, RunError> {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^\{\s*"(calls|tool|result)"\s*:"#).expect("the pattern is valid")
+    });
+    Ok(match attempt.reply_to(prompt).await? {
+        Said::Usable(draft) if draft.calls.is_empty() && !CALL.is_match(&draft.text) => {
+            let (Verdict::Answer(reply) | Verdict::Untried(reply)) =
+                answer::review(attempt, draft).await?;
+            Ok(reply)
         }
-        Verdict::Answer(reply) | Verdict::Untried(reply) => Ok(reply),
+        Said::Usable(_) => Err(attempt.correction(&Slip::MalformedCall, ANSWER_AGAIN)),
+        Said::Slip(slip) => Err(attempt.correction(&slip, ANSWER_AGAIN)),
+    })
+}
+
+/// A worker answers best away from its tools and its example, which it would copy. But a long
+/// text is in the host's cache after those, and stays there.
+fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
+    let prefix = prefix(attempt.agent_run, attempt.toolset);
+    let chat = attempt.prompt(&attempt.toolset.chat_prefix());
+    let tokens = attempt.connection.window().estimator.prompt(&chat);
+    let is_plain_talk = !step::has_calls(steps) && step::said_of_parts(steps).count() <= 1;
+    let prompt = if prefix.asks_for_calls() && tokens > MAX_REREAD_TOKENS {
+        attempt.prompt(&prefix)
+    } else if is_plain_talk && step::read_sources(steps).next().is_none() {
+        return chat;
+    } else if routes(attempt.agent_run) {
+        chat
+    } else {
+        repair::without_headers(chat)
+    };
+    prompt.followed_by(repair::defuse(&instruction(attempt, steps)))
+}
+
+/// The words are said again, or the model would report all that its results hold.
+fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
+    let said: Vec<_> = step::said_of_parts(steps).collect();
+    let parts = step::parts(steps).iter().rev().zip(said.iter().rev());
+    let unanswered = parts
+        .filter(|(_, said)| said.is_none())
+        .map(|(part, _)| part.words.as_str());
+    let words = text::one_line(&unanswered.collect_vec().into_iter().rev().join(" "));
+    let instruction = if step::has_joined(steps) || words.is_empty() {
+        ANSWER_ALL.to_owned()
+    } else {
+        format!(
+            "{ANSWER_THIS} {}",
+            text::clip(&words, MAX_QUESTION_CHARACTERS)
+        )
+    };
+    with_leave_to_be_quiet(attempt, instruction)
+}
+
+/// A small model follows only its latest instruction.
+pub fn with_leave_to_be_quiet(attempt: &Attempt, instruction: String) -> String {
+    if attempt.agent_run.may_stay_quiet() {
+        format!("{instruction} {}", no_reply::OFFER)
+    } else {
+        instruction
     }
 }

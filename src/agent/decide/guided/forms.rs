@@ -8,10 +8,28 @@ use crate::{
     },
     config::PermissionMode,
     domain::{message::ToolSpec, tool_names},
+    util::text::terms,
 };
 
-/// Every tool and subagent that the agent has.
-pub fn all(toolset: &Toolset) -> Vec<CallForm> {
+const MAX_UNLISTED_TOOLS: usize = 6;
+
+/// Like `built_in`, with those of its servers' tools that are listed or fit these words.
+pub fn all(toolset: &Toolset, words: &str) -> Vec<CallForm> {
+    let stems = terms::of_action(words);
+    let remote = &toolset.help.tools;
+    let fitting = remote
+        .search(&stems)
+        .map(|(tool, _)| tool)
+        .filter(|tool| !tool.is_listed);
+    let listed = remote.all.iter().filter(|tool| tool.is_listed);
+    let chosen = listed.chain(fitting.take(MAX_UNLISTED_TOOLS));
+    let mut forms = built_in(toolset);
+    forms.extend(chosen.flat_map(|tool| of_tool(toolset, &tool.spec)));
+    forms
+}
+
+/// The agent's built-in tools and its subagents.
+pub fn built_in(toolset: &Toolset) -> Vec<CallForm> {
     let mut forms = of_tools(toolset, |_| true);
     let agents = &toolset.help.agents;
     let own_specs = agents
@@ -26,9 +44,9 @@ pub fn all(toolset: &Toolset) -> Vec<CallForm> {
     forms
 }
 
-/// The forms of the chosen tools.
+/// The forms of the chosen built-in tools.
 pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> Vec<CallForm> {
-    let chosen = toolset.tools().filter(|tool| is_chosen(tool));
+    let chosen = toolset.built_ins.iter().filter(|tool| is_chosen(tool));
     chosen
         .flat_map(|tool| of_tool(toolset, &tool.spec))
         .collect()
@@ -39,6 +57,11 @@ fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
     match spec.name.as_str() {
         // A small model that can write a plan does so in place of the work.
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
+        tool_names::FIND_HELP
+            if !toolset.help.agents.has_unlisted() && !toolset.help.skills.has_unlisted() =>
+        {
+            Vec::new()
+        }
         tool_names::ASK_USER_QUESTION | tool_names::SHOW_MORE => Vec::new(),
         tool_names::REMEMBER => vec![
             form("save_note")
@@ -65,6 +88,10 @@ fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
                 .described_as("Show what is scheduled, with each one's id.")
                 .asking_for(&[])
                 .fixing("action", "list"),
+            form("move_reminder")
+                .described_as("Give one another time. List them first to get its id.")
+                .asking_for(&["id", "when"])
+                .fixing("action", "change"),
             form("cancel_reminder")
                 .described_as("Cancel one. List them first to get its id.")
                 .asking_for(&["id"])

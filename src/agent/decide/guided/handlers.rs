@@ -1,39 +1,47 @@
 //! Who could handle a message: chat, each subagent, and each kind of thing that the agent does
 //! itself.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use itertools::Itertools;
 
 use super::forms;
 use crate::{
     agent::{
+        agent_run::AgentRun,
+        context::last_exchange::LastExchange,
         decide::call_form::CallForm,
         team::{
+            registry::AgentRegistry,
+            remote_tools::{self, RemoteTools},
             shortlist::{self, Shortlist},
             toolset::{OfferedTool, Toolset},
         },
     },
     config::{Agent, GENERAL_PURPOSE},
-    domain::{
-        step::{self, Step},
-        tool_names,
-    },
+    domain::{reading::Kind, tool_names},
     skills::Skill,
+    tools::remote::naming,
     util::text,
 };
 
 const CHAT: &str = "Small talk, general knowledge, writing, translating, questions about this \
     chat or an attached text, and what nobody else can do.";
 const MAX_DESCRIPTION_CHARACTERS: usize = 400;
+const MAX_NAMED_ACTIONS: usize = 12;
+const MAX_EXAMPLE_CHARACTERS: usize = 80;
+/// How long a message waits for the subagents' servers, whose tools say what they are for.
+const SERVERS_PATIENCE: Duration = Duration::from_secs(3);
 
 /// One choice in routing.
 pub struct Handler {
     pub name: String,
     pub description: String,
     /// Messages that it should get.
-    pub examples: Vec<String>,
+    pub examples: Vec<(String, Kind)>,
     pub work: Work,
+    pub has_servers: bool,
     /// It is there for one message only, so it is no part of the request's fixed start.
     pub is_shortlisted: bool,
 }
@@ -47,36 +55,38 @@ pub enum Work {
     Skill(String),
     /// The agent calls one of these itself.
     Tools(Vec<CallForm>),
+    /// The agent uses the server of this name, or all that it has.
+    Server(Option<String>),
 }
 
-/// A kind of thing that built-in tools do.
-struct Kind {
+/// A sort of thing that built-in tools do.
+struct Group {
     name: &'static str,
     description: &'static str,
     examples: &'static [&'static str],
     tools: &'static [&'static str],
 }
 
-const CONVERSATION_KINDS: [Kind; 4] = [
-    Kind {
+const CONVERSATION_GROUPS: [Group; 4] = [
+    Group {
         name: "reminder",
         description: "Sets, lists and cancels reminders, and schedules work for later.",
         examples: &["Ping me on Friday at 8 about the rent."],
         tools: &[tool_names::SCHEDULE],
     },
-    Kind {
+    Group {
         name: "remember",
         description: "Saves or forgets a lasting note, when asked to.",
-        examples: &["Don't forget that my sister is called Ida."],
+        examples: &["Keep in mind that my sister is called Ida."],
         tools: &[tool_names::REMEMBER],
     },
-    Kind {
+    Group {
         name: "old_chats",
         description: "Only for what people said here on earlier days, or to each other.",
         examples: &["What did we decide about the fence last month?"],
         tools: &[tool_names::RECALL, tool_names::READ_CHANNEL],
     },
-    Kind {
+    Group {
         name: "send_file",
         description: "Uploads an existing file to the chat.",
         examples: &[],
@@ -84,7 +94,7 @@ const CONVERSATION_KINDS: [Kind; 4] = [
     },
 ];
 /// The built-in subagent goes by this too. Under its own name it draws whatever nobody else takes.
-const FILES: Kind = Kind {
+const FILES: Group = Group {
     name: "files_and_shell",
     description: "Only for creating, changing or listing files, or running a shell command.",
     examples: &["Which files are in the reports folder?"],
@@ -98,28 +108,28 @@ const FILES: Kind = Kind {
         tool_names::TODO_WRITE,
     ],
 };
-const DOCUMENTS: Kind = Kind {
+const DOCUMENTS: Group = Group {
     name: "documents",
     description: "Looks up a fact in the owner's own papers, such as manuals, contracts and bills.",
     examples: &["When does the warranty on our freezer end?"],
     tools: &[tool_names::SEARCH_DOCUMENTS],
 };
-const FIND_HELP: Kind = Kind {
+const FIND_HELP: Group = Group {
     name: "list_helpers",
     description: "Only for a question about which helpers or skills there are.",
     examples: &[],
     tools: &[tool_names::FIND_HELP],
 };
-const WEB_SEARCH: Kind = Kind {
+const WEB_SEARCH: Group = Group {
     name: "web_search",
     description: "Looks up news and anything current on the web.",
     examples: &[
-        "What time does the Elmwood market open on Sunday?",
-        "When is the Westgate jazz festival?",
+        "Who won the cycling race yesterday?",
+        "Are there roadworks on the ring road?",
     ],
     tools: &[tool_names::WEB_SEARCH, tool_names::WEB_FETCH],
 };
-const WEB_PAGE: Kind = Kind {
+const WEB_PAGE: Group = Group {
     name: "open_web_page",
     description: "Opens a web address that the message gives, if it is not attached.",
     examples: &[],
@@ -127,35 +137,77 @@ const WEB_PAGE: Kind = Kind {
 };
 
 /// Those for every message. Chat comes first, and no two have one name.
-pub fn of(toolset: &Toolset) -> Vec<Handler> {
+pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
     let help = &toolset.help;
+    let servers = help
+        .agents
+        .listed()
+        .flat_map(|agent| &registry.resources(agent).servers);
+    let started = join_all(servers.map(|server| server.listing()));
+    let _ = tokio::time::timeout(SERVERS_PATIENCE, started).await;
+
     let mut handlers = vec![Handler::new("chat", CHAT, Work::Chat)];
-    handlers.extend(help.agents.listed().map(|agent| subagent(toolset, agent)));
-    handlers.extend(own_kinds(toolset).filter_map(|kind| built_in(toolset, kind)));
-    let servers = toolset.tools().filter_map(|tool| tool.server.as_ref());
-    handlers.extend(servers.dedup().map(|name| server(toolset, name)));
+    handlers.extend(
+        help.agents
+            .listed()
+            .map(|agent| subagent(registry, toolset, agent)),
+    );
+    handlers.extend(own_groups(toolset).filter_map(|group| built_in(toolset, group)));
+    let servers = help
+        .tools
+        .all
+        .iter()
+        .filter_map(|tool| tool.server.as_ref());
+    handlers.extend(servers.dedup().map(|name| server(&help.tools, name)));
     handlers.extend(help.skills.listed().map(|it| skill(it)));
     with_distinct_names(handlers)
 }
 
 /// Those for every message, and then the shortlist for this one. The subagent that had the last
 /// message is on it, since a follow-up seldom names its subject.
-pub fn for_message(toolset: &Toolset, words: &str, last_subagent: Option<&str>) -> Vec<Handler> {
+pub async fn for_message(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    words: &str,
+    last: Option<&LastExchange>,
+) -> Vec<Handler> {
+    let registry = &agent_run.registry;
     let Shortlist { agents, skills } = toolset.help.shortlist(words);
+    let last_handler = last.and_then(|last| last.handler.as_ref());
     let mut unlisted = toolset.help.agents.unlisted();
-    let last = unlisted.find(|agent| Some(agent.name.as_str()) == last_subagent);
+    let last = unlisted.find(|agent| Some(&agent.name) == last_handler);
     let agents = agents.iter().chain(last).unique_by(|agent| &agent.name);
     let shortlisted = agents
-        .map(|agent| subagent(toolset, agent))
+        .map(|agent| subagent(registry, toolset, agent))
         .chain(skills.iter().map(|it| skill(it)));
+    let shortlisted: Vec<_> = shortlisted.collect();
 
-    let mut handlers = of(toolset);
-    handlers.extend(shortlisted.map(|handler| Handler {
+    let mut handlers = of(registry, toolset).await;
+    handlers.extend(shortlisted.into_iter().map(|handler| Handler {
         description: shortlist::brief(&handler.description),
         is_shortlisted: true,
         ..handler
     }));
     with_distinct_names(handlers)
+}
+
+/// The only handler of a subagent with a task.
+pub fn itself(toolset: &Toolset) -> Handler {
+    let name = &toolset.agent.name;
+    let tools = &toolset.help.tools;
+    if tools.all.is_empty() {
+        return Handler::new(name, "", Work::Tools(forms::built_in(toolset)));
+    }
+    Handler::new(name, "", Work::Server(None)).with_tools(tools, &tools.all.iter().collect_vec())
+}
+
+pub fn named<'a>(handlers: &'a [Handler], name: &str) -> Option<&'a Handler> {
+    handlers.iter().find(|handler| handler.name == name)
+}
+
+pub fn of_agent<'a>(handlers: &'a [Handler], name: &str) -> Option<&'a Handler> {
+    let is_it = |work: &Work| matches!(work, Work::Subagent(agent) if agent.name == name);
+    handlers.iter().find(|handler| is_it(&handler.work))
 }
 
 fn with_distinct_names(mut handlers: Vec<Handler>) -> Vec<Handler> {
@@ -166,23 +218,6 @@ fn with_distinct_names(mut handlers: Vec<Handler>) -> Vec<Handler> {
         }
     }
     handlers
-}
-
-/// The forms of the handlers that have made calls so far. A skill may speak of any tool.
-pub fn forms_to_go_on_with(toolset: &Toolset, steps: &[Step]) -> Vec<CallForm> {
-    let was_called = |tool: &str| step::calls(steps).any(|call| call.name == tool);
-    if was_called(tool_names::SKILL) {
-        return forms::all(toolset);
-    }
-    let mut begun = Vec::new();
-    for handler in of(toolset) {
-        if let Work::Tools(forms) = handler.work
-            && forms.iter().any(|form| was_called(&form.tool))
-        {
-            begun.extend(forms);
-        }
-    }
-    begun
 }
 
 impl Handler {
@@ -197,29 +232,100 @@ impl Handler {
             description: text::clip(&text::one_line(description), MAX_DESCRIPTION_CHARACTERS),
             examples: Vec::new(),
             work,
+            has_servers: false,
             is_shortlisted: false,
         }
     }
+
+    /// Adds what these tools do to its description, and some of their first sentences as examples.
+    fn with_tools(mut self, all: &RemoteTools, tools: &[&OfferedTool]) -> Self {
+        // What a server has most tools for is what it is about.
+        let noun = |tool: &OfferedTool| naming::noun(&tool.spec.name);
+        let counts = tools.iter().map(|tool| noun(tool)).counts();
+        let tools = tools
+            .iter()
+            .sorted_by_key(|tool| std::cmp::Reverse(counts[&noun(tool)]))
+            .collect_vec();
+        let actions = tools
+            .iter()
+            .filter_map(|tool| all.action_of(&tool.spec.name));
+        let actions = actions.take(MAX_NAMED_ACTIONS).join(", ");
+        if !actions.is_empty() {
+            self.description = format!("{} Can: {actions}.", self.description)
+                .trim_start()
+                .to_owned();
+            self.has_servers = true;
+        }
+        let example = |tool: &&&OfferedTool| {
+            let kind = if tool.tool.seems_to_read() {
+                Kind::Question
+            } else {
+                Kind::Request
+            };
+            (as_order(&tool.spec.description), kind)
+        };
+        let (reads, changes): (Vec<_>, Vec<_>) =
+            tools.into_iter().partition(|it| it.tool.seems_to_read());
+        let own = changes.iter().interleave(&reads).map(example);
+        self.examples
+            .extend(own.filter(|(order, _)| !order.is_empty()).take(3));
+        self
+    }
 }
 
-fn subagent(toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
+/// "Turns on a lamp. More detail." as "Turn on a lamp."
+fn as_order(description: &str) -> String {
+    let sentence = text::one_line(remote_tools::first_sentence(description));
+    let (verb, rest) = sentence.split_once(' ').unwrap_or((&sentence, ""));
+    let verb = verb
+        .strip_suffix('s')
+        .filter(|it| !it.ends_with(['s', 'u']))
+        .unwrap_or(verb);
+    text::as_sentence(&text::clip(
+        format!("{verb} {rest}").trim_end(),
+        MAX_EXAMPLE_CHARACTERS,
+    ))
+}
+
+/// An example's kind is only shown, so its last mark tells well enough.
+fn with_kinds<'a>(examples: impl IntoIterator<Item = &'a str>) -> Vec<(String, Kind)> {
+    let kind = |example: &str| {
+        if example.ends_with('?') {
+            Kind::Question
+        } else {
+            Kind::Request
+        }
+    };
+    examples
+        .into_iter()
+        .map(|example| (example.to_owned(), kind(example)))
+        .collect()
+}
+
+fn subagent(registry: &AgentRegistry, toolset: &Toolset, agent: &Arc<Agent>) -> Handler {
     let (name, description) = match agent.name.as_str() {
         GENERAL_PURPOSE => (FILES.name, FILES.description),
         name => (name, agent.description.as_str()),
     };
-    let mut examples = agent.examples.clone();
+    let mut handler = Handler::new(name, description, Work::Subagent(agent.clone()));
+    handler.examples = with_kinds(agent.examples.iter().map(String::as_str));
     // Owners' examples tend to say "find out", and people just ask.
     if toolset.can_search && is_there_for(agent, &WEB_SEARCH) {
-        examples.extend(WEB_SEARCH.examples.iter().map(ToString::to_string));
+        handler
+            .examples
+            .extend(with_kinds(WEB_SEARCH.examples.iter().copied()));
+    }
+    if agent.name != GENERAL_PURPOSE {
+        let tools = RemoteTools::of(agent, registry.resources(agent));
+        handler = handler.with_tools(&tools, &tools.all.iter().collect_vec());
     }
     // A small model seldom picks a name that it has not seen picked.
-    if examples.is_empty() {
-        examples.push(shortlist::brief(&text::one_line(description)));
+    if handler.examples.is_empty() {
+        handler
+            .examples
+            .push((as_order(description), Kind::Request));
     }
-    Handler {
-        examples,
-        ..Handler::new(name, description, Work::Subagent(agent.clone()))
-    }
+    handler
 }
 
 fn skill(skill: &Skill) -> Handler {
@@ -227,47 +333,49 @@ fn skill(skill: &Skill) -> Handler {
     Handler::new(&skill.name, &skill.description, work)
 }
 
-fn is_there_for(agent: &Agent, kind: &Kind) -> bool {
-    agent.has_chosen_tools && agent.tools.names(kind.tools[0])
+fn is_there_for(agent: &Agent, group: &Group) -> bool {
+    agent.has_chosen_tools && agent.tools.names(group.tools[0])
 }
 
 /// Two handlers for one job would only split the vote, so a subagent that is there for it wins.
-fn own_kinds(toolset: &Toolset) -> impl Iterator<Item = &'static Kind> {
+fn own_groups(toolset: &Toolset) -> impl Iterator<Item = &'static Group> {
     let delegates = || toolset.help.agents.listed();
-    let mut kinds: Vec<&Kind> = CONVERSATION_KINDS.iter().collect();
+    let mut groups: Vec<&Group> = CONVERSATION_GROUPS.iter().collect();
     if !delegates().any(|agent| agent.name == GENERAL_PURPOSE) {
-        kinds.push(&FILES);
+        groups.push(&FILES);
     }
     let has_our_documents = |agent: &Arc<Agent>| agent.documents.is_none();
     if !delegates().any(|agent| is_there_for(agent, &DOCUMENTS) && has_our_documents(agent)) {
-        kinds.push(&DOCUMENTS);
+        groups.push(&DOCUMENTS);
     }
     let web = match toolset.tool(tool_names::WEB_SEARCH) {
         Some(_) => &WEB_SEARCH,
         None => &WEB_PAGE,
     };
     if !delegates().any(|agent| is_there_for(agent, web)) {
-        kinds.push(web);
+        groups.push(web);
     }
-    kinds.push(&FIND_HELP);
-    kinds.into_iter()
+    groups.push(&FIND_HELP);
+    groups.into_iter()
 }
 
-fn built_in(toolset: &Toolset, kind: &Kind) -> Option<Handler> {
-    let belongs = |tool: &OfferedTool| kind.tools.contains(&tool.spec.name.as_str());
+fn built_in(toolset: &Toolset, group: &Group) -> Option<Handler> {
+    let belongs = |tool: &OfferedTool| group.tools.contains(&tool.spec.name.as_str());
     let forms = forms::of_tools(toolset, belongs);
     if forms.is_empty() {
         return None;
     }
     Some(Handler {
-        examples: kind.examples.iter().map(ToString::to_string).collect(),
-        ..Handler::new(kind.name, kind.description, Work::Tools(forms))
+        examples: with_kinds(group.examples.iter().copied()),
+        ..Handler::new(group.name, group.description, Work::Tools(forms))
     })
 }
 
-fn server(toolset: &Toolset, name: &str) -> Handler {
-    let forms = forms::of_tools(toolset, |tool| tool.server.as_deref() == Some(name));
-    let mut tools = forms.iter().map(|form| form.shown.name.replace('_', " "));
-    let description = format!("Can {}.", tools.join(", "));
-    Handler::new(name, &description, Work::Tools(forms))
+fn server(tools: &RemoteTools, name: &str) -> Handler {
+    let own = tools
+        .all
+        .iter()
+        .filter(|tool| tool.server.as_deref() == Some(name));
+    Handler::new(name, "", Work::Server(Some(name.to_owned())))
+        .with_tools(tools, &own.collect_vec())
 }

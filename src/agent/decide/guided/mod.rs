@@ -1,57 +1,162 @@
-//! Guided mode: code does what code can, and the model makes one small choice at a time.
+//! Guided mode: the model picks from what code has looked up, and code writes the rest.
 //!
-//! An agent that talks to people first picks a [handler](handlers) for the message. A subagent
-//! with a task is a [worker] from the start. Either way the outcome is a reply like a native
-//! model's, for the same journal, gate and recovery. Only a reply that hands over is special: its
-//! calls run in order, and their answers end the run.
+//! A message is [read](reading) once, into parts that each have a [handler](handlers) and a kind.
+//! The parts are handled in order: by a subagent, by picks among a [`server`]'s tools and things,
+//! or by a [`worker`] that writes calls of built-in tools. What comes of it is a reply like a native
+//! model's, for the same journal, gate and recovery. Then the [`answer`] is put together.
 
 mod answer;
-mod answer_prompt;
-mod choose;
-mod ellipsis;
+mod examples;
 mod forms;
 mod handlers;
-mod joined;
-mod last_exchange;
-mod parts;
-mod question;
-mod routing;
+mod joints;
+mod reading;
+mod server;
 mod worker;
 
-use self::worker::Choice;
-pub use self::{
-    choose::{calls_for_request, forgotten_calls, owes_a_call, prefix},
-    joined::goes_to,
-};
+use self::handlers::{Handler, Work};
+pub use self::reading::goes_to;
 use super::attempt::Attempt;
 use crate::{
-    agent::{error::RunError, team::toolset::Toolset},
+    agent::{
+        agent_run::AgentRun,
+        calls::delegation_tools,
+        error::RunError,
+        prompt::render::PromptPrefix,
+        team::{registry::AgentRegistry, toolset::Toolset},
+    },
+    config::ORCHESTRATOR,
     domain::{
-        message::Prompt,
-        step::{Reply, Step},
+        message::{Prompt, ToolCall},
+        reading::Part,
+        step::{self, CallOutcome, Reply, Step},
+        tool_names,
     },
 };
 
-const NO_TOOL_FITS: &str = "I have no tool for that, so I did nothing.";
-const CHOOSE_AGAIN: &str = "Call one of your tools.";
+/// What comes next for one part of the message.
+enum Next {
+    Step(Step),
+    /// It is handled, and this is what to say of it.
+    Said(String),
+    /// It is handled, but for the model's own words.
+    Talk,
+}
+
+/// One part, and what has happened for it so far.
+#[derive(Clone, Copy)]
+struct Progress<'a> {
+    part: &'a Part,
+    steps: &'a [Step],
+}
 
 /// The next calls, or else the answer.
 pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
-    let steps = attempt.journal.own_steps();
-    match choose::next(attempt, &steps).await? {
-        Choice::Calls(reply) => Ok(Step::Reply(reply)),
-        Choice::Answer => answer::answer(attempt, &steps).await,
-        Choice::Decline => Ok(Step::Reply(Reply::answer(NO_TOOL_FITS))),
-        Choice::Slip(slip) => Ok(attempt.correction(&slip, CHOOSE_AGAIN)),
+    match advance(attempt).await? {
+        Some(step) => Ok(step),
+        None => answer::of_parts(attempt).await,
+    }
+}
+
+/// For a native model whose own words were false. None if it comes to nothing but more of them.
+pub async fn step_without_talk(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
+    let step = advance(attempt).await?;
+    let reply = step.filter(|step| step.as_reply().is_some());
+    Ok(reply.or_else(|| answer::by_code(&attempt.journal.own_steps()).map(Step::Reply)))
+}
+
+/// Handles parts until one needs calls. None once all are handled.
+async fn advance(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
+    let handlers = reading::bring_up_to_date(attempt).await?;
+    loop {
+        let steps = attempt.journal.own_steps();
+        let (parts, since) = reading::open_parts(&steps);
+        let Some(part) = parts.first() else {
+            return Ok(None);
+        };
+        if let Some(reply) = hand_over(parts, &handlers, &steps) {
+            return Ok(Some(Step::Reply(reply)));
+        }
+        let progress = Progress { part, steps: since };
+        let work = handlers::named(&handlers, &part.handler).map(|handler| &handler.work);
+        let said = match work_on(attempt, progress, work.unwrap_or(&Work::Chat)).await? {
+            Next::Step(step) => return Ok(Some(step)),
+            Next::Said(words) => Some(words),
+            Next::Talk => None,
+        };
+        attempt.journal.append(Step::PartDone { said }).await?;
+    }
+}
+
+/// If all of the message is for subagents, their answers are this run's.
+fn hand_over(parts: &[Part], handlers: &[Handler], steps: &[Step]) -> Option<Reply> {
+    if step::has_calls(steps) || step::said_of_parts(steps).next().is_some() {
+        return None;
+    }
+    let call_for = |part: &Part| match &handlers::named(handlers, &part.handler)?.work {
+        Work::Subagent(agent) => Some(delegation_tools::call_to(agent, &part.words)),
+        _ => None,
+    };
+    Some(Reply {
+        hands_over: true,
+        ..Reply::calling(parts.iter().map(call_for).collect::<Option<_>>()?)
+    })
+}
+
+async fn work_on(
+    attempt: &Attempt<'_>,
+    progress: Progress<'_>,
+    work: &Work,
+) -> Result<Next, RunError> {
+    let first_result = step::finished_calls(progress.steps).next();
+    let call = |call| Next::Step(Step::Reply(Reply::calling(vec![call])));
+    Ok(match (work, first_result) {
+        (Work::Chat, _) => Next::Talk,
+        (Work::Subagent(agent), None) => {
+            call(delegation_tools::call_to(agent, &progress.part.words))
+        }
+        (Work::Subagent(_), Some((_, result))) if result.outcome == CallOutcome::Denied => {
+            Next::Said(format!("I did not do that. {}", result.text))
+        }
+        (Work::Subagent(_), Some((_, result))) => Next::Said(result.text.clone()),
+        (Work::Skill(name), None) => call(ToolCall::new(
+            tool_names::SKILL,
+            serde_json::json!({"name": name}),
+        )),
+        // A skill may speak of any tool.
+        (Work::Skill(_), Some(_)) => {
+            worker::next(
+                attempt,
+                progress,
+                forms::all(attempt.toolset, &progress.part.words),
+            )
+            .await?
+        }
+        (Work::Tools(forms), _) => worker::next(attempt, progress, forms.clone()).await?,
+        (Work::Server(name), _) => server::next(attempt, progress, name.as_deref()).await?,
+    })
+}
+
+/// Whether the agent's messages may be mere talk, so that each needs a handler.
+fn routes(agent_run: &AgentRun) -> bool {
+    agent_run.agent().name == ORCHESTRATOR || agent_run.conversation().is_some()
+}
+
+/// The start of the requests that carry the run's whole history.
+pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
+    let forms = forms::built_in(toolset);
+    if routes(agent_run) || forms.is_empty() {
+        toolset.chat_prefix()
+    } else {
+        worker::prefix(toolset, forms)
     }
 }
 
 /// How the orchestrator's chat and routing requests start.
-pub fn first_requests(toolset: &Toolset) -> Vec<Prompt> {
-    let mut requests = vec![toolset.chat_prefix().start];
-    let handlers = handlers::of(toolset);
-    if handlers.len() > 1 {
-        requests.push(routing::start(toolset, &handlers));
-    }
-    requests
+pub async fn first_requests(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Prompt> {
+    let handlers = handlers::of(registry, toolset).await;
+    vec![
+        toolset.chat_prefix().start,
+        examples::routing_start(toolset, &handlers),
+    ]
 }

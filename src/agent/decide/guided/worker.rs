@@ -1,15 +1,17 @@
-//! Has the model choose calls under its tools' schemas.
+//! Has the model write calls under its tools' schemas, where there is nothing to pick from: a file's
+//! text, a command, a search, a note.
 
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{last_exchange::LastExchange, question};
+use super::{Next, Progress, answer, routes};
 use crate::{
     agent::{
-        calls::repeats,
+        context::last_exchange::LastExchange,
         decide::{
             attempt::{Attempt, Said, Slip},
             call_form::{CallForm, ChosenCall, ChosenCalls},
@@ -19,13 +21,19 @@ use crate::{
         prompt::render::{self, CallStyle, History, PromptPrefix},
         team::toolset::{Section, Toolset},
     },
+    config::GENERAL_PURPOSE,
     domain::{
+        effect::Effect,
         message::{Message, Prompt, ToolCall, ToolSpec},
-        step::{self, Reply, Step},
+        reading::Kind,
+        step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
+    tools::Call,
+    when,
 };
 
+pub const NO_TOOL_FITS: &str = "I have no tool for that, so I did nothing.";
 const MAX_CALLS: usize = 12;
 /// Without an example, a small model spends seconds on indenting its JSON, joins two items in one
 /// call, and repeats a call after its result.
@@ -48,54 +56,66 @@ const CALL_OR_NONE: &str =
 /// Forced to call, a model that was given the wrong message would change something at random.
 const WAY_OUT: &str = "unrelated";
 
-/// How many calls the model may choose.
-#[derive(Clone, Copy)]
-pub enum Need<'a> {
-    /// At least one.
-    Call,
-    /// At least one, for this part of the message.
-    CallFor(&'a str),
-    /// Any number, before any has been made.
-    CallOrNone,
-    /// Any number, after results.
-    More,
-}
-
-/// What the model chose to do next.
-pub enum Choice {
-    Calls(Reply),
-    /// No call is needed, or none that would bring anything new.
-    Answer,
-    /// A call was needed, and the model found that none fits.
-    Decline,
-    /// Its choice cannot be used.
-    Slip(Slip),
-}
-
-impl Need<'_> {
-    fn requires_a_call(self) -> bool {
-        matches!(self, Self::Call | Self::CallFor(_))
-    }
-}
-
-/// Chooses among one set of forms.
-pub struct Worker<'a> {
-    attempt: &'a Attempt<'a>,
+/// The next calls for a part, among these forms.
+pub(super) async fn next(
+    attempt: &Attempt<'_>,
+    progress: Progress<'_>,
     forms: Vec<CallForm>,
-    last_exchange: Option<&'a LastExchange>,
+) -> Result<Next, RunError> {
+    let is_first = !step::has_calls(progress.steps);
+    let worker = Worker {
+        attempt,
+        progress,
+        forms,
+    };
+    if worker.forms.is_empty() || !worker.could_find_more() {
+        return Ok(answer::of_calls(progress));
+    }
+    let must_call = is_first && worker.must_call();
+    let instruction = match (is_first, must_call) {
+        (false, _) => Some(ANY_MORE.to_owned()),
+        (true, false) => Some(CALL_OR_NONE.to_owned()),
+        (true, true) => Some(format!("Do only this part: {}", progress.part.words))
+            .filter(|_| progress.part.words != attempt.task.words.trim()),
+    };
+    let mut prompt = worker.prompt().await?;
+    prompt
+        .messages
+        .extend(instruction.map(|text| Message::user(repair::defuse(&text))));
+    let schema = worker.schema(must_call, &prompt);
+    let chosen = match attempt
+        .ask_for_json::<ChosenCalls>(&prompt.held_to(schema))
+        .await?
+    {
+        Said::Usable(chosen) => chosen.calls,
+        Said::Slip(slip @ Slip::CutOffCall) => {
+            return Ok(Next::Step(attempt.correction(&slip, "")));
+        }
+        Said::Slip(_) => Vec::new(),
+    };
+    if must_call && chosen.is_empty() {
+        return Ok(Next::Step(attempt.correction(&Slip::NoChoice, "")));
+    }
+    if must_call && chosen.iter().all(|call| call.tool == WAY_OUT) {
+        return Ok(Next::Said(NO_TOOL_FITS.to_owned()));
+    }
+    let calls = worker.new_calls(chosen);
+    if calls.is_empty() {
+        return Ok(answer::of_calls(progress));
+    }
+    Ok(Next::Step(Step::Reply(Reply::calling(calls))))
 }
 
 /// The agent's instructions, a line for each form, and an example of choosing.
 pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
-    let mut lines = forms.iter().map(CallForm::line).join("\n");
+    let lines = forms
+        .iter()
+        .chain(&way_out(&forms))
+        .map(CallForm::line)
+        .join("\n");
     let can_load_skills = forms.iter().any(|form| form.tool == tool_names::SKILL);
-    let has_remote_tools = forms.iter().any(|form| is_remote(toolset, form));
-    if needs_a_way_out(toolset, &forms) {
-        lines = format!("{lines}\n{}", way_out().line());
-    }
     let applies = |section| match section {
         Section::SkillList => can_load_skills,
-        Section::ServerInstructions => has_remote_tools,
         other => other.applies_without_tools(),
     };
     let mut messages = vec![toolset.system_message(applies, &format!("Your tools:\n{lines}"))];
@@ -109,161 +129,186 @@ pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
     }
 }
 
-fn is_remote(toolset: &Toolset, form: &CallForm) -> bool {
-    toolset
-        .tool(&form.tool)
-        .is_some_and(|tool| tool.server.is_some())
-}
-
-/// Whether the tool's server marks others as read-only, but not this one.
-fn is_known_to_change(toolset: &Toolset, form: &CallForm) -> bool {
-    let Some(offered) = toolset.tool(&form.tool) else {
-        return false;
-    };
-    let mut of_its_server = toolset
-        .tools()
-        .filter(|other| other.server == offered.server);
-    !offered.tool.seems_to_read() && of_its_server.any(|other| other.tool.seems_to_read())
-}
-
-/// The prompt without its lines of time and speaker, which a small model copies.
-pub fn without_clock(mut prompt: Prompt) -> Prompt {
-    for message in &mut prompt.messages {
-        if let Message::User { text, .. } = message {
-            *text = repair::without_header(text).to_owned();
-        }
-    }
-    prompt
-}
-
-fn needs_a_way_out(toolset: &Toolset, forms: &[CallForm]) -> bool {
-    let can_do_harm = |form: &CallForm| {
-        is_remote(toolset, form) || [tool_names::WRITE, tool_names::BASH].contains(&&*form.tool)
-    };
-    forms.iter().any(can_do_harm)
-}
-
-fn way_out() -> CallForm {
+/// None unless one of the forms could do harm.
+fn way_out(forms: &[CallForm]) -> Option<CallForm> {
     let spec = ToolSpec {
         name: WAY_OUT.to_owned(),
         description: "For a message that has nothing to do with your other tools.".to_owned(),
         parameters: json!({"type": "object", "properties": {}}),
     };
-    CallForm::of(&spec, WAY_OUT)
+    let harmful = [tool_names::WRITE, tool_names::BASH];
+    forms
+        .iter()
+        .any(|form| harmful.contains(&&*form.tool))
+        .then(|| CallForm::of(&spec, WAY_OUT))
 }
 
-/// Whether a model that was asked for words has gone on in the manner of its calls.
-pub fn is_like_a_call(text: &str) -> bool {
-    static CALL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^\{\s*"(calls|tool|result)"\s*:"#).expect("the pattern is valid")
-    });
-    CALL.is_match(text)
+struct Worker<'a> {
+    attempt: &'a Attempt<'a>,
+    progress: Progress<'a>,
+    forms: Vec<CallForm>,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(
-        attempt: &'a Attempt<'a>,
-        forms: Vec<CallForm>,
-        last_exchange: Option<&'a LastExchange>,
-    ) -> Self {
-        Self {
-            attempt,
-            forms,
-            last_exchange,
-        }
+impl Worker<'_> {
+    /// Whether the last round brought anything new, and left anything open. Before the first, what
+    /// came with the task counts as one.
+    fn could_find_more(&self) -> bool {
+        let steps = self.progress.steps;
+        let Some(last_round) = steps.iter().rposition(|step| step.as_reply().is_some()) else {
+            let all_steps = self.attempt.journal.own_steps();
+            let read: Vec<_> = step::read_sources(&all_steps)
+                .map(|source| &source.tool)
+                .collect();
+            let is_used_up =
+                |form: &CallForm| read.contains(&&form.tool) || form.only_finds_files();
+            return read.is_empty() || !self.forms.iter().all(is_used_up);
+        };
+        let (earlier, latest) = steps.split_at(last_round);
+        let earlier: Vec<_> = earlier.iter().filter_map(Step::as_result).collect();
+        let latest: Vec<_> = latest.iter().filter_map(Step::as_result).collect();
+        // One round may mend a failure. After two without success, a small model only flails.
+        let is_new = |text: &str, has_failed: bool| {
+            !earlier
+                .iter()
+                .any(|old| old.text == text || has_failed && old.outcome.is_failure())
+        };
+        self.attempt.has_turns_for_a_call()
+            && latest
+                .iter()
+                .any(|it| is_new(&it.text, it.outcome.is_failure()))
+            && latest.iter().all(|it| it.outcome != CallOutcome::Denied)
+            && latest.iter().any(|it| it.confirmation.is_none())
     }
 
-    /// Asks the model which calls to make now.
-    pub async fn choose(&self, need: Need<'_>) -> Result<Choice, RunError> {
-        let prompt = match need {
-            Need::Call => self.prompt(),
-            Need::CallFor(part) => {
-                let instruction = format!("Do only this part: {part}");
-                self.prompt().followed_by(repair::defuse(&instruction))
-            }
-            Need::CallOrNone => self.prompt().followed_by(CALL_OR_NONE),
-            Need::More => self.prompt().followed_by(ANY_MORE),
-        };
-        let schema = self.schema(need, &prompt);
-        let prompt = prompt.held_to(schema);
-        let chosen = match self.attempt.ask_for_json::<ChosenCalls>(&prompt).await? {
-            Said::Usable(chosen) => chosen.calls,
-            Said::Slip(Slip::CutOffCall) => return Ok(Choice::Slip(Slip::CutOffCall)),
-            Said::Slip(_) => Vec::new(),
-        };
-        if chosen.is_empty() && need.requires_a_call() {
-            return Ok(Choice::Slip(Slip::NoChoice));
-        }
-        if need.requires_a_call() && chosen.iter().all(|call| call.tool == WAY_OUT) {
-            return Ok(Choice::Decline);
-        }
-        let calls = self.new_calls(chosen);
-        if calls.is_empty() {
-            return Ok(Choice::Answer);
-        }
-        Ok(Choice::Calls(Reply::calling(calls)))
-    }
-
-    /// Those of the calls that would bring something new.
-    fn new_calls(&self, chosen: Vec<ChosenCall>) -> Vec<ToolCall> {
-        let steps = self.attempt.journal.own_steps();
-        let mut calls: Vec<ToolCall> = Vec::new();
-        let real = chosen.into_iter().filter(|call| call.tool != WAY_OUT);
-        for chosen in real.take(MAX_CALLS) {
-            let call = self.attempt.fit_to_store(chosen.into_call(&self.forms));
-            let is_new = !calls.iter().any(|other| other.same_as(&call))
-                && !repeats::is_done_already(&steps, &call)
-                && !was_prefetched(&steps, &call);
-            if is_new {
-                calls.push(call);
-            }
-        }
-        calls
+    /// A worker with nothing at hand could only make something up. One that merely has the default
+    /// tools may be there to write or to think.
+    fn must_call(&self) -> bool {
+        let attempt = self.attempt;
+        let agent = attempt.agent_run.agent();
+        let task = attempt.task;
+        let has_text_at_hand = step::read_sources(&attempt.journal.own_steps())
+            .next()
+            .is_some()
+            || !task.images.is_empty()
+            || !task.attached.is_empty()
+            || !attempt.agent_run.request().files.is_empty();
+        let is_meant_to_use_tools = agent.has_chosen_tools || agent.name == GENERAL_PURPOSE;
+        routes(attempt.agent_run) || is_meant_to_use_tools && !has_text_at_hand
     }
 
     /// The run's own steps. Of the conversation before them, only the last exchange is shown.
-    fn prompt(&self) -> Prompt {
+    async fn prompt(&self) -> Result<Prompt, RunError> {
         let attempt = self.attempt;
         let entries = attempt.journal.entries();
         let mut history = History::of(&entries);
         history
             .entries
             .retain(|entry| entry.run == attempt.agent_run.run.id);
-        let background = self.last_exchange.map(LastExchange::as_background);
+        history
+            .entries
+            .retain(|entry| !matches!(entry.step, Step::Nudge { .. }));
+        let background = LastExchange::of(attempt.agent_run)
+            .await?
+            .map(|last| last.as_background());
         let mut steps = history.entries.iter().map(|entry| &entry.step);
         if steps.any(|step| matches!(step, Step::Input { .. })) {
             history.summary = background.as_deref();
         }
-        let prompt = render::build(&prefix(attempt.toolset, self.forms.clone()), &history);
-        // Code works out a reminder's time from the person's words.
-        let only_schedules = |form: &CallForm| form.tool == tool_names::SCHEDULE;
-        if self.forms.iter().all(only_schedules) {
-            without_clock(prompt)
-        } else {
-            prompt
+        let mut prompt = render::build(&prefix(attempt.toolset, self.forms.clone()), &history);
+        // Code works out times from the person's words, and a model would copy the clock.
+        if self
+            .forms
+            .iter()
+            .all(|form| tool_names::CONVERSATION.contains(&&*form.tool))
+        {
+            prompt = repair::without_headers(prompt);
         }
+        Ok(prompt)
     }
 
-    fn schema(&self, need: Need, prompt: &Prompt) -> Value {
+    fn schema(&self, must_call: bool, prompt: &Prompt) -> Value {
         let mut forms = self.forms.clone();
         // With no address in sight it could only make one up, when it should search.
         let can_search = forms.iter().any(|form| form.tool == tool_names::WEB_SEARCH);
         if can_search && !shows_an_address(prompt) {
             forms.retain(|form| form.tool != tool_names::WEB_FETCH);
         }
-        if question::only_asks(&self.attempt.task.words) {
-            forms.retain(|form| !is_known_to_change(self.attempt.toolset, form));
+        let is_harmless = |form: &CallForm| !self.would_change(form);
+        if self.progress.part.kind == Kind::Question && forms.iter().any(is_harmless) {
+            forms.retain(is_harmless);
         }
-        if need.requires_a_call() && needs_a_way_out(self.attempt.toolset, &forms) {
-            forms.push(way_out());
-        }
+        forms.extend(way_out(&forms).filter(|_| must_call));
         let calls = json!({
             "type": "array",
             "items": {"anyOf": forms.iter().map(CallForm::schema).collect::<Value>()},
-            "minItems": usize::from(need.requires_a_call()),
+            "minItems": usize::from(must_call),
             "maxItems": MAX_CALLS,
         });
         json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]})
+    }
+
+    /// A command may only look, and is asked about in any case.
+    fn would_change(&self, form: &CallForm) -> bool {
+        let Some(offered) = self.attempt.toolset.tool(&form.tool) else {
+            return false;
+        };
+        let agent_run = self.attempt.agent_run;
+        let call = Call {
+            id: String::new(),
+            arguments: form.fixed.clone().into(),
+            context: agent_run.context.clone(),
+            budget: agent_run.window(),
+            limits: agent_run.limits(),
+        };
+        match offered.tool.intent(&call) {
+            Ok(intent) => {
+                intent.effect.changes_something()
+                    && intent.effect != Effect::Shell
+                    && !offered.tool.seems_to_read()
+            }
+            Err(_) => [tool_names::WRITE, tool_names::EDIT].contains(&&*form.tool),
+        }
+    }
+
+    /// Asked for more, a small model copies its last calls. A read is new again after a change.
+    fn new_calls(&self, chosen: Vec<ChosenCall>) -> Vec<ToolCall> {
+        let all_steps = self.attempt.journal.own_steps();
+        let is_done_already = |call: &ToolCall| {
+            let mut changed_since = false;
+            for (other, result) in step::finished_calls(self.progress.steps).rev() {
+                let changed = result.outcome == CallOutcome::Worked
+                    && result.effect.is_some_and(Effect::changes_something);
+                if other.same_as(call) {
+                    return !changed_since || changed && result.effect != Some(Effect::Shell);
+                }
+                changed_since |= changed;
+            }
+            was_prefetched(&all_steps, call)
+        };
+        let real = chosen
+            .into_iter()
+            .filter(|call| call.tool != WAY_OUT)
+            .take(MAX_CALLS);
+        let calls = real.map(|chosen| self.attempt.fit_to_store(chosen.into_call(&self.forms)));
+        let calls = calls
+            .dedup_by(ToolCall::same_as)
+            .filter(|call| !is_done_already(call));
+        calls
+            .map(|call| self.with_its_time(call, &all_steps))
+            .collect()
+    }
+
+    /// "An hour before" counts from the time that an earlier part has found.
+    fn with_its_time(&self, mut call: ToolCall, steps: &[Step]) -> ToolCall {
+        let now = Timestamp::now().to_zoned_datetime(self.attempt.agent_run.config().zone.clone());
+        let found = step::said_of_parts(steps)
+            .flatten()
+            .find_map(|said| when::moment_in(said, &now));
+        let shifted = found.and_then(|found| when::shifted_from(&found, &self.progress.part.words));
+        if let Some(moment) = shifted.filter(|_| call.arguments["when"].is_string()) {
+            call.arguments["when"] = moment.to_string().into();
+        }
+        call
     }
 }
 

@@ -1,0 +1,109 @@
+//! The conversation's previous message, which a follow-up carries on.
+
+use crate::{
+    agent::agent_run::AgentRun,
+    config::ORCHESTRATOR,
+    domain::{
+        message::PastMessage,
+        reading::Kind,
+        request::{Request, Turn},
+        step,
+    },
+    store::{self, Db, StoreError},
+    util::text,
+};
+
+const MAX_MESSAGE_CHARACTERS: usize = 400;
+const MAX_ANSWER_CHARACTERS: usize = 800;
+/// So many remarks, such as thanks, may stand between a message and its follow-up.
+const MAX_REMARKS_BETWEEN: u32 = 2;
+
+/// A message, and what came of it.
+#[derive(Clone)]
+pub struct LastExchange {
+    pub message: String,
+    pub answer: String,
+    /// The subagent that last worked on it, or else its handler in a guided reading.
+    pub handler: Option<String>,
+    is_remark: bool,
+}
+
+impl LastExchange {
+    /// One that is still being worked on.
+    pub fn under_way(message: &str, handler: Option<&str>) -> Self {
+        Self {
+            message: message.to_owned(),
+            answer: String::new(),
+            handler: handler.map(str::to_owned),
+            is_remark: false,
+        }
+    }
+
+    /// None for the first message, and for a run that is part of no conversation.
+    pub async fn of(agent_run: &AgentRun) -> Result<Option<Self>, StoreError> {
+        let Some(conversation) = agent_run.conversation() else {
+            return Ok(None);
+        };
+        if let Some(replayed) = Self::in_history(agent_run.request()) {
+            return Ok(Some(replayed));
+        }
+        let read = agent_run.store().read(move |db| {
+            let turns = db
+                .last_turns(conversation, MAX_REMARKS_BETWEEN + 1)?
+                .into_iter();
+            turns
+                .map(|turn| Self::of_turn(db, turn))
+                .collect::<store::Result<Vec<_>>>()
+        });
+        let newest_first = read.await?;
+        let with_a_subject = newest_first.iter().find(|exchange| !exchange.is_remark);
+        Ok(with_a_subject.or(newest_first.first()).cloned())
+    }
+
+    fn of_turn(db: &Db, turn: Turn) -> store::Result<Self> {
+        let runs = db.runs_of(turn.id)?;
+        let steps = match runs.first() {
+            Some(own) => db.steps_of(own.id)?,
+            None => Vec::new(),
+        };
+        let parts = step::parts(&steps);
+        let subagent = runs
+            .iter()
+            .rfind(|run| run.depth == 1)
+            .map(|run| run.agent.clone());
+        let read_as = parts.last().map(|part| part.handler.clone());
+        let asked = turn.request.agent.filter(|agent| agent != ORCHESTRATOR);
+        let outcome = runs.first().and_then(|run| run.outcome.clone());
+        Ok(Self {
+            message: turn.request.text,
+            answer: outcome.map(|outcome| outcome.text).unwrap_or_default(),
+            handler: subagent.or(read_as).or(asked),
+            is_remark: runs.len() == 1 && matches!(parts, [only] if only.kind == Kind::Remark),
+        })
+    }
+
+    /// The last one among the messages that came with the request.
+    fn in_history(request: &Request) -> Option<Self> {
+        request
+            .history
+            .windows(2)
+            .rev()
+            .find_map(|pair| match pair {
+                [
+                    PastMessage::User { text: message, .. },
+                    PastMessage::Assistant { text },
+                ] => Some(Self {
+                    answer: text.clone(),
+                    ..Self::under_way(message, None)
+                }),
+                _ => None,
+            })
+    }
+
+    /// Unless it is marked as finished, a small model does it all over again.
+    pub fn as_background(&self) -> String {
+        let message = text::clip(&text::one_line(&self.message), MAX_MESSAGE_CHARACTERS);
+        let answer = text::clip(&text::one_line(&self.answer), MAX_ANSWER_CHARACTERS);
+        format!("(Before this I said \"{message}\", which is done, and you answered \"{answer}\")")
+    }
+}

@@ -1,0 +1,164 @@
+//! The start of a routing request: the handlers, the kinds, and examples of choosing among them.
+//!
+//! The request does not share the chat's start: shown as turns of their own, examples route far
+//! better than any instruction after the conversation. They are made from what the handlers say of
+//! themselves, so an owner need write none.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::handlers::Handler;
+use crate::{
+    agent::{
+        decide::classify,
+        team::toolset::{Section, Toolset},
+    },
+    domain::{message::Prompt, reading::Kind},
+    util::text,
+};
+
+const MAX_EXAMPLES_EACH: usize = 3;
+const MAX_BEFORE_CHARACTERS: usize = 150;
+
+/// What the model calls each kind, and what it is told of it.
+pub const KINDS: [(Kind, &str, &str); 5] = [
+    (Kind::Question, "ask", "wants to know or see something"),
+    (Kind::Request, "do", "wants something done or changed"),
+    (
+        Kind::Conditional,
+        "if",
+        "wants something done only if something else is so",
+    ),
+    (
+        Kind::Prohibition,
+        "dont",
+        "says that something must not be done",
+    ),
+    (Kind::Remark, "say", "only comments, greets or thanks"),
+];
+
+/// A small model repeats what it saw last, so each other example is followed by one of these.
+const FOR_CHAT: [(&str, Kind); 10] = [
+    ("Good to hear from you.", Kind::Remark),
+    ("Why do leaves turn brown?", Kind::Question),
+    ("Draft a polite note to the neighbours.", Kind::Request),
+    (
+        "[Attached: minutes.pdf]\nWho chaired the meeting?",
+        Kind::Question,
+    ),
+    ("Mondays always wear me out.", Kind::Remark),
+    ("Walk the dog for me.", Kind::Request),
+    (
+        "[Before, for chat: Who was Ada Lovelace?]\nSay that more simply.",
+        Kind::Request,
+    ),
+    (
+        "Suppose it snowed in May, would the roses survive?",
+        Kind::Question,
+    ),
+    ("Perfect, cheers.", Kind::Remark),
+    ("Wie viele Beine hat eine Spinne?", Kind::Question),
+];
+
+pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
+    let handlers = &handlers[..handlers.partition_point(|handler| !handler.is_shortlisted)];
+    let persona = toolset
+        .sections
+        .iter()
+        .filter(|(section, _)| *section == Section::Persona);
+    let persona = persona.map(|(_, text)| format!("{text}\n\n")).join("");
+    let kinds = KINDS
+        .iter()
+        .map(|(_, name, meaning)| format!("{name}: {meaning}"))
+        .join("\n");
+    let of_handlers = of_handlers(handlers);
+    let Some(chat) = handlers.first().filter(|_| handlers.len() > 1) else {
+        let of_chat = FOR_CHAT.iter().filter(|(_, kind)| *kind != Kind::Request);
+        let all = of_handlers
+            .into_iter()
+            .map(|(message, _, kind)| (message, kind));
+        let all = all.interleave(of_chat.map(|(message, kind)| ((*message).to_owned(), *kind)));
+        let examples = all.map(|(message, kind)| (message, json!({"kind": name_of(kind)})));
+        return classify::with_examples(
+            format!("{persona}Say what kind each message is.\n{kinds}"),
+            examples,
+        );
+    };
+
+    let lines = handlers.iter().map(Handler::line).join("\n");
+    let instruction =
+        format!("{persona}Say who should handle each message:\n{lines}\n\nAnd its kind:\n{kinds}");
+    let for_chat = FOR_CHAT.map(|(message, kind)| (message.to_owned(), chat, kind));
+    let all = of_handlers.into_iter().interleave(for_chat);
+    classify::with_examples(
+        instruction,
+        all.map(|(message, to, kind)| (message, choice(to, kind))),
+    )
+}
+
+fn choice(handler: &Handler, kind: Kind) -> Value {
+    json!({"to": handler.name, "kind": name_of(kind)})
+}
+
+fn name_of(kind: Kind) -> &'static str {
+    KINDS
+        .iter()
+        .find(|(other, ..)| *other == kind)
+        .map_or("", |(_, name, _)| name)
+}
+
+/// The handlers' own examples in turn, and then requests of theirs in the shapes of other kinds.
+fn of_handlers(handlers: &[Handler]) -> Vec<(String, &Handler, Kind)> {
+    let mut examples = Vec::new();
+    for round in 0..MAX_EXAMPLES_EACH {
+        for handler in handlers {
+            let own = handler.examples.get(round);
+            examples.extend(own.map(|(message, kind)| (message.clone(), handler, *kind)));
+        }
+    }
+    let requests = examples
+        .iter()
+        .filter(|(_, _, kind)| *kind == Kind::Request);
+    let requests: Vec<_> = requests
+        .map(|(message, to, _)| (message.clone(), *to))
+        .collect();
+    let of_servers: Vec<_> = requests.iter().filter(|(_, to)| to.has_servers).collect();
+    let mut models = if of_servers.is_empty() {
+        requests.iter().collect()
+    } else {
+        of_servers
+    }
+    .into_iter()
+    .cycle();
+    for (shape, kind) in [
+        ("Please do not {}.", Kind::Prohibition),
+        ("If there is time, {}.", Kind::Conditional),
+        ("Could you {}?", Kind::Request),
+        ("Did you {}?", Kind::Question),
+    ] {
+        if let Some((message, to)) = models.next() {
+            examples.push((shape.replace("{}", &as_clause(message)), to, kind));
+        }
+    }
+    if let Some((message, to)) = models.next() {
+        let before = before(&to.name, message);
+        examples.push((format!("{before}\nThe other one too."), to, Kind::Request));
+    }
+    examples
+}
+
+fn as_clause(sentence: &str) -> String {
+    let mut letters = sentence.trim_end_matches('.').chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_lowercase)
+        .chain(letters)
+        .collect()
+}
+
+/// How a message is told of the one before it.
+pub fn before(handler: &str, message: &str) -> String {
+    let message = text::clip(&text::one_line(message), MAX_BEFORE_CHARACTERS);
+    format!("[Before, for {handler}: {message}]")
+}

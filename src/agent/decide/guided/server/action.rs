@@ -1,0 +1,294 @@
+//! Picks the tool. Words and things narrow the choice, and the model makes what is left of it.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{
+    Errand, Flow, Stop,
+    slots::{self, Slot},
+    which::{self, Match, Stems},
+};
+use crate::{
+    agent::{
+        decide::{classify, guided::worker::NO_TOOL_FITS},
+        team::{remote_tools, toolset::OfferedTool},
+    },
+    domain::tool_names,
+    tools::remote::naming,
+    util::{
+        json,
+        text::{self, terms},
+    },
+};
+
+/// Of a server with more, only those that fit the words best are looked at.
+const MAX_CONSIDERED: usize = 48;
+const MAX_OFFERED: usize = 8;
+const MAX_GIST_CHARACTERS: usize = 110;
+/// The start of a description says what the tool is for.
+const MAX_MATCHED_BYTES: usize = 240;
+const OTHER_TOOLS: &str = "other";
+
+const PICKING: &str = "Pick the one tool that does what the message asks for.";
+const EXAMPLES: [(&str, &str); 2] = [
+    (
+        "Tools:\nplant_seed: Sow a seed in a bed.\nwater_bed: Water a bed.\nweed_bed: Pull the weeds from a bed.\n\
+         Message: the beans look thirsty, sort that out",
+        "water_bed",
+    ),
+    (
+        "Tools:\nlend_book: Lend a book to a reader.\nrenew_loan: Extend a loan.\nreturn_book: Take a book back.\n\
+         Message: Ich möchte das Buch länger behalten.",
+        "renew_loan",
+    ),
+];
+
+/// A tool, as it bears on some words.
+pub(super) struct Action<'a> {
+    pub tool: &'a OfferedTool,
+    /// What its name says that it does.
+    pub name: &'a str,
+    /// The arguments that name a thing, its own subject first.
+    pub slots: Vec<Slot>,
+    /// The stems of its name, of its arguments' names, and of its description.
+    pub vocabulary: Stems,
+    /// Those of the message's words that are its own, and no thing's.
+    pub shared: Stems,
+}
+
+impl<'a> Action<'a> {
+    pub(super) fn of(errand: &Errand<'a>, tool: &'a OfferedTool) -> Self {
+        let spec = &tool.spec;
+        let name = errand
+            .attempt
+            .toolset
+            .help
+            .tools
+            .action_of(&spec.name)
+            .unwrap_or_default();
+        let description =
+            &spec.description[..spec.description.floor_char_boundary(MAX_MATCHED_BYTES)];
+        let fields = spec.parameters["properties"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        // A long list of choices says what the tool takes, and not what it does.
+        let choices = |field: &serde_json::Value| {
+            let own = [field].into_iter().chain(json::items(&field["anyOf"]));
+            own.flat_map(|it| json::items(&it["enum"])).join(" ")
+        };
+        let arguments = fields
+            .map(|(name, field)| format!("{} {}", name.replace('_', " "), choices(field)))
+            .join(" ");
+        Self {
+            tool,
+            name,
+            slots: slots::of(errand, tool),
+            vocabulary: terms::of_text(&format!("{name} {description} {arguments}"))
+                .into_iter()
+                .collect(),
+            shared: Stems::new(),
+        }
+    }
+
+    /// What it is for, in one sentence.
+    pub fn gist(&self) -> String {
+        let description = text::one_line(&self.tool.spec.description);
+        let is_short = description.chars().count() <= MAX_GIST_CHARACTERS;
+        let gist = if is_short {
+            &description
+        } else {
+            remote_tools::first_sentence(&description)
+        };
+        text::clip(gist, MAX_GIST_CHARACTERS)
+    }
+
+    /// Whether it could be about this thing. One that takes no thing may make a new one like it.
+    fn suits(&self, found: &Match) -> bool {
+        self.slots.is_empty() || self.slots.iter().any(|slot| slot.takes(found.thing))
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = bool> {
+        let schema = &self.tool.spec.parameters;
+        let fields = schema["properties"].as_object().into_iter().flatten();
+        let numeric = fields.filter(|(name, field)| {
+            super::form::is_numeric(field) && !naming::is_identifying(name)
+        });
+        numeric.map(|(name, _)| json::items(&schema["required"]).iter().any(|it| it == name))
+    }
+}
+
+/// The action for these words. A question is offered only reads.
+pub(super) async fn pick<'a>(
+    errand: &Errand<'a>,
+    words: &str,
+    is_question: bool,
+) -> Flow<Action<'a>> {
+    let named = slots::named_or_recent(errand, words);
+    let things_words: Stems = named
+        .iter()
+        .flat_map(|found| found.telling.clone())
+        .collect();
+    let own_words = &terms::of_action(words).into_iter().collect::<Stems>() - &things_words;
+
+    let mut actions = considered(errand, words, &named, is_question);
+    narrow(&mut actions, |action| {
+        named.is_empty() || named.iter().any(|found| action.suits(found))
+    });
+    // A tool for images is not meant where a container is named, unless images are too.
+    let nouns: Stems = named
+        .iter()
+        .flat_map(|found| which::stems(&found.thing.noun))
+        .chain(own_words.clone())
+        .collect();
+    narrow(&mut actions, |action| {
+        let own_sorts = &terms::of_text(action.name).into_iter().collect::<Stems>() & &errand.sorts;
+        own_sorts.is_empty() || !own_sorts.is_disjoint(&nouns)
+    });
+    if !is_question {
+        let has_number = own_words
+            .iter()
+            .any(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let has_time = !crate::when::mentions(words, &errand.now).is_empty();
+        if has_number && !has_time && !named.is_empty() {
+            narrow(&mut actions, |action| action.numbers().next().is_some());
+        }
+    }
+    for action in &mut actions {
+        action.shared = &own_words & &action.vocabulary;
+    }
+    let explained: Stems = actions
+        .iter()
+        .flat_map(|action| action.shared.clone())
+        .collect();
+    let things_nouns: Stems = named
+        .iter()
+        .flat_map(|found| found.shared.clone())
+        .collect();
+    let is_all_explained = (&(&own_words - &explained) - &things_nouns)
+        .iter()
+        .all(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    keep_the_best_worded(&mut actions, is_all_explained);
+
+    let is_fragment = explained.is_subset(&things_nouns) && is_all_explained;
+    let last_tool = errand
+        .recent
+        .calls
+        .iter()
+        .rev()
+        .find_map(|call| actions.iter().position(|it| it.tool.spec.name == call.name));
+    if let Some(last) = last_tool.filter(|_| is_fragment) {
+        return Ok(actions.swap_remove(last));
+    }
+    let offers_others = errand.has_other_tools && named.is_empty() && !is_all_explained;
+    choose(errand, actions, words, &named, offers_others).await
+}
+
+fn considered<'a>(
+    errand: &Errand<'a>,
+    words: &str,
+    named: &[Match],
+    is_question: bool,
+) -> Vec<Action<'a>> {
+    let about = named
+        .iter()
+        .map(|found| found.thing.noun.as_str())
+        .unique()
+        .chain([words])
+        .join(" ");
+    let stems = terms::of_action(&about);
+    let ranked = errand
+        .attempt
+        .toolset
+        .help
+        .tools
+        .search(&stems)
+        .map(|(tool, _)| tool);
+    let is_own = |tool: &&OfferedTool| errand.tools.iter().any(|own| own.server == tool.server);
+    let all = ranked.filter(is_own).chain(errand.tools.iter().copied());
+    let mut tools: Vec<_> = all.unique_by(|tool| &tool.spec.name).collect();
+    let opens_with_a_read = |tool: &OfferedTool| {
+        let verb = terms::of_text(words).into_iter().next().unwrap_or_default();
+        naming::sounds_like_reading(&verb) && tool.tool.seems_to_read()
+    };
+    if is_question {
+        tools.retain(|tool| tool.tool.seems_to_read());
+    } else {
+        narrow(&mut tools, |tool| {
+            !tool.tool.seems_to_read() || opens_with_a_read(tool)
+        });
+    }
+    tools
+        .into_iter()
+        .take(MAX_CONSIDERED)
+        .map(|tool| Action::of(errand, tool))
+        .collect()
+}
+
+/// Keeps those that pass, unless none does.
+pub(super) fn narrow<T>(all: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
+    if all.iter().any(&passes) {
+        all.retain(passes);
+    }
+}
+
+/// One that shares "turn" gives way to one that shares "turn off". One that shares no word stays
+/// only if the message has words that nothing explains.
+fn keep_the_best_worded(actions: &mut Vec<Action>, is_all_explained: bool) {
+    let common = actions
+        .iter()
+        .map(|it| it.shared.clone())
+        .reduce(|all, one| &all & &one)
+        .unwrap_or_default();
+    let sets: Vec<Stems> = actions.iter().map(|it| it.shared.clone()).collect();
+    actions.retain(|action| {
+        let is_outdone = sets
+            .iter()
+            .any(|other| action.shared != *other && action.shared.is_subset(other));
+        !is_outdone
+            || action.shared == common && !is_all_explained && actions_differ(&sets, &common)
+    });
+    actions.sort_by_key(|action| std::cmp::Reverse(action.shared.len()));
+    actions.truncate(MAX_OFFERED);
+}
+
+/// Whether the words that tell the actions apart are few, and so may be chance.
+fn actions_differ(sets: &[Stems], common: &Stems) -> bool {
+    sets.iter().all(|set| set.len() <= common.len() + 1)
+}
+
+async fn choose<'a>(
+    errand: &Errand<'a>,
+    mut actions: Vec<Action<'a>>,
+    words: &str,
+    named: &[Match<'_>],
+    offers_others: bool,
+) -> Flow<Action<'a>> {
+    let short = |action: &Action| action.name.replace(' ', "_");
+    let is_distinct = actions.iter().map(short).all_unique();
+    let full = |action: &Action| tool_names::without_server(&action.tool.spec.name).to_owned();
+    let mut choices: Vec<_> = actions
+        .iter()
+        .map(|it| if is_distinct { short(it) } else { full(it) })
+        .collect();
+    let mut lines: Vec<_> = choices
+        .iter()
+        .zip(&actions)
+        .map(|(name, it)| format!("{name}: {}", it.gist()))
+        .collect();
+    if offers_others {
+        choices.push(OTHER_TOOLS.to_owned());
+        lines.push(format!("{OTHER_TOOLS}: Files, the web, or anything else."));
+    }
+    if let Some(found) = named.first().filter(|found| !found.thing.noun.is_empty()) {
+        lines.push(format!("[{} is a {}]", found.thing.label, found.thing.noun));
+    }
+    let text = format!("Tools:\n{}\nMessage: {words}", lines.join("\n"));
+    let examples = EXAMPLES.map(|(example, tool)| (example.to_owned(), json!({"tool": tool})));
+    let start = classify::with_examples(PICKING.to_owned(), examples);
+    match classify::pick(errand.attempt, start, &text, "tool", &choices).await? {
+        Some(position) if position < actions.len() => Ok(actions.swap_remove(position)),
+        Some(_) => Err(Stop::OtherTools),
+        None => Err(Stop::saying(NO_TOOL_FITS)),
+    }
+}

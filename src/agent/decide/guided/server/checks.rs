@@ -1,0 +1,184 @@
+//! Before a change: is its condition met, and is it what the person wants, and not merely the
+//! nearest thing to something impossible?
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{Errand, Flow, Stop, action::Action, slots, which};
+use crate::{
+    agent::decide::{
+        classify::{self, Classifier},
+        guided::joints,
+    },
+    util::text::{self, terms},
+};
+
+const MAX_SHOWN_FACTS_CHARACTERS: usize = 400;
+
+const FITS: &str = "same";
+const PLANS: Classifier = Classifier {
+    subject: "plan",
+    labels: &[
+        (
+            FITS,
+            "the tool does what the message asks for, perhaps in other words",
+        ),
+        (
+            "different",
+            "the message asks for something that this tool cannot do",
+        ),
+    ],
+    examples: &[
+        (
+            "Message: get rid of the old photo\nTool: Delete a picture.",
+            FITS,
+        ),
+        (
+            "Message: Bake me a cake.\nTool: Save a recipe.",
+            "different",
+        ),
+        (
+            "Message: Schreib Kaffee auf den Zettel.\nTool: Append a line to a note.",
+            FITS,
+        ),
+        ("Message: Wash the car.\nTool: Unlock a car.", "different"),
+        (
+            "Message: the parcel has arrived, cross it out\nTool: Close a ticket.",
+            FITS,
+        ),
+        (
+            "Message: Book us a flight to Rome.\nTool: Add a bookmark.",
+            "different",
+        ),
+    ],
+};
+
+const HOLDS: &str = "true";
+const FAILS: &str = "false";
+const CONDITIONS: Classifier = Classifier {
+    subject: "condition",
+    labels: &[
+        (HOLDS, "the facts say that it is so"),
+        (FAILS, "the facts say otherwise"),
+        ("unknown", "the facts do not say"),
+    ],
+    examples: &[
+        (
+            "Facts: tank “North”: level 12%\nCondition: if the north tank is nearly empty",
+            HOLDS,
+        ),
+        (
+            "Facts: gate “Yard”: state closed\nCondition: if the yard gate is open",
+            FAILS,
+        ),
+        (
+            "Facts: printer “Office”: state idle\nCondition: if it is raining",
+            "unknown",
+        ),
+        (
+            "Facts: pump “Well”: state halted\nCondition: if the well pump is off",
+            HOLDS,
+        ),
+        (
+            "Facts: oven “Main”: state heating\nCondition: if the oven is off",
+            FAILS,
+        ),
+    ],
+};
+
+const CUTTING: &str = "Copy the condition of each message.";
+const CUTS: [(&str, &str); 2] = [
+    ("If the soil is dry, water the beans.", "If the soil is dry"),
+    ("Close the vent when it gets cold", "when it gets cold"),
+];
+
+/// The words of the condition, and those of what is to be done.
+pub(super) async fn condition_and_request<'w>(
+    errand: &Errand<'_>,
+    words: &'w str,
+) -> Flow<(&'w str, &'w str)> {
+    let mut cuts = joints::cuts(words);
+    if cuts.is_empty() {
+        cuts = words
+            .match_indices(' ')
+            .map(|(at, _)| (&words[..at], &words[at + 1..]))
+            .collect();
+    }
+    let both_ways = cuts
+        .into_iter()
+        .flat_map(|(first, second)| [(first, second), (second, first)]);
+    let both_ways: Vec<_> = both_ways.collect();
+    let conditions: Vec<_> = both_ways.iter().map(|(condition, _)| condition).collect();
+    let examples =
+        CUTS.map(|(message, condition)| (message.to_owned(), json!({"condition": condition})));
+    let start = classify::with_examples(CUTTING.to_owned(), examples);
+    let picked = classify::pick(errand.attempt, start, words, "condition", &conditions).await?;
+    Ok(picked.map_or((words, words), |position| both_ways[position]))
+}
+
+/// Goes on only if it does. Where the facts do not say, the person is asked.
+pub(super) async fn condition_holds(
+    errand: &Errand<'_>,
+    condition: &str,
+    request: &str,
+    facts: &str,
+) -> Flow<()> {
+    let shown = text::clip(facts, MAX_SHOWN_FACTS_CHARACTERS);
+    match CONDITIONS
+        .label(
+            errand.attempt,
+            &format!("Facts: {facts}\nCondition: {condition}"),
+        )
+        .await?
+    {
+        Some(HOLDS) => Ok(()),
+        Some(FAILS) => Err(Stop::saying(format!(
+            "That is not so, and I did nothing. I found:\n{shown}"
+        ))),
+        _ => errand.ask_whether(&format!(
+            "I cannot tell whether that is so. Shall I go ahead anyway: {request}"
+        )),
+    }
+}
+
+/// An action whose own verb the person has used needs no second look.
+pub(super) async fn is_what_is_wanted(
+    errand: &Errand<'_>,
+    action: &Action<'_>,
+    words: &str,
+) -> Flow<()> {
+    let named = slots::named_or_recent(errand, words);
+    let nouns = named
+        .iter()
+        .flat_map(|found| which::stems(&found.thing.noun));
+    let nouns: which::Stems = nouns.chain(errand.sorts.clone()).collect();
+    let verb = terms::of_subject(words)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
+    let is_named = !action.shared.is_subset(&nouns) || action.shared.contains(&verb);
+    let carries_on = errand
+        .recent
+        .calls
+        .iter()
+        .any(|call| call.name == action.tool.spec.name)
+        && which::stems(words)
+            .iter()
+            .all(|word| named.iter().any(|found| found.shared.contains(word)));
+    if is_named || carries_on {
+        return Ok(());
+    }
+    let plan = format!("Message: {words}\nTool: {}", action.gist());
+    if PLANS.label(errand.attempt, &plan).await? == Some(FITS) {
+        return Ok(());
+    }
+    let things = named
+        .iter()
+        .take(1)
+        .map(|found| format!(" “{}”", found.thing.label))
+        .join("");
+    errand.ask_whether(&format!(
+        "I am not sure that I can do that. The nearest that I have is to {}{things}. Shall I?",
+        action.name
+    ))
+}

@@ -1,0 +1,182 @@
+//! What a model is shown of a read: the rows that matter, as short lines, with times in words.
+
+use itertools::Itertools;
+use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
+
+use super::{
+    Errand, slots,
+    which::{self, Match},
+};
+use crate::{
+    agent::decide::{guided::answer, repair},
+    domain::{
+        message::{Prompt, ToolCall},
+        step::CallResult,
+        thing::Thing,
+    },
+    tools::remote::{
+        Things,
+        content::{self, Content},
+        naming,
+    },
+    when,
+};
+
+const MAX_ROWS: usize = 30;
+
+/// The results' rows that the words name, or all of them. A result without rows stays as it is.
+pub(super) fn that_matter(
+    errand: &Errand,
+    words: &str,
+    results: &[(&ToolCall, &CallResult)],
+) -> String {
+    let mut facts = results.iter().map(|(call, result)| {
+        let mut content = Content::default();
+        let sent = result.sent.as_deref().unwrap_or(&result.text);
+        match content::as_json(sent) {
+            Some(value) => content.add_json(value),
+            None => content.add_text(sent),
+        }
+        let things = Things::of(&content, &naming::noun(&call.name)).all;
+        let is_all_rows =
+            things.len() == content.rows().count() + usize::from(content.record.is_some());
+        if things.is_empty() || !is_all_rows || result.outcome.is_failure() {
+            return format!(
+                "{}: {}",
+                result.wording.as_deref().unwrap_or_default(),
+                result.text
+            );
+        }
+        lines(errand, words, &things)
+    });
+    facts.join("\n")
+}
+
+fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
+    let stems = which::stems(words);
+    let mut matches: Vec<_> = all.iter().map(|thing| Match::of(thing, &stems)).collect();
+    let days: Vec<_> = when::mentions(words, &errand.now)
+        .into_iter()
+        .filter(|it| it.has_day)
+        .collect();
+    let first_day = days.iter().map(|it| it.moment.date()).min();
+    let last_day = days.iter().map(|it| it.moment.date()).max();
+    let is_on_those_days = |found: &Match| {
+        let mut moments = found
+            .thing
+            .row
+            .iter()
+            .filter_map(|(_, value)| moment(errand, value));
+        moments.any(|moment| Some(moment.date()) >= first_day && Some(moment.date()) <= last_day)
+    };
+    super::action::narrow(&mut matches, is_on_those_days);
+    if matches.iter().any(|found| !found.shared.is_empty()) {
+        let is_list = matches
+            .iter()
+            .any(|found| found.telling.is_empty() || which::means_several(words, found));
+        let has_trait = matches.iter().any(Match::has_whole_trait);
+        matches.retain(|found| !found.shared.is_empty());
+        matches = if is_list && !has_trait {
+            which::best(matches)
+        } else {
+            which::closest(matches)
+        };
+    } else if stems.len() <= 2 {
+        let referred = slots::named_or_recent(errand, words);
+        super::action::narrow(&mut matches, |found| {
+            referred
+                .iter()
+                .any(|it| it.thing.label == found.thing.label)
+        });
+    }
+
+    let shown = matches
+        .iter()
+        .take(MAX_ROWS)
+        .map(|found| line(errand, found.thing, all))
+        .join("\n");
+    match matches.len().saturating_sub(MAX_ROWS) {
+        0 => shown,
+        more => format!("{shown}\n({more} more are left out.)"),
+    }
+}
+
+/// Without ids, and without numbers and flags that all rows share.
+fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
+    let is_noise = |cell: &(String, String)| {
+        let is_shared = all.len() > 2 && all.iter().all(|other| other.row.contains(cell));
+        naming::is_identifying(&cell.0)
+            || cell.1.trim_start_matches('/') == thing.label
+            || cell.1 == thing.noun
+            || is_shared && !["state", "status"].contains(&cell.0.to_lowercase().as_str())
+    };
+    let cells = thing
+        .row
+        .iter()
+        .filter(|cell| !is_noise(cell))
+        .map(|(name, value)| {
+            let name = name.rsplit('.').next().unwrap_or(name).to_lowercase();
+            format!(
+                "{name} {}",
+                moment(errand, value).map_or_else(|| value.clone(), |it| in_words(errand, &it))
+            )
+        });
+    format!("{} “{}”: {}", thing.noun, thing.label, cells.format(", "))
+        .trim_start()
+        .to_owned()
+}
+
+fn moment(errand: &Errand, value: &str) -> Option<ZonedDateTime> {
+    let zone = errand.now.time_zone();
+    match value.parse::<Timestamp>() {
+        Ok(moment) => Some(moment.to_zoned_datetime(zone.clone())),
+        Err(_) if value.contains('-') => {
+            zone.to_zoned_datetime(value.parse::<DateTime>().ok()?).ok()
+        }
+        Err(_) => None,
+    }
+}
+
+/// Such as "tomorrow, Saturday 2 January at 16:30".
+fn in_words(errand: &Errand, moment: &ZonedDateTime) -> String {
+    let today = errand.now.date();
+    let near = match (moment.date() - today).get_days() {
+        -1 => "yesterday, ",
+        0 => "today, ",
+        1 => "tomorrow, ",
+        _ => "",
+    };
+    let year = if moment.year() == today.year() {
+        ""
+    } else {
+        " %Y"
+    };
+    let time = if moment.time() == jiff::civil::Time::MIN {
+        ""
+    } else {
+        " at %H:%M"
+    };
+    moment
+        .strftime(&format!("{near}%A %-d %B{year}{time}"))
+        .to_string()
+}
+
+/// The request for an answer from these facts alone.
+pub(super) fn prompt(errand: &Errand, question: &str, facts: &str) -> Prompt {
+    let attempt = errand.attempt;
+    let is_follow_up = which::stems(question).len() <= 1 && !errand.recent.message.is_empty();
+    let before = if is_follow_up {
+        format!("(Before, I asked: {})\n", errand.recent.message)
+    } else {
+        String::new()
+    };
+    let text = format!(
+        "{facts}\n\n{before}Answer in one or two short sentences, only from those facts: {question}"
+    );
+    let text = answer::with_leave_to_be_quiet(attempt, text);
+    attempt
+        .toolset
+        .chat_prefix()
+        .start
+        .followed_by(repair::defuse(&text))
+}

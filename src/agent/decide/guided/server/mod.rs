@@ -1,0 +1,309 @@
+//! One part of a message, on MCP servers: pick the [`action`], find [`which`] things are meant,
+//! fill in the rest of the [`form`], check, call, and say what came of it.
+//!
+//! The steps read as one straight run. Where one needs a call, the run stops, and is gone through
+//! again once the journal has the result. Decisions are remembered, so that costs no request.
+
+mod action;
+mod checks;
+mod facts;
+mod form;
+mod slots;
+mod times;
+pub mod which;
+
+use itertools::Itertools;
+use jiff::{Timestamp, ZonedDateTime};
+use serde_json::json;
+
+use self::action::Action;
+use super::{Next, Progress, answer, forms, reading, worker};
+use crate::{
+    agent::{
+        answer::changes::Changes,
+        calls::wording,
+        context::{
+            known::{Freshness, Known},
+            recent::Recent,
+        },
+        decide::attempt::Attempt,
+        error::RunError,
+        team::toolset::OfferedTool,
+    },
+    domain::{
+        asking::in_words,
+        effect::Effect,
+        message::ToolCall,
+        reading::Kind,
+        step::{self, CallResult, Reply, Step},
+        thing::Thing,
+        tool_names,
+    },
+    store::StoreError,
+    tools::{
+        asking,
+        remote::{content, naming},
+    },
+};
+
+/// One part, and all that is known for it.
+struct Errand<'a> {
+    attempt: &'a Attempt<'a>,
+    /// What has happened for this part so far.
+    steps: &'a [Step],
+    tools: Vec<&'a OfferedTool>,
+    known: &'a Known,
+    /// The stems of the sorts of thing that the servers list.
+    sorts: which::Stems,
+    recent: &'a Recent,
+    now: ZonedDateTime,
+    /// The agent's built-in tools may be picked too.
+    has_other_tools: bool,
+}
+
+/// Why the steps end before their last.
+enum Stop {
+    Next(Box<Next>),
+    /// The part is for the agent's built-in tools.
+    OtherTools,
+    Failed(RunError),
+}
+
+type Flow<T> = Result<T, Stop>;
+
+impl From<RunError> for Stop {
+    fn from(error: RunError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<StoreError> for Stop {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl Stop {
+    fn saying(words: impl Into<String>) -> Self {
+        Self::Next(Box::new(Next::Said(words.into())))
+    }
+
+    fn at(step: Step) -> Self {
+        Self::Next(Box::new(Next::Step(step)))
+    }
+}
+
+/// What comes next for a part, among the tools of this server or of all the agent's.
+pub(super) async fn next(
+    attempt: &Attempt<'_>,
+    progress: Progress<'_>,
+    server: Option<&str>,
+) -> Result<Next, RunError> {
+    let is_change = |result: &CallResult| {
+        result.effect == Some(Effect::Remote { read_only: false }) || result.effect.is_none()
+    };
+    if progress
+        .steps
+        .iter()
+        .filter_map(Step::as_result)
+        .any(is_change)
+    {
+        return Ok(Next::Said(Changes::in_steps(progress.steps).account()));
+    }
+    let agent_run = attempt.agent_run;
+    let other_tools = if server.is_none() {
+        forms::built_in(attempt.toolset)
+    } else {
+        Vec::new()
+    };
+    let mut calls = step::calls(progress.steps);
+    if calls.any(|call| other_tools.iter().any(|form| form.tool == call.name)) {
+        return worker::next(
+            attempt,
+            progress,
+            forms::all(attempt.toolset, &progress.part.words),
+        )
+        .await;
+    }
+
+    let tools = attempt.toolset.help.tools.all.iter();
+    let tools: Vec<_> = tools
+        .filter(|tool| server.is_none() || tool.server.as_deref() == server)
+        .collect();
+    let known = &Known::of(agent_run, agent_run.agent(), Freshness::ForUse)
+        .await?
+        .on(server);
+    let errand = Errand {
+        attempt,
+        steps: progress.steps,
+        sorts: slots::sorts(&tools, known),
+        tools,
+        known,
+        recent: &Recent::of(agent_run).await?,
+        now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
+        has_other_tools: !other_tools.is_empty(),
+    };
+    match Box::pin(errand.carry_out(reading::own_words(&progress.part.words), progress.part.kind))
+        .await
+    {
+        Ok(words) => Ok(Next::Said(words)),
+        Err(Stop::Next(next)) => Ok(*next),
+        Err(Stop::OtherTools) => worker::next(attempt, progress, other_tools).await,
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}
+
+impl<'a> Errand<'a> {
+    /// Returns what to say.
+    async fn carry_out(&self, words: &str, kind: Kind) -> Flow<String> {
+        match kind {
+            Kind::Prohibition => Ok("I have left that as it is.".to_owned()),
+            Kind::Question => self.answer(words).await,
+            Kind::Request | Kind::Remark => self.change(words, kind).await,
+            Kind::Conditional => {
+                let (condition, request) = checks::condition_and_request(self, words).await?;
+                let facts = self.look(condition).await?;
+                checks::condition_holds(self, condition, request, &facts).await?;
+                self.change(request, Kind::Request).await
+            }
+        }
+    }
+
+    /// The model answers from the rows that matter.
+    async fn answer(&self, question: &str) -> Flow<String> {
+        let facts = self.look(question).await?;
+        match answer::in_words(self.attempt, &facts::prompt(self, question, &facts)).await? {
+            Ok(reply) => Ok(reply.text),
+            Err(correction) => Err(Stop::at(correction)),
+        }
+    }
+
+    /// What the server says about these words.
+    async fn look(&self, words: &str) -> Flow<String> {
+        let action = action::pick(self, words, true).await?;
+        let calls = self.calls_for(&action, words).await?;
+        let results = self.results_of(calls)?;
+        Ok(facts::that_matter(self, words, &results))
+    }
+
+    async fn change(&self, words: &str, kind: Kind) -> Flow<String> {
+        // "Show me" and "find" are requests too.
+        let action = action::pick(self, words, false).await?;
+        if action.tool.tool.seems_to_read() {
+            return Box::pin(self.answer(words)).await;
+        }
+        checks::is_what_is_wanted(self, &action, words).await?;
+        let calls = self.calls_for(&action, words).await?;
+        if kind == Kind::Remark {
+            self.confirm(&calls)?;
+        }
+        self.note_what_was_seen(&calls).await?;
+        Err(Stop::at(Step::Reply(Reply::calling(calls))))
+    }
+
+    /// One for each thing that is meant, or for each item that is named.
+    async fn calls_for(&self, action: &Action<'a>, words: &str) -> Flow<Vec<ToolCall>> {
+        let mut calls = Vec::new();
+        let subjects = slots::subjects(self, action, words).await?;
+        let subjects = if subjects.is_empty() {
+            vec![None]
+        } else {
+            subjects.into_iter().map(Some).collect()
+        };
+        for subject in subjects {
+            let given = slots::arguments(self, action, subject, words)?;
+            for arguments in form::fill_in(self, action, subject, given, words).await? {
+                calls.push(
+                    self.attempt
+                        .fit_to_store(ToolCall::new(&action.tool.spec.name, arguments.into())),
+                );
+            }
+        }
+        Ok(calls)
+    }
+
+    /// The results of these reads, which are made first if they have none yet.
+    fn results_of(&self, calls: Vec<ToolCall>) -> Flow<Vec<(&'a ToolCall, &'a CallResult)>> {
+        let made = |call: &ToolCall| {
+            step::finished_calls(self.steps).find(|(other, _)| other.same_as(call))
+        };
+        let Some(results) = calls.iter().map(made).collect::<Option<Vec<_>>>() else {
+            return Err(Stop::at(Step::Reply(Reply::calling(calls))));
+        };
+        if results
+            .iter()
+            .all(|(_, result)| result.outcome.is_failure())
+        {
+            return Err(Stop::saying(Changes::in_steps(self.steps).account()));
+        }
+        Ok(results)
+    }
+
+    /// The person's answer, who is asked first if there is none yet. With options, only one of them
+    /// counts.
+    fn ask(&self, question: &str, options: &[String]) -> Flow<&'a str> {
+        let arguments =
+            json!({"question": question, "options": options, "only_options": !options.is_empty()});
+        if self
+            .attempt
+            .toolset
+            .tool(tool_names::ASK_USER_QUESTION)
+            .is_none()
+        {
+            return Err(Stop::saying(in_words(question, options)));
+        }
+        let call = self
+            .attempt
+            .fit_to_store(ToolCall::new(tool_names::ASK_USER_QUESTION, arguments));
+        let results = self.results_of(vec![call])?;
+        Ok(results[0].1.text.trim_start_matches(asking::ANSWERED))
+    }
+
+    /// Goes on only if the person agrees to this question.
+    fn ask_whether(&self, question: &str) -> Flow<()> {
+        match self.ask(question, &["Yes".to_owned(), "No".to_owned()])? {
+            "Yes" => Ok(()),
+            _ => Err(Stop::saying("All right, I have done nothing.")),
+        }
+    }
+
+    fn confirm(&self, calls: &[ToolCall]) -> Flow<()> {
+        let zone = self.now.time_zone();
+        let mut wordings = calls
+            .iter()
+            .filter_map(|call| wording::of(call, self.attempt.toolset, self.known, zone));
+        self.ask_whether(&format!("Shall I {}?", wordings.join(" and ")))
+    }
+
+    /// The gate sends no id that stands nowhere in the journal, and code has looked these up.
+    async fn note_what_was_seen(&self, calls: &[ToolCall]) -> Flow<()> {
+        let ids = calls
+            .iter()
+            .flat_map(|call| naming::ids_in(&call.arguments));
+        let ids: Vec<_> = ids.map(|(_, id)| id).collect();
+        let has_any = |thing: &&Thing| thing.row.iter().any(|(_, value)| ids.contains(value));
+        let lines = self
+            .known
+            .things()
+            .filter(has_any)
+            .take(ids.len() * 2)
+            .map(|thing| {
+                let seen = thing.row.iter().filter(|(_, value)| ids.contains(value));
+                format!("{}: {}", thing.label, content::as_pairs(seen))
+            });
+        let text = lines.unique().join("\n");
+        if !text.is_empty() {
+            let briefing = Step::Briefing {
+                text: format!("[Looked up]\n{text}"),
+                down: Vec::new(),
+            };
+            self.attempt.journal.append(briefing).await?;
+        }
+        Ok(())
+    }
+
+    /// All that the person wrote in this turn, of which the part may refer to the rest.
+    fn whole_message(&self) -> &str {
+        reading::own_words(&self.attempt.agent_run.request().text)
+    }
+}

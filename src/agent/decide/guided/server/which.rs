@@ -1,0 +1,153 @@
+//! Finds the known things that some words name. It is all code: labels are matched word by word.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::{
+    agent::context::known::Known,
+    domain::thing::Thing,
+    util::text::{search_words, terms},
+};
+
+const MAX_CANDIDATES: usize = 300;
+
+/// Stems.
+pub type Stems = BTreeSet<String>;
+
+/// A thing, and which of the words are its own.
+#[derive(Clone)]
+pub struct Match<'a> {
+    pub thing: &'a Thing,
+    /// In its label, its traits or its noun.
+    pub shared: Stems,
+    /// Those of them that are not merely its noun.
+    pub telling: Stems,
+    label: Stems,
+    /// The words have all of one of its traits, such as its room or its owner.
+    has_whole_trait: bool,
+}
+
+pub fn stems(text: &str) -> Stems {
+    terms::of_subject(text).into_iter().collect()
+}
+
+impl<'a> Match<'a> {
+    pub fn of(thing: &'a Thing, words: &Stems) -> Self {
+        let label = stems(&thing.label);
+        let noun = stems(&thing.noun);
+        let traits: Vec<_> = thing.traits.iter().map(|it| stems(it)).collect();
+        let id = thing.id.iter().map(|(_, id)| id.to_lowercase());
+        let own: Stems = traits
+            .iter()
+            .flatten()
+            .chain(&label)
+            .chain(&noun)
+            .cloned()
+            .chain(id)
+            .collect();
+        let shared = words & &own;
+        Self {
+            thing,
+            telling: &shared - &noun,
+            shared,
+            has_whole_trait: traits
+                .iter()
+                .any(|it| !it.is_empty() && it.is_subset(words)),
+            label,
+        }
+    }
+
+    pub fn has_whole_label(&self) -> bool {
+        !self.label.is_empty() && self.label.is_subset(&self.shared)
+    }
+
+    pub fn has_whole_trait(&self) -> bool {
+        self.has_whole_trait
+    }
+
+    /// A name that is said in full counts for more than part of one.
+    fn rank(&self) -> (bool, bool) {
+        (self.has_whole_label(), self.has_whole_trait)
+    }
+}
+
+/// Each thing that shares a word, or whose id is one.
+pub fn candidates<'a>(known: &'a Known, words: &str) -> Vec<Match<'a>> {
+    let words = stems(words);
+    let mut found = known.search(&words.iter().cloned().collect_vec(), MAX_CANDIDATES);
+    for id in words
+        .iter()
+        .filter(|word| word.len() > 2 && word.contains(|c: char| c.is_ascii_digit()))
+    {
+        found.extend(known.things().find(|thing| thing.has_id(id)));
+    }
+    found
+        .into_iter()
+        .map(|thing| Match::of(thing, &words))
+        .collect()
+}
+
+/// Those of which no other shares all the same words and more.
+pub fn best(mut matches: Vec<Match>) -> Vec<Match> {
+    let sets: Vec<Stems> = matches
+        .iter()
+        .map(|it| it.shared.clone())
+        .unique()
+        .collect();
+    matches.retain(|it| {
+        !sets
+            .iter()
+            .any(|other| it.shared != *other && it.shared.is_subset(other))
+    });
+    matches
+}
+
+/// Of the best, those that are named most fully. "Pump" is meant before "Pump battery".
+pub fn closest(matches: Vec<Match>) -> Vec<Match> {
+    let matches = best(matches);
+    let is_outdone = |one: &Match| {
+        let mut rivals = matches.iter().filter(|other| other.shared == one.shared);
+        rivals.any(|other| {
+            let is_plainer = other.label != one.label && other.label.is_subset(&one.label);
+            other.rank() > one.rank() || other.rank() == one.rank() && is_plainer
+        })
+    };
+    matches
+        .iter()
+        .filter(|it| !is_outdone(it))
+        .cloned()
+        .collect()
+}
+
+/// A thing that the words name by more than chance. A label may start with an everyday verb.
+pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
+    let is_plain = |found: &Match| {
+        let later_words = found
+            .thing
+            .label
+            .split_once(' ')
+            .map(|(_, rest)| stems(rest));
+        let is_in_label = !found.telling.is_disjoint(&later_words.unwrap_or_default());
+        found.has_whole_label() || is_in_label || found.shared.len() > 1
+    };
+    closest(candidates(known, words))
+        .into_iter()
+        .find(is_plain)
+        .map(|found| found.thing)
+}
+
+/// Whether the words speak of several such things: "all the pumps", "every pump", "the pumps".
+pub fn means_several(words: &str, found: &Match) -> bool {
+    let words = search_words::of_text(words);
+    let own_words = search_words::of_text(&found.thing.label);
+    let is_plural = |word: &String| {
+        word.ends_with('s')
+            && terms::stem(word) != *word
+            && found.shared.contains(&terms::stem(word))
+            && !own_words.contains(word)
+    };
+    words
+        .iter()
+        .any(|word| is_plural(word) || ["all", "every", "both", "each"].contains(&word.as_str()))
+}
