@@ -37,6 +37,14 @@ impl Db<'_> {
         self.value(sql, (Time(next), Json(schedule)))
     }
 
+    /// Returns false if it is gone.
+    pub fn replace_schedule(&self, stored: &StoredSchedule) -> Result<bool> {
+        self.announce(Change::Schedules);
+        let sql = "UPDATE schedules SET next = ?, entry = ? WHERE id = ?";
+        let params = (Time(stored.next), Json(&stored.schedule), stored.id);
+        Ok(self.execute_counting(sql, params)? > 0)
+    }
+
     /// Moves it to `next`, or with None removes it. Returns false if it is gone.
     pub fn reschedule(&self, id: i64, next: Option<Timestamp>) -> Result<bool> {
         let changed = match next {

@@ -28,7 +28,7 @@ fn the_answer_ends_with_the_time_whatever_the_model_says() {
 fn a_guided_answer_shows_the_time_once() {
     let home = guided_home();
     let remind = act("remind", json!({"text": "Wrap the gift", "when": WHEN}));
-    home.model.choose(MAIN, [route(&["reminder"]), remind]);
+    home.model.choose(MAIN, [route("reminder"), remind]);
     let bot = home.start();
     home.discord.post(owner(&format!("Remind me on {WHEN}.")));
     let text = bot.sees(AS_TIMESTAMP).text;

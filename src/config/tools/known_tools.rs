@@ -17,7 +17,7 @@ use crate::{
 
 /// The tools whose rules take a path.
 const FILE_TOOLS: [&str; 6] = [READ, GLOB, GREP, WRITE, EDIT, SEND_FILE];
-const SCHEDULE_ACTIONS: [&str; 4] = ["remind", "job", "list", "cancel"];
+const SCHEDULE_ACTIONS: [&str; 5] = ["remind", "job", "list", "change", "cancel"];
 
 /// What a list may name besides the built-in tools.
 pub struct KnownTools<'a> {

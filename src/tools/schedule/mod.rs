@@ -15,6 +15,7 @@ use crate::{
         effect::Effect,
         identity::{Address, Person, Place},
         message::ToolSpec,
+        repeat::Repeat,
         schedule::{Schedule, StoredSchedule},
         tool_names,
     },
@@ -27,7 +28,7 @@ const MAX_PER_MEMBER: usize = 20;
 const MAX_PER_OWNER: usize = 500;
 const MAX_TEXT_CHARACTERS: usize = 1500;
 
-/// Adds, lists and cancels the reminders and jobs of one place.
+/// Adds, lists, changes and cancels the reminders and jobs of one place.
 pub struct Scheduler;
 
 #[derive(Deserialize, JsonSchema)]
@@ -46,6 +47,7 @@ enum Action {
     Remind,
     Job,
     List,
+    Change,
     Cancel,
 }
 
@@ -65,8 +67,8 @@ impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(
             tool_names::SCHEDULE,
-            "remind posts text later; job has you carry text out later. when: in the person's \
-             words, such as 20m, tomorrow 9am, every monday.",
+            "remind posts text later; job has you do text later. when: in the person's words, such \
+             as 20m, tomorrow 9am, every monday.",
         )
     }
 
@@ -76,6 +78,7 @@ impl Tool for Scheduler {
             Action::Remind => Intent::new(Effect::Converse, "remind"),
             Action::Job => Intent::new(Effect::Job, "job"),
             Action::List => Intent::new(Effect::Read, "list"),
+            Action::Change => Intent::new(Effect::Converse, "change"),
             Action::Cancel => Intent::new(Effect::Converse, "cancel"),
         })
     }
@@ -84,6 +87,7 @@ impl Tool for Scheduler {
         let arguments: Arguments = call.parse()?;
         match arguments.action {
             Action::Remind | Action::Job => add(&call.context, arguments).await,
+            Action::Change => change(&call.context, arguments).await,
             Action::List => list(&call.context).await,
             Action::Cancel => cancel(&call.context, arguments.id).await,
         }
@@ -91,21 +95,13 @@ impl Tool for Scheduler {
 }
 
 async fn add(context: &Context, arguments: Arguments) -> ToolResult {
-    let text = arguments.text.trim().to_owned();
-    if text.is_empty() || text.chars().count() > MAX_TEXT_CHARACTERS {
-        return Err("Give `text`, of up to 1,500 characters.".into());
-    }
-    let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
-    let when = when::parse(&arguments.when, &now).map_err(|refusal| {
-        let local_now = time::local(now.timestamp(), now.time_zone());
-        format!("{refusal} It is now {local_now}.")
-    })?;
-    let zone = time::zone_name(&when.zone).to_owned();
-    let (cron, repeat) = match when.again {
-        Again::Never => (None, None),
-        Again::Cron(line) => (Some(line), None),
-        Again::Repeat(repeat) => (None, Some(Box::new(repeat))),
-    };
+    let text = text_of(&arguments)?;
+    let Timing {
+        first,
+        cron,
+        repeat,
+        zone,
+    } = Timing::of(&arguments.when, context)?;
 
     let turn = context.turn.clone();
     let place = lasting(&turn.request.place);
@@ -131,8 +127,8 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
             shared: db.is_shared(&turn)?,
         };
         Ok(Some(StoredSchedule {
-            id: db.add_schedule(when.first, &schedule)?,
-            next: when.first,
+            id: db.add_schedule(first, &schedule)?,
+            next: first,
             schedule,
         }))
     });
@@ -140,13 +136,108 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
         format!("This person already has {limit} reminders, which is the limit. Cancel one first.")
     })?;
 
-    let delivery = match place.address {
+    Ok(confirmed(&stored, context))
+}
+
+/// Gives a schedule another time, another text, or both.
+async fn change(context: &Context, arguments: Arguments) -> ToolResult {
+    let mut stored = theirs(context, arguments.id).await?;
+    let Schedule::Chat {
+        text,
+        job,
+        cron,
+        repeat,
+        zone,
+        shared,
+        ..
+    } = &mut stored.schedule
+    else {
+        return Err("That job is a file in the schedules folder. Edit the file.".into());
+    };
+    let has_time = !arguments.when.trim().is_empty();
+    if !has_time || !arguments.text.trim().is_empty() {
+        if *job {
+            // What a job does is subject to the rules for making one.
+            return Err("A job's text cannot be changed. Cancel it, and make a new one.".into());
+        }
+        *text = text_of(&arguments)?;
+        let turn = context.turn.clone();
+        *shared |= context.store.read(move |db| db.is_shared(&turn)).await?;
+    }
+    if has_time {
+        let timing = Timing::of(&arguments.when, context)?;
+        stored.next = timing.first;
+        *cron = timing.cron;
+        *repeat = timing.repeat;
+        *zone = timing.zone;
+    }
+    let changed = stored.clone();
+    if !context
+        .store
+        .write(move |db| db.replace_schedule(&changed))
+        .await?
+    {
+        return Err(LookupError::NotHere(stored.id).to_string().into());
+    }
+    Ok(confirmed(&stored, context))
+}
+
+fn text_of(arguments: &Arguments) -> Result<String, ToolError> {
+    let text = arguments.text.trim();
+    if text.is_empty() || text.chars().count() > MAX_TEXT_CHARACTERS {
+        return Err("Give `text`, of up to 1,500 characters.".into());
+    }
+    Ok(text.to_owned())
+}
+
+/// When a schedule is due, as it is stored.
+struct Timing {
+    first: Timestamp,
+    cron: Option<String>,
+    repeat: Option<Box<Repeat>>,
+    zone: String,
+}
+
+impl Timing {
+    fn of(words: &str, context: &Context) -> Result<Self, ToolError> {
+        let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
+        let when = when::parse(words, &now).map_err(|refusal| {
+            let local_now = time::local(now.timestamp(), now.time_zone());
+            format!("{refusal} It is now {local_now}.")
+        })?;
+        let (cron, repeat) = match when.again {
+            Again::Never => (None, None),
+            Again::Cron(line) => (Some(line), None),
+            Again::Repeat(repeat) => (None, Some(Box::new(repeat))),
+        };
+        Ok(Self {
+            first: when.first,
+            cron,
+            repeat,
+            zone: time::zone_name(&when.zone).to_owned(),
+        })
+    }
+}
+
+fn confirmed(stored: &StoredSchedule, context: &Context) -> Output {
+    let here = &context.turn.request.place;
+    let delivery = match lasting(here).address {
         Address::Owners => "\nThe running bot will send it to the owners' Discord DMs.",
         _ => "",
     };
-    let told = format!("Scheduled {}{delivery}", describe(&stored));
-    let promise = wording::promise(&stored, &context.turn.request.place);
-    Ok(Output::confirmed(told, promise + delivery))
+    let told = format!("Scheduled {}{delivery}", describe(stored));
+    Output::confirmed(told, wording::promise(stored, here) + delivery)
+}
+
+/// The requester's schedule with this id.
+async fn theirs(context: &Context, id: Option<i64>) -> Result<StoredSchedule, ToolError> {
+    let id = id.ok_or("Give its `id`. The action `list` shows them.")?;
+    let request = &context.turn.request;
+    match own(&context.store, &request.person, &request.place, id).await {
+        Ok(stored) => Ok(stored),
+        Err(LookupError::Store(error)) => Err(error.into()),
+        Err(refusal) => Err(refusal.to_string().into()),
+    }
 }
 
 async fn list(context: &Context) -> ToolResult {
@@ -163,13 +254,7 @@ async fn list(context: &Context) -> ToolResult {
 }
 
 async fn cancel(context: &Context, id: Option<i64>) -> ToolResult {
-    let id = id.ok_or("Give the `id` to cancel. The action `list` shows them.")?;
-    let request = &context.turn.request;
-    match own(&context.store, &request.person, &request.place, id).await {
-        Ok(_) => {}
-        Err(LookupError::Store(error)) => return Err(error.into()),
-        Err(refusal) => return Err(refusal.to_string().into()),
-    }
+    let id = theirs(context, id).await?.id;
     context
         .store
         .write(move |db| db.reschedule(id, None))
