@@ -6,6 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Db, Logins, Pause, Result, Store};
 use crate::domain::{
     approval::{Question, Verdict},
+    asking::{OpenQuestion, Resolution},
     identity::{Address, Admitted, Limits, Person, Place},
     ids::{ApprovalId, ChannelId, RunId, TurnId},
     message::ToolCall,
@@ -44,6 +45,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "Limits" => rewrite::<Limits>(json),
         "Logins" => rewrite::<Logins>(json),
         "Mode" => rewrite::<Mode>(json),
+        "OpenQuestion" => rewrite::<OpenQuestion>(json),
         "OutboxItem" => rewrite::<OutboxItem>(json),
         "Overlap" => rewrite::<Overlap>(json),
         "Pause" => rewrite::<Pause>(json),
@@ -51,6 +53,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "Place" => rewrite::<Place>(json),
         "Question" => rewrite::<Question>(json),
         "Request" => rewrite::<Request>(json),
+        "Resolution" => rewrite::<Resolution>(json),
         "Schedule" => rewrite::<Schedule>(json),
         "SentPiece" => rewrite::<SentPiece>(json),
         "SentPrompt" => rewrite::<SentPrompt>(json),
