@@ -119,6 +119,10 @@ impl Listing {
     }
 
     fn add(&mut self, entry: &Value, server: &str, names: &mut HashSet<String>) {
+        // llamero offers no tasks. The owner could do nothing about a warning.
+        if entry["execution"]["taskSupport"] == "required" {
+            return;
+        }
         let why = match read_tool(entry, server) {
             Ok(tool) if !names.insert(tool.spec.name.clone()) => {
                 format!("another has the name {}", tool.spec.name)
@@ -138,9 +142,7 @@ fn read_tool(entry: &Value, server: &str) -> Result<RemoteTool, &'static str> {
     if name.is_empty() {
         return Err("it has no name");
     }
-    if entry["execution"]["taskSupport"] == "required" {
-        return Err("it runs only as an MCP task, which llamero does not offer");
-    }
+
     let description = entry["description"].as_str().unwrap_or_default();
     let spec = ToolSpec {
         name: tool_names::mcp_tool(server, name),

@@ -10,8 +10,6 @@ use crate::{
 
 /// Below this many parameters, a model does better when guided.
 const SMALL_MODEL: u64 = 4_000_000_000;
-/// Below this many, a model that is shown a task reports all of it as done.
-const TINY_MODEL: u64 = 2_000_000_000;
 
 /// What a model can do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,21 +43,13 @@ impl Abilities {
 
     /// What the model's `tool_calling` comes to.
     pub fn call_mode(&self, model: &Model) -> CallMode {
-        let needs_guiding = self.is_small() || !self.tools;
+        let is_small = self.parameters.is_some_and(|count| count < SMALL_MODEL);
+        let needs_guiding = is_small || !self.tools;
         match model.tool_calling {
             ToolCalling::Guided => CallMode::Guided,
             ToolCalling::Auto if needs_guiding && self.follows_schemas() => CallMode::Guided,
             ToolCalling::Auto | ToolCalling::Native => CallMode::Native,
         }
-    }
-
-    /// False if the host does not report the size.
-    pub fn is_small(&self) -> bool {
-        self.parameters.is_some_and(|count| count < SMALL_MODEL)
-    }
-
-    pub fn is_tiny(&self) -> bool {
-        self.parameters.is_some_and(|count| count < TINY_MODEL)
     }
 
     pub fn follows_schemas(&self) -> bool {

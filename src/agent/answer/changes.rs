@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    agent::calls::unseen_ids,
+    agent::calls::{gate, unseen_ids},
     domain::{
         effect::Effect,
         message::ToolCall,
@@ -123,10 +123,18 @@ impl Deed<'_> {
                 }
                 _ => format!("Done: `{tool}`."),
             },
+            (false, _, Some(wording)) if self.is_in_doubt() => {
+                format!("I tried to {wording}. {}", self.reason())
+            }
             (false, _, Some(wording)) => format!("I could not {wording}. {}", self.reason()),
             (false, _, None) if self.was_started => format!("`{tool}` failed. {}", self.reason()),
             (false, _, None) => format!("`{tool}` did not run. {}", self.reason()),
         }
+    }
+
+    fn is_in_doubt(&self) -> bool {
+        self.result
+            .is_some_and(|result| result.text.contains(gate::INTERRUPTED))
     }
 
     fn wording(&self) -> Option<&str> {

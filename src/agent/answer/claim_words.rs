@@ -118,6 +118,13 @@ pub fn may_claim_action(answer: &str) -> bool {
     has_claim(answer) || has_claim(&answer.replace(DECORATION, ""))
 }
 
+/// Whether it may say that the assistant itself has acted or will, and not merely how things are.
+pub fn may_speak_of_own_action(answer: &str) -> bool {
+    static FIRST_PERSON: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(?:I|[Ww]e)\b").expect("the pattern is valid"));
+    FIRST_PERSON.is_match(answer) || CLAIMS.last().is_some_and(|others| others.is_match(answer))
+}
+
 fn has_claim(text: &str) -> bool {
     let mut matches = CLAIMS.iter().flat_map(|claim| claim.captures_iter(text));
     matches.any(|found| match found.get(1) {

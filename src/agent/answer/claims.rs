@@ -5,7 +5,7 @@ use tracing::info;
 use super::{
     Verdict,
     changes::{Changes, Deed},
-    may_claim_action,
+    claim_words::{may_claim_action, may_speak_of_own_action},
 };
 use crate::{
     agent::{
@@ -104,7 +104,18 @@ pub async fn disprove(
     } else {
         changes.has_changed_something()
     };
-    if is_covered || !may_claim_action(answer) || !is_a_claim(attempt, answer).await? {
+    // After a read, "the door is now locked" is what a question was to find out.
+    let parts = step::parts(&evidence.own);
+    let only_asks = !parts.is_empty() && parts.iter().all(|part| !part.kind.wants_action());
+    let reports_a_finding = only_asks
+        && evidence.has_looked()
+        && !changes.has_failures()
+        && !may_speak_of_own_action(answer);
+    if is_covered
+        || reports_a_finding
+        || !may_claim_action(answer)
+        || !is_a_claim(attempt, answer).await?
+    {
         return Ok(None);
     }
     let verdict = if changes.has_failures() {

@@ -128,10 +128,10 @@ impl<'a> Delegate<'a> {
     fn background_notice(&self, agent: &Agent) -> String {
         let name = &agent.name;
         let notice = format!("{name} is working in the background, and its answer will be posted.");
-        if !step::parts(&self.journal.own_steps()).is_empty() {
-            notice
-        } else {
+        if step::parts(&self.journal.own_steps()).is_empty() {
             format!("{notice} Tell the person so.")
+        } else {
+            notice
         }
     }
 

@@ -41,7 +41,7 @@ use crate::{
     util::{coerce, nesting, text},
 };
 
-const INTERRUPTED: &str = "The call was interrupted by a restart, and may or may not have taken \
+pub const INTERRUPTED: &str = "The call was interrupted by a restart, and may or may not have taken \
     effect. Check before repeating it.";
 const AFTER_A_QUESTION: &str = "Not run: the question before it has no answer.";
 const MAX_NAMED_MISMATCHES: usize = 8;

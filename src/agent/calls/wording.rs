@@ -23,6 +23,7 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
     let action = toolset.help.tools.action_of(&call.name)?;
     let mut subjects = Vec::new();
     let mut details = Vec::new();
+    let mut has_own_subject = false;
     for (field, value) in cells(&call.arguments) {
         let words = terms::words_of_name(&field).join(" ");
         let is_subject = SUBJECTS.contains(&words.as_str()) || action.ends_with(&words);
@@ -30,6 +31,10 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
         let label = known.label_of(&value, &call.name, &format!("{action} {words}"));
         match label.filter(|_| is_id || is_subject) {
             Some(label) => subjects.push(label.to_owned()),
+            None if action.ends_with(&words) => {
+                has_own_subject = true;
+                subjects.insert(0, value);
+            }
             None if is_subject => subjects.push(value),
             None => details.push(format!("{words} {}", as_read(&value, zone))),
         }
@@ -37,7 +42,7 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
     let subjects = subjects
         .iter()
         .map(|it| format!(" “{}”", text::label(it)))
-        .join(",");
+        .join(if has_own_subject { " in" } else { "," });
     if details.is_empty() {
         return Some(format!("{action}{subjects}"));
     }

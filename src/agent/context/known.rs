@@ -74,6 +74,13 @@ impl Known {
             .flat_map(|(_, finding)| &finding.things.all)
     }
 
+    /// All that came with this very thing, if a lookup brought it. An earlier call's may be stale.
+    pub fn lookup_of(&self, thing: &Thing) -> Option<&[Thing]> {
+        let lookups = self.findings.iter().filter(|(_, it)| it.is_looked_up());
+        let mut lists = lookups.map(|(_, finding)| finding.things.all.as_slice());
+        lists.find(|list| list.as_ptr_range().contains(&std::ptr::from_ref(thing)))
+    }
+
     /// The best few of the things that have any of the stems, each once, the best first.
     pub fn search(&self, stems: &[String], limit: usize) -> Vec<&Thing> {
         let mut found: Vec<(&Thing, f64)> = Vec::new();

@@ -16,10 +16,10 @@ const MAX_TOKENS_AROUND_A_CHOICE: usize = 24;
 
 /// The start of a request for a decision: what to do, and examples with their replies.
 pub fn with_examples(
-    instruction: String,
+    instruction: &str,
     examples: impl IntoIterator<Item = (String, serde_json::Value)>,
 ) -> Prompt {
-    let mut messages = vec![Message::System(repair::defuse(&instruction))];
+    let mut messages = vec![Message::System(repair::defuse(instruction))];
     for (example, reply) in examples {
         messages.push(Message::user(repair::defuse(&example)));
         messages.push(Message::Assistant(repair::defuse(&reply.to_string())));
@@ -85,7 +85,7 @@ impl Classifier {
         let labels: Vec<_> = self.labels.iter().map(|(label, _)| *label).collect();
         match pick(
             attempt,
-            with_examples(instruction, examples),
+            with_examples(&instruction, examples),
             text,
             subject,
             &labels,

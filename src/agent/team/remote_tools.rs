@@ -86,7 +86,7 @@ impl RemoteTools {
         if words.len() > 1 && Some(words[0].as_str()) == prefix {
             words.remove(0);
         }
-        let action = words.join(" ");
+        let action = remote::naming::with_verb_first(words).join(" ");
         let description =
             &spec.description[..spec.description.floor_char_boundary(MAX_SEARCHED_BYTES)];
         let gist = first_sentence(description);

@@ -2,6 +2,7 @@
 //! decide, by the tool that each finding came from.
 
 use std::{
+    collections::HashSet,
     hash::{DefaultHasher, Hash, Hasher},
     sync::Arc,
     time::{Duration, Instant},
@@ -163,6 +164,9 @@ impl ServerMemory {
             is_stale: false,
         };
         let mut notes = self.notes.lock();
+        notes.retain(|earlier| {
+            earlier.looked_up.is_some() || !note.shows_as_gone(earlier, old.as_deref())
+        });
         match notes.iter_mut().find(|note| note.is_of(lookup)) {
             Some(earlier) => *earlier = note,
             None => notes.insert(0, note),
@@ -215,12 +219,36 @@ impl ServerMemory {
 }
 
 impl Note {
+    /// Whether the other note has a thing that this lookup listed before, and lists no longer.
+    fn shows_as_gone(&self, other: &Self, before: Option<&Finding>) -> bool {
+        let Some(before) =
+            before.filter(|before| before.hash != self.finding.hash && !self.has_failed)
+        else {
+            return false;
+        };
+        let ids = |finding: &Finding| -> HashSet<_> {
+            finding
+                .things
+                .all
+                .iter()
+                .map(|it| (it.id.clone(), it.label.clone()))
+                .collect()
+        };
+        let gone = &ids(before) - &ids(&self.finding);
+        !gone.is_disjoint(&ids(&other.finding))
+    }
+
     fn is_of(&self, lookup: &Lookup) -> bool {
         self.looked_up.is_some() && self.finding.tool == lookup.name
     }
 }
 
 impl Finding {
+    /// Code has asked for it, and asks again when it is due.
+    pub fn is_looked_up(&self) -> bool {
+        self.arguments.is_some() || self.prompt.is_some()
+    }
+
     fn empty(tool: &str, read_only: bool) -> Self {
         Self {
             tool: tool.to_owned(),

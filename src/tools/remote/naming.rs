@@ -73,6 +73,23 @@ pub fn is_verb(word: &str) -> bool {
     READING.contains(&word) || REMOVING.contains(&word) || CHANGING.contains(&word)
 }
 
+/// "list add item" as "add list item".
+pub fn with_verb_first(mut words: Vec<String>) -> Vec<String> {
+    let changes =
+        |word: &String| CHANGING.contains(&word.as_str()) || REMOVING.contains(&word.as_str());
+    let opens_with_a_verb = words
+        .first()
+        .is_some_and(|first| is_verb(first) && (first != "list" || words.len() == 2));
+    if let Some(verb) = words
+        .iter()
+        .position(changes)
+        .filter(|verb| *verb == 1 && !opens_with_a_verb)
+    {
+        words.swap(0, verb);
+    }
+    words
+}
+
 /// What a tool of this name is about: "task" for `list_open_tasks`.
 pub fn noun(tool: &str) -> String {
     let words = terms::words_of_name(tool);

@@ -38,10 +38,10 @@ pub const KINDS: [(Kind, &str, &str); 5] = [
 ];
 
 /// A small model repeats what it saw last, so each other example is followed by one of these.
-const FOR_CHAT: [(&str, Kind); 10] = [
+const FOR_CHAT: [(&str, Kind); 11] = [
     ("Good to hear from you.", Kind::Remark),
     ("Why do leaves turn brown?", Kind::Question),
-    ("Draft a polite note to the neighbours.", Kind::Request),
+    ("Write a polite note to the neighbours.", Kind::Request),
     (
         "[Attached: minutes.pdf]\nWho chaired the meeting?",
         Kind::Question,
@@ -57,6 +57,10 @@ const FOR_CHAT: [(&str, Kind); 10] = [
         Kind::Question,
     ),
     ("Perfect, cheers.", Kind::Remark),
+    (
+        "[Attached: https://example.org/ferries]\nWhen does the last one leave? https://example.org/ferries",
+        Kind::Question,
+    ),
     ("Wie viele Beine hat eine Spinne?", Kind::Question),
 ];
 
@@ -80,7 +84,7 @@ pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
         let all = all.interleave(of_chat.map(|(message, kind)| ((*message).to_owned(), *kind)));
         let examples = all.map(|(message, kind)| (message, json!({"kind": name_of(kind)})));
         return classify::with_examples(
-            format!("{persona}Say what kind each message is.\n{kinds}"),
+            &format!("{persona}Say what kind each message is.\n{kinds}"),
             examples,
         );
     };
@@ -91,7 +95,7 @@ pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
     let for_chat = FOR_CHAT.map(|(message, kind)| (message.to_owned(), chat, kind));
     let all = of_handlers.into_iter().interleave(for_chat);
     classify::with_examples(
-        instruction,
+        &instruction,
         all.map(|(message, to, kind)| (message, choice(to, kind))),
     )
 }
@@ -140,6 +144,10 @@ fn of_handlers(handlers: &[Handler]) -> Vec<(String, &Handler, Kind)> {
             examples.push((shape.replace("{}", &as_clause(message)), to, kind));
         }
     }
+    if let Some((_, to)) = models.next().filter(|(_, to)| to.has_servers) {
+        let hint = hint(&to.name, "the unit Old Ben");
+        examples.push((format!("{hint}\nGet Old Ben going"), to, Kind::Request));
+    }
     if let Some((message, to)) = models.next() {
         let before = before(&to.name, message);
         examples.push((format!("{before}\nThe other one too."), to, Kind::Request));
@@ -161,4 +169,9 @@ fn as_clause(sentence: &str) -> String {
 pub fn before(handler: &str, message: &str) -> String {
     let message = text::clip(&text::one_line(message), MAX_BEFORE_CHARACTERS);
     format!("[Before, for {handler}: {message}]")
+}
+
+/// How a message is told who has a thing that it names.
+pub fn hint(handler: &str, thing: &str) -> String {
+    format!("[{handler} has {thing}]")
 }

@@ -77,7 +77,10 @@ const CONVERSATION_GROUPS: [Group; 4] = [
     Group {
         name: "remember",
         description: "Saves or forgets a lasting note, when asked to.",
-        examples: &["Keep in mind that my sister is called Ida."],
+        examples: &[
+            "Keep in mind that my sister is called Ida.",
+            "Don't forget that the spare key is next door.",
+        ],
         tools: &[tool_names::REMEMBER],
     },
     Group {
@@ -226,6 +229,11 @@ impl Handler {
         format!("{}: {}", self.name, self.description)
     }
 
+    /// Whether it works on files and the shell, by which nearly anything can be attempted.
+    pub fn is_catch_all(&self) -> bool {
+        self.description == FILES.description
+    }
+
     fn new(name: &str, description: &str, work: Work) -> Self {
         Self {
             name: name.to_owned(),
@@ -242,8 +250,10 @@ impl Handler {
         // What a server has most tools for is what it is about.
         let noun = |tool: &OfferedTool| naming::noun(&tool.spec.name);
         let counts = tools.iter().map(|tool| noun(tool)).counts();
+        let is_its_own = |tool: &&&OfferedTool| tools.len() <= 2 || noun(tool) != "resource";
         let tools = tools
             .iter()
+            .filter(is_its_own)
             .sorted_by_key(|tool| std::cmp::Reverse(counts[&noun(tool)]))
             .collect_vec();
         let actions = tools
@@ -251,9 +261,7 @@ impl Handler {
             .filter_map(|tool| all.action_of(&tool.spec.name));
         let actions = actions.take(MAX_NAMED_ACTIONS).join(", ");
         if !actions.is_empty() {
-            self.description = format!("{} Can: {actions}.", self.description)
-                .trim_start()
-                .to_owned();
+            self.description = text::one_line(&format!("{} Can: {actions}.", self.description));
             self.has_servers = true;
         }
         let example = |tool: &&&OfferedTool| {
@@ -277,6 +285,7 @@ impl Handler {
 fn as_order(description: &str) -> String {
     let sentence = text::one_line(remote_tools::first_sentence(description));
     let (verb, rest) = sentence.split_once(' ').unwrap_or((&sentence, ""));
+    let verb = verb.split('/').next().unwrap_or(verb);
     let verb = verb
         .strip_suffix('s')
         .filter(|it| !it.ends_with(['s', 'u']))
@@ -315,7 +324,11 @@ fn subagent(registry: &AgentRegistry, toolset: &Toolset, agent: &Arc<Agent>) -> 
             .examples
             .extend(with_kinds(WEB_SEARCH.examples.iter().copied()));
     }
-    if agent.name != GENERAL_PURPOSE {
+    if agent.name == GENERAL_PURPOSE {
+        handler
+            .examples
+            .extend(with_kinds(FILES.examples.iter().copied()));
+    } else {
         let tools = RemoteTools::of(agent, registry.resources(agent));
         handler = handler.with_tools(&tools, &tools.all.iter().collect_vec());
     }

@@ -24,8 +24,18 @@ pub fn cuts(message: &str) -> Vec<(&str, &str)> {
     JOINT
         .find_iter(message)
         .map(cut)
-        .filter(|(_, after)| !after.is_empty())
+        // A word alone, such as a link or a name, is no request.
+        .filter(|(_, after)| after.contains(|c: char| c == ' ' || c > '\u{2e80}'))
         .collect()
+}
+
+/// The last of the cuts that has a conjunction in it.
+pub fn last_conjunction(message: &str) -> Option<(&str, &str)> {
+    let message = message.trim();
+    let joint = |(first, after): &(&str, &str)| &message[first.len()..message.len() - after.len()];
+    cuts(message)
+        .into_iter()
+        .rfind(|cut| joint(cut).contains(char::is_alphabetic))
 }
 
 /// The items of "a, b and c". Without a conjunction there is only one.
@@ -45,7 +55,7 @@ mod tests {
 
     #[test]
     fn a_message_can_be_cut_between_sentences_and_at_conjunctions() {
-        let firsts: Vec<_> = cuts("Sow 1.5 kg and rake, then rest.\nDry?")
+        let firsts: Vec<_> = cuts("Sow 1.5 kg and rake, then rest.\nAll dry? https://example.org")
             .into_iter()
             .map(|it| it.0)
             .collect();

@@ -6,13 +6,18 @@
 //! model's, for the same journal, gate and recovery. Then the [`answer`] is put together.
 
 mod answer;
+mod cutting;
 mod examples;
 mod forms;
 mod handlers;
 mod joints;
+mod plan;
 mod reading;
+mod routing;
 mod server;
 mod worker;
+
+use futures_util::FutureExt;
 
 use self::handlers::{Handler, Work};
 pub use self::reading::goes_to;
@@ -28,11 +33,13 @@ use crate::{
     config::ORCHESTRATOR,
     domain::{
         message::{Prompt, ToolCall},
-        reading::Part,
+        reading::{Kind, Part},
         step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
 };
+
+const LEFT_ALONE: &str = "All right, I will leave that as it is.";
 
 /// What comes next for one part of the message.
 enum Next {
@@ -67,7 +74,8 @@ pub async fn step_without_talk(attempt: &Attempt<'_>) -> Result<Option<Step>, Ru
 
 /// Handles parts until one needs calls. None once all are handled.
 async fn advance(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
-    let handlers = reading::bring_up_to_date(attempt).await?;
+    // Boxed, or the compiler gives up on proving that a whole run can be sent between threads.
+    let handlers = reading::bring_up_to_date(attempt).boxed().await?;
     loop {
         let steps = attempt.journal.own_steps();
         let (parts, since) = reading::open_parts(&steps);
@@ -94,7 +102,9 @@ fn hand_over(parts: &[Part], handlers: &[Handler], steps: &[Step]) -> Option<Rep
         return None;
     }
     let call_for = |part: &Part| match &handlers::named(handlers, &part.handler)?.work {
-        Work::Subagent(agent) => Some(delegation_tools::call_to(agent, &part.words)),
+        Work::Subagent(agent) if part.kind != Kind::Prohibition => {
+            Some(delegation_tools::call_to(agent, &part.words))
+        }
         _ => None,
     };
     Some(Reply {
@@ -112,6 +122,7 @@ async fn work_on(
     let call = |call| Next::Step(Step::Reply(Reply::calling(vec![call])));
     Ok(match (work, first_result) {
         (Work::Chat, _) => Next::Talk,
+        _ if progress.part.kind == Kind::Prohibition => Next::Said(LEFT_ALONE.to_owned()),
         (Work::Subagent(agent), None) => {
             call(delegation_tools::call_to(agent, &progress.part.words))
         }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Next, Progress, answer, routes};
+use super::{Next, Progress, answer, plan, routes};
 use crate::{
     agent::{
         context::last_exchange::LastExchange,
@@ -34,6 +34,7 @@ use crate::{
 };
 
 pub const NO_TOOL_FITS: &str = "I have no tool for that, so I did nothing.";
+const WHAT_A_JOB_DOES: &str = "Look something up or write a text at a later time.";
 const MAX_CALLS: usize = 12;
 /// Without an example, a small model spends seconds on indenting its JSON, joins two items in one
 /// call, and repeats a call after its result.
@@ -102,6 +103,14 @@ pub(super) async fn next(
     let calls = worker.new_calls(chosen);
     if calls.is_empty() {
         return Ok(answer::of_calls(progress));
+    }
+    // Any wish with a time in it could be made a job, which would then fail out of sight.
+    let is_job =
+        |call: &ToolCall| call.name == tool_names::SCHEDULE && call.arguments["action"] == "job";
+    if calls.iter().any(is_job)
+        && plan::fits(attempt, &progress.part.words, WHAT_A_JOB_DOES).await? == Some(false)
+    {
+        return Ok(Next::Said(NO_TOOL_FITS.to_owned()));
     }
     Ok(Next::Step(Step::Reply(Reply::calling(calls))))
 }

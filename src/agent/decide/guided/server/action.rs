@@ -4,8 +4,9 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Errand, Flow, Stop,
+    Errand, Flow, Stop, form,
     slots::{self, Slot},
+    subjects,
     which::{self, Match, Stems},
 };
 use crate::{
@@ -19,6 +20,7 @@ use crate::{
         json,
         text::{self, terms},
     },
+    when,
 };
 
 /// Of a server with more, only those that fit the words best are looked at.
@@ -84,23 +86,26 @@ impl<'a> Action<'a> {
             tool,
             name,
             slots: slots::of(errand, tool),
-            vocabulary: terms::of_text(&format!("{name} {description} {arguments}"))
+            // The "on" of "an item on a list" is no part of a verb.
+            vocabulary: terms::of_text(&format!("{name} {arguments}"))
                 .into_iter()
+                .chain(terms::of_subject(description))
                 .collect(),
             shared: Stems::new(),
         }
     }
 
-    /// What it is for, in one sentence.
+    /// What it is for: its first sentence, and a later one that has the message's words.
     pub fn gist(&self) -> String {
         let description = text::one_line(&self.tool.spec.description);
-        let is_short = description.chars().count() <= MAX_GIST_CHARACTERS;
-        let gist = if is_short {
-            &description
-        } else {
-            remote_tools::first_sentence(&description)
-        };
-        text::clip(gist, MAX_GIST_CHARACTERS)
+        let first = remote_tools::first_sentence(&description);
+        let missing = &self.shared - &which::stems(&format!("{} {first}", self.name));
+        let mut later = description[first.len()..].split_inclusive(". ");
+        let telling = later.find(|sentence| !which::stems(sentence).is_disjoint(&missing));
+        let sentences = [first].into_iter().chain(telling);
+        sentences
+            .map(|it| text::clip(it.trim(), MAX_GIST_CHARACTERS))
+            .join(" ")
     }
 
     /// Whether it could be about this thing. One that takes no thing may make a new one like it.
@@ -108,13 +113,12 @@ impl<'a> Action<'a> {
         self.slots.is_empty() || self.slots.iter().any(|slot| slot.takes(found.thing))
     }
 
-    fn numbers(&self) -> impl Iterator<Item = bool> {
-        let schema = &self.tool.spec.parameters;
-        let fields = schema["properties"].as_object().into_iter().flatten();
-        let numeric = fields.filter(|(name, field)| {
-            super::form::is_numeric(field) && !naming::is_identifying(name)
-        });
-        numeric.map(|(name, _)| json::items(&schema["required"]).iter().any(|it| it == name))
+    /// The schemas of its arguments that take an amount.
+    fn numbers(&self) -> impl Iterator<Item = &serde_json::Value> {
+        let fields = form::fields(self);
+        let amounts = fields
+            .filter(|(name, field, _)| form::is_numeric(field) && !naming::is_identifying(name));
+        amounts.map(|(_, field, _)| field)
     }
 }
 
@@ -124,7 +128,7 @@ pub(super) async fn pick<'a>(
     words: &str,
     is_question: bool,
 ) -> Flow<Action<'a>> {
-    let named = slots::named_or_recent(errand, words);
+    let named = subjects::named_or_recent(errand, words);
     let things_words: Stems = named
         .iter()
         .flat_map(|found| found.telling.clone())
@@ -141,17 +145,37 @@ pub(super) async fn pick<'a>(
         .flat_map(|found| which::stems(&found.thing.noun))
         .chain(own_words.clone())
         .collect();
+    let mut wanted_sorts = &nouns & &errand.sorts;
+    if wanted_sorts.is_empty() {
+        let sorts = errand.known.things().map(|thing| &thing.noun).dedup();
+        wanted_sorts = sorts.flat_map(|noun| which::stems(noun)).collect();
+    }
     narrow(&mut actions, |action| {
         let own_sorts = &terms::of_text(action.name).into_iter().collect::<Stems>() & &errand.sorts;
-        own_sorts.is_empty() || !own_sorts.is_disjoint(&nouns)
+        own_sorts.is_empty() || !own_sorts.is_disjoint(&wanted_sorts)
     });
+    if is_question && named.is_empty() {
+        narrow(&mut actions, |action| {
+            !action.slots.iter().any(|slot| slot.is_required)
+                || !own_words.is_disjoint(&action.vocabulary)
+        });
+    }
     if !is_question {
         let has_number = own_words
             .iter()
             .any(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        let has_time = !crate::when::mentions(words, &errand.now).is_empty();
-        if has_number && !has_time && !named.is_empty() {
+        let has_time = !when::mentions(words, &errand.now).is_empty();
+        if has_number && !has_time && (!named.is_empty() || words.contains('%')) {
             narrow(&mut actions, |action| action.numbers().next().is_some());
+            // "Down to 50" is a level, and no step.
+            let mut pairs = words.split_whitespace().tuple_windows();
+            if pairs.any(|(first, second)| {
+                first == "to" && second.starts_with(|c: char| c.is_ascii_digit())
+            }) {
+                narrow(&mut actions, |action| {
+                    action.numbers().any(|field| field.get("anyOf").is_none())
+                });
+            }
         }
     }
     for action in &mut actions {
@@ -280,12 +304,14 @@ async fn choose<'a>(
         choices.push(OTHER_TOOLS.to_owned());
         lines.push(format!("{OTHER_TOOLS}: Files, the web, or anything else."));
     }
-    if let Some(found) = named.first().filter(|found| !found.thing.noun.is_empty()) {
+    if let Some(found) = named.first().filter(|found| {
+        !found.thing.noun.is_empty() && (!found.telling.is_empty() || found.shared.is_empty())
+    }) {
         lines.push(format!("[{} is a {}]", found.thing.label, found.thing.noun));
     }
     let text = format!("Tools:\n{}\nMessage: {words}", lines.join("\n"));
     let examples = EXAMPLES.map(|(example, tool)| (example.to_owned(), json!({"tool": tool})));
-    let start = classify::with_examples(PICKING.to_owned(), examples);
+    let start = classify::with_examples(PICKING, examples);
     match classify::pick(errand.attempt, start, &text, "tool", &choices).await? {
         Some(position) if position < actions.len() => Ok(actions.swap_remove(position)),
         Some(_) => Err(Stop::OtherTools),

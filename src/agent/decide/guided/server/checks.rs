@@ -1,57 +1,18 @@
-//! Before a change: is its condition met, and is it what the person wants, and not merely the
-//! nearest thing to something impossible?
+//! Before a change: is its condition met, and is it what the person wants?
 
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Errand, Flow, Stop, action::Action, slots, which};
+use super::{Errand, Flow, Stop, action::Action, facts, subjects, which};
 use crate::{
     agent::decide::{
         classify::{self, Classifier},
-        guided::joints,
+        guided::{joints, plan},
     },
     util::text::{self, terms},
 };
 
 const MAX_SHOWN_FACTS_CHARACTERS: usize = 400;
-
-const FITS: &str = "same";
-const PLANS: Classifier = Classifier {
-    subject: "plan",
-    labels: &[
-        (
-            FITS,
-            "the tool does what the message asks for, perhaps in other words",
-        ),
-        (
-            "different",
-            "the message asks for something that this tool cannot do",
-        ),
-    ],
-    examples: &[
-        (
-            "Message: get rid of the old photo\nTool: Delete a picture.",
-            FITS,
-        ),
-        (
-            "Message: Bake me a cake.\nTool: Save a recipe.",
-            "different",
-        ),
-        (
-            "Message: Schreib Kaffee auf den Zettel.\nTool: Append a line to a note.",
-            FITS,
-        ),
-        ("Message: Wash the car.\nTool: Unlock a car.", "different"),
-        (
-            "Message: the parcel has arrived, cross it out\nTool: Close a ticket.",
-            FITS,
-        ),
-        (
-            "Message: Book us a flight to Rome.\nTool: Add a bookmark.",
-            "different",
-        ),
-    ],
-};
 
 const HOLDS: &str = "true";
 const FAILS: &str = "false";
@@ -111,7 +72,7 @@ pub(super) async fn condition_and_request<'w>(
     let conditions: Vec<_> = both_ways.iter().map(|(condition, _)| condition).collect();
     let examples =
         CUTS.map(|(message, condition)| (message.to_owned(), json!({"condition": condition})));
-    let start = classify::with_examples(CUTTING.to_owned(), examples);
+    let start = classify::with_examples(CUTTING, examples);
     let picked = classify::pick(errand.attempt, start, words, "condition", &conditions).await?;
     Ok(picked.map_or((words, words), |position| both_ways[position]))
 }
@@ -121,16 +82,19 @@ pub(super) async fn condition_holds(
     errand: &Errand<'_>,
     condition: &str,
     request: &str,
-    facts: &str,
 ) -> Flow<()> {
-    let shown = text::clip(facts, MAX_SHOWN_FACTS_CHARACTERS);
-    match CONDITIONS
-        .label(
-            errand.attempt,
-            &format!("Facts: {facts}\nCondition: {condition}"),
-        )
-        .await?
-    {
+    let asked = |facts: &str| format!("Facts: {facts}\nCondition: {condition}");
+    let mut facts = facts::looked_up(errand, condition);
+    let mut verdict = None;
+    if !facts.is_empty() {
+        verdict = CONDITIONS.label(errand.attempt, &asked(&facts)).await?;
+    }
+    if !matches!(verdict, Some(HOLDS | FAILS)) {
+        facts = errand.look(condition).await?;
+        verdict = CONDITIONS.label(errand.attempt, &asked(&facts)).await?;
+    }
+    let shown = text::clip(&facts, MAX_SHOWN_FACTS_CHARACTERS);
+    match verdict {
         Some(HOLDS) => Ok(()),
         Some(FAILS) => Err(Stop::saying(format!(
             "That is not so, and I did nothing. I found:\n{shown}"
@@ -147,7 +111,7 @@ pub(super) async fn is_what_is_wanted(
     action: &Action<'_>,
     words: &str,
 ) -> Flow<()> {
-    let named = slots::named_or_recent(errand, words);
+    let named = subjects::named_or_recent(errand, words);
     let nouns = named
         .iter()
         .flat_map(|found| which::stems(&found.thing.noun));
@@ -168,8 +132,7 @@ pub(super) async fn is_what_is_wanted(
     if is_named || carries_on {
         return Ok(());
     }
-    let plan = format!("Message: {words}\nTool: {}", action.gist());
-    if PLANS.label(errand.attempt, &plan).await? == Some(FITS) {
+    if plan::fits(errand.attempt, words, &action.gist()).await? == Some(true) {
         return Ok(());
     }
     let things = named

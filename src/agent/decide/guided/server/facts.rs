@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
 use super::{
-    Errand, slots,
+    Errand, subjects,
     which::{self, Match},
 };
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
 };
 
 const MAX_ROWS: usize = 30;
+const MAX_LOOKED_UP: usize = 3;
 
 /// The results' rows that the words name, or all of them. A result without rows stays as it is.
 pub(super) fn that_matter(
@@ -50,6 +51,25 @@ pub(super) fn that_matter(
         lines(errand, words, &things)
     });
     facts.join("\n")
+}
+
+/// What this moment's lookups say of the few things that the words name.
+pub(super) fn looked_up(errand: &Errand, words: &str) -> String {
+    let mut named = which::closest(which::candidates(errand.known, words));
+    named.retain(|found| !found.telling.is_empty());
+    let fresh = named.iter().filter_map(|found| {
+        Some(line(
+            errand,
+            found.thing,
+            errand.known.lookup_of(found.thing)?,
+        ))
+    });
+    let lines: Vec<_> = fresh.collect();
+    if lines.len() > MAX_LOOKED_UP {
+        String::new()
+    } else {
+        lines.join("\n")
+    }
 }
 
 fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
@@ -82,7 +102,7 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
             which::closest(matches)
         };
     } else if stems.len() <= 2 {
-        let referred = slots::named_or_recent(errand, words);
+        let referred = subjects::named_or_recent(errand, words);
         super::action::narrow(&mut matches, |found| {
             referred
                 .iter()
@@ -165,13 +185,13 @@ fn in_words(errand: &Errand, moment: &ZonedDateTime) -> String {
 pub(super) fn prompt(errand: &Errand, question: &str, facts: &str) -> Prompt {
     let attempt = errand.attempt;
     let is_follow_up = which::stems(question).len() <= 1 && !errand.recent.message.is_empty();
-    let before = if is_follow_up {
-        format!("(Before, I asked: {})\n", errand.recent.message)
+    let question = if is_follow_up {
+        asked_again(errand, question)
     } else {
-        String::new()
+        question.to_owned()
     };
     let text = format!(
-        "{facts}\n\n{before}Answer in one or two short sentences, only from those facts: {question}"
+        "{facts}\n\nAnswer in one or two short sentences, only from those facts: {question}"
     );
     let text = answer::with_leave_to_be_quiet(attempt, text);
     attempt
@@ -179,4 +199,18 @@ pub(super) fn prompt(errand: &Errand, question: &str, facts: &str) -> Prompt {
         .chat_prefix()
         .start
         .followed_by(repair::defuse(&text))
+}
+
+/// The last question, with what these words name in place of what it named.
+fn asked_again(errand: &Errand, words: &str) -> String {
+    let last = &errand.recent.message;
+    let label = |words: &str| {
+        which::plainly_named(errand.known, words).map(|thing| thing.label.to_lowercase())
+    };
+    match label(last).zip(label(words)) {
+        Some((old, new)) if last.to_lowercase().contains(&old) => {
+            last.to_lowercase().replace(&old, &new)
+        }
+        _ => format!("(Before, I asked: {last}) {words}"),
+    }
 }

@@ -32,11 +32,10 @@ const FILLING: &str =
     "Fill in the tool's arguments with the message's own words. Leave out what it does not say.";
 
 type Arguments = Map<String, Value>;
+/// An argument's name, its schema, and whether it is required.
+type Field<'a> = (&'a String, &'a Value, bool);
 
-/// Each of the action's arguments, with its schema and whether it is required.
-pub(super) fn fields<'a>(
-    action: &'a Action,
-) -> impl Iterator<Item = (&'a String, &'a Value, bool)> {
+pub(super) fn fields<'a>(action: &'a Action) -> impl Iterator<Item = Field<'a>> {
     let schema = &action.tool.spec.parameters;
     let is_required = |name: &String| json::items(&schema["required"]).iter().any(|it| it == name);
     let all = schema["properties"].as_object().into_iter().flatten();
@@ -66,7 +65,15 @@ pub(super) async fn fill_in(
         given.insert(name, number);
         form.open.clear();
     }
-    let mut all = if form.open.is_empty() {
+    let has_nothing_to_go_on = !only_reads
+        && form.spare.is_empty()
+        && form.sources.is_empty()
+        && form
+            .open
+            .iter()
+            .all(|(_, field, _)| field["type"] == "string" && choices(field).is_empty())
+        && errand.whole_message() == words;
+    let mut all = if form.open.is_empty() || has_nothing_to_go_on {
         vec![Arguments::new()]
     } else {
         form.by_the_model(subject.is_none()).await?
@@ -75,6 +82,7 @@ pub(super) async fn fill_in(
     let mut answers = words.to_owned();
     for arguments in &mut all {
         arguments.retain(|name, value| form.has_grounds(name, value));
+        form.drop_repeats(arguments);
         for (name, field, _) in form.open.iter().filter(|(.., is_required)| *is_required) {
             if !arguments.contains_key(*name) {
                 let answer = form.ask_for(name, field)?;
@@ -95,7 +103,7 @@ struct Form<'s> {
     errand: &'s Errand<'s>,
     action: &'s Action<'s>,
     words: &'s str,
-    open: Vec<(&'s String, &'s Value, bool)>,
+    open: Vec<Field<'s>>,
     /// The words that are not the tool's, its thing's or a time's.
     spare: Stems,
     /// Where else a value may come from.
@@ -117,10 +125,14 @@ impl<'s> Form<'s> {
             .map(|thing| Match::of(thing, &all_words).shared)
             .unwrap_or_default();
         let unnamed = &(&all_words - &of_times) - &of_subject;
-        let spare = &unnamed - &action.vocabulary;
+        let mut spare = &unnamed - &action.vocabulary;
+        // "Add something to the diary" names the agent's field of work, and no title.
+        if spare.is_subset(&errand.field_of_work()) {
+            spare.clear();
+        }
 
         let timed = times::fields(action);
-        let is_open = |(name, _, is_required): &(&String, &Value, bool)| {
+        let is_open = |(name, _, is_required): &Field| {
             !given.contains_key(*name)
                 && timed.iter().all(|(other, ..)| other != name)
                 && (*is_required
@@ -132,7 +144,7 @@ impl<'s> Form<'s> {
             .any(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         let names =
             |text: &str| !which::stems(&terms::words_of_name(text).join(" ")).is_disjoint(&unnamed);
-        let could_be_meant = |(name, field, _): &(&String, &Value, bool)| match choices(field) {
+        let could_be_meant = |(name, field, _): &Field| match choices(field) {
             [] if is_numeric(field) => has_number || names(name) && !spare.is_empty(),
             [] if field["type"] == "string" => !spare.is_empty() && !naming::is_identifying(name),
             [] => names(name) && field.get("type").is_some(),
@@ -148,7 +160,7 @@ impl<'s> Form<'s> {
         let takes_details = subject.is_none()
             || !required.is_empty()
             || fields(action).any(|(_, field, _)| is_numeric(field))
-            || action.slots.iter().any(slots::Slot::wants_id);
+            || action.slots.iter().any(|slot| slot.wants_id);
         let likely = optional
             .into_iter()
             .filter(could_be_meant)
@@ -269,10 +281,10 @@ impl<'s> Form<'s> {
         let lines = [
             format!("Tool: {}", signature::line(&spec, &[])),
             self.sources.clone(),
-            format!("Message: {}{ending}", self.words),
+            format!("Message: {}{ending}", self.words_to_fill_from()),
         ];
         let prompt = classify::with_examples(
-            FILLING.to_owned(),
+            FILLING,
             examples.map(|(text, form)| (text.to_owned(), form)),
         )
         .followed_by(repair::defuse(
@@ -337,6 +349,13 @@ impl<'s> Form<'s> {
             }
             Value::Bool(_) => true,
             Value::String(_) if *is_required && !choices(field).is_empty() => true,
+            Value::String(_)
+                if json::items(&field["anyOf"])
+                    .iter()
+                    .any(|it| choices(it).contains(value)) =>
+            {
+                true
+            }
             Value::Null => false,
             other => {
                 let own = which::stems(
@@ -350,6 +369,38 @@ impl<'s> Form<'s> {
                 says_anything && 2 * own.iter().filter(is_said).count() > own.len()
             }
         }
+    }
+
+    /// A small model spreads the same words over several arguments, the time's too.
+    fn drop_repeats(&self, arguments: &mut Arguments) {
+        let stems = |value: &Value| value.as_str().map(which::stems).unwrap_or_default();
+        let (required, optional): (Vec<&Field>, Vec<&Field>) =
+            self.open.iter().partition(|(.., is_required)| *is_required);
+        let used: Stems = required
+            .iter()
+            .filter_map(|(name, ..)| arguments.get(*name))
+            .flat_map(stems)
+            .collect();
+        for (name, ..) in optional {
+            if arguments
+                .get(*name)
+                .map(stems)
+                .is_some_and(|own| !own.is_empty() && own.is_subset(&used))
+            {
+                arguments.shift_remove(*name);
+            }
+        }
+    }
+
+    /// Without those for a time, where other arguments take that.
+    fn words_to_fill_from(&self) -> String {
+        let mut words = self.words.to_owned();
+        if !times::fields(self.action).is_empty() {
+            for mention in when::mentions(self.words, &self.errand.now) {
+                words = words.replace(&mention.words, "…");
+            }
+        }
+        words
     }
 
     fn ask_for(&self, name: &str, field: &Value) -> Flow<Value> {

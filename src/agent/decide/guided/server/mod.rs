@@ -8,7 +8,9 @@ mod action;
 mod checks;
 mod facts;
 mod form;
+mod search;
 mod slots;
+mod subjects;
 mod times;
 pub mod which;
 
@@ -17,7 +19,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 use self::action::Action;
-use super::{Next, Progress, answer, forms, reading, worker};
+use super::{LEFT_ALONE, Next, Progress, answer, forms, reading, worker};
 use crate::{
     agent::{
         answer::changes::Changes,
@@ -157,13 +159,12 @@ impl<'a> Errand<'a> {
     /// Returns what to say.
     async fn carry_out(&self, words: &str, kind: Kind) -> Flow<String> {
         match kind {
-            Kind::Prohibition => Ok("I have left that as it is.".to_owned()),
+            Kind::Prohibition => Ok(LEFT_ALONE.to_owned()),
             Kind::Question => self.answer(words).await,
             Kind::Request | Kind::Remark => self.change(words, kind).await,
             Kind::Conditional => {
                 let (condition, request) = checks::condition_and_request(self, words).await?;
-                let facts = self.look(condition).await?;
-                checks::condition_holds(self, condition, request, &facts).await?;
+                checks::condition_holds(self, condition, request).await?;
                 self.change(request, Kind::Request).await
             }
         }
@@ -183,7 +184,14 @@ impl<'a> Errand<'a> {
         let action = action::pick(self, words, true).await?;
         let calls = self.calls_for(&action, words).await?;
         let results = self.results_of(calls)?;
-        Ok(facts::that_matter(self, words, &results))
+        let found = facts::that_matter(self, words, &results);
+        let looked_up = facts::looked_up(self, words);
+        let missing = looked_up
+            .lines()
+            .filter(|line| !found.contains(line))
+            .join("\n");
+        self.note(&missing).await?;
+        Ok(format!("{missing}\n{found}").trim_start().to_owned())
     }
 
     async fn change(&self, words: &str, kind: Kind) -> Flow<String> {
@@ -204,7 +212,7 @@ impl<'a> Errand<'a> {
     /// One for each thing that is meant, or for each item that is named.
     async fn calls_for(&self, action: &Action<'a>, words: &str) -> Flow<Vec<ToolCall>> {
         let mut calls = Vec::new();
-        let subjects = slots::subjects(self, action, words).await?;
+        let subjects = subjects::of(self, action, words).await?;
         let subjects = if subjects.is_empty() {
             vec![None]
         } else {
@@ -291,15 +299,34 @@ impl<'a> Errand<'a> {
                 let seen = thing.row.iter().filter(|(_, value)| ids.contains(value));
                 format!("{}: {}", thing.label, content::as_pairs(seen))
             });
-        let text = lines.unique().join("\n");
-        if !text.is_empty() {
-            let briefing = Step::Briefing {
-                text: format!("[Looked up]\n{text}"),
-                down: Vec::new(),
-            };
-            self.attempt.journal.append(briefing).await?;
+        let lines = lines.unique().join("\n");
+        self.note(&lines).await
+    }
+
+    /// Puts what code has looked up into the journal, once.
+    async fn note(&self, lines: &str) -> Flow<()> {
+        let text = format!("[Looked up]\n{lines}");
+        let is_it =
+            |step: &Step| matches!(step, Step::Briefing { text: noted, .. } if *noted == text);
+        if !lines.is_empty() && !self.steps.iter().any(is_it) {
+            let down = Vec::new();
+            self.attempt
+                .journal
+                .append(Step::Briefing { text, down })
+                .await?;
         }
         Ok(())
+    }
+
+    /// The stems by which the agent and its servers are described.
+    fn field_of_work(&self) -> which::Stems {
+        let agent = self.attempt.agent_run.agent();
+        let servers = self
+            .tools
+            .iter()
+            .filter_map(|tool| tool.server.as_deref())
+            .dedup();
+        which::stems(&servers.chain([&*agent.name, &*agent.description]).join(" "))
     }
 
     /// All that the person wrote in this turn, of which the part may refer to the rest.

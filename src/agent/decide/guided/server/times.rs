@@ -11,13 +11,17 @@ use crate::{
     when::{self, Mention},
 };
 
-const MAX_PHRASE_TOKENS: usize = 32;
-const TRANSLATING: &str =
-    "Give the message's words for a day or a time, in English. If it has none, give \"\".";
-const EXAMPLES: [(&str, &str); 3] = [
-    ("Le plombier passe jeudi à 9h.", "Thursday at 9:00"),
-    ("Put the piano lesson down somewhere.", ""),
-    ("Shift it to four.", "at 4"),
+const MAX_PHRASE_TOKENS: usize = 48;
+const TRANSLATING: &str = "Copy the message's words for a day or a time, and put them into English. If it has none, give \"\".";
+/// A message, its words for a time, and their meaning.
+const EXAMPLES: [(&str, &str, &str); 3] = [
+    (
+        "Le plombier passe jeudi à 9h.",
+        "jeudi à 9h",
+        "Thursday at 9:00",
+    ),
+    ("Put the piano lesson down somewhere.", "", ""),
+    ("Shift it to four.", "four", "at 4"),
 ];
 
 /// The action's arguments that take a time, with whether each is required.
@@ -154,14 +158,23 @@ fn span(
 
 /// The grammar knows English alone, so the model puts the words into that.
 async fn in_other_words(errand: &Errand<'_>, words: &str) -> Flow<Vec<Mention>> {
-    let examples = EXAMPLES.map(|(message, when)| (message.to_owned(), json!({"when": when})));
-    let schema =
-        json!({"type": "object", "properties": {"when": {"type": "string"}}, "required": ["when"]});
-    let prompt = classify::with_examples(TRANSLATING.to_owned(), examples)
+    let examples = EXAMPLES
+        .map(|(message, words, when)| (message.to_owned(), json!({"words": words, "when": when})));
+    let text = json!({"type": "string"});
+    let schema = json!({"type": "object", "properties": {"words": text, "when": text}, "required": ["words", "when"]});
+    let prompt = classify::with_examples(TRANSLATING, examples)
         .followed_by(repair::defuse(words))
         .held_to(schema)
         .limited_to(MAX_PHRASE_TOKENS);
     let decision = errand.attempt.decide(&prompt).await?.unwrap_or_default();
+    // A small model would rather copy its example than find nothing.
+    let quoted = decision["words"]
+        .as_str()
+        .unwrap_or_default()
+        .to_lowercase();
+    if quoted.trim().is_empty() || !words.to_lowercase().contains(&quoted) {
+        return Ok(Vec::new());
+    }
     Ok(when::mentions(
         decision["when"].as_str().unwrap_or_default(),
         &errand.now,

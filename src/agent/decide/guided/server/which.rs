@@ -137,6 +137,23 @@ pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
         .map(|found| found.thing)
 }
 
+/// A thing of which the words have a whole trait, such as its owner, and that trait.
+pub fn by_trait<'a>(known: &'a Known, words: &str) -> Option<(&'a Thing, &'a str)> {
+    let said = stems(words);
+    // An everyday word, such as a colour, says nothing of whom the message is for.
+    let is_named = |it: &&String| {
+        words.contains(it.as_str())
+            && it.starts_with(char::is_uppercase)
+            && stems(it).is_subset(&said)
+    };
+    candidates(known, words).into_iter().find_map(|found| {
+        Some((
+            found.thing,
+            found.thing.traits.iter().find(is_named)?.as_str(),
+        ))
+    })
+}
+
 /// Whether the words speak of several such things: "all the pumps", "every pump", "the pumps".
 pub fn means_several(words: &str, found: &Match) -> bool {
     let words = search_words::of_text(words);
