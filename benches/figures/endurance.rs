@@ -146,8 +146,20 @@ pub fn crash_guided(report: &mut Report) {
     crash_in_mode(report, "guided");
 }
 
+pub fn crash_questions(report: &mut Report) {
+    let kills = 100;
+    let (questions, answers) = crate::support::question_crash::run(&Home::new(), seed(), kills);
+    note("SIGKILLs around open questions", kills, "");
+    report.at_most("questions not shown exactly once", questions, 0, "");
+    report.at_most("answers not shown exactly once", answers, 0, "");
+}
+
+fn seed() -> u64 {
+    std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED must be a number"))
+}
+
 fn crash_in_mode(report: &mut Report, tool_calling: &str) {
-    let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED must be a number"));
+    let seed = seed();
     let kills = 250;
     let home = Home::new();
     let outcome = crate::support::crash::run(&home, tool_calling, seed, kills);

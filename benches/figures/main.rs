@@ -16,6 +16,7 @@ mod replies;
 mod report;
 mod retrieval;
 mod scale;
+mod servers;
 mod size;
 mod speed;
 
@@ -25,7 +26,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 18] = [
+const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -35,6 +36,8 @@ const BENCHMARKS: [(&str, Benchmark); 18] = [
     ("recall", speed::recall),
     ("documents", documents::ten_thousand_files),
     ("retrieval", retrieval::figures),
+    ("servers", servers::many_tools_and_things),
+    ("results", servers::long_results),
     ("api", http::latency),
     ("clients", http::crowd),
     ("replies", replies::odd_and_large),
@@ -44,6 +47,7 @@ const BENCHMARKS: [(&str, Benchmark); 18] = [
     ("console", console::pages),
     ("crash-native", endurance::crash_native),
     ("crash-guided", endurance::crash_guided),
+    ("crash-questions", endurance::crash_questions),
 ];
 
 fn main() -> ExitCode {
@@ -56,7 +60,7 @@ fn main() -> ExitCode {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let names = BENCHMARKS.map(|(name, _)| name);
+    let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
     let is_known = |wanted: &str| names.iter().any(|name| name.starts_with(wanted));
     if let Some(unknown) = wanted.iter().find(|wanted| !is_known(wanted)) {
         eprintln!(
