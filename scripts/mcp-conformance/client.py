@@ -88,7 +88,13 @@ def command(home: Path, *arguments: str) -> list[str]:
 def ask(home: Path) -> str:
     """Returns what llamero logged."""
     asking = command(home, "ask", "--yes", "Use every tool.")
-    done = subprocess.run(asking, env={}, capture_output=True, text=True, check=False)
+    typed = ""
+    if SCENARIO.startswith("elicitation"):
+        # Only a chat has somebody to answer the server's form.
+        asking, typed = command(home, "chat"), "Use every tool.\nAccept\n"
+    done = subprocess.run(
+        asking, input=typed, env={}, capture_output=True, text=True, check=False
+    )
     print(done.stderr, end="", file=sys.stderr)
     if done.returncode != 0:
         sys.exit("The turn failed.")

@@ -1,6 +1,7 @@
 //! Turns that nobody waits for: watched bots' alerts, and jobs that may stay quiet.
 
-use crate::support::guided::{act, guided_home, no_calls, route};
+use crate::support::garden;
+use crate::support::guided::{guided_home, read_as};
 use crate::support::prelude::*;
 
 fn watch(home: &Home, fields: impl Yaml) {
@@ -98,22 +99,22 @@ fn a_flood_of_alerts_is_bounded_and_leaves_room_for_people() {
 fn a_guided_subagent_looks_into_an_alert_and_may_stay_quiet() {
     let home = guided_home();
     watch(&home, "{}");
-    let desk = home.mcp("desk", "");
-    home.agent("keeper", json!({"mcp_servers": [desk.entry()]}));
-    home.set("permissions: {members: {allow: ['mcp__desk__*']}}");
-    home.model.choose(MAIN, [route(&["keeper"])]);
-    home.model
-        .choose("keeper", [act("echo", "text: ping"), no_calls()]);
-    home.model.script("keeper", [say("**NO_REPLY**.")]);
+    let garden = garden::with_gardener(&home, "members: read");
+    home.model.choose(MAIN, [read_as("gardener", "ask")]);
+    home.model.script("gardener", [say("**NO_REPLY**.")]);
     let bot = home.start();
     home.discord.post(alert("nas is up"));
 
     turns_end(&home, &bot, 1);
-    assert_eq!(desk.calls().len(), 1);
-    let request = home.model.last("keeper");
-    request.text.has("Explain the alert.").has("> nas is up");
+    assert!(garden::changes(&garden).is_empty());
+    let request = home.model.last("gardener");
+    request
+        .text
+        .has("Runner beans")
+        .has("Explain the alert.")
+        .has("> nas is up");
     request.said_by("user").pop().unwrap().has("NO_REPLY");
-    home.discord.ever_sent().lacks("keeper").lacks("NO_REPLY");
+    home.discord.ever_sent().lacks("gardener").lacks("NO_REPLY");
 }
 
 fn with_job(home: &Home) -> Bot<'_> {

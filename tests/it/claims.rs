@@ -1,6 +1,6 @@
 //! Nobody is told that something was done when it was not.
 
-use crate::support::guided::{act, claims_action, guided_home, no_calls, route};
+use crate::support::guided::{claims_action, guided_home, no_calls, picks, route};
 use crate::support::prelude::*;
 
 const CLAIM: &str = "I have booked the table.";
@@ -24,44 +24,14 @@ fn a_native_model_that_forgot_to_call_is_guided_to_the_call() {
     let home = Home::new();
     let server = home.shared_mcp("desk", "");
     home.model.script(MAIN, [say(CLAIM), say(CLAIM)]);
-    home.model.choose(UNNAMED, [claims_action(true)]);
-    home.model
-        .choose(MAIN, [route(&["desk"]), act("echo", "text: table")]);
+    picks(
+        &home,
+        "{reply: reports_action, tool: echo, plan: same, text: table}",
+    );
+    home.model.choose(MAIN, [route("desk")]);
     assert_eq!(home.ask("Book a table."), CLAIM);
     assert_eq!(server.calls().len(), 1);
     assert!(home.model.last(MAIN).pairs_calls_with_results());
-}
-
-#[test]
-fn a_small_native_subagent_that_answers_without_looking_is_guided_to_look() {
-    let home = guided_home();
-    home.set("model: {tool_calling: native}")
-        .agent("scout", "tools: [Glob]");
-    home.model
-        .script("scout", [say("There are nine."), say("There are none.")]);
-    home.model.choose("scout", [act("Glob", "pattern: '*.md'")]);
-    let output = home
-        .cli(&["ask", "--agent", "scout", "How many notes?"])
-        .ok();
-    assert_eq!(output.out.trim(), "There are none.");
-}
-
-#[test]
-fn the_half_of_a_message_that_a_small_native_model_forgot_is_done_too() {
-    let home = guided_home();
-    home.set("model: {tool_calling: native}");
-    home.agent("poet", "tools: []").agent("cook", "tools: []");
-    home.model.script(
-        MAIN,
-        [delegate("poet", "A verse."), say("I have made both.")],
-    );
-    home.model
-        .choose(MAIN, [route(&["poet", "cook"]), json!({"cook": "a meal"})]);
-    home.ask("A verse and a meal.");
-    assert_eq!(
-        [home.model.of("poet").len(), home.model.of("cook").len()],
-        [1, 1]
-    );
 }
 
 #[test]
@@ -94,46 +64,24 @@ fn a_claim_after_a_denied_or_failed_call_gives_way_to_what_happened() {
 
     home.model
         .script(MAIN, [call("mcp__desk__add", "{a: 1, b: 2}"), say(CLAIM)]);
-    home.ask("Go.").has("`add` did not run").lacks(CLAIM);
+    home.ask("Go.").has("I could not add").lacks(CLAIM);
 
     home.model
         .script(MAIN, [delegate("porter", "Go."), say(CLAIM)]);
     home.model
         .script("porter", [call("mcp__desk__fail", ""), say("No luck.")]);
-    home.ask("Go.").has("`fail` failed").lacks(CLAIM);
+    home.ask("Go.").has("The drawer is stuck").lacks(CLAIM);
 
-    let both = call("mcp__desk__echo", "text: a").call("mcp__desk__fail", "");
-    home.model.script(MAIN, [both, say(CLAIM)]);
+    let both = || call("mcp__desk__echo", "text: a").call("mcp__desk__fail", "");
+    home.model.script(MAIN, [both(), say(CLAIM)]);
     home.ask("Go.")
-        .has(CLAIM)
-        .has("not all of that worked")
-        .has("`fail` failed");
-}
+        .has("Done: echo (text a).")
+        .has("The drawer is stuck")
+        .lacks(CLAIM);
 
-#[test]
-fn code_tells_which_part_worked_when_a_small_model_claims_both() {
-    for mode in ["guided", "native"] {
-        let home = guided_home();
-        home.set(json!({"model": {"tool_calling": mode}}));
-        home.shared_mcp("desk", "");
-        let both = json!({"calls": [
-            act("echo", "text: table")["calls"][0],
-            act("fail", "")["calls"][0],
-        ]});
-        home.model
-            .choose(MAIN, [route(&["desk"]), both, no_calls()]);
-        if mode == "native" {
-            let both = call("mcp__desk__echo", "text: table").call("mcp__desk__fail", "");
-            home.model.script(MAIN, [both, say(CLAIM)]);
-        } else {
-            home.model.script(MAIN, [say(CLAIM)]);
-        }
-        home.model.choose(UNNAMED, [claims_action(true)]);
-        home.ask("Go.")
-            .has(r#"`echo` worked: `{"text":"table"}`"#)
-            .has("`fail` failed")
-            .lacks(CLAIM);
-    }
+    home.model
+        .script(MAIN, [both(), say(&format!("{CLAIM} {}", prose(400)))]);
+    home.ask("Go.").has(CLAIM).has("The drawer is stuck");
 }
 
 #[test]
@@ -171,19 +119,14 @@ fn an_answer_stands_unless_the_second_look_finds_a_claim() {
 }
 
 #[test]
-fn a_worker_that_chose_no_call_but_claims_one_must_make_it() {
+fn a_worker_that_chose_no_call_cannot_claim_one() {
     let home = guided_home();
     home.write("workspace/plan.md", "Step one.");
     home.agent("scribe", "tools: [Read, Write]");
-    let write = act("Write", "{path: new.md, content: Step two.}");
-    home.model.choose(MAIN, [route(&["scribe"])]);
-    home.model.choose("scribe", [no_calls(), write, no_calls()]);
+    home.model.choose(MAIN, [route("scribe")]);
+    home.model.choose("scribe", [no_calls()]);
     home.model.choose(UNNAMED, [claims_action(true)]);
-    home.model
-        .script("scribe", [say("I have saved it."), say("I have saved it.")]);
-    assert_eq!(
-        home.ask("Continue plan.md in a new file."),
-        "I have saved it."
-    );
-    assert_eq!(home.read("workspace/new.md"), "Step two.");
+    home.model.script("scribe", [say("I have saved it.")]);
+    home.ask("Continue plan.md in a new file.")
+        .has("I have not done that");
 }

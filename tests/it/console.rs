@@ -145,7 +145,7 @@ fn the_cache_is_explained_by_the_request_before() {
 fn a_guided_decision_is_shown_with_its_schema() {
     let home = listening_home();
     home.agent("scout", "").set("model: {tool_calling: guided}");
-    home.model.choose(MAIN, [route(&["chat"])]);
+    home.model.choose(MAIN, [route("chat")]);
     let (bot, browser) = start(&home);
     bot.turn(owner("Hello."), []);
     bot.settle();

@@ -119,13 +119,13 @@ fn a_subagents_source_is_named_though_its_parent_leaves_it_out() {
 fn a_guided_model_searches_only_if_no_passage_came() {
     let home = guided_home();
     furnish(&home);
-    home.model.choose(MAIN, [route(&["documents"])]);
+    home.model.choose(MAIN, [route("documents")]);
     answer_to(&home, "How much is the deposit?", "1960.").has("lease.md");
     home.model.last(MAIN).text.has("1960 euros");
     assert_eq!(home.model.decisions().len(), 1);
 
     let search = act("SearchDocuments", "query: deposit");
     home.model
-        .choose(MAIN, [route(&["documents"]), search, no_calls()]);
+        .choose(MAIN, [route("documents"), search, no_calls()]);
     answer_to(&home, "What did we pay up front?", "1960.").has("lease.md");
 }

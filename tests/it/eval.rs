@@ -16,7 +16,7 @@ fn scores(home: &Home, cases: &str, flags: &[&str]) -> Vec<Value> {
 fn modes_are_compared_whatever_an_agent_sets_for_itself() {
     let home = Home::new();
     home.agent("poet", "{tools: [Read], tool_calling: native}");
-    home.model.choose(MAIN, [route(&["poet"])]);
+    home.model.choose(MAIN, [route("poet")]);
     home.model.choose("poet", [act("Read", "path: absent")]);
     let cases = "- {prompt: A verse., agent: poet, tools: Read}";
     let scores = scores(&home, cases, &["--tool-calling", "native,guided"]);

@@ -56,7 +56,7 @@ fn without_the_setting_or_the_room_it_starts_afresh() {
 fn a_guided_follow_up_has_the_last_exchange_once() {
     let home = guided_home();
     home.agent("analyst", "{keeps_history: true, tools: []}");
-    home.model.choose(MAIN, vec![route(&["analyst"]); 2]);
+    home.model.choose(MAIN, vec![route("analyst"); 2]);
     home.model.script("analyst", [say("A peak in May.")]);
     let bot = home.start();
     for text in ["Chart by month.", "Now by week."] {

@@ -1,11 +1,11 @@
 //! Guided mode: routing, handing over, acting under a schema, and answering.
 
-use crate::support::guided::{act, guided_home, no_calls, route};
-use crate::support::mcp::tool;
+use crate::support::guided::{act, guided_home, no_calls, picks, read_as, route};
 use crate::support::prelude::*;
 
-/// Gives `porter` a server of its own, whose `echo` counts as a change.
+/// Gives `porter` a server of its own, whose `echo` counts as a change, and has tea picked there.
 pub fn with_porter(home: &Home) -> Mcp {
+    picks(home, "{tool: echo, plan: same, text: tea}");
     let server = home.mcp("desk", "");
     home.agent(
         "porter",
@@ -45,29 +45,18 @@ fn a_subagent_gets_the_persons_own_words_and_answers_them_directly() {
         home.set(json!({"model": {"provider": provider, "base_url": base_url, "tool_calling": "guided"}}));
         let server = with_porter(&home);
         home.agent("porter", "examples: [Ring the bell.]");
-        home.model.choose(MAIN, [route(&["porter"])]);
-        home.model
-            .choose("porter", [act("echo", "text: tea"), no_calls()]);
-        home.model.script("porter", [say("Tea is on its way.")]);
+        home.model.choose(MAIN, [route("porter")]);
 
-        assert_eq!(home.ask("Could I have some tea?"), "Tea is on its way.");
+        assert_eq!(home.ask("Could I have some tea?"), "Done: echo (text tea).");
         assert_eq!(server.calls().len(), 1);
-        assert!(home.model.of(MAIN).is_empty());
-        let [routing, first, second] = &home.model.decisions()[..] else {
-            panic!("expected three decisions");
+        let [routing, picking, ..] = &home.model.decisions()[..] else {
+            panic!("expected several decisions");
         };
         routing.text.has("Ring the bell.");
         routing.schema().to_string().has("porter").has("reminder");
-        first.news().has("Could I have some tea?");
-        first.text.lacks("Ring the bell.");
-        assert_eq!(first.schema()["properties"]["calls"]["minItems"], 1);
-        assert_eq!(second.schema()["properties"]["calls"]["minItems"], 0);
-        let answering = home.model.last("porter");
-        answering
-            .news()
-            .has("Could I have some tea?")
-            .has("You used echo");
-        assert!(answering.said_by("assistant").is_empty());
+        picking.news().has("Could I have some tea?");
+        picking.text.lacks("Ring the bell.");
+        assert!(home.model.requests().is_empty());
         assert!(
             home.model
                 .all()
@@ -95,7 +84,7 @@ fn a_follow_up_comes_with_the_last_exchange_and_chat_remembers_it() {
     let home = guided_home();
     home.agent("poet", "tools: []");
     home.model
-        .choose(MAIN, [route(&["poet"]), route(&["poet"]), route(&["chat"])]);
+        .choose(MAIN, [route("poet"), route("poet"), route("chat")]);
     home.model
         .script("poet", [say("Rain falls."), say("Snow falls.")]);
     home.pipe(&["chat"], "A verse on rain.\nAnd snow?\nThanks.\n")
@@ -104,7 +93,7 @@ fn a_follow_up_comes_with_the_last_exchange_and_chat_remembers_it() {
     home.model
         .last("poet")
         .news()
-        .says("A verse on rain.*Rain falls.*And snow.*the same, but for: snow");
+        .says("A verse on rain.*Rain falls.*And snow");
     home.model.decisions()[1]
         .news()
         .has("for poet: A verse on rain.");
@@ -121,15 +110,15 @@ fn a_subagent_without_examples_is_shown_being_picked_for_its_description() {
     let routing = &home.model.decisions()[0];
     routing
         .text
-        .says(r#"Writes verses\.\s*<assistant>\{"to":\["poet"\]"#);
+        .says(r#"Write verses\.\s*<assistant>\{"to":"poet""#);
 }
 
 #[test]
-fn each_handler_gets_its_part_unless_that_is_not_the_persons_words() {
+fn each_handler_gets_its_part_in_the_persons_own_words() {
     let home = guided_home();
     home.agent("poet", "tools: []").agent("cook", "tools: []");
-    let parts = json!({"poet": "Write a verse", "cook": "Burn the kitchen"});
-    home.model.choose(MAIN, [route(&["poet", "cook"]), parts]);
+    picks(&home, "first: true");
+    home.model.choose(MAIN, [route("poet"), route("cook")]);
     let answer = home.ask("Write a verse and plan a meal.");
 
     assert_eq!(answer, "Plain words from poet.\n\nPlain words from cook.");
@@ -141,33 +130,70 @@ fn each_handler_gets_its_part_unless_that_is_not_the_persons_words() {
     let cook = home.model.last("cook").news();
     cook.has("plan a meal")
         .has("Plain words from poet.")
-        .lacks("Burn");
+        .lacks("verse");
 }
 
 #[test]
-fn a_reworded_part_still_leads_to_the_persons_own_words() {
+fn a_part_is_not_lost_when_the_search_for_the_other_fails() {
     let home = guided_home();
-    home.agent("porter", "").agent("cook", "");
-    let parts = json!({"porter": "Ring the gong.", "cook": "Make some soup."});
-    home.model.choose(MAIN, [route(&["porter", "cook"]), parts]);
-    home.ask("Ring the bell and warm the soup.");
+    home.set(json!({"web": {"searxng_url": Site::new().url()}}));
+    picks(&home, "first: true");
+    let search = [
+        read_as("web_search", "ask"),
+        route("chat"),
+        act("WebSearch", "query: tides"),
+    ];
+    home.model.choose(MAIN, search);
+    home.ask("When is high tide? Write a verse.")
+        .has("could not find that out")
+        .has("Plain words from main.");
     home.model
-        .last("porter")
-        .text
-        .has("Ring the bell")
-        .lacks("soup");
-    home.model
-        .last("cook")
-        .text
-        .has("Warm the soup.")
-        .lacks("Make");
+        .last(MAIN)
+        .said_by("user")
+        .pop()
+        .unwrap()
+        .has("Write a verse.")
+        .lacks("tide");
+}
+
+#[test]
+fn a_reminder_is_moved_and_its_follow_up_is_known_for_one() {
+    let home = guided_home();
+    let choices = [
+        route("reminder"),
+        act("remind", "{text: stretch, when: 9 March 2041 9am}"),
+        route("reminder"),
+        act("move_reminder", "{id: 1, when: 10 March 2041 9am}"),
+    ];
+    home.model.choose(MAIN, choices);
+    home.pipe(&["chat"], "Ping me to stretch.\nA day later.\n")
+        .ok();
+    home.model.decisions()[2]
+        .news()
+        .has("[Before, for reminder: Ping me");
+    home.cli(&["schedules"])
+        .out
+        .has("2041-03-10")
+        .has("stretch")
+        .lacks("2041-03-09");
+}
+
+#[test]
+fn a_request_that_nobody_can_do_schedules_nothing() {
+    let home = guided_home();
+    picks(&home, "plan: different");
+    let job = act("do_later", "{text: Fetch a taxi, when: 7pm}");
+    home.model.choose(MAIN, [route("reminder"), job]);
+    home.ask("Fetch me a taxi at seven.")
+        .has("I have no tool for that");
+    home.cli(&["schedules"]).out.lacks("taxi");
 }
 
 #[test]
 fn reminders_notes_and_skills_are_handlers_too() {
     let home = guided_home();
     let remind = act("remind", "{text: stretch, when: in 20 minutes}");
-    home.model.choose(MAIN, [route(&["reminder"]), remind]);
+    home.model.choose(MAIN, [route("reminder"), remind]);
     home.ask("Tell me to stretch in a bit.")
         .says(r"^I will remind you on \w+ 20");
     home.cli(&["schedules"]).out.has("stretch");
@@ -176,25 +202,19 @@ fn reminders_notes_and_skills_are_handlers_too() {
 
     home.model.choose(
         MAIN,
-        [
-            route(&["remember"]),
-            act(
-                "save_note",
-                "text: '[Mon 2030-01-07 09:00, owner] Likes figs.'",
-            ),
-        ],
+        [route("remember"), act("save_note", "text: Likes figs.")],
     );
     home.ask("I like figs, keep that.");
     home.read("MEMORY.md").has("- Likes figs.");
     home.model.choose(
         MAIN,
-        [route(&["remember"]), act("delete_note", "replaces: figs")],
+        [route("remember"), act("delete_note", "replaces: figs")],
     );
     home.ask("Forget the figs.");
     home.read("MEMORY.md").lacks("figs");
 
     home.skill("workspace/skills/brew", "Makes tea.", "Warm the pot first.");
-    home.model.choose(MAIN, [route(&["brew"]), no_calls()]);
+    home.model.choose(MAIN, [route("brew"), no_calls()]);
     home.ask("How do I make tea?");
     home.model.last(MAIN).news().has("Warm the pot first.");
 }
@@ -204,9 +224,10 @@ fn a_confirmation_does_not_swallow_the_talk_in_the_same_message() {
     let home = guided_home();
     let remind = act("remind", "{text: stretch, when: 20m}");
     home.model
-        .choose(MAIN, [route(&["reminder", "chat"]), json!({}), remind]);
+        .choose(MAIN, [route("reminder"), route("chat"), remind]);
+    picks(&home, "first: true");
     home.ask("Ping me soon, and tell a joke.")
-        .says(r"^Plain words from main\.\s+I will remind you on");
+        .says(r"^I will remind you on .*\s+Plain words from main\.$");
     home.model.last(MAIN).news().has("Scheduled #1");
 }
 
@@ -217,7 +238,7 @@ fn choosing_to_read_what_is_at_hand_leads_to_the_answer() {
     home.write("workspace/plan.md", "Steps.");
     home.model.choose(
         MAIN,
-        [route(&["files_and_shell"]), act("Read", "path: plan.md")],
+        [route("files_and_shell"), act("Read", "path: plan.md")],
     );
     assert_eq!(home.ask("Sum up plan.md"), "Plain words from main.");
     assert_eq!(home.model.last(MAIN).text.matches("Steps.").count(), 1);
@@ -228,22 +249,14 @@ fn a_change_is_not_made_twice_and_a_worker_may_delegate() {
     let home = guided_home();
     let server = with_porter(&home);
     home.agent("butler", "tools: ['Agent(porter)']");
-    home.model.choose(MAIN, [route(&["butler"])]);
-    home.model.choose(
-        "butler",
-        [act("ask_porter", "prompt: Fetch tea."), no_calls()],
-    );
-    home.model.choose(
-        "porter",
-        [act("echo", "text: tea"), act("echo", "text: tea")],
-    );
+    home.model.choose(MAIN, [route("butler")]);
+    let fetch = act("ask_porter", "prompt: Fetch tea.");
+    home.model.choose("butler", [fetch.clone(), fetch]);
+    home.model.choose("porter", [json!({"kind": "do"})]);
 
     assert_eq!(home.ask("Tea."), "Plain words from butler.");
     assert_eq!(server.calls().len(), 1);
-    home.model
-        .last("butler")
-        .news()
-        .has("Plain words from porter.");
+    home.model.last("butler").text.has("Done: echo");
     assert_eq!(home.trace().len(), 3);
 }
 
@@ -253,30 +266,22 @@ fn approvals_are_asked_for_and_a_denial_is_told_by_code() {
     let server = with_porter(&home);
     home.set("permissions: {ask: [mcp__desk__echo]}");
     let bot = home.start();
-    for (button, told) in [
-        ("Deny", "`echo` did not run"),
-        ("Approve", "Plain words from porter."),
-    ] {
+    for (button, told) in [("Deny", "I could not echo"), ("Approve", "Done: echo")] {
         assert!(server.calls().is_empty());
-        home.model.choose(MAIN, [route(&["porter"])]);
-        home.model
-            .choose("porter", [act("echo", "text: tea"), no_calls()]);
+        home.model.choose(MAIN, [route("porter")]);
         home.discord.post(owner("Tea."));
         bot.press(OWNER, &bot.button(button), button);
         bot.sees(told);
         bot.settle();
     }
-    assert_eq!(
-        (server.calls().len(), home.model.of("porter").len()),
-        (1, 1)
-    );
+    assert_eq!(server.calls().len(), 1);
 }
 
 #[test]
 fn background_work_is_announced_by_code_and_then_posted() {
     let home = guided_home();
     home.agent("farmer", "{background: true, tools: []}");
-    home.model.choose(MAIN, [route(&["farmer"])]);
+    home.model.choose(MAIN, [route("farmer")]);
     let answer = home.ask("Plough.");
     answer
         .has("farmer is working in the background")
@@ -300,12 +305,12 @@ fn a_long_conversation_is_summarised_and_the_routing_request_stays_small() {
     let home = guided_home();
     home.set("model: {context_window: 2048}");
     home.model
-        .habit_of_choosing(MAIN, |_| say(&route(&["chat"]).to_string()));
+        .habit_of_choosing(MAIN, |_| say(&route("chat").to_string()));
     home.pipe(&["chat"], &format!("{}\n", prose(1500)).repeat(8))
         .ok();
     home.model.last(MAIN).text.has(SUMMARY);
-    let sizes: Vec<_> = home.model.decisions().iter().map(Request::tokens).collect();
-    assert_eq!(sizes[1], sizes[7]);
+    // From the second message on, its prompt is the same, and so is its decision.
+    assert_eq!(home.model.decisions().len(), 2);
 }
 
 #[test]
@@ -323,48 +328,11 @@ fn check_shows_the_setting_and_doctor_what_it_comes_to() {
 }
 
 #[test]
-fn a_question_is_offered_only_what_a_server_marks_as_reading() {
-    let home = guided_home();
-    let mut look = tool("look", "");
-    look["annotations"] = json!({"readOnlyHint": true});
-    let server = home.mcp("desk", json!({"tools": [look, tool("ring", "")]}));
-    home.agent(
-        "porter",
-        json!({"tools": [], "mcp_servers": [server.entry()]}),
-    );
-    let offered = |message: &str| {
-        home.model.choose(MAIN, [route(&["porter"])]);
-        home.model.choose("porter", [act("look", ""), no_calls()]);
-        home.ask(message);
-        let last = home.model.decisions().pop().unwrap();
-        last.schema().to_string()
-    };
-
-    offered("Who is at the desk?").has("look").lacks("\"ring\"");
-    offered("Could you ring for me?")
-        .has("look")
-        .has("\"ring\"");
-}
-
-#[test]
-fn a_tiny_model_confirms_its_calls_without_seeing_what_else_was_asked() {
-    let home = Home::new();
-    home.model
-        .describe(MODEL, "details: {parameter_size: 1.5B}");
-    with_porter(&home);
-    home.model.choose(MAIN, [route(&["porter"])]);
-    home.model
-        .choose("porter", [act("echo", "text: tea"), no_calls()]);
-    home.ask("Order tea and walk the dog.");
-    home.model.last("porter").text.has("tea").lacks("dog");
-}
-
-#[test]
-fn a_small_reader_answers_at_once_from_the_file_that_came_with_its_task() {
+fn a_reader_answers_at_once_from_the_file_that_came_with_its_task() {
     let home = guided_home();
     home.write("workspace/plan.txt", "Sow in May.");
     home.agent("reader", "tools: [Read, Grep]");
-    home.model.choose(MAIN, [route(&["reader"])]);
+    home.model.choose(MAIN, [route("reader")]);
     home.ask("Check plan.txt for mistakes.");
     assert_eq!(home.model.decisions().len(), 1);
     home.model.last("reader").text.has("Sow in May.");
@@ -374,31 +342,28 @@ fn a_small_reader_answers_at_once_from_the_file_that_came_with_its_task() {
 fn a_subagent_that_cannot_fetch_is_handed_the_page_that_the_person_linked() {
     let home = guided_home();
     home.set("web: {allow_hosts: [127.0.0.1]}");
-    with_porter(&home);
+    home.agent("porter", "tools: []");
     let site = Site::new();
     let menu = site.page("/menu", "text/plain", "Today there is leek soup.");
-    home.model.choose(MAIN, [route(&["porter"])]);
-    home.model.choose("porter", [no_calls()]);
+    home.model.choose(MAIN, [route("porter")]);
     home.ask(&format!("What would you order from {menu}"));
     home.model.last("porter").text.has("leek soup");
     assert_eq!(site.hits().len(), 1);
 }
 
 #[test]
-fn a_tiny_model_answers_after_one_search() {
-    let home = Home::new();
-    home.model
-        .describe(MODEL, "details: {parameter_size: 1.5B}");
+fn a_search_ends_once_it_brings_nothing_new() {
+    let home = guided_home();
     let site = Site::new();
     let found =
         json!({"results": [{"title": "Tides", "url": "https://a.example/", "content": "At 6."}]});
     site.page("/search", "application/json", found.to_string());
     home.set(json!({"web": {"searxng_url": site.url()}}));
-    home.model.choose(
-        MAIN,
-        [route(&["web_search"]), act("WebSearch", "query: tides")],
-    );
+    let searches =
+        ["tides", "high tide", "sea"].map(|query| act("WebSearch", json!({"query": query})));
+    home.model
+        .choose(MAIN, [route("web_search")].into_iter().chain(searches));
     home.ask("When is high tide?");
     home.model.last(MAIN).text.has("At 6.");
-    assert_eq!(home.model.decisions().len(), 2);
+    assert_eq!(site.hits().len(), 2);
 }

@@ -1,14 +1,14 @@
 //! Guided mode, when a choice cannot be used or a call fails.
 
 use crate::guided::with_porter;
-use crate::support::guided::{act, guided_home, no_calls, route};
+use crate::support::guided::{act, guided_home, no_calls, picks, route};
 use crate::support::prelude::*;
 
 #[test]
 fn a_route_that_cannot_be_read_is_chat() {
     let home = guided_home();
     with_porter(&home);
-    for choices in [vec![], vec![route(&["nobody"])], vec![json!({"to": 7})]] {
+    for choices in [vec![], vec![route("nobody")], vec![json!({"to": 7})]] {
         home.model.choose(MAIN, choices);
         assert_eq!(home.ask("Hello."), "Plain words from main.");
     }
@@ -16,25 +16,26 @@ fn a_route_that_cannot_be_read_is_chat() {
 }
 
 #[test]
-fn a_worker_that_never_chooses_a_call_fails_and_invents_nothing() {
+fn a_worker_that_never_chooses_a_call_fails_and_the_chat_never_hears_of_it() {
     let home = guided_home();
-    with_porter(&home);
-    home.model.choose(MAIN, [route(&["porter"])]);
-    home.cli(&["ask", "Tea."])
-        .exits(1)
+    home.model.choose(MAIN, [route("reminder")]);
+    home.pipe(&["chat"], "Ping me.\nHello.\n")
         .err
         .has("no usable reply");
-    assert!(home.model.requests().is_empty());
+    let [chat] = &home.model.requests()[..] else {
+        panic!("expected one answer")
+    };
+    chat.text.has("Hello.").lacks("choice");
 }
 
 #[test]
 fn a_worker_may_find_that_no_tool_fits_and_code_then_says_so() {
     let home = guided_home();
-    let server = with_porter(&home);
-    home.model.choose(MAIN, [route(&["porter"])]);
-    home.model.choose("porter", [act("unrelated", "")]);
-    home.ask("Where is my hat?").has("I did nothing");
-    assert!(server.calls().is_empty() && home.model.requests().is_empty());
+    home.agent("scribe", "tools: [Write]");
+    home.model.choose(MAIN, [route("scribe")]);
+    home.model.choose("scribe", [act("unrelated", "")]);
+    home.ask("Find my hat.").has("I did nothing");
+    assert!(home.model.requests().is_empty());
 }
 
 #[test]
@@ -42,7 +43,7 @@ fn a_failed_command_is_the_models_to_explain_and_code_adds_that_it_failed() {
     let home = guided_home();
     home.set("{runtime: {sandbox: 'off'}, permissions: {owners: {allow: [Bash]}}}");
     home.agent("tester", "tools: [Bash]");
-    home.model.choose(MAIN, [route(&["tester"])]);
+    home.model.choose(MAIN, [route("tester")]);
     home.model
         .choose("tester", [act("Bash", "command: exit 3"), no_calls()]);
     home.ask("Test it.")
@@ -78,15 +79,12 @@ fn a_failed_call_or_a_refused_hand_over_is_told_by_code() {
     let home = guided_home();
     with_porter(&home);
     home.agent("reader", "tools: [Read]");
-    home.model.choose(
-        MAIN,
-        [route(&["porter"]), route(&["reader"]), route(&["porter"])],
-    );
-    home.model.choose("porter", [act("fail", "")]);
+    home.model
+        .choose(MAIN, [route("porter"), route("reader"), route("porter")]);
+    picks(&home, "{tool: fail, plan: same}");
     home.model.choose("reader", [act("Read", "path: absent")]);
     home.ask("Tea.")
-        .has("I could not do that")
-        .has("`fail` failed");
+        .has("I could not fail. The drawer is stuck.");
     home.ask("The plan?").has("absent does not exist");
     home.set("permissions: {deny: ['Agent(porter)']}");
     home.ask("Tea.").has("I did not do that").has("forbid");
@@ -98,7 +96,7 @@ fn a_native_model_that_slips_twice_gets_its_third_try_guided() {
     let home = Home::new();
     home.agent("poet", "tools: []");
     home.model.script(MAIN, [say(""), say("")]);
-    home.model.choose(MAIN, [route(&["poet"])]);
+    home.model.choose(MAIN, [route("poet")]);
     assert_eq!(home.ask("A verse."), "Plain words from poet.");
 }
 
@@ -108,7 +106,7 @@ fn whitespace_after_a_decision_is_not_waited_for() {
     home.agent("poet", "tools: []");
     let never = Gate::new();
     home.model.habit_of_choosing(MAIN, move |_| {
-        say(r#"{"to":["poet"]}"#).say("\n").wait(&never)
+        say(r#"{"to":"poet","kind":"do"}"#).say("\n").wait(&never)
     });
     assert_eq!(home.ask("A verse."), "Plain words from poet.");
 }

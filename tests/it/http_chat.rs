@@ -110,7 +110,7 @@ fn a_guided_follow_up_reaches_the_subagent_with_the_last_exchange() {
     let home = listening_home();
     home.agent("scout", "").set("model: {tool_calling: guided}");
     let bot = home.start();
-    home.model.choose(MAIN, [json!({"to": ["scout"]})]);
+    home.model.choose(MAIN, [json!({"to": "scout"})]);
     home.model.script("scout", [say("Two seals.")]);
 
     let request = streamed(&["Any gulls at Skagen?", "Nine gulls.", "And seals?"]);

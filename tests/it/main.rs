@@ -5,11 +5,14 @@
 
 mod support;
 
+mod acting;
 mod admission;
 mod alerts;
 mod api;
+mod asking;
 mod attachments;
 mod backup;
+mod briefing;
 mod claims;
 mod cli;
 mod collections;
@@ -28,6 +31,7 @@ mod follow_ups;
 mod frugal;
 mod guard;
 mod guided;
+mod guided_servers;
 mod guided_slips;
 mod hosts;
 mod http_chat;

@@ -66,6 +66,7 @@ fn each_broken_server_is_skipped_with_a_warning() {
         request
             .tools()
             .iter()
+            .filter(|tool| tool.starts_with("mcp__"))
             .all(|tool| tool.starts_with("mcp__sound__"))
     );
     let log = home.log();

@@ -349,20 +349,22 @@ fn an_http_body_that_is_not_json_fails_at_once() {
 }
 
 #[test]
-fn a_question_for_the_person_is_declined_and_one_for_the_model_fails() {
+fn a_question_for_an_absent_person_is_the_answer_and_one_for_the_model_fails() {
     let home = Home::new();
     let tools = [
         tool_with("confirm", "asks: elicitation/create"),
         tool_with("ponder", "asks: sampling/createMessage"),
     ];
-    home.shared_mcp("desk", json!({"only": STATELESS, "tools": tools}));
-    let steps = [
-        call("mcp__desk__confirm", ""),
-        call("mcp__desk__ponder", ""),
-    ];
-    let results = home.turn(steps).results();
-    results[0].has("round-one").has("decline");
-    results[1].has("sampling").has("does not offer");
+    let server = home.shared_mcp("desk", json!({"only": STATELESS, "tools": tools}));
+    home.model.script(MAIN, [call("mcp__desk__confirm", "")]);
+    home.ask("Go.").has("`desk` asks").has("Sure?");
+    json!(server.received())
+        .to_string()
+        .has("round-one")
+        .has("decline");
+    home.result("mcp__desk__ponder", "")
+        .has("sampling")
+        .has("does not offer");
 }
 
 #[test]

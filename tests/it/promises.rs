@@ -128,7 +128,7 @@ fn an_approval_always_shows_what_the_call_acts_on() {
             "barn",
         ),
     ] {
-        let answer = bot.begin(member("Go.").dm(), [attempt]);
+        let answer = bot.begin(member("Go to the barn.").dm(), [attempt]);
         let question = bot.button("Approve");
         question.text.has(shown);
         assert!(question.text.encode_utf16().count() <= 2000);

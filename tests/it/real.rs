@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::support::check::items;
 use crate::support::dictation::dictate;
+use crate::support::guided::{guided_home, picks, route};
 use crate::support::prelude::*;
 use crate::support::real::{OllamaLog, SMALL, ollama, on_ollama, real, with_calculator};
 
@@ -209,12 +210,101 @@ fn mcp_servers_from_npm_and_pypi_work_over_stdio() {
 
 #[test]
 #[ignore = "needs scripts/test-real"]
+fn the_official_servers_form_is_answered_by_a_button() {
+    let home = Home::new();
+    home.set(json!({"mcp_servers": {"everything": {"command": real("REAL_MCP_EVERYTHING")}}, "model": {"context_window": "32k"}}));
+    let bot = home.start();
+    let answer = bot.begin(
+        owner("Go."),
+        [call("mcp__everything__trigger-elicitation-request", "")],
+    );
+    bot.button("Decline").text.has("`everything` asks");
+    home.discord.post(owner("Ada Lovelace"));
+    bot.press(OWNER, &bot.button("Accept"), "Accept");
+    bot.sees(&answer);
+    home.model.last(MAIN).results().concat().has("Ada Lovelace");
+}
+
+/// A calendar `family` on a real Radicale. Returns the server, and the entry for caldav-mcp.
+fn radicale(home: &Home) -> (Process, Value) {
+    let port = free_port();
+    home.write(
+        "radicale/collection-root/ann/family/.Radicale.props",
+        r#"{"tag": "VCALENDAR", "D:displayname": "Family"}"#,
+    );
+    let mut command = Command::new(real("REAL_RADICALE"));
+    command.args([
+        "--config",
+        "",
+        "--auth-type",
+        "none",
+        "--server-hosts",
+        &format!("127.0.0.1:{port}"),
+    ]);
+    command
+        .arg("--storage-filesystem-folder")
+        .arg(home.path("radicale"));
+    let server = home.spawn(command, "");
+    until("the server to listen", || {
+        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
+    let env = json!({"CALDAV_BASE_URL": format!("http://127.0.0.1:{port}"), "CALDAV_USERNAME": "ann", "CALDAV_PASSWORD": "none"});
+    (
+        server,
+        json!({"command": real("REAL_MCP_CALDAV"), "env": env}),
+    )
+}
+
+fn free_port() -> u16 {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port()
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn a_real_calendar_gets_the_right_hour_and_the_event_moves_in_the_next_turn() {
+    let home = guided_home();
+    let (_server, entry) = radicale(&home);
+    home.set("runtime: {timezone: Pacific/Auckland}");
+    home.agent(
+        "diary",
+        json!({"tools": [], "mcp_servers": {"calendar": entry}}),
+    );
+    home.model
+        .habit_of_choosing(MAIN, |_| say(&route("diary").to_string()));
+    let events = || {
+        let files = home
+            .files("radicale/collection-root/ann/family")
+            .into_iter();
+        let own = files.filter(|file| {
+            file.extension().is_some_and(|it| it == "ics")
+                && !file.to_string_lossy().contains(".Radicale")
+        });
+        own.map(|file| std::fs::read_to_string(file).unwrap())
+            .collect::<Vec<_>>()
+    };
+    let bot = home.start();
+
+    picks(&home, "{tool: create_event, plan: same, summary: Farrier}");
+    home.discord
+        .post(owner("Book the farrier for 3 March 2031 at 11am"));
+    bot.sees("Done: create event");
+    events()[0].has("DTSTART:20310302T220000Z");
+
+    picks(&home, "{tool: update_event, plan: same}");
+    home.discord.post(owner("Move it to 4pm"));
+    bot.sees("Done: update event");
+    assert_eq!(events().len(), 1);
+    events()[0]
+        .has("DTSTART:20310303T030000Z")
+        .has("DTEND:20310303T040000Z")
+        .has("Farrier");
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
 fn an_mcp_server_from_npm_works_over_http() {
-    let port = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port();
+    let port = free_port();
     let home = Home::new();
     // This server has no option for its address, and would listen on every interface.
     let loopback = "const server = require('net').Server.prototype, listen = server.listen;

@@ -87,7 +87,7 @@ fn a_guided_model_routes_among_the_shortlist_and_keeps_it_for_a_follow_up() {
     let home = with_collection(guided_home());
     let bot = home.start();
     for (message, answer) in [(QUESTION, "They swarm."), ("And then?", "They settle.")] {
-        home.model.choose(MAIN, [route(&["beekeeper"])]);
+        home.model.choose(MAIN, [route("beekeeper")]);
         home.model.choose("beekeeper", [no_calls()]);
         home.model.script("beekeeper", [say(answer)]);
         home.discord.post(owner(message));

@@ -100,7 +100,7 @@ fn a_correction_during_routing_is_handed_over_with_the_message() {
     let home = guided_home();
     let gate = Gate::new();
     home.agent("clerk", "tools: []");
-    choose_slowly(&home, MAIN, &gate, 0, vec![route(&["clerk"]); 2]);
+    choose_slowly(&home, MAIN, &gate, 0, vec![route("clerk"); 2]);
     let bot = home.start();
     home.discord.post(owner("To Paris."));
     gate.reached(1);
@@ -115,16 +115,15 @@ fn a_correction_during_routing_is_handed_over_with_the_message() {
 
 #[test]
 fn a_subagent_that_is_answering_gets_what_is_routed_to_it() {
-    for (handler, calls, answers) in [("clerk", ["Rome"], 0), ("chat", ["Paris"], 1)] {
+    for (handler, written, answers) in [("clerk", "Rome", 0), ("chat", "Paris", 1)] {
         let home = guided_home();
         let gate = Gate::new();
-        let desk = home.mcp("desk", "");
-        home.agent("clerk", json!({"mcp_servers": [desk.entry()]}));
-        home.model
-            .choose(MAIN, [route(&["clerk"]), route(&[handler])]);
-        let mut choices = vec![act("echo", "text: Paris")];
+        home.agent("clerk", "tools: [Write]");
+        home.model.choose(MAIN, [route("clerk"), route(handler)]);
+        let book = |to| act("Write", json!({"path": to, "content": "Booked."}));
+        let mut choices = vec![book("Paris")];
         if handler == "clerk" {
-            choices.push(act("echo", "text: Rome"));
+            choices.push(book("Rome"));
         }
         choose_slowly(&home, "clerk", &gate, 0, choices);
         let bot = home.start();
@@ -135,11 +134,10 @@ fn a_subagent_that_is_answering_gets_what_is_routed_to_it() {
         bot.rest();
 
         assert_eq!(
-            desk.calls(),
-            calls.map(|to| format!(r#"echo {{"text":"{to}"}}"#))
+            home.files("workspace"),
+            [home.path(&format!("workspace/{written}"))]
         );
-        let told = home.model.last("clerk").text.contains("Second words.");
-        assert_eq!((told, home.model.of(MAIN).len()), (answers == 0, answers));
+        assert_eq!(home.model.of(MAIN).len(), answers);
         let history = &bot.turn(owner("Thanks."), []).text;
         assert_eq!(history.matches("Second words.").count(), 1);
     }
@@ -151,10 +149,11 @@ fn a_message_that_comes_after_a_guided_call_is_routed_by_itself() {
     let gate = Gate::new();
     home.agent("clerk", "tools: []");
     let choices = vec![
-        route(&["old_chats"]),
+        route("old_chats"),
         act("Recall", "query: fence"),
         act("Recall", "query: gate"),
-        route(&["clerk"]),
+        no_calls(),
+        route("clerk"),
     ];
     choose_slowly(&home, MAIN, &gate, 2, choices);
     let bot = home.start();

@@ -174,6 +174,7 @@ fn without_a_list_it_has_the_working_tools_and_the_shared_servers() {
     assert_eq!(
         built_in,
         [
+            "AskUserQuestion",
             "Bash",
             "Glob",
             "Grep",
@@ -205,7 +206,10 @@ fn tool_lists_decide_what_is_offered_and_what_runs() {
             &["--yes"],
             [step, call("mcp__desk__echo", "text: fine")],
         );
-        assert_eq!(request.tools(), ["Read", "mcp__desk__echo"]);
+        assert_eq!(
+            request.tools(),
+            ["AskUserQuestion", "Read", "mcp__desk__echo"]
+        );
     }
     assert_eq!(desk.calls(), [r#"echo {"text":"fine"}"#; 2]);
     assert!(!home.exists("workspace/no.txt"));
@@ -227,9 +231,13 @@ fn its_own_servers_join_its_list_unless_the_list_picks_from_them() {
             && empty
                 .tools()
                 .iter()
-                .all(|tool| tool.starts_with("mcp__own__"))
+                .all(|tool| tool.starts_with("mcp__own__")
+                    || ["AskUserQuestion", "ShowMore"].contains(tool))
     );
-    assert_eq!(home.turn_of("picky", &[], []).tools(), ["mcp__own__add"]);
+    assert_eq!(
+        home.turn_of("picky", &[], []).tools(),
+        ["AskUserQuestion", "ShowMore", "mcp__own__add"]
+    );
 }
 
 #[test]

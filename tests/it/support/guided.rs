@@ -1,10 +1,10 @@
 //! What a guided model chooses.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::check::Yaml;
+use super::check::{Yaml, items};
 use super::home::Home;
-use super::model::MODEL;
+use super::model::{MODEL, Request, UNNAMED, say};
 
 /// A home whose host reports its model as small, so that `auto` guides it.
 pub fn guided_home() -> Home {
@@ -14,8 +14,33 @@ pub fn guided_home() -> Home {
     home
 }
 
-pub fn route(handlers: &[&str]) -> Value {
-    json!({"to": handlers})
+/// Reads a message as a request for this handler.
+pub fn route(handler: &str) -> Value {
+    read_as(handler, "do")
+}
+
+pub fn read_as(handler: &str, kind: &str) -> Value {
+    json!({"to": handler, "kind": kind})
+}
+
+/// Sets what the model says to the small picks and forms, by the field that each asks for.
+/// `first: true` cuts a message at every joint. What is not set cannot be read.
+pub fn picks(home: &Home, values: impl Yaml) {
+    let values = values.value();
+    home.model.habit_of_choosing(UNNAMED, move |request| {
+        say(&picked(request, &values).to_string())
+    });
+}
+
+pub fn picked(request: &Request, values: &Value) -> Value {
+    let fields = request.schema()["properties"].as_object().unwrap();
+    let pick = |(name, field): (&String, &Value)| match values.get(name)? {
+        Value::Bool(true) if name == "first" => {
+            Some((name.clone(), items(&field["enum"])[0].clone()))
+        }
+        value => Some((name.clone(), value.clone())),
+    };
+    fields.iter().filter_map(pick).collect::<Map<_, _>>().into()
 }
 
 pub fn act(tool: &str, arguments: impl Yaml) -> Value {

@@ -11,15 +11,15 @@ use serde_json::json;
 
 use super::check::prose;
 use super::discord::{Discord, Message, Post, owner};
-use super::guided::{act, no_calls, route};
+use super::guided::{act, no_calls, picked, route};
 use super::home::Home;
 use super::mcp::Mcp;
-use super::model::{Gate, MAIN, Reply, Request, call, delegate, say, wait};
+use super::model::{Gate, MAIN, Reply, Request, UNNAMED, call, delegate, say, wait};
 
 /// Added to a job's number, it gives that of a job of the same kind that is sent after it.
 pub const FOLLOW_UP: usize = 1_000_000;
-/// How code begins its answer for a guided call that a crash interrupted.
-const REPORT: &str = "I could not do that";
+/// How code begins its answer for a guided call that worked, and one that a crash interrupted.
+const REPORTS: [&str; 3] = ["Done: ", "I could not ", "I tried to "];
 /// How a call's result begins in a prompt for a guided answer.
 const GUIDED_RESULT: &str = "[You used ";
 
@@ -61,8 +61,8 @@ pub fn guide(home: &Home, token_pause: Duration) {
                 .said_by("assistant")
                 .concat()
                 .contains(&task(number));
-            let choice = if schema["required"][0] == "to" {
-                route(&[["desk", "upper", "chat", "chat", "chat"][number % 5]])
+            let choice = if schema["properties"].get("kind").is_some() {
+                route(["desk", "upper", "chat", "chat", "chat"][number % 5])
             } else if has_acted && schema["properties"]["calls"]["minItems"] == 0 {
                 no_calls()
             } else {
@@ -71,6 +71,10 @@ pub fn guide(home: &Home, token_pause: Duration) {
             say(&choice.to_string())
         }
     };
+    home.model.habit_of_choosing(UNNAMED, |request| {
+        let values = json!({"tool": "echo", "plan": "same", "text": task(job_number(request))});
+        say(&picked(request, &values).to_string())
+    });
     home.model.habit_of_choosing(MAIN, choosing("echo", "text"));
     home.model
         .habit_of_choosing("upper", choosing("ask_lower", "prompt"));
@@ -112,7 +116,7 @@ fn is_still_open(request: &Request, number: usize) -> bool {
     let Some((_, since)) = talk.split_once(&task(number)) else {
         return false;
     };
-    !since.contains(&format!("Start-{number}.")) && !since.contains(REPORT)
+    !since.contains(&format!("Start-{number}.")) && !REPORTS.iter().any(|it| since.contains(it))
 }
 
 pub fn task(number: usize) -> String {
@@ -180,7 +184,9 @@ impl Job {
         };
         let reports_to = |message| {
             let replies = posts.iter().filter(|post| post.reply_to == Some(message));
-            replies.filter(|post| post.text.starts_with(REPORT)).count()
+            replies
+                .filter(|post| REPORTS.iter().any(|it| post.text.starts_with(it)))
+                .count()
         };
         let mut reports = reports_to(self.question.id);
         if reports + count("Start") == 0 {

@@ -19,13 +19,14 @@ pub type Sink = Arc<dyn Fn(String) + Send + Sync>;
 ///   say why
 /// - `paged`: lists one tool a page
 /// - `instructions`
+/// - `prompt`: the text of its only prompt
 /// - `resources`: a map from each uri to its contents
 /// - `ttl`: in 2026-07-28, the lifetime of its list of tools, whose changes it then keeps quiet
 /// - `tools`: definitions to offer instead. Each returns its arguments, unless it has
 ///   - `result`, or `raw`: a whole line, in which `ID` stands for the request's id
 ///   - `until`: a file to wait for, with `progress` to report meanwhile
 ///   - `adds`: a tool that is offered from then on
-///   - `asks`: the method of a question, whose answer it returns
+///   - `asks`: the method of a question, whose answer it returns, with the fields of its `form`
 pub struct Protocol {
     quirks: Value,
     tools: Mutex<Vec<Value>>,
@@ -136,6 +137,11 @@ impl Protocol {
                 result
             }
             ("tools/list", _) => json!({"tools": *tools}),
+            ("prompts/list", _) => json!({"prompts": [{"name": "Guide"}]}),
+            ("prompts/get", _) => {
+                let content = json!({"type": "text", "text": self.quirks["prompt"]});
+                json!({"messages": [{"role": "assistant", "content": content}]})
+            }
             ("resources/list", Some(resources)) => {
                 let entry = |uri| json!({"uri": uri, "name": "A resource"});
                 json!({"resources": resources.keys().map(entry).collect::<Vec<_>>()})
@@ -164,6 +170,9 @@ impl Protocol {
         } else {
             greeting["protocolVersion"] = "2025-06-18".into();
         }
+        if self.quirks["prompt"].is_string() {
+            greeting["capabilities"]["prompts"] = json!({});
+        }
         if self.quirks["resources"].is_object() {
             greeting["capabilities"]["resources"] = json!({});
         }
@@ -189,7 +198,7 @@ impl Protocol {
         let line = if let Some(raw) = definition["raw"].as_str() {
             raw.replace("ID", &id.to_string())
         } else if let Some(method) = definition["asks"].as_str() {
-            self.answer(id, ask(method, params))
+            self.answer(id, ask(method, &definition["form"], params))
         } else {
             let fixed = definition.get("result").cloned();
             self.answer(id, fixed.unwrap_or_else(|| run(params)))
@@ -227,12 +236,13 @@ fn notification(name: &str, params: &Value) -> String {
     json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string()
 }
 
-fn ask(method: &str, params: &Value) -> Value {
+fn ask(method: &str, form: &Value, params: &Value) -> Value {
     if let Some(answers) = params.get("inputResponses") {
         let said = format!("{} {answers}", text(&params["requestState"]));
         return json!({"content": [{"type": "text", "text": said}]});
     }
-    let schema = json!({"type": "object", "properties": {}});
+    let schema =
+        json!({"type": "object", "properties": form.as_object().cloned().unwrap_or_default()});
     let question = json!({"message": "Sure?", "requestedSchema": schema});
     json!({
         "resultType": "input_required",

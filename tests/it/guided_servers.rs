@@ -1,0 +1,216 @@
+//! Guided mode on a server: the model picks, and code writes the rest.
+
+use crate::support::garden::{self, changes};
+use crate::support::guided::{guided_home, picks, read_as, route};
+use crate::support::prelude::*;
+
+fn with_gardener() -> (Home, Mcp) {
+    let home = guided_home();
+    let server = garden::with_gardener(&home, "{}");
+    (home, server)
+}
+
+/// The answer to a message that is read as of this kind.
+fn ask(home: &Home, kind: &str, message: &str) -> String {
+    home.model.choose(MAIN, [read_as("gardener", kind)]);
+    home.ask(message)
+}
+
+fn watered(ids: &[u32]) -> Vec<String> {
+    ids.iter()
+        .map(|id| format!(r#"water_bed {{"bed_id":{id}}}"#))
+        .collect()
+}
+
+#[test]
+fn a_simple_command_takes_one_decision_and_the_same_again_none() {
+    let (home, server) = with_gardener();
+    home.model.choose(MAIN, [route("gardener")]);
+    let bot = home.start();
+    for count in 1..=2 {
+        home.discord.post(owner("Water the beans."));
+        bot.until("the confirmation", || {
+            home.discord
+                .showing("Done: water bed “Runner beans”.")
+                .len()
+                == count
+        });
+    }
+    assert_eq!(changes(&server), watered(&[85, 85]));
+    let [routing] = &home.model.decisions()[..] else {
+        panic!("expected one decision")
+    };
+    routing.news().has("[gardener has the bed Runner beans]");
+    routing.system().has("water bed").lacks("Runner");
+    assert!(home.model.requests().is_empty());
+}
+
+#[test]
+fn a_group_a_list_and_ones_own_things_each_get_a_call() {
+    for (message, ids) in [
+        ("Water all the tomatoes.", &[71, 72][..]),
+        ("Water the north tomatoes and the beans.", &[71, 85]),
+        ("Water every bed of mine.", &[71, 85]),
+    ] {
+        let (home, server) = with_gardener();
+        home.model.choose(MAIN, [route("gardener")]);
+        let bot = home.start();
+        home.discord.post(owner(message));
+        bot.sees("Done:");
+        assert_eq!(changes(&server), watered(ids), "{message}");
+    }
+}
+
+#[test]
+fn where_several_fit_alike_it_asks_and_another_message_is_no_answer() {
+    let (home, server) = with_gardener();
+    home.model
+        .choose(MAIN, [route("gardener"), route("chat"), route("chat")]);
+    let bot = home.start();
+    home.discord.post(owner("Water the tomatoes."));
+    bot.button("South tomatoes");
+    bot.turn(owner("Tell me a joke."), []);
+    assert!(changes(&server).is_empty());
+
+    home.discord.post(owner("Water the tomatoes."));
+    bot.button("South tomatoes");
+    home.discord.post(owner("south"));
+    bot.sees("Done: water bed “South tomatoes”.");
+    assert_eq!(changes(&server), watered(&[72]));
+}
+
+#[test]
+fn nothing_is_done_to_the_nearest_thing_or_by_the_nearest_action() {
+    let (home, server) = with_gardener();
+    ask(&home, "do", "Water the rhubarb bed.")
+        .has("no bed like that")
+        .has("Runner beans");
+    picks(&home, "{tool: cover_bed, plan: different}");
+    ask(&home, "do", "Harvest the beans.")
+        .has("not sure")
+        .has("cover bed");
+    assert_eq!(
+        ask(&home, "dont", "Do not water the beans."),
+        "Plain words from main."
+    );
+    ask(&home, "say", "I watered the beans.").has("Shall I water bed “Runner beans”?");
+    assert!(changes(&server).is_empty());
+}
+
+#[test]
+fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
+    let (home, server) = with_gardener();
+    picks(&home, "tool: delete_bed");
+    assert_eq!(
+        ask(&home, "ask", "What if I deleted the beans?"),
+        "Plain words from gardener."
+    );
+    home.model
+        .last("gardener")
+        .news()
+        .has("“Runner beans”: keeper olive, state dry")
+        .lacks("tomatoes")
+        .lacks("85");
+    assert!(changes(&server).is_empty());
+}
+
+#[test]
+fn a_condition_is_looked_up_and_decides() {
+    let (home, server) = with_gardener();
+    let message = "If the beans are dry, water them.";
+    for (verdict, told) in [
+        ("false", "I did nothing"),
+        ("unknown", "cannot tell"),
+        ("true", "Done"),
+    ] {
+        assert!(changes(&server).is_empty());
+        home.model.choose(
+            UNNAMED,
+            [
+                json!({}),
+                json!({"condition": "If the beans are dry"}),
+                json!({"condition": verdict}),
+            ],
+        );
+        ask(&home, "if", message).has(told);
+    }
+    assert_eq!(changes(&server), watered(&[85]));
+}
+
+#[test]
+fn parts_run_in_order_and_a_repeat_is_made_again() {
+    let (home, server) = with_gardener();
+    picks(&home, "first: true");
+    let kinds = ["do", "do", "do", "ask"];
+    home.model
+        .choose(MAIN, kinds.map(|kind| read_as("gardener", kind)));
+    home.ask("Water the beans, then cover it, then water it.\nHow are the beans?")
+        .says("(?s)water.*cover.*water.*Plain words");
+    let actions: Vec<_> = changes(&server)
+        .iter()
+        .map(|call| call[..5].to_owned())
+        .collect();
+    assert_eq!(actions, ["water", "cover", "water"]);
+}
+
+#[test]
+fn one_parts_result_feeds_the_next() {
+    let (home, _server) = with_gardener();
+    picks(&home, "first: true");
+    let remind = crate::support::guided::act("remind", "{text: Beans, when: an hour before}");
+    home.model.choose(
+        MAIN,
+        [read_as("gardener", "ask"), route("reminder"), remind],
+    );
+    home.model
+        .script("gardener", [say("On 9 March 2041, at 08:40.")]);
+    home.ask("When are the beans due? Remind me an hour before.")
+        .has("at 08:40")
+        .has("2041-03-09 07:40");
+}
+
+#[test]
+fn code_writes_a_time_and_a_value_from_nowhere_is_asked_for() {
+    let (home, server) = with_gardener();
+    home.set("runtime: {timezone: Asia/Kolkata}");
+    picks(&home, "title: Leeks");
+    ask(&home, "do", "Create a bed.").has("What is the title?");
+    ask(&home, "do", "Create a bed of leeks.").has("When is that?");
+    ask(
+        &home,
+        "do",
+        "Create a bed of leeks on 9 March 2041 at 11am.",
+    )
+    .has("“Leeks” (start Sat 2041-03-09 11:00)");
+    assert_eq!(
+        changes(&server),
+        [r#"create_bed {"start":"2041-03-09T11:00:00+05:30","title":"Leeks"}"#]
+    );
+}
+
+#[test]
+fn a_follow_up_is_about_the_last_thing_even_after_thanks() {
+    let (home, server) = with_gardener();
+    home.model.choose(
+        MAIN,
+        [route("gardener"), read_as("chat", "say"), route("gardener")],
+    );
+    home.pipe(&["chat"], "Cover the beans.\nThanks\nNow water it.\n")
+        .ok();
+    assert_eq!(changes(&server)[1..], watered(&[85]));
+    home.model
+        .decisions()
+        .pop()
+        .unwrap()
+        .news()
+        .has("for gardener: Cover the beans.");
+}
+
+#[test]
+fn a_servers_refusal_is_told_by_code() {
+    let (home, _server) = with_gardener();
+    assert_eq!(
+        ask(&home, "do", "Weed the beans."),
+        "I could not weed bed “Runner beans”. The shed is locked."
+    );
+}
