@@ -91,7 +91,7 @@ fn nothing_is_done_to_the_nearest_thing_or_by_the_nearest_action() {
         .has("cover bed");
     assert_eq!(
         ask(&home, "dont", "Do not water the beans."),
-        "Plain words from main."
+        "All right, I will leave that as it is."
     );
     ask(&home, "say", "I watered the beans.").has("Shall I water bed “Runner beans”?");
     assert!(changes(&server).is_empty());

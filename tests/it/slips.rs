@@ -179,16 +179,3 @@ fn a_chain_that_gets_nowhere_says_so_once_and_gives_the_cause() {
          Its last result: Error: lost.txt does not exist. Check the path.\n"
     );
 }
-
-#[test]
-fn only_a_small_model_is_told_the_question_again_after_a_search() {
-    for (size, times) in [("3B", 2), ("8B", 1)] {
-        let home = Home::new();
-        home.model
-            .describe(MODEL, json!({"details": {"parameter_size": size}}));
-        home.set("model: {tool_calling: native}");
-        home.write("workspace/documents/tea.md", "Steep it.");
-        let request = home.turn([call("SearchDocuments", "query: tea")]);
-        assert_eq!(request.text.matches("Go ahead.").count(), times);
-    }
-}

@@ -192,6 +192,12 @@ pub(super) async fn pick<'a>(
     let is_all_explained = (&(&own_words - &explained) - &things_nouns)
         .iter()
         .all(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let verb = terms::of_text(words).into_iter().next();
+    let said = &own_words | &nouns;
+    narrow(&mut actions, |action| {
+        let name = terms::of_action(action.name);
+        name.first() == verb.as_ref() && name.iter().all(|word| said.contains(word))
+    });
     keep_the_best_worded(&mut actions, is_all_explained);
 
     let is_fragment = explained.is_subset(&things_nouns) && is_all_explained;
