@@ -171,21 +171,31 @@ impl Day {
     }
 }
 
-/// Such as "every 2 weeks on Monday and Thursday at 09:00".
-impl fmt::Display for Repeat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.every)?;
+impl Repeat {
+    /// Such as "every 2 weeks on Monday and Thursday at 09:00".
+    pub fn in_words(&self, zone: &TimeZone) -> String {
+        let mut parts = vec![self.every.to_string()];
         if !self.days.is_empty() {
-            write!(f, " on {}", listed(self.days.iter()))?;
+            parts.push(format!("on {}", listed(self.days.iter())));
+        }
+        // Only the start says which month a yearly repeat is in.
+        if matches!(self.every, Interval::Months(count) if count % 12 == 0) {
+            parts.push(format!(
+                "of {}",
+                zone.to_datetime(self.start).strftime("%B")
+            ));
         }
         if !self.times.is_empty() {
             let times = self.times.iter().map(|time| time.strftime("%H:%M"));
-            write!(f, " at {}", listed(times))?;
+            parts.push(format!("at {}", listed(times)));
         }
         if !self.except.is_empty() {
-            write!(f, " except {}", listed(self.except.iter()))?;
+            parts.push(format!("except {}", listed(self.except.iter())));
         }
-        Ok(())
+        if let Some(end) = self.end {
+            parts.push(format!("until {}", time::local(end, zone)));
+        }
+        parts.join(" ")
     }
 }
 

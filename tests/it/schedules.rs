@@ -314,3 +314,15 @@ fn before_the_login_a_turn_is_resumed_unless_its_rights_depend_on_a_role() {
     }
     assert!(!home.model.heard("From a role."));
 }
+
+#[test]
+fn a_yearly_reminder_is_confirmed_and_listed_with_its_month() {
+    let home = Home::new();
+    home.set("runtime: {timezone: Asia/Tokyo}");
+    let bot = home.start();
+    let yearly = schedule("remind", "Pay the rent", "every year on March 1 at 6am");
+    bot.turn(owner("Remind me."), [yearly]);
+    let whole = "every year on the 1st of March at 06:00";
+    bot.sees(whole);
+    home.cli(&["schedules"]).ok().out.has(whole);
+}

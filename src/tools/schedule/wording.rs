@@ -39,10 +39,7 @@ pub fn repeats(schedule: &Schedule) -> Option<String> {
         Schedule::Chat {
             repeat: Some(repeat),
             ..
-        } => Some(match repeat.end {
-            Some(end) => format!("{repeat} until {}", time::local(end, &schedule.zone())),
-            None => repeat.to_string(),
-        }),
+        } => Some(repeat.in_words(&schedule.zone())),
         Schedule::Chat { cron, .. } => cron.clone(),
         Schedule::File { cron, .. } => Some(cron.clone()),
     }
