@@ -1,5 +1,7 @@
 //! Tables and trees for a fixed-width font.
 
+use std::{collections::HashSet, hash::Hash};
+
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
@@ -51,33 +53,33 @@ struct Node<'a, T> {
 
 /// Items in depth-first order, each with the branch to draw before it. `link` gives an item's id
 /// and its parent's.
-pub fn tree<T, Id: PartialEq + Copy>(
+pub fn tree<T, Id: Eq + Hash>(
     items: &[T],
     link: impl Fn(&T) -> (Id, Option<Id>),
 ) -> Vec<(String, &T)> {
-    let is_child_of = |child: &T, parent: &T| {
-        let (_, wanted) = link(child);
-        let (id, _) = link(parent);
-        wanted == Some(id)
-    };
+    let ids: HashSet<Id> = items.iter().map(|item| link(item).0).collect();
+    let parent_of = |item: &&T| link(item).1.filter(|parent| ids.contains(parent));
+    let mut by_parent = items.iter().into_group_map_by(parent_of);
 
     // Siblings go on the stack last first, so that they come off in order.
     let mut stack = Vec::new();
-    for item in items.iter().rev() {
-        let is_root = !items.iter().any(|other| is_child_of(item, other));
-        if is_root {
-            stack.push(Node {
-                item,
-                branch: String::new(),
-                indent: String::new(),
-            });
-        }
+    for item in by_parent
+        .remove(&None)
+        .unwrap_or_default()
+        .into_iter()
+        .rev()
+    {
+        stack.push(Node {
+            item,
+            branch: String::new(),
+            indent: String::new(),
+        });
     }
 
     let mut rows = Vec::new();
     while let Some(node) = stack.pop() {
-        let children = items.iter().filter(|item| is_child_of(item, node.item));
-        for (from_end, child) in children.rev().enumerate() {
+        let children = by_parent.remove(&Some(link(node.item).0));
+        for (from_end, child) in children.into_iter().flatten().rev().enumerate() {
             let is_last = from_end == 0;
             let fork = if is_last { "└ " } else { "├ " };
             let stem = if is_last { "  " } else { "│ " };
