@@ -142,4 +142,8 @@ fn a_subagent_that_may_read_gets_named_and_attached_files() {
         .has("Slate.")
         .has("nails,12");
     home.model.first("poet").text.lacks("Slate.");
+    bot.sees("-# reader, poet, ")
+        .text
+        .has(" costs.csv")
+        .lacks("/");
 }

@@ -1,6 +1,6 @@
 //! The record, as plain text for people.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -13,6 +13,7 @@ use crate::{
         step::{self, Source, Step},
     },
     store::UsageRow,
+    tools::ConversationFiles,
     util::{text, time},
 };
 
@@ -58,13 +59,16 @@ pub fn footer(runs: &[Run], own_steps: &[Step], all_steps: &[Step]) -> Option<St
     Some(format!("{names} · {}", cost(runs)))
 }
 
-/// Without its scheme, an address is no link to preview.
+/// Without its scheme, an address is no link to preview. Where a conversation's files lie is
+/// nobody's business.
 fn source_label(source: &Source) -> String {
+    let path = Path::new(&source.name);
     let name = match source.name.split_once("://") {
-        Some((_scheme, rest)) => rest,
-        None => &source.name,
+        Some((_scheme, rest)) => rest.to_owned(),
+        None if path.is_absolute() => ConversationFiles::given_name(path),
+        None => source.name.clone(),
     };
-    text::clip(&text::label(name), MAX_SOURCE_CHARACTERS)
+    text::clip(&text::label(&name), MAX_SOURCE_CHARACTERS)
 }
 
 /// One tree of runs, each with a bar that shows when it ran.
