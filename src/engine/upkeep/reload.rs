@@ -1,6 +1,6 @@
 //! Reads the settings again while the engine runs.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
@@ -8,7 +8,7 @@ use tracing::{error, info, warn};
 use super::startup;
 use crate::{
     agent::AgentRegistry,
-    config::{Config, SettingsError},
+    config::{Config, Problem, SettingsError},
     engine::{Engine, access::revocation},
     mcp::Servers,
     store::StoreError,
@@ -20,15 +20,12 @@ use crate::{
 /// an error.
 pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, SettingsError> {
     let reader = engine.clone();
-    let registry = match spawn_blocking(move || read_again(&reader)).await {
-        Ok(Ok(registry)) => registry,
-        Ok(Err(problems)) => {
-            error!("The reload failed, so the old settings stay.\n{problems}");
-            return Err(problems);
-        }
-        // The panic hook has logged it.
-        Err(_) => engine.registry(),
-    };
+    let settings_file = engine.config().file.clone();
+    let registry = off_thread(&settings_file, move || read_again(&reader))
+        .await
+        .inspect_err(|problems| {
+            error!("The reload failed, so the old settings stay.\n{problems}")
+        })?;
     *engine.registry.write() = registry.clone();
     engine.services.hosts.forget();
     for server in registry.servers() {
@@ -41,6 +38,17 @@ pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, Settings
         Err(error) => error!("{error}"),
     }
     Ok(registry)
+}
+
+/// A panic counts as a problem with the settings file, since something in there has led to it.
+async fn off_thread<T: Send + 'static>(
+    settings_file: &Path,
+    read: impl FnOnce() -> Result<T, SettingsError> + Send + 'static,
+) -> Result<T, SettingsError> {
+    spawn_blocking(read).await.unwrap_or_else(|_panic| {
+        let message = "reading it hit a bug, which the log shows. Take back the latest change.";
+        Err(SettingsError(vec![Problem::error(settings_file, message)]))
+    })
 }
 
 /// Readies the log and the workspace for these settings, and logs their warnings.
@@ -92,4 +100,19 @@ async fn settle(engine: &Arc<Engine>, config: Arc<Config>) -> Result<(), StoreEr
         startup::follow_settings(engine, false).await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_the_reload() {
+        let read = off_thread::<()>(Path::new("settings.yaml"), || panic!("a bug"));
+        let told = read.await.unwrap_err().to_string();
+        assert!(
+            told.contains("settings.yaml: reading it hit a bug"),
+            "{told}"
+        );
+    }
 }
