@@ -60,6 +60,8 @@ pub enum Topic {
     Outage,
     Flood,
     Alerts,
+    /// Two bots may be answering each other.
+    Circle,
     Undeliverable,
 }
 
@@ -70,7 +72,7 @@ impl Topic {
             Self::Flood => Duration::from_mins(5),
             Self::Alerts => Duration::from_hours(1),
             Self::Undeliverable => Duration::from_hours(24),
-            Self::Pause | Self::Outage => Duration::MAX,
+            Self::Pause | Self::Outage | Self::Circle => Duration::MAX,
         }
     }
 }

@@ -1,7 +1,5 @@
 //! How much a source of alerts has asked, and how quickly it was answered.
 
-use std::ops::Range;
-
 use jiff::Timestamp;
 
 use super::{
@@ -9,6 +7,13 @@ use super::{
     sql::{Json, Time, timestamp},
 };
 use crate::domain::{identity::PersonId, request::Request};
+
+/// An earlier alert, as compared with a new one.
+pub struct AnsweredAlert {
+    pub sent: Timestamp,
+    pub answered: Timestamp,
+    pub has_same_text: bool,
+}
 
 impl Db<'_> {
     /// How many alerts of this source have been stored, at any address.
@@ -19,20 +24,28 @@ impl Db<'_> {
         self.count(sql, (PersonId::Alert, Time(since), source))
     }
 
-    /// The latest posted answers to this alert's source at its address, newest first. Each is the
-    /// time from the alert to the answer.
-    pub fn answered_alerts(&self, alert: &Request, most: u32) -> Result<Vec<Range<Timestamp>>> {
+    /// The latest alerts of this one's source and address whose answers were posted, newest first.
+    pub fn answered_alerts(&self, alert: &Request, most: u32) -> Result<Vec<AnsweredAlert>> {
         let sql = "
-            SELECT created, ended FROM turns JOIN runs ON turn = turns.id AND depth = 0
+            SELECT created, ended, request ->> 'text' = ?
+            FROM turns JOIN runs ON turn = turns.id AND depth = 0
             WHERE user = ? AND address = ? AND request ->> '$.person.name' = ?
                 AND news IS NOT NULL
             ORDER BY created DESC LIMIT ?";
-        let address = alert.place.address;
-        let params = (PersonId::Alert, Json(address), &alert.person.name, most);
-        self.rows(
-            sql,
-            params,
-            |row| Ok(timestamp(row, 0)?..timestamp(row, 1)?),
-        )
+        let address = Json(alert.place.address);
+        let params = (
+            &alert.text,
+            PersonId::Alert,
+            address,
+            &alert.person.name,
+            most,
+        );
+        self.rows(sql, params, |row| {
+            Ok(AnsweredAlert {
+                sent: timestamp(row, 0)?,
+                answered: timestamp(row, 1)?,
+                has_same_text: row.get(2)?,
+            })
+        })
     }
 }

@@ -70,8 +70,9 @@ impl Db<'_> {
 
     /// Work moves again, so the next hold-up is news.
     pub fn reset_notices(&self, address: Address) -> Result<()> {
-        let sql = "DELETE FROM told WHERE address = ? AND topic IN (?, ?)";
-        let params = (Json(address), Json(Topic::Pause), Json(Topic::Outage));
+        let sql = "DELETE FROM told WHERE address = ? AND topic IN (?, ?, ?)";
+        let [pause, outage, circle] = [Topic::Pause, Topic::Outage, Topic::Circle].map(Json);
+        let params = (Json(address), pause, outage, circle);
         self.execute(sql, params)
     }
 

@@ -76,8 +76,25 @@ fn two_bots_do_not_talk_in_circles() {
         home.discord.post(alert("A reply.").reply_to(&answer));
     }
     home.discord.post(alert("I hear you."));
-    bot.logs("4 answers in a row");
-    assert_eq!(home.count("SELECT count(*) FROM turns"), 4);
+    bot.sees("4 alerts in a row");
+    let echo = home.discord.post(alert("I hear that too."));
+    bot.logs(&format!("{} is skipped", echo.id));
+    turns_end(&home, &bot, 4);
+    assert_eq!(home.discord.showing("alerts in a row").len(), 1);
+}
+
+#[test]
+fn a_webhooks_alerts_are_looked_into_until_it_repeats_itself() {
+    let home = Home::new();
+    watch(&home, "{}");
+    let bot = home.start();
+    let down = |service| alert(&format!("The {service} is down.")).through_webhook();
+    for (round, service) in (1..).zip(["router", "nas", "printer", "camera", "freezer"]) {
+        bot.sees(&bot.begin(down(service), []));
+        turns_end(&home, &bot, round);
+    }
+    home.discord.post(down("freezer"));
+    bot.sees("4 alerts in a row");
 }
 
 #[test]

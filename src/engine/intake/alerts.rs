@@ -51,6 +51,8 @@ pub struct Alert {
     pub text: String,
     /// The Discord message that it came in, if it did. A second alert with the same is an edit.
     pub message: Option<MessageId>,
+    /// Its sender is a bot with an account, which can read the answers. A webhook cannot.
+    pub sender_reads_along: bool,
     /// When it was sent.
     pub at: Timestamp,
 }
@@ -72,13 +74,15 @@ pub enum AlertError {
 /// Stores the alert as a turn.
 pub async fn submit(engine: &Engine, alert: Alert) -> Result<(), AlertError> {
     let place = place_of(engine, alert.channel).await?;
+    let sender_reads_along = alert.sender_reads_along;
     let request = request_of(engine, alert, place);
-    let store = &engine.store;
-    if request.message.is_some() {
-        store.write(move |db| accept(db, &request)).await?
+    let came_as_message = request.message.is_some();
+    let accept = move |db: &Db| accept(db, &request, sender_reads_along);
+    if came_as_message {
+        engine.store.write(accept).await?
     } else {
         // Unlike a message, it could not be fetched again after a power cut.
-        store.write_durably(move |db| accept(db, &request)).await?
+        engine.store.write_durably(accept).await?
     }
 }
 
@@ -126,7 +130,11 @@ fn request_of(engine: &Engine, alert: Alert, place: Place) -> Request {
     }
 }
 
-fn accept(db: &Db, request: &Request) -> store::Result<Result<(), AlertError>> {
+fn accept(
+    db: &Db,
+    request: &Request,
+    sender_reads_along: bool,
+) -> store::Result<Result<(), AlertError>> {
     if let Some(message) = request.message {
         if !db.mark_seen(message)? {
             if let Some(waiting) = db.open_turn_for(message)?.filter(|turn| !turn.begun) {
@@ -134,7 +142,12 @@ fn accept(db: &Db, request: &Request) -> store::Result<Result<(), AlertError>> {
             }
             return Ok(Ok(()));
         }
-        if is_circling(db, request)? {
+        if is_circling(db, request, sender_reads_along)? {
+            let notice = format!(
+                "I have answered {MAX_ANSWERS_IN_A_ROW} alerts in a row here, and they may be \
+                 replies to me. I am skipping this one, and any others for up to two minutes."
+            );
+            db.tell_once(request, Topic::Circle, &notice)?;
             return Ok(Err(AlertError::Circling));
         }
     }
@@ -152,18 +165,21 @@ fn accept(db: &Db, request: &Request) -> store::Result<Result<(), AlertError>> {
 }
 
 /// Whether each of the latest answers was soon followed by another message. Skipping one ends a
-/// circle, since the other bot then has nothing to answer.
-fn is_circling(db: &Db, request: &Request) -> store::Result<bool> {
+/// circle, since the other bot then has nothing to answer. A sender that cannot read the answers is
+/// suspected only when it repeats itself.
+fn is_circling(db: &Db, request: &Request, sender_reads_along: bool) -> store::Result<bool> {
     let mut next_message = request.at;
     let mut in_a_row = 0;
-    for answered in db.answered_alerts(request, MAX_ANSWERS_IN_A_ROW)? {
-        if time::between(answered.end, next_message) > ECHO_TIME {
+    let mut is_suspect = sender_reads_along;
+    for earlier in db.answered_alerts(request, MAX_ANSWERS_IN_A_ROW)? {
+        if time::between(earlier.answered, next_message) > ECHO_TIME {
             break;
         }
         in_a_row += 1;
-        next_message = answered.start;
+        is_suspect |= earlier.has_same_text;
+        next_message = earlier.sent;
     }
-    Ok(in_a_row == MAX_ANSWERS_IN_A_ROW)
+    Ok(is_suspect && in_a_row == MAX_ANSWERS_IN_A_ROW)
 }
 
 fn is_one_too_many(db: &Db, request: &Request) -> store::Result<bool> {

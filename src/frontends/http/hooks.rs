@@ -36,6 +36,7 @@ pub async fn receive(
         author: hook.name,
         text: readable(body::as_text(&bytes)?),
         message: None,
+        sender_reads_along: false,
         at: Timestamp::now(),
     };
     if let Err(error) = engine.alert(alert).await {

@@ -64,6 +64,7 @@ fn alert_of(bot: &Bot, message: &Message, channel: &Channel, watch: &Watch) -> A
         author: message_text::name(&message.author),
         text: message_text::content(bot, message),
         message: Some(message.id),
+        sender_reads_along: message.webhook_id.is_none(),
         at: snowflake::time_of(message.id),
     }
 }
