@@ -11,6 +11,7 @@ mod console;
 mod documents;
 mod endurance;
 mod http;
+mod jobs;
 mod reading;
 mod replies;
 mod report;
@@ -38,6 +39,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("retrieval", retrieval::figures),
     ("servers", servers::many_tools_and_things),
     ("results", servers::long_results),
+    ("jobs", jobs::due_at_once),
+    ("tree", jobs::tree_of_runs),
     ("api", http::latency),
     ("clients", http::crowd),
     ("replies", replies::odd_and_large),

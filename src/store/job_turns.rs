@@ -9,6 +9,7 @@ use super::{
 use crate::domain::{
     identity::{Address, PersonId},
     ids::TurnId,
+    request::Request,
 };
 
 impl Db<'_> {
@@ -17,6 +18,26 @@ impl Db<'_> {
         let sql = "SELECT last_due FROM schedules WHERE id = ? AND last_due IS NOT NULL";
         let due = self.optional_value(sql, [schedule])?;
         Ok(due.map(|Time(time)| time))
+    }
+
+    /// Whether the same job is still waiting or at work.
+    pub fn is_job_open(&self, job: &Request) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM turns INDEXED BY jobs_open
+                WHERE state IN ('queued', 'running') AND is_job
+                    AND address = ? AND request ->> '$.person.name' = ? AND request ->> 'text' = ?
+                    AND user = ? AND request ->> 'agent' IS ?
+            )";
+        let address = Json(job.place.address);
+        let params = (
+            address,
+            &job.person.name,
+            &job.text,
+            job.person.id,
+            &job.agent,
+        );
+        self.value(sql, params)
     }
 
     /// The latest turn of the job in this file, whatever its prompt was then.

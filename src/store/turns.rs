@@ -61,6 +61,25 @@ impl Db<'_> {
         self.rows(&sql, [Json(address)], read_turn)
     }
 
+    /// Like [`Self::open_turns`], with only the oldest of the jobs, which come last.
+    pub fn open_turns_with_jobs(&self, address: Address, max_jobs: u32) -> Result<Vec<Turn>> {
+        let open = format!(
+            "{SELECT_TURNS} INDEXED BY turns_open_by_kind
+            WHERE address = ? AND state IN ('queued', 'running')"
+        );
+        let sql = format!("{open} AND is_job = 0 ORDER BY state = 'queued', created, id");
+        let mut turns = self.rows(&sql, [Json(address)], read_turn)?;
+        let sql = format!("{open} AND is_job = 1 ORDER BY id LIMIT ?");
+        turns.extend(self.rows(&sql, (Json(address), max_jobs), read_turn)?);
+        Ok(turns)
+    }
+
+    /// The turn as it stands now, unless it has ended.
+    pub fn open_turn(&self, turn: TurnId) -> Result<Option<Turn>> {
+        let sql = format!("{SELECT_TURNS} WHERE id = ? AND state IN ('queued', 'running')");
+        self.optional_row(&sql, [turn], read_turn)
+    }
+
     /// Who asked for the turn.
     pub fn requester(&self, turn: TurnId) -> Result<PersonId> {
         self.value("SELECT user FROM turns WHERE id = ?", [turn])
@@ -72,17 +91,19 @@ impl Db<'_> {
         self.rows(sql, [], |row| json(row, 0))
     }
 
-    /// Alerts do not count, since they must not crowd people out.
+    /// Alerts and jobs do not count, since they must not crowd people out.
     pub fn count_open(&self, address: Address) -> Result<usize> {
         let sql = "
-            SELECT count(*) FROM turns
-            WHERE address = ? AND state IN ('queued', 'running') AND user != ?";
+            SELECT count(*) FROM turns INDEXED BY turns_open_by_kind
+            WHERE address = ? AND state IN ('queued', 'running') AND is_job = 0 AND user != ?";
         self.count(sql, (Json(address), PersonId::Alert))
     }
 
     /// Like [`Self::count_open`], for every address.
     pub fn count_all_open(&self) -> Result<usize> {
-        let sql = "SELECT count(*) FROM turns WHERE state IN ('queued', 'running') AND user != ?";
+        let sql = "
+            SELECT count(*) FROM turns INDEXED BY turns_open_by_kind
+            WHERE state IN ('queued', 'running') AND is_job = 0 AND user != ?";
         self.count(sql, [PersonId::Alert])
     }
 

@@ -326,3 +326,25 @@ fn a_yearly_reminder_is_confirmed_and_listed_with_its_month() {
     bot.sees(whole);
     home.cli(&["schedules"]).ok().out.has(whole);
 }
+
+#[test]
+fn many_jobs_that_are_due_at_once_each_run_and_leave_room_for_people() {
+    let home = Home::new();
+    for number in 0..110 {
+        let front = format!("schedule: 0 0 29 2 *\nchannel_id: {GENERAL}\nagent: keeper");
+        job_file(&home, &format!("job{number}"), &front);
+    }
+    home.agent("keeper", "");
+    home.start().stop();
+    home.cli(&["pause"]).ok();
+    let make_due = "UPDATE schedules SET next = unixepoch() * 1000";
+    home.database().execute(make_due, []).unwrap();
+    home.model.habit("keeper", |_| say("NO_REPLY"));
+
+    let bot = home.start();
+    bot.has_stored("id = 110");
+    bot.hears(owner("Hello"));
+    bot.command(owner("/resume"));
+    bot.rest();
+    assert_eq!(home.model.of("keeper").len(), 110);
+}

@@ -130,14 +130,7 @@ impl Firing {
 
 /// Otherwise a job that outlasts its interval or a pause would pile up.
 fn enqueue_unless_open(db: &Db, job: &Request) -> store::Result<()> {
-    let is_same = |other: &Request| {
-        other.limits.scheduled
-            && other.person == job.person
-            && other.agent == job.agent
-            && other.text == job.text
-    };
-    let open = db.open_turns(job.place.address)?;
-    if !open.iter().any(|turn| is_same(&turn.request)) {
+    if !db.is_job_open(job)? {
         let conversation = db.conversation(&job.place)?;
         db.enqueue(conversation, job)?;
     }

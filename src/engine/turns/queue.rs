@@ -11,6 +11,8 @@ use crate::{
 
 /// Beyond this, one person could keep a turn going for ever while others wait.
 const MAX_ADDITIONS: usize = 20;
+/// Each running turn is looked at whenever another changes, and no host serves this many at once.
+const MAX_JOBS_AT_ONCE: u32 = 16;
 
 /// At one address, the turns of a line run one at a time, and lines run side by side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -44,13 +46,16 @@ pub fn standing(db: &Db, address: Address) -> store::Result<(Vec<Turn>, Vec<Turn
             parked.push(turn);
         }
     }
-    Ok((db.open_turns(address)?, parked))
+    Ok((db.open_turns_with_jobs(address, MAX_JOBS_AT_ONCE)?, parked))
 }
 
 /// The open turns of this turn's line, in order.
 pub fn open_turns(db: &Db, member: &Turn) -> store::Result<Vec<Turn>> {
     let line = Line::of(member);
-    let mut open = db.open_turns(member.request.place.address)?;
+    if let Line::Alone(turn) = line {
+        return Ok(Vec::from_iter(db.open_turn(turn)?));
+    }
+    let mut open = db.open_turns_with_jobs(member.request.place.address, 0)?;
     open.retain(|turn| Line::of(turn) == line);
     Ok(open)
 }
@@ -101,7 +106,7 @@ fn turn_to_join(
     conversation: ConversationId,
     request: &Request,
 ) -> store::Result<Option<TurnId>> {
-    let mut own = db.open_turns(request.place.address)?;
+    let mut own = db.open_turns_with_jobs(request.place.address, 0)?;
     own.retain(|turn| {
         Line::of(turn) == Line::People && turn.request.person.id == request.person.id
     });

@@ -13,3 +13,11 @@ CREATE TABLE questions (
     UNIQUE (run, key)
 );
 CREATE INDEX questions_waiting ON questions (turn) WHERE is_waiting;
+
+-- A thousand jobs may be due at once, so whoever looks for other open turns must not read them.
+ALTER TABLE turns ADD COLUMN is_job INTEGER GENERATED ALWAYS AS (
+    request ->> '$.limits.scheduled' AND request ->> 'alert' IS NULL
+) VIRTUAL;
+CREATE INDEX turns_open_by_kind ON turns (is_job, address) WHERE state IN ('queued', 'running');
+CREATE INDEX jobs_open ON turns (address, request ->> '$.person.name', request ->> 'text')
+WHERE state IN ('queued', 'running') AND is_job;
