@@ -49,6 +49,9 @@ pub enum OutboxItem {
     Reminder {
         user: Option<UserId>,
         text: String,
+        /// The id of the schedule that it comes from.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        schedule: Option<i64>,
     },
 }
 

@@ -38,7 +38,7 @@ impl Db<'_> {
             SELECT runs.id, answer, ended, shared
             FROM turns JOIN runs ON turn = turns.id AND depth = 0
             WHERE user = ? AND address = ? AND state = 'ended' AND status = ? AND answer != ?
-                AND request ->> '$.limits.scheduled'
+                AND request ->> '$.limits.scheduled' AND undelivered IS NULL
                 AND request ->> '$.person.name' = ? AND request ->> 'text' = ?
             ORDER BY created DESC LIMIT 1";
         let params = (

@@ -29,6 +29,8 @@ pub struct TurnRecord {
     pub is_queued: bool,
     /// It was taken back, withdrawn or deleted.
     pub is_undone: bool,
+    /// Discord refused its answer.
+    pub is_undelivered: bool,
 }
 
 /// What went wrong on the way to a turn's answer.
@@ -40,12 +42,15 @@ pub struct Troubles {
 
 impl Db<'_> {
     pub fn turn_record(&self, turn: TurnId) -> Result<Option<TurnRecord>> {
-        let sql = "SELECT request, state = 'queued', state = 'undone' FROM turns WHERE id = ?";
+        let sql = "
+            SELECT request, state = 'queued', state = 'undone', undelivered IS NOT NULL
+            FROM turns WHERE id = ?";
         self.optional_row(sql, [turn], |row| {
             Ok(TurnRecord {
                 request: json(row, 0)?,
                 is_queued: row.get(1)?,
                 is_undone: row.get(2)?,
+                is_undelivered: row.get(3)?,
             })
         })
     }

@@ -29,6 +29,7 @@ mod schedules;
 mod sql;
 mod tallies;
 mod turns;
+mod undelivered;
 
 use std::{
     cell::RefCell,

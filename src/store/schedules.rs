@@ -49,7 +49,8 @@ impl Db<'_> {
     pub fn reschedule(&self, id: i64, next: Option<Timestamp>) -> Result<bool> {
         let changed = match next {
             Some(next) => {
-                let sql = "UPDATE schedules SET last_due = next, next = ? WHERE id = ?";
+                let sql = "
+                    UPDATE schedules SET last_due = next, next = ?, undelivered = NULL WHERE id = ?";
                 self.execute_counting(sql, (Time(next), id))?
             }
             None => self.execute_counting("DELETE FROM schedules WHERE id = ?", [id])?,

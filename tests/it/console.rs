@@ -315,3 +315,35 @@ fn schedules_show_what_is_next_and_how_each_last_ended() {
         .sees("/schedules", "A good year.")
         .says("new-year .* done just now A good year.* Feed them .* posted 1 min ago");
 }
+
+#[test]
+fn what_discord_refuses_is_shown_as_undelivered_and_goes_to_whoever_set_it_up() {
+    let home = listening_home();
+    let job = format!("---\nschedule: \"0 7 1 1 *\"\nchannel_id: \"{RANDOM}\"\n---\nSum up.");
+    home.write("schedules/new-year.md", job);
+    let bot = home.start();
+    let reminder = "{action: remind, text: Feed them, when: '0 8 1 1 *'}";
+    bot.turn(
+        member("Remind me.").at(RANDOM),
+        [call("Schedule", reminder)],
+    );
+    bot.rest();
+    bot.stop();
+
+    let sql = "UPDATE schedules SET next = unixepoch('now', '-1 second') * 1000";
+    home.database().execute(sql, []).unwrap();
+    let messages = format!("/channels/{RANDOM}/messages");
+    home.discord
+        .inject(Fault::code(403, 50013).on("POST", &messages).always());
+    home.model.script(MAIN, [say("A good year.")]);
+    let (bot, browser) = start(&home);
+    assert_eq!(bot.sees("Reminder: Feed them").channel, dm(MEMBER));
+    assert_eq!(bot.sees("A good year.").channel, dm(OWNER));
+    browser
+        .read("/schedules")
+        .says("new-year .* undelivered .* Feed them .* undelivered");
+
+    bot.command(owner("/schedules").option("run", "new-year"));
+    bot.has_stored("id = 3 AND state = 'ended'");
+    home.model.last(MAIN).text.lacks("A good year.");
+}

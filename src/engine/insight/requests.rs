@@ -53,6 +53,8 @@ pub enum Standing {
     Ended(Status),
     /// It was withdrawn, or became part of another request.
     NeverRan,
+    /// It has ended, and Discord refused its answer.
+    Undelivered,
 }
 
 /// One page of requests, newest first.
@@ -199,6 +201,9 @@ pub(super) fn summary(
 }
 
 fn standing(record: &TurnRecord, own_run: Option<&Run>) -> Standing {
+    if record.is_undelivered {
+        return Standing::Undelivered;
+    }
     match own_run.map(|run| &run.outcome) {
         Some(Some(outcome)) => Standing::Ended(outcome.status),
         _ if record.is_queued => Standing::Queued,

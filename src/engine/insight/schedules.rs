@@ -36,6 +36,8 @@ pub enum LastFiring {
     Never,
     /// The reminder that was due then was posted.
     Posted(Timestamp),
+    /// Discord refused the reminder that was due then, for this reason.
+    Undelivered(Timestamp, String),
     /// The job that was due then did not begin: it was too late, had nowhere to post, or was
     /// still at work from the time before.
     Skipped(Timestamp),
@@ -87,7 +89,11 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
                 let last_turn = db.last_turn_of_job(person.id, place.address, text)?;
                 last_job(db, config, last_turn, last_due)?
             } else {
-                last_due.map_or(LastFiring::Never, LastFiring::Posted)
+                match (last_due, db.why_reminder_was_undelivered(stored.id)?) {
+                    (None, _) => LastFiring::Never,
+                    (Some(due), None) => LastFiring::Posted(due),
+                    (Some(due), Some(why)) => LastFiring::Undelivered(due, why),
+                }
             },
         },
     })

@@ -58,6 +58,7 @@ impl Firing {
                 let reminder = OutboxItem::Reminder {
                     user: person.on_discord(),
                     text: reminder_text(due, text, now),
+                    schedule: Some(due.id),
                 };
                 Ok(Self::Post(place.address, reminder))
             }

@@ -183,13 +183,13 @@ async fn a_reminder_always_arrives_and_says_if_it_is_late() {
         let store = fire_chat_schedule(false, Some(Rank::Member), now).await;
         let next = store.read(|db| db.next_outbox_item(HERE)).await.unwrap();
         let (_, item) = next.unwrap();
-        assert_eq!(
-            item,
-            OutboxItem::Reminder {
-                user: Some(UserId(101)),
-                text: text.into()
-            }
-        );
+        let OutboxItem::Reminder {
+            user, text: posted, ..
+        } = item
+        else {
+            panic!("expected a reminder, not {item:?}")
+        };
+        assert_eq!((user, posted.as_str()), (Some(UserId(101)), text));
     }
 }
 

@@ -21,3 +21,7 @@ ALTER TABLE turns ADD COLUMN is_job INTEGER GENERATED ALWAYS AS (
 CREATE INDEX turns_open_by_kind ON turns (is_job, address) WHERE state IN ('queued', 'running');
 CREATE INDEX jobs_open ON turns (address, request ->> '$.person.name', request ->> 'text')
 WHERE state IN ('queued', 'running') AND is_job;
+
+-- Why Discord refused a turn's answer, or the reminder that a schedule last posted.
+ALTER TABLE turns ADD COLUMN undelivered TEXT;
+ALTER TABLE schedules ADD COLUMN undelivered TEXT;

@@ -8,3 +8,4 @@ pub mod piece;
 pub mod post;
 pub mod sender;
 pub mod split;
+mod undelivered;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tracing::warn;
 
-use super::{markup, piece::Piece, post::Post, split};
+use super::{markup, piece::Piece, post::Post, split, undelivered::Undelivered};
 use crate::{
     domain::{
         identity::Address,
@@ -37,7 +37,7 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformE
         return Ok(false);
     };
     let name = post_name(id, &item);
-    let complaint = if let Address::Channel(channel) = address {
+    let undelivered = if let Address::Channel(channel) = address {
         deliver_to_channel(bot, channel, &name, &item).await?
     } else {
         deliver_to_owners(bot, &name, &item).await?;
@@ -56,13 +56,10 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformE
     for post in &settled {
         bot.sender.settle(post);
     }
-    if let Some(complaint) = &complaint {
-        warn!("{complaint}");
-    }
     let marked = bot.store().write(move |db| {
         db.delivered(id, &settled)?;
-        if let Some(complaint) = complaint {
-            db.tell_owners_once(address, &complaint)?;
+        if let Some(undelivered) = undelivered {
+            undelivered.store(db)?;
         }
         Ok(())
     });
@@ -81,27 +78,26 @@ fn post_name(item_id: i64, item: &OutboxItem) -> String {
 
 /// Whether the item must stay for another try. With a dead token the bot is about to stop, and the
 /// item must outlast that.
-fn may_pass(failure: &PlatformError) -> bool {
+pub(super) fn may_pass(failure: &PlatformError) -> bool {
     matches!(
         failure,
         PlatformError::Temporary(_) | PlatformError::Refused(rest::UNAUTHORIZED, _)
     )
 }
 
-/// Returns what to tell the owners, if Discord refused.
+/// Returns what to store, if Discord refused.
 async fn deliver_to_channel(
     bot: &Bot,
     channel: ChannelId,
     name: &str,
     item: &OutboxItem,
-) -> Result<Option<String>, PlatformError> {
+) -> Result<Option<Undelivered>, PlatformError> {
     match show(bot, channel, name, item).await {
         Ok(()) => Ok(None),
         Err(failure) if may_pass(&failure) => Err(failure),
-        Err(refusal) => Ok(Some(format!(
-            "I could not post in <#{channel}>. {refusal}. If it still exists, give me View \
-             Channel, Send Messages, Send Messages in Threads and Attach Files there."
-        ))),
+        Err(refusal) => Undelivered::prepare(bot, channel, item, &refusal)
+            .await
+            .map(Some),
     }
 }
 
@@ -156,7 +152,7 @@ async fn show(
             question,
             resolution,
         } => question::pieces(*id, question, resolution.as_ref()),
-        OutboxItem::Reminder { user, text } => reminder(*user, text),
+        OutboxItem::Reminder { user, text, .. } => reminder(*user, text),
         OutboxItem::File { path, name } => return show_file(bot, post, path, name).await,
         OutboxItem::Approval {
             id,

@@ -64,6 +64,10 @@ fn last(last: &LastFiring, clock: &Clock) -> Markup {
             LastFiring::Posted(due) => p.facts {
                 (badge(Tone::Good, "posted")) span { (clock.relative(*due)) }
             },
+            LastFiring::Undelivered(due, why) => {
+                p.facts { (badge(Tone::Bad, "undelivered")) span { (clock.relative(*due)) } }
+                p.quiet { (why) "." }
+            }
             LastFiring::Skipped(due) => {
                 p.facts { (badge(Tone::Warning, "skipped")) span { (clock.relative(*due)) } }
                 p.quiet { "It was too late, still at work, or had nowhere to post." }

@@ -141,6 +141,7 @@ pub fn standing(request: &RequestSummary) -> Markup {
         Standing::Queued => badge(Tone::Plain, "queued"),
         Standing::Running => status(None),
         Standing::Ended(ended) => status(Some(ended)),
+        Standing::Undelivered => badge(Tone::Bad, "undelivered"),
         Standing::NeverRan => badge(Tone::Plain, "merged"),
     }
 }
