@@ -17,7 +17,8 @@ use crate::domain::{
 };
 
 /// The ids of the turns that answer the message `?1`.
-const ANSWERING: &str = "SELECT iif(state = 'merged', part_of, id) FROM turns WHERE message = ?1";
+pub(super) const ANSWERING: &str =
+    "SELECT iif(state = 'merged', part_of, id) FROM turns WHERE message = ?1";
 
 impl Db<'_> {
     /// The turn as it stands now.

@@ -78,6 +78,11 @@ impl<'a> Db<'a> {
         }
     }
 
+    /// The folder that the database lies in.
+    pub fn data_dir(&self) -> Option<&Path> {
+        Path::new(self.connection.path()?).parent()
+    }
+
     fn announce(&self, change: Change) {
         self.changes.borrow_mut().push(change);
     }

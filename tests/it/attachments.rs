@@ -119,3 +119,50 @@ fn an_image_in_a_result_that_the_host_refuses_spoils_no_later_turn() {
     bot.sees("invalid format").text.has("images aside");
     assert!(bot.turn(owner("Hello"), []).images().is_empty());
 }
+
+fn saved_texts(home: &Home) -> String {
+    let files = home.files("data/files").into_iter();
+    files.flat_map(std::fs::read_to_string).collect()
+}
+
+#[test]
+fn a_deleted_messages_files_go_with_it_unless_another_has_them_too() {
+    let home = Home::new();
+    let bot = home.start();
+    let send = |post: Post| {
+        let message = bot.hears(post);
+        bot.rest();
+        message
+    };
+    let delete = |message: &Message| {
+        home.discord.delete(message);
+        bot.has_stored(&format!("message = {} AND deleted", message.id));
+    };
+    let both = owner("```\npasted-words\n```")
+        .file("payslip.txt", format!("Salary 5123\n{}", prose(100_000)))
+        .file("menu.txt", "Leek soup");
+    let first = send(both);
+    let second = send(member("Mine too.").file("menu.txt", "Leek soup"));
+    bot.turn(member("What does payslip.txt say?"), []);
+    bot.rest();
+
+    delete(&first);
+    assert_eq!(saved_texts(&home), "Leek soup");
+    bot.command(owner("/undo"));
+    bot.command(owner("/undo"));
+    delete(&second);
+    assert_eq!(saved_texts(&home), "");
+}
+
+#[test]
+fn an_edit_of_a_waiting_message_takes_its_old_paste_away() {
+    let home = Home::new();
+    let bot = home.start();
+    let never = Gate::new();
+    bot.begin(member("Think."), [wait(&never)]);
+    never.reached(1);
+    let message = bot.hears(owner("```\nold-words\n```"));
+    home.discord.edit(&message, owner("```\nnew-words\n```"));
+    bot.has_stored("instr(request, 'new-words')");
+    assert_eq!(saved_texts(&home), "new-words\n");
+}

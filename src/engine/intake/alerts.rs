@@ -138,7 +138,7 @@ fn accept(
     if let Some(message) = request.message {
         if !db.mark_seen(message)? {
             if let Some(waiting) = db.open_turn_for(message)?.filter(|turn| !turn.begun) {
-                edits::rewrite(db, waiting, request.clone())?;
+                edits::rewrite(db, &waiting, request.clone())?;
             }
             return Ok(Ok(()));
         }

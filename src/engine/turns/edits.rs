@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::queue;
+use super::{queue, withdrawn_files};
 use crate::{
     agent,
     domain::{
@@ -38,7 +38,10 @@ pub async fn edit(
     let config = engine.config();
     let files = ConversationFiles::of(&config.data_dir, turn.conversation);
     edited.text = config.secrets.mask(&edited.text);
-    attachments::save_pastes(&mut edited, &files).await;
+    // A turn that has begun takes only the new text, so no message would own a new paste.
+    if !turn.begun {
+        attachments::save_pastes(&mut edited, &files).await;
+    }
     // The person has already been told of those that are skipped.
     attachments::attach(&mut edited, attachments, &files, &config).await;
 
@@ -47,7 +50,7 @@ pub async fn edit(
     let is_held_up = progress.is_none_or(|progress| progress.held || progress.is_waiting());
     let change = store.write(move |db| match open_turn_for(db, &edited)? {
         Some(turn) if turn.begun => correct(db, &turn, edited, is_held_up),
-        Some(turn) => rewrite(db, turn, edited),
+        Some(turn) => rewrite(db, &turn, edited),
         None => Ok(()),
     });
     change.await
@@ -61,15 +64,16 @@ fn open_turn_for(db: &Db, request: &Request) -> store::Result<Option<Turn>> {
 }
 
 /// The turn keeps its place and its rights.
-pub fn rewrite(db: &Db, waiting: Turn, edited: Request) -> store::Result<()> {
+pub fn rewrite(db: &Db, waiting: &Turn, edited: Request) -> store::Result<()> {
     let request = Request {
-        person: waiting.request.person,
+        person: waiting.request.person.clone(),
         place: waiting.request.place,
-        agent: waiting.request.agent,
+        agent: waiting.request.agent.clone(),
         at: waiting.request.at,
         ..edited
     };
-    db.rewrite(waiting.id, &request)
+    db.rewrite(waiting.id, &request)?;
+    withdrawn_files::remove_with_old_text(db, waiting)
 }
 
 /// Offers the new text to a turn that has begun. One that is only waiting for a model starts over,
@@ -117,6 +121,10 @@ pub fn delete(db: &Db, message: MessageId) -> store::Result<()> {
     for turn in db.delete_message(message)? {
         withdraw(db, &turn)?;
     }
+    // Those that are still halting, or were undone before, have not been erased just now.
+    for turn in db.turns_with(message)? {
+        withdrawn_files::remove_with_turn(db, &turn)?;
+    }
     Ok(())
 }
 
@@ -133,7 +141,7 @@ fn erase(db: &Db, turn: &Turn) -> store::Result<()> {
     for background in db.turns_started_by(turn.id)? {
         withdraw(db, &background)?;
     }
-    Ok(())
+    withdrawn_files::remove_with_turn(db, turn)
 }
 
 /// Erases a withdrawn turn that has halted. Returns false if it may have changed something. If it

@@ -7,3 +7,4 @@ pub mod progress;
 pub mod queue;
 pub mod turn;
 pub mod turn_end;
+mod withdrawn_files;
