@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use jiff::Timestamp;
-use rusqlite::{Connection, backup::Backup};
+use rusqlite::{Connection, OpenFlags, backup::Backup};
 
 use super::{Db, Result, StoreError, open, sql::Time};
 
@@ -19,6 +19,22 @@ const COLUMNS_WITH_PATHS: [(&str, &str); 5] = [
     ("outbox", "mail"),
     ("approvals", "question"),
 ];
+
+/// Copies a database in whatever format it has, and changes nothing in it.
+pub fn back_up(database: &Path, target: &Path) -> Result<(), StoreError> {
+    let explain = |error| StoreError::explaining(database, &error);
+    // A read-only connection would leave a -wal and a -shm file behind.
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
+    let source = Connection::open_with_flags(database, flags).map_err(explain)?;
+    open::known_format(database, &source)?;
+    Db::on(&source).copy_to(target).map_err(explain)?;
+
+    let copy = Connection::open(target).map_err(explain)?;
+    match Db::on(&copy).damage().map_err(explain)? {
+        Some(finding) => Err(StoreError::damaged(database, &finding)),
+        None => Ok(()),
+    }
+}
 
 /// Refuses a database that is damaged or too new. In any other, the paths under `old` are changed
 /// to lie under `new`.

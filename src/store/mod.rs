@@ -47,7 +47,7 @@ pub use self::{
     earlier::EarlierAnswer,
     error::StoreError,
     listings::{Troubles, TurnFilter, TurnRecord},
-    maintenance::check_and_relocate,
+    maintenance::{back_up, check_and_relocate},
     meta::{Logins, Pause},
     model_requests::{MAX_KEPT_PROMPTS, StoredModelRequest},
     runs::{Caller, NewRun, UsageRow},

@@ -38,18 +38,10 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection, StoreError>
 
     let explain = |error| StoreError::explaining(path, &error);
     let mut connection = Connection::open(path).map_err(explain)?;
-    connection.busy_timeout(BUSY_TIMEOUT).map_err(explain)?;
     connection.set_prepared_statement_cache_capacity(MAX_CACHED_STATEMENTS);
 
-    let found = format_of(&connection).map_err(explain)?;
     let known = migrations.len();
-    if found > known {
-        let file = path.display();
-        return Err(StoreError(format!(
-            "The database {file} is from a newer llamero (format {found}; this one knows \
-             {known}). Upgrade llamero, or restore a backup."
-        )));
-    }
+    let found = format_up_to(known, path, &connection)?;
     damage::refuse_if_damaged(path, &Db::on(&connection))?;
 
     let is_new = found == 0;
@@ -63,6 +55,25 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection, StoreError>
         migrate(&mut connection, migrations).map_err(explain)?;
     }
     Ok(connection)
+}
+
+/// The database's format, unless it is too new.
+pub fn known_format(path: &Path, connection: &Connection) -> Result<usize, StoreError> {
+    format_up_to(MIGRATIONS.len(), path, connection)
+}
+
+fn format_up_to(known: usize, path: &Path, connection: &Connection) -> Result<usize, StoreError> {
+    let explain = |error| StoreError::explaining(path, &error);
+    connection.busy_timeout(BUSY_TIMEOUT).map_err(explain)?;
+    let found = format_of(connection).map_err(explain)?;
+    if found > known {
+        let file = path.display();
+        return Err(StoreError(format!(
+            "The database {file} is from a newer llamero (format {found}; this one knows \
+             {known}). Upgrade llamero, or restore a backup."
+        )));
+    }
+    Ok(found)
 }
 
 fn format_of(connection: &Connection) -> Result<usize> {

@@ -261,3 +261,19 @@ fn compose_copies_the_home_volume_once_and_not_under_a_running_bot() {
         "Edited."
     );
 }
+
+#[test]
+fn a_backup_leaves_an_older_database_as_it_is() {
+    let home = Home::new();
+    let format_1 = include_bytes!("../fixtures/format-1.db");
+    home.write("data/llamero.db", format_1);
+    home.cli(&["backup", &home.outside("copy.db")]).ok();
+    let archive = back_up(&home);
+    assert_eq!(home.files("data"), [home.path("data/llamero.db")]);
+    assert!(fs::read(home.path("data/llamero.db")).unwrap() == format_1);
+
+    let copy = home.outside("copy");
+    home.cli(&["--config", &copy, "restore", &archive]).ok();
+    let trace = home.cli(&["--config", &copy, "trace"]);
+    trace.ok().out.has("orchestrator");
+}

@@ -13,7 +13,7 @@ use super::screen;
 use crate::{
     config::Config,
     engine::backup::{self, LeftOut, Restored},
-    store::{self, Store},
+    store,
     util::files,
 };
 
@@ -40,14 +40,14 @@ pub struct RestoreArgs {
     force: bool,
 }
 
-pub async fn backup(config: &Config, args: Args) -> Result<()> {
-    let path = backup_file(&args)?;
+pub fn backup(config: &Config, args: &Args) -> Result<()> {
+    let path = backup_file(args)?;
     let shown = path.display();
     if path.exists() {
         bail!("{shown} already exists, and a backup overwrites nothing. Choose another name.");
     }
     let unwritable = |error: io::Error| anyhow!(files::unwritable(&path, &error));
-    let database = copy_database(config, &path).await?;
+    let database = copy_database(config, &path)?;
     if !args.all {
         let Some(database) = database else {
             let data_dir = config.data_dir.display();
@@ -91,14 +91,13 @@ fn draft_beside(path: &Path) -> Result<TempPath> {
 }
 
 /// A draft of the copy beside `path`. None if there is no database yet.
-async fn copy_database(config: &Config, path: &Path) -> Result<Option<TempPath>> {
-    if !config.data_dir.join(store::FILE).exists() {
+fn copy_database(config: &Config, path: &Path) -> Result<Option<TempPath>> {
+    let database = config.data_dir.join(store::FILE);
+    if !database.exists() {
         return Ok(None);
     }
     let draft = draft_beside(path)?;
-    let store = Store::open(&config.data_dir).await?;
-    let target = draft.to_path_buf();
-    if let Err(error) = store.read(move |db| db.copy_to(&target)).await {
+    if let Err(error) = store::back_up(&database, &draft) {
         bail!("No backup was made at {}. {error}", path.display());
     }
     Ok(Some(draft))

@@ -171,7 +171,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Schedules => records::schedules(&load(&file)?).await?,
         Command::Pause { duration } => operations::pause(&load(&file)?, duration).await?,
         Command::Resume => operations::resume(&load(&file)?).await?,
-        Command::Backup(args) => backup::backup(&load(&file)?, args).await?,
+        Command::Backup(args) => backup::backup(&load(&file)?, &args)?,
         Command::Restore(args) => backup::restore(&home_to_restore(named_settings), &args)?,
         Command::Health => match load(&file) {
             Ok(config) => operations::health(&config)?,
