@@ -26,7 +26,7 @@ use tokio::sync::{SetOnce, watch};
 use tracing::error;
 
 use self::turns::{active_turns::ActiveTurns, conversation_worker, progress::ProgressBoard};
-use self::upkeep::reload;
+use self::upkeep::{after_restore, reload};
 pub use self::{
     access::DecideError,
     handle::EngineHandle,
@@ -73,6 +73,7 @@ impl Engine {
     /// Works only on what is submitted to it, until it becomes the bot.
     async fn start(config: Config) -> Result<Arc<Self>, StoreError> {
         let store = Store::open(&config.data_dir).await?;
+        after_restore::reserve_conversation_ids(&store, &config.data_dir).await?;
         let servers = Servers::default();
         let tasks = Tasks::new();
         let registry = reload::build_registry(config, &servers);
@@ -120,7 +121,7 @@ impl Engine {
     async fn stop(&self) {
         self.tasks.stop().await;
         let interrupted = self.active_turns.take_all();
-        let put_down = self.store.write_durably(move |db| {
+        let put_down = self.store.write_last(move |db| {
             for turn in interrupted {
                 db.put_down(turn)?;
             }

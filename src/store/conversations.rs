@@ -32,6 +32,11 @@ impl Db<'_> {
         self.value(sql, (Json(place.address), Json(place), scope, model))
     }
 
+    /// Makes sure that no conversation which begins from now on gets this id, or a lower one.
+    pub fn reserve_conversations_up_to(&self, last: ConversationId) -> Result<()> {
+        self.reserve_ids("conversations", last.0)
+    }
+
     /// The model that was chosen for this conversation in place of the configured one.
     pub fn chosen_model(&self, conversation: ConversationId) -> Result<Option<String>> {
         let sql = "SELECT model FROM conversations WHERE id = ?";

@@ -3,7 +3,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Db, Logins, Pause, Result, Store};
+use super::{Db, Logins, Pause, Result, Store, Watermark};
 use crate::domain::{
     approval::{Question, Verdict},
     asking::{OpenQuestion, Resolution},
@@ -62,6 +62,7 @@ fn rewrite_as(type_name: &str, json: &str) -> String {
         "ToolCall" => rewrite::<ToolCall>(json),
         "Topic" => rewrite::<Topic>(json),
         "Verdict" => rewrite::<Verdict>(json),
+        "Watermark" => rewrite::<Watermark>(json),
         other => panic!("{other} is not a stored type"),
     }
 }

@@ -32,7 +32,7 @@ pub fn back_up(database: &Path, target: &Path) -> Result<(), StoreError> {
     let copy = Connection::open(target).map_err(explain)?;
     match Db::on(&copy).damage().map_err(explain)? {
         Some(finding) => Err(StoreError::damaged(database, &finding)),
-        None => Ok(()),
+        None => Db::on(&copy).set_is_backup(true).map_err(explain),
     }
 }
 
@@ -45,6 +45,8 @@ pub fn check_and_relocate(database: &Path, old: &Path, new: &Path) -> Result<(),
     if let Some(damage) = db.damage().map_err(explain)? {
         return Err(StoreError(format!("its database is damaged ({damage}).")));
     }
+    // Older releases did not mark their backups.
+    db.set_is_backup(true).map_err(explain)?;
     let folders = [old, new].map(as_in_json);
     for (table, column) in COLUMNS_WITH_PATHS {
         let sql = format!(

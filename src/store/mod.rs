@@ -5,6 +5,7 @@ mod access;
 mod alerts;
 mod approvals;
 mod attachments;
+mod commit;
 mod console_passes;
 mod conversations;
 mod damage;
@@ -30,18 +31,22 @@ mod sql;
 mod tallies;
 mod turns;
 mod undelivered;
+mod watermark;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
+    fs::File,
     panic::{self, AssertUnwindSafe},
     path::Path,
     sync::{Arc, mpsc},
     thread,
 };
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 use tokio::sync::{oneshot, watch};
+use tracing::warn;
 
+use self::commit::{Committer, Durability};
 pub use self::{
     console_passes::Pass,
     earlier::EarlierAnswer,
@@ -52,8 +57,12 @@ pub use self::{
     model_requests::{MAX_KEPT_PROMPTS, StoredModelRequest},
     runs::{Caller, NewRun, UsageRow},
     tallies::{Split, Tally},
+    watermark::{FILE as WATERMARK_FILE, Watermark},
 };
-use crate::{domain::identity::Address, util::listeners::Listeners};
+use crate::{
+    domain::identity::Address,
+    util::{files, listeners::Listeners},
+};
 
 /// The database's name in the data folder.
 pub const FILE: &str = "llamero.db";
@@ -68,6 +77,7 @@ pub struct Db<'a> {
     connection: &'a Connection,
     /// Listeners hear of these once the transaction has committed.
     changes: RefCell<Vec<Change>>,
+    has_progressed: Cell<bool>,
 }
 
 impl<'a> Db<'a> {
@@ -75,12 +85,18 @@ impl<'a> Db<'a> {
         Self {
             connection,
             changes: RefCell::default(),
+            has_progressed: Cell::default(),
         }
     }
 
     /// The folder that the database lies in.
     pub fn data_dir(&self) -> Option<&Path> {
         Path::new(self.connection.path()?).parent()
+    }
+
+    /// Marks the transaction as something that a restore must not lead the bot to repeat.
+    fn note_progress(&self) {
+        self.has_progressed.set(true);
     }
 
     fn announce(&self, change: Change) {
@@ -107,6 +123,7 @@ pub struct Store {
     path: Arc<Path>,
     /// Called on the store's thread, even if the writer has been cancelled meanwhile.
     pub changes: Listeners<Change>,
+    committer: Committer,
     changed: watch::Sender<()>,
     /// What was found damaged after the database had been opened.
     damage: watch::Sender<Option<StoreError>>,
@@ -117,10 +134,12 @@ impl Store {
     pub async fn open(data_dir: &Path) -> Result<Self, StoreError> {
         let path: Arc<Path> = data_dir.join(FILE).into();
         let (jobs, queue) = mpsc::channel();
+        let committer = Committer::default();
         let store = Self {
             jobs,
             path: path.clone(),
-            changes: Listeners::default(),
+            changes: committer.listeners.clone(),
+            committer,
             changed: watch::Sender::default(),
             damage: watch::Sender::default(),
         };
@@ -164,16 +183,14 @@ impl Store {
         &self,
         change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
-        let listeners = self.changes.clone();
-        self.on_thread(move |connection| transaction(connection, &listeners, change))
-            .await
+        self.commit(Durability::SurvivesCrash, change).await
     }
 
     /// Queues a write whose failure would be harmless. Later reads see it.
     pub fn write_behind(&self, change: impl FnOnce(&Db) -> Result<()> + Send + 'static) {
-        let listeners = self.changes.clone();
+        let committer = self.committer.clone();
         let job: Job = Box::new(move |connection| {
-            let _ = transaction(connection, &listeners, change);
+            let _ = committer.commit(connection, Durability::SurvivesCrash, change);
         });
         let _ = self.jobs.send(job);
     }
@@ -184,14 +201,47 @@ impl Store {
         &self,
         change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
-        let listeners = self.changes.clone();
-        self.on_thread(move |connection| {
-            connection.pragma_update(None, "synchronous", "FULL")?;
-            let result = transaction(connection, &listeners, change);
-            connection.pragma_update(None, "synchronous", "NORMAL")?;
-            result
+        self.write_last(|db| {
+            db.note_progress();
+            change(db)
         })
         .await
+    }
+
+    /// Waits for the disk too, for when nothing more is going to be done.
+    pub async fn write_last<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.commit(Durability::SurvivesPowerCut, change).await
+    }
+
+    /// From now on, each bit of progress is recorded in the [`Watermark`] too.
+    pub async fn keep_watermark(&self) -> Result<(), StoreError> {
+        let path = self.path.with_file_name(WATERMARK_FILE);
+        let slot = self.committer.watermark.clone();
+        let opened = self.read(move |db| {
+            let watermark = db.watermark()?;
+            let mut options = File::options();
+            let file = options.create(true).write(true).truncate(false).open(&path);
+            let written = file.and_then(|file| watermark.write_to(slot.get_or_init(|| file)));
+            Ok(written.map_err(|error| files::unwritable(&path, &error)))
+        });
+        // A full disk is waited out elsewhere, so it must not keep the bot from starting.
+        if let Err(failure) = opened.await? {
+            warn!("{failure}");
+        }
+        Ok(())
+    }
+
+    async fn commit<T: Send + 'static>(
+        &self,
+        durability: Durability,
+        change: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let committer = self.committer.clone();
+        self.on_thread(move |connection| committer.commit(connection, durability, change))
+            .await
     }
 
     async fn on_thread<T: Send + 'static>(
@@ -226,20 +276,4 @@ fn serve(
         // The panic hook has logged it, and the other jobs must still run.
         let _ = panic::catch_unwind(AssertUnwindSafe(|| job(&mut connection)));
     }
-}
-
-fn transaction<T>(
-    connection: &mut Connection,
-    listeners: &Listeners<Change>,
-    change: impl FnOnce(&Db) -> Result<T>,
-) -> Result<T> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let db = Db::on(&transaction);
-    let value = change(&db)?;
-    let changes = db.changes.into_inner();
-    transaction.commit()?;
-    for change in &changes {
-        listeners.tell(change);
-    }
-    Ok(value)
 }

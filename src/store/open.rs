@@ -7,8 +7,12 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::{Db, Result, StoreError, damage, transaction};
-use crate::util::{files, listeners::Listeners};
+use super::{
+    Db, Result, StoreError,
+    commit::{Committer, Durability},
+    damage,
+};
+use crate::util::files;
 
 /// Entry n takes format n to format n + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[
@@ -97,7 +101,7 @@ fn configure(connection: &Connection) -> Result<()> {
 }
 
 fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<()> {
-    transaction(connection, &Listeners::default(), |db| {
+    Committer::default().commit(connection, Durability::SurvivesCrash, |db| {
         // Another process may have migrated since we looked.
         let applied = format_of(db.connection)?;
         for sql in migrations.iter().skip(applied) {

@@ -89,11 +89,22 @@ impl Db<'_> {
 
     /// Removes the item, and forgets the pieces of the posts that will not change again.
     pub fn delivered(&self, item: i64, settled_posts: &[String]) -> Result<()> {
+        self.note_progress();
         self.execute("DELETE FROM outbox WHERE id = ?", [item])?;
         for post in settled_posts {
             self.execute("DELETE FROM pieces WHERE post = ?", [post])?;
         }
         Ok(())
+    }
+
+    /// Drops all that waits to be delivered there.
+    pub fn abandon_outbox(&self, address: Address) -> Result<()> {
+        self.execute("DELETE FROM outbox WHERE address = ?", [Json(address)])
+    }
+
+    /// Leaves the messages that were sent so far as they are.
+    pub fn forget_pieces(&self) -> Result<()> {
+        self.execute("DELETE FROM pieces", [])
     }
 
     /// The messages that a post has in a channel so far, in order.

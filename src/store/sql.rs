@@ -78,6 +78,16 @@ impl Db<'_> {
         self.value(sql, params).optional()
     }
 
+    /// Has a table's new rows get ids above `last`.
+    pub(super) fn reserve_ids(&self, table: &str, last: i64) -> Result<()> {
+        let sql = "
+            INSERT INTO sqlite_sequence SELECT ?1, 0
+            WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = ?1)";
+        self.execute(sql, [table])?;
+        let sql = "UPDATE sqlite_sequence SET seq = ?2 WHERE name = ?1 AND seq < ?2";
+        self.execute(sql, (table, last))
+    }
+
     pub(super) fn count(&self, sql: &str, params: impl Params) -> Result<usize> {
         let count: u32 = self.value(sql, params)?;
         Ok(count as usize)

@@ -262,13 +262,17 @@ impl Db<'_> {
 
     /// Returns false if the message was already dealt with.
     pub fn mark_seen(&self, message: MessageId) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO seen VALUES (?)";
-        Ok(self.execute_counting(sql, [message])? > 0)
+        if self.was_seen(message)? {
+            return Ok(false);
+        }
+        self.note_progress();
+        self.execute("INSERT INTO seen VALUES (?)", [message])?;
+        Ok(true)
     }
 
     pub fn was_seen(&self, message: MessageId) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM seen WHERE message = ?)";
-        self.value(sql, [message])
+        Ok(Some(message) <= self.seen_up_to()? || self.value(sql, [message])?)
     }
 
     pub fn forget_seen_before(&self, message: MessageId) -> Result<()> {

@@ -32,6 +32,13 @@ impl ConversationFiles {
         Self(Self::root(data_dir).join(conversation.to_string()))
     }
 
+    /// The latest conversation that has a folder, whether or not the database knows it.
+    pub fn last_owner(data_dir: &Path) -> Option<ConversationId> {
+        let folders = files::entries(&Self::root(data_dir)).into_iter();
+        let ids = folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok());
+        ids.max().map(ConversationId)
+    }
+
     /// The path follows from the content, so that saving twice gives the same result.
     pub async fn save(&self, name: &str, bytes: Vec<u8>) -> io::Result<PathBuf> {
         let file_name = format!("{:08x}-{}", short_hash(&bytes), safe_name(name));

@@ -27,7 +27,9 @@ fn a_home_backed_up_during_a_turn_goes_on_elsewhere() {
         [note, reminder],
     );
     let never = Gate::new();
-    bot.begin(owner("What is left?"), [wait(&never)]);
+    bot.rest();
+    home.model.script(MAIN, [wait(&never)]);
+    home.discord.post(owner("What is left?"));
     never.reached(1);
     let archive = back_up(&home);
     bot.kill();
@@ -50,6 +52,8 @@ fn a_home_backed_up_during_a_turn_goes_on_elsewhere() {
     ];
     home.model.script(MAIN, steps);
     let bot = home.start();
+    bot.sees("restored from a backup");
+    home.discord.post(owner("What is left?"));
     bot.sees("Only the pond is left.");
     let request = home.model.last(MAIN);
     request

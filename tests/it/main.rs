@@ -56,6 +56,7 @@ mod real;
 mod recall_scripts;
 mod recipes;
 mod recovery;
+mod restore;
 mod revocation;
 mod rules;
 mod sandbox;

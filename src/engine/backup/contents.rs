@@ -61,6 +61,7 @@ impl<'a> Contents<'a> {
             &config.data_dir.join(documents::INDEX_FILE),
         ));
         needless.extend(instance_lock::FILES.map(|name| config.data_dir.join(name)));
+        needless.push(config.data_dir.join(store::WATERMARK_FILE));
         let mut contents = Self {
             config,
             needless,

@@ -87,12 +87,18 @@ fn move_database(unpacked: &Unpacked, draft: &Path, home: &Path) -> Result<(), S
     moved.map_err(|error| error.to_string().trim_end_matches('.').to_owned())
 }
 
-/// The names of what is in the way. SQLite would apply an old database's log to the new one.
+/// The names of what is in the way. SQLite would apply an old database's log to the new one,
+/// and the new one's conversations would get the old one's files.
 fn conflicts(unpacked: &Unpacked, draft: &Path, home: &Path) -> Vec<PathBuf> {
     let database = unpacked.manifest.data.name.join(store::FILE);
     let mut names = unpacked.names.clone();
     if names.contains(&database) {
         names.extend(files::of_database(&database));
+        let root = ConversationFiles::root(&home.join(&unpacked.manifest.data.name));
+        for folder in files::entries(&root) {
+            let saved = files::entries(&folder).into_iter();
+            names.extend(saved.filter_map(|file| Some(file.strip_prefix(home).ok()?.to_owned())));
+        }
     }
     let with_folders = names
         .iter()

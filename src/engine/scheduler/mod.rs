@@ -101,6 +101,7 @@ async fn fire_due(
         let fire = store.write(move |db| {
             let still_exists = db.reschedule(due.id, next)?;
             if still_exists {
+                db.set_last_firing(now)?;
                 firing.store(db)?;
             }
             Ok(())

@@ -1,5 +1,6 @@
 //! What keeps the engine in shape: starting, reloading, warming up, pausing and forgetting.
 
+pub mod after_restore;
 pub mod instance_lock;
 pub mod pause;
 pub mod reload;

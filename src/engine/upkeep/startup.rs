@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{retention, warm_up};
+use super::{after_restore, retention, warm_up};
 use crate::{
     domain::{ids::UserId, platform::Platform},
     engine::{Engine, intake::api_chat, scheduler},
@@ -14,6 +14,7 @@ use crate::{
 /// Resumes unfinished turns, starts every server, and keeps the schedules.
 pub async fn become_bot(engine: &Arc<Engine>) -> Result<(), StoreError> {
     engine.services.mark_as_bot();
+    after_restore::skip_what_was_done(&engine.store, &engine.config().data_dir).await?;
     if let Some(owners) = engine.store.read(|db| db.application_owners()).await? {
         let _ = engine.earlier_application_owners.set(owners);
     }

@@ -25,3 +25,5 @@ WHERE state IN ('queued', 'running') AND is_job;
 -- Why Discord refused a turn's answer, or the reminder that a schedule last posted.
 ALTER TABLE turns ADD COLUMN undelivered TEXT;
 ALTER TABLE schedules ADD COLUMN undelivered TEXT;
+
+CREATE INDEX outbox_replies ON outbox (address) WHERE mail ->> 'reply_to' IS NOT NULL;

@@ -28,6 +28,7 @@ pub mod model;
 pub mod process;
 pub mod question_crash;
 pub mod real;
+pub mod restore;
 pub mod server;
 pub mod site;
 pub mod workload;

@@ -100,6 +100,7 @@ impl CatchUp {
         let oldest_kept = snowflake::first_id_at(long_before);
         let moved = self.bot.store().write(move |db| {
             db.set_caught_up_to(mark)?;
+            db.set_newest_settled(newest)?;
             db.forget_seen_before(oldest_kept)
         });
         if let Err(error) = moved.await {
