@@ -168,6 +168,7 @@ fn crash_in_mode(report: &mut Report, tool_calling: &str) {
         kills,
         "",
     );
+    note("restores of an earlier backup", outcome.restores, "");
     note("messages", outcome.jobs, "");
     note("of them edited", outcome.edited, "");
     note("of them deleted", outcome.deleted, "");
@@ -177,6 +178,11 @@ fn crash_in_mode(report: &mut Report, tool_calling: &str) {
     note(
         "given up with a notice, after three crashes each",
         outcome.given_up,
+        "",
+    );
+    note(
+        "cut short by a restore, with a notice",
+        outcome.told_of_restore,
         "",
     );
     report.at_most("messages lost", outcome.lost.len(), 0, "");

@@ -30,6 +30,7 @@ fn seeded_kills_lose_and_repeat_nothing() {
             report.deleted,
             report.followed_up,
             report.alerts,
+            report.restores,
         ];
         assert!(!twists.contains(&0), "{twists:?}");
     }

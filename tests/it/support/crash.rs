@@ -4,15 +4,22 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::discord::{GENERAL, OTHER_BOT, OWNER, RANDOM, dm, owner};
+use super::discord::{GENERAL, Message, OTHER_BOT, OWNER, RANDOM, dm, owner};
 use super::home::Home;
 use super::lane::{Entry, Lane, Twist};
+use super::restore::{Backup, Way};
 use super::workload;
 
 /// About as long as a job takes, so that a twist can meet it at any stage.
 const MAX_TWIST_DELAY_MS: u64 = 150;
 
+/// After one in this many kills, an earlier backup is put back.
+const KILLS_A_RESTORE: usize = 6;
+
 pub struct Report {
+    pub restores: usize,
+    /// Messages that a restore cut short, and that got a notice.
+    pub told_of_restore: usize,
     pub jobs: usize,
     pub edited: usize,
     pub deleted: usize,
@@ -71,6 +78,9 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
     feed(&mut lanes);
     bot.until("the first answers", || drained(&mut lanes));
 
+    let mut backup: Option<Backup> = None;
+    let mut restores = 0;
+    let mut last_restore = 0;
     for _ in 0..kills {
         // Counting requests, not time, spreads the kills over the work on a machine of any speed.
         let fatal = activity() + random.usize(3..60);
@@ -78,10 +88,20 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
             feed(&mut lanes);
             activity() >= fatal
         });
+        if backup.is_none() && random.usize(..KILLS_A_RESTORE / 2) == 0 {
+            // Without its watermark, a restore cannot know whom to tell.
+            let way = random.choice([Way::Archive, Way::DatabaseAlone]).unwrap();
+            backup = Some(way.back_up(home));
+        }
         std::thread::sleep(Duration::from_micros(random.u64(..3000)));
         bot.kill();
         for lane in &mut lanes {
             lane.count_crash(home);
+        }
+        if let Some(backup) = backup.take_if(|_| random.usize(..KILLS_A_RESTORE / 2) == 0) {
+            backup.restore(home);
+            restores += 1;
+            last_restore = discord.post(owner("Restored.").unaddressed()).id;
         }
         if random.bool() {
             discord.forget_nonces();
@@ -100,13 +120,15 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
     // A deletion that was lost would leave its turn open for ever.
     bot.rest();
     bot.until("every Stop button to go", || {
-        discord.with_button("Stop").is_empty()
+        // A restored database does not know of the later ones.
+        let is_stranded = |status: &Message| status.id < last_restore;
+        discord.with_button("Stop").iter().all(is_stranded)
     });
     bot.stop();
-    report(home, &lanes, workload::repeated_calls(&server))
+    report(home, &lanes, restores, workload::repeated_calls(&server))
 }
 
-fn report(home: &Home, lanes: &[Lane], repeated_calls: usize) -> Report {
+fn report(home: &Home, lanes: &[Lane], restores: usize, repeated_calls: usize) -> Report {
     let discord = &home.discord;
     let entries: Vec<_> = lanes.iter().flat_map(|lane| &lane.entries).collect();
     let numbers = |keep: &dyn Fn(&Entry) -> bool| -> Vec<usize> {
@@ -118,7 +140,10 @@ fn report(home: &Home, lanes: &[Lane], repeated_calls: usize) -> Report {
     let joined = home.count(
         "SELECT count(*) FROM steps JOIN runs ON runs.id = run WHERE kind = 'joined' AND depth = 0",
     );
+    let is_told = |entry: &Entry| entry.job.was_told_of_restore(discord);
     Report {
+        restores,
+        told_of_restore: numbers(&is_told).len(),
         jobs: entries.len(),
         edited: count(Twist::Edit) + count(Twist::Mention),
         deleted: count(Twist::Deletion),
@@ -128,7 +153,7 @@ fn report(home: &Home, lanes: &[Lane], repeated_calls: usize) -> Report {
         given_up: numbers(&given_up).len(),
         lost: numbers(&|entry| {
             let is_unanswered = matches!(entry.job.answers(discord), (0, _) | (_, 0));
-            is_unanswered && entry.twist != Twist::Deletion && !given_up(entry)
+            is_unanswered && entry.twist != Twist::Deletion && !given_up(entry) && !is_told(entry)
         }),
         doubled: numbers(&|entry| matches!(entry.job.answers(discord), (2.., _) | (_, 2..))),
         repeated_calls,

@@ -48,7 +48,8 @@ impl Entry {
     fn is_open(&self, discord: &Discord) -> bool {
         let is_settled = self.twist == Twist::Deletion
             || self.job.is_answered(discord)
-            || self.job.was_given_up(discord);
+            || self.job.was_given_up(discord)
+            || self.job.was_told_of_restore(discord);
         self.due.is_some() || !is_settled
     }
 }
