@@ -6,13 +6,11 @@ use std::time::{Duration, Instant};
 use crate::report::{Report, mebibytes, note, percentile};
 use crate::support::prelude::*;
 
-const FILES: u32 = 10_000;
-const FILE_BYTES: usize = 10_000;
 const INDEXED: &str = "new or changed file";
 
 pub fn ten_thousand_files(report: &mut Report) {
     let home = Home::new();
-    write_files(&home);
+    write_files(&home, 10_000, 10_000);
     home.set("model: {context_window: 128k}");
     set_patience(Duration::from_mins(5));
 
@@ -48,6 +46,7 @@ pub fn ten_thousand_files(report: &mut Report) {
         ("a rare word", "word40000"),
         ("a question", "what about word150, word900 and word7000?"),
         ("two common words", "word200 word300"),
+        ("a word that no file has", "absent"),
     ] {
         let samples = [(); 15].map(|()| time_search(&home, &bot, query));
         let what = format!("a search for {what}, median");
@@ -56,21 +55,37 @@ pub fn ten_thousand_files(report: &mut Report) {
     let samples = [(); 15].map(|()| time_search(&home, &bot, "word101"));
     let common = percentile(&samples, 50);
     note("one word that 1 in 25 passages has, median", common, "ms");
-    let samples = [(); 15].map(|()| time_search(&home, &bot, "absent"));
-    let fruitless = percentile(&samples, 50);
-    note(
-        "no match, so every file is checked, median",
-        fruitless,
-        "ms",
-    );
+}
+
+/// Memory, and a search that finds nothing, must not grow with the number of files.
+pub fn many_short_files(report: &mut Report) {
+    set_patience(Duration::from_mins(10));
+    for files in [5000, 10_000, 50_000, 100_000] {
+        let home = Home::new();
+        write_files(&home, files, 200);
+        home.set("model: {context_window: 128k}");
+        let bot = home.start();
+        bot.logs(INDEXED);
+        let samples = [(); 15].map(|()| time_search(&home, &bot, "absent"));
+        let what = format!("{files} files: a search that finds nothing, median");
+        report.at_most(&what, percentile(&samples, 50), 20.0, "ms");
+
+        // Each change has the whole folder looked over.
+        for number in 0..15 {
+            home.write("workspace/documents/news.md", format!("news{number}"));
+            time_search(&home, &bot, &format!("news{number}"));
+        }
+        let peak = mebibytes(bot.process.status("VmHWM"));
+        report.at_most("peak resident, after 15 changes too", peak, 80.0, "MiB");
+    }
 }
 
 /// As in a language, a few words are very common. Those below 100 stand for words like "the".
-fn write_files(home: &Home) {
+fn write_files(home: &Home, files: u32, file_bytes: usize) {
     let mut random = fastrand::Rng::with_seed(1);
-    for number in 0..FILES {
+    for number in 0..files {
         let mut text = String::new();
-        while text.len() < FILE_BYTES {
+        while text.len() < file_bytes {
             let mut word = || format!("word{:.0}", 50_000_f64.powf(random.f64()).floor());
             text += &[(); 15].map(|()| word()).join(" ");
             text += ".\n";
@@ -85,7 +100,7 @@ fn write_files(home: &Home) {
 
 /// From the model's call to the request that has its result.
 fn time_search(home: &Home, bot: &Bot, query: &str) -> Duration {
-    // Each search starts a look at the folders, which must not run into the next.
+    // A search may start a look at the folders, which must not run into the next.
     std::thread::sleep(Duration::from_millis(200));
     let search = call("SearchDocuments", json!({"query": query}));
     let told = bot.turn(owner("Go."), [search]);

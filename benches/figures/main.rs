@@ -36,6 +36,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("database", scale::large_database),
     ("recall", speed::recall),
     ("documents", documents::ten_thousand_files),
+    ("files", documents::many_short_files),
     ("retrieval", retrieval::figures),
     ("servers", servers::many_tools_and_things),
     ("results", servers::long_results),

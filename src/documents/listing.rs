@@ -1,24 +1,24 @@
-//! Which files the document folders hold.
+//! Which files a document folder holds.
 
 use std::{
-    collections::HashMap,
     fs::{self, Metadata},
     io::{self, Read},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use cap_std::{ambient_authority, fs::Dir};
-use ignore::{DirEntry, WalkBuilder};
+use ignore::{DirEntry, Walk, WalkBuilder};
 
-use crate::{config::Config, util::files};
+use crate::config::Config;
 
 /// A file in one of the folders.
 #[derive(Clone, Debug)]
 pub struct ListedFile {
     pub path: PathBuf,
     /// The folder that the settings name.
-    pub folder: PathBuf,
+    pub folder: Arc<Path>,
     pub bytes: u64,
     pub stamp: Stamp,
 }
@@ -65,36 +65,51 @@ impl ListedFile {
     }
 }
 
-/// The files of every agent's folders, by path. Links, hidden files and secrets are left out.
-pub fn list(config: &Config) -> HashMap<PathBuf, ListedFile> {
-    let mut files = HashMap::new();
-    for folder in config.all_document_folders() {
-        // A command may have put a link in the folder's place since the settings were read.
-        if !folder.path.is_dir() || files::real_path(&folder.path) != folder.path {
-            continue;
-        }
-        for entry in walk(&folder.path, config) {
-            if let Ok(metadata) = entry.metadata()
-                && metadata.is_file()
-                && !is_hard_link_to_any(&metadata, &config.sealed)
-            {
-                let file = ListedFile {
-                    path: entry.into_path(),
-                    folder: folder.path.clone(),
-                    bytes: metadata.len(),
-                    stamp: Stamp::of(&metadata),
-                };
-                files.insert(file.path.clone(), file);
-            }
-        }
-    }
-    files
+/// Something that a walk through a folder comes upon.
+pub enum Entry {
+    /// It comes before what is in it.
+    Folder(PathBuf),
+    File(ListedFile),
+    /// The disk failed, so a file that is not listed may still be there.
+    Failure,
 }
 
-fn walk(folder: &Path, config: &Config) -> impl Iterator<Item = DirEntry> {
+/// Links, hidden files and secrets are left out, and so are other folders of documents.
+pub fn list(folder: &Path, config: &Config) -> impl Iterator<Item = Entry> {
+    let top: Arc<Path> = folder.into();
+    walk(folder, config).filter_map(move |entry| {
+        let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
+        match found {
+            Ok((metadata, path)) if metadata.is_dir() => Some(Entry::Folder(path)),
+            Ok((metadata, path)) => {
+                let is_wanted =
+                    metadata.is_file() && !is_hard_link_to_any(&metadata, &config.sealed);
+                is_wanted.then(|| {
+                    Entry::File(ListedFile {
+                        path,
+                        folder: top.clone(),
+                        bytes: metadata.len(),
+                        stamp: Stamp::of(&metadata),
+                    })
+                })
+            }
+            Err(error) => match error.io_error().map(io::Error::kind) {
+                Some(io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => None,
+                _ => Some(Entry::Failure),
+            },
+        }
+    })
+}
+
+fn walk(folder: &Path, config: &Config) -> Walk {
     let sealed = config.sealed.iter().filter(|path| path.starts_with(folder));
+    let all_folders = config
+        .all_document_folders()
+        .filter(|it| it.exists())
+        .map(|other| &other.path);
     let left_out: Vec<_> = sealed
         .chain(config.own_folders_in(folder))
+        .chain(all_folders.filter(|other| *other != folder))
         .cloned()
         .collect();
     let is_wanted = move |entry: &DirEntry| {
@@ -106,7 +121,6 @@ fn walk(folder: &Path, config: &Config) -> impl Iterator<Item = DirEntry> {
         .hidden(true)
         .filter_entry(is_wanted)
         .build()
-        .flatten()
 }
 
 fn is_hard_link_to_any(file: &Metadata, paths: &[PathBuf]) -> bool {

@@ -6,10 +6,13 @@ mod index;
 mod library;
 mod listing;
 mod passages;
+mod probe;
 mod ranking;
 pub mod reader;
 mod scan;
+mod shelf;
 mod short_texts;
+mod watch;
 
 pub use self::{
     embedding::Embedder,

@@ -11,6 +11,7 @@ use rusqlite::Result;
 use super::{
     embedding::Meaning,
     index::{FileId, Index, Nearness, PassageId},
+    probe::Absence,
 };
 use crate::util::text::search_words::SearchWord;
 
@@ -35,6 +36,20 @@ pub struct Query {
     pub is_visible: Visibility,
 }
 
+impl Query {
+    /// The same search, which does not so much as look at a file in these folders.
+    pub fn outside_of(&self, absent: &[(PathBuf, Absence)]) -> Self {
+        let absent = absent.to_vec();
+        let is_visible = self.is_visible.clone();
+        Self {
+            is_visible: Arc::new(move |file| {
+                !absent.iter().any(|(folder, _)| file.starts_with(folder)) && is_visible(file)
+            }),
+            ..self.clone()
+        }
+    }
+}
+
 /// A short piece of a document.
 #[derive(Clone, Debug)]
 pub struct Passage {
@@ -57,6 +72,8 @@ pub struct Found {
     pub is_among_many: bool,
     /// Some files have not been read yet.
     pub is_incomplete: bool,
+    /// The folders that could not be searched, whoever's they are.
+    pub absent: Vec<(PathBuf, Absence)>,
 }
 
 /// One search in the index.
@@ -102,7 +119,7 @@ impl<'a> Ranking<'a> {
         Ok(Found {
             passages,
             is_among_many: self.index.has_more_passages_than(MANY_PASSAGES)?,
-            is_incomplete: false,
+            ..Found::default()
         })
     }
 

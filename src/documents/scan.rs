@@ -1,7 +1,9 @@
-//! Reads into the index whatever has changed in the folders.
+//! Reads into the index whatever has changed in a folder.
 
 use std::{
+    collections::HashSet,
     io, mem,
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -10,10 +12,12 @@ use tokio::task::spawn_blocking;
 use tracing::{info, warn};
 
 use super::{
-    index::{self, IndexError, PageText, ReadFile},
-    listing::{self, ListedFile},
+    index::{self, Index, IndexError, PageText, ReadFile},
+    listing::{self, Entry, ListedFile},
     passages,
+    probe::{self, Absence},
     reader::{self, Document, ReadError},
+    watch::Watch,
 };
 use crate::{
     config::Config,
@@ -24,18 +28,43 @@ use crate::{
 const BATCH_BYTES: u64 = MIB;
 const BATCH_TIME: Duration = Duration::from_millis(500);
 
-/// Returns how many files there are. Those that have not changed are not opened.
-pub async fn bring_up_to_date(config: &Arc<Config>) -> Result<usize, IndexError> {
-    if !config.has_documents() {
-        index::discard(&config.data_dir);
-        return Ok(0);
-    }
-    let (count, changed) = remove_gone_and_list_changed(config).await?;
-    let changed_count = changed.len();
+/// What came of a scan.
+pub struct Scanned {
+    pub files: usize,
+    /// Each file is in the index, and the watch will hear of any change.
+    pub is_watched: bool,
+}
+
+/// How a folder differs from the index.
+struct Difference {
+    scanned: Scanned,
+    /// The smallest come first, so that most can soon be found.
+    to_read: Vec<ListedFile>,
+}
+
+/// Files that have not changed are not opened.
+pub async fn bring_up_to_date(
+    config: &Arc<Config>,
+    folder: &Path,
+    watch: &Arc<Watch>,
+) -> Result<Result<Scanned, Absence>, IndexError> {
+    let compared = index::with(&config.data_dir, {
+        let (config, folder, watch) = (config.clone(), folder.to_owned(), watch.clone());
+        move |index| remove_gone_and_list_changed(index, &config, &folder, &watch)
+    });
+    let Difference {
+        mut scanned,
+        to_read,
+    } = match compared.await? {
+        Ok(difference) => difference,
+        Err(absence) => return Ok(Err(absence)),
+    };
+    let changed_count = to_read.len();
     let mut batch = Batch::new();
-    for file in changed {
-        if let Some(read) = read(file, config).await {
-            batch.add(read);
+    for file in to_read {
+        match read(file, config).await {
+            Some(read) => batch.add(read),
+            None => scanned.is_watched = false,
         }
         if batch.is_full() {
             mem::replace(&mut batch, Batch::new()).store(config).await?;
@@ -46,30 +75,57 @@ pub async fn bring_up_to_date(config: &Arc<Config>) -> Result<usize, IndexError>
         let files = text::plural(changed_count, "new or changed file");
         info!("The document index has taken in {files}.");
     }
-    Ok(count)
+    Ok(Ok(scanned))
 }
 
-/// The number of all files, and those to be read. The smallest come first, so that most can soon
-/// be found.
-async fn remove_gone_and_list_changed(
-    config: &Arc<Config>,
-) -> Result<(usize, Vec<ListedFile>), IndexError> {
-    let settings = config.clone();
-    index::with(&config.data_dir, move |index| {
-        let stamps = index.stamps()?;
-        let listed = listing::list(&settings);
-        let gone = stamps.keys().filter(|path| !listed.contains_key(*path));
-        let gone: Vec<_> = gone.cloned().collect();
-        if !gone.is_empty() {
-            index.remove(&gone)?;
+/// Of an unchanged file only its id is held, since there may be very many.
+fn remove_gone_and_list_changed(
+    index: &mut Index,
+    config: &Config,
+    folder: &Path,
+    watch: &Watch,
+) -> rusqlite::Result<Result<Difference, Absence>> {
+    let wanted: Vec<_> = config.all_document_folders().map(|it| &it.path).collect();
+    for other in index.folders()?.iter().filter(|it| !wanted.contains(it)) {
+        index.remove_folder(other)?;
+    }
+
+    watch.reset();
+    let mut is_watched = true;
+    let mut is_whole = true;
+    let mut unchanged = HashSet::new();
+    let mut to_read = Vec::new();
+    index.at_one_moment(|index| {
+        for entry in listing::list(folder, config) {
+            match entry {
+                Entry::Folder(path) => is_watched &= watch.add(&path),
+                Entry::Failure => is_whole = false,
+                Entry::File(file) => match index.id_if_unchanged(&file)? {
+                    Some(id) => drop(unchanged.insert(id)),
+                    None => to_read.push(file),
+                },
+            }
         }
-        let count = listed.len();
-        let mut changed: Vec<_> = listed.into_values().collect();
-        changed.retain(|file| stamps.get(&file.path) != Some(&file.stamp));
-        changed.sort_by(|one, other| (one.bytes, &one.path).cmp(&(other.bytes, &other.path)));
-        Ok((count, changed))
-    })
-    .await
+        Ok(())
+    })?;
+
+    // Only now, since it may have gone during the walk.
+    let identity = match probe::identify(folder) {
+        Ok(identity) => identity,
+        Err(absence) => return Ok(Err(absence)),
+    };
+    let files = unchanged.len() + to_read.len();
+    if files == 0 && index.has_files_of_another(folder, &identity)? {
+        return Ok(Err(Absence::Emptied));
+    }
+    index.set_folder(folder, &identity)?;
+    if is_whole {
+        index.remove_all_but(folder, &unchanged)?;
+    }
+    to_read.sort_unstable_by(|one, other| (one.bytes, &one.path).cmp(&(other.bytes, &other.path)));
+    let is_watched = is_watched && is_whole;
+    let scanned = Scanned { files, is_watched };
+    Ok(Ok(Difference { scanned, to_read }))
 }
 
 /// Why a file gives no passages.

@@ -7,6 +7,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use tokio::task::JoinError;
+
 use super::text;
 
 pub const MIB: u64 = 1 << 20;
@@ -14,6 +16,20 @@ const PRIVATE_MODE: u32 = 0o700;
 const GROUP_AND_OTHERS: u32 = 0o077;
 /// As on Linux. It ends a loop of links.
 const MAX_SYMLINKS: u32 = 40;
+
+/// Runs file work on another thread, since a stalled disk would otherwise stop the whole bot. A panic
+/// goes on in the caller.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work)
+        .await
+        .map_err(JoinError::try_into_panic)
+    {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and the caller goes with it.
+        Err(Err(_cancelled)) => std::future::pending().await,
+    }
+}
 
 /// A settings, agent, skill or notes file as text with `\n` line ends.
 pub fn read_text(path: &Path) -> io::Result<String> {

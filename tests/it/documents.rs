@@ -155,6 +155,11 @@ fn in_a_large_collection_common_words_still_count_and_new_files_are_found() {
     look("soup bread").lacks(NOTHING);
     home.write("workspace/documents/z.md", "quince");
     look("quince").has("z.md");
+    home.write("workspace/documents/z.md", "medlar");
+    look("medlar").has("z.md");
+    look("zeppelin").has(NOTHING);
+    fs::remove_file(home.path("data/documents.db")).unwrap();
+    look("medlar").says("z.md|still being indexed");
 }
 
 #[test]
@@ -295,4 +300,47 @@ fn mistakes_in_the_setting_are_told() {
         home.set(format!("documents: {setting}").as_str());
         home.cli(&["check"]).exits(78).all().has(told);
     }
+}
+
+#[test]
+fn a_folder_that_has_gone_is_said_to_be_so_and_keeps_its_index() {
+    let home = Home::new();
+    home.write("../share/lease.md", "The deposit is 1450 euros.");
+    home.write("../own/pay.md", "The salary is 4100 euros.");
+    home.write("manuals/bus.md", "The fare is 3 euros.");
+    home.set("documents: [manuals, ../share, {path: ../own, private: true}]");
+    let bot = home.start();
+    let look = |query| found_for(&bot, member("Go."), query);
+    look("deposit").has("1450");
+
+    let [share, away] = ["share", "away"].map(|name| home.outside(name));
+    fs::rename(&share, &away).unwrap();
+    fs::remove_dir_all(home.outside("own")).unwrap();
+    look("deposit")
+        .has("The folder share was not searched: it is gone")
+        .lacks(NOTHING)
+        .lacks("own");
+    look("euros").has("fare").lacks("1450");
+    bot.logs("share cannot be searched");
+    fs::create_dir(&share).unwrap();
+    look("deposit").has("not mounted");
+
+    fs::rename(&away, &share).unwrap();
+    look("deposit").has("1450").lacks("not searched");
+    assert_eq!(home.log().matches("new or changed file").count(), 3);
+}
+
+#[test]
+fn the_default_folder_is_missed_after_a_restart_and_forgotten_with_the_setting() {
+    let home = Home::new();
+    home.write("workspace/documents/lease.md", "The deposit is 1450 euros.");
+    found(&home, "deposit").has("1450");
+    fs::remove_dir_all(home.path("workspace/documents")).unwrap();
+    let bot = home.start();
+    bot.logs("documents cannot be searched");
+    found_for(&bot, owner("Go."), "deposit").has("it is gone");
+
+    home.set("documents: []");
+    bot.command(owner("/reload"));
+    bot.until("the index to go", || !home.exists("data/documents.db"));
 }

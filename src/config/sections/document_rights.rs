@@ -31,7 +31,7 @@ impl Config {
         self.documents.iter().chain(self.subagents_folders())
     }
 
-    /// Whether any of the folders is there right now.
+    /// Whether any of the folders ought to be there.
     pub fn has_documents(&self) -> bool {
         self.all_document_folders().any(DocumentFolder::exists)
     }

@@ -1,6 +1,9 @@
 //! The folders of documents.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use crate::config::{
     file::{DocumentsFile, RuntimeFile},
@@ -21,11 +24,18 @@ pub struct DocumentFolder {
     pub is_private: bool,
     /// The settings do not name it, so it gives way to a subagent that does.
     pub(in crate::config) is_default: bool,
+    was_seen: OnceLock<()>,
 }
 
 impl DocumentFolder {
+    /// Whether it ought to be there: the settings name it, or it has been seen. This does not look
+    /// at the disk, so a folder that has gone still counts, and a search then says so.
     pub fn exists(&self) -> bool {
-        self.path.is_dir()
+        !self.is_default || self.was_seen.get().is_some()
+    }
+
+    pub fn mark_as_seen(&self) {
+        let _ = self.was_seen.set(());
     }
 }
 
@@ -58,6 +68,7 @@ pub fn folders(written: &DocumentsFile, at: &KeyLocation, env: &Env) -> Vec<Docu
             path,
             is_private,
             is_default: false,
+            was_seen: OnceLock::new(),
         });
     }
     folders
@@ -81,11 +92,16 @@ pub fn shared(
             path.display()
         ));
     }
-    vec![DocumentFolder {
+    let folder = DocumentFolder {
         path,
         is_private: false,
         is_default: true,
-    }]
+        was_seen: OnceLock::new(),
+    };
+    if folder.path.is_dir() {
+        folder.mark_as_seen();
+    }
+    vec![folder]
 }
 
 /// `runtime.embedding_model`: an alias, or a model on the main host.

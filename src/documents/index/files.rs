@@ -1,7 +1,7 @@
 //! Files and their passages, in and out of the index.
 
 use std::{
-    collections::HashMap,
+    collections::HashSet,
     ffi::OsString,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
@@ -34,15 +34,28 @@ pub struct IndexedFile {
 }
 
 impl Index {
-    /// The stamp of each file here.
-    pub fn stamps(&self) -> Result<HashMap<PathBuf, Stamp>> {
-        let mut statement = self.0.prepare("SELECT path, stamp FROM files")?;
-        let read = |row: &Row| Ok((path_in(row)?, Stamp(row.get(1)?)));
-        statement.query_map([], read)?.collect()
+    /// None if the file is new, or has changed since it was read.
+    pub fn id_if_unchanged(&self, file: &ListedFile) -> Result<Option<FileId>> {
+        let sql = "SELECT id FROM files WHERE path = ? AND folder = ? AND stamp = ?";
+        let params = (bytes_of(&file.path), bytes_of(&file.folder), &file.stamp.0);
+        let mut statement = self.0.prepare_cached(sql)?;
+        statement
+            .query_row(params, |row| row.get(0).map(FileId))
+            .optional()
     }
 
-    pub fn remove(&mut self, paths: &[PathBuf]) -> Result<()> {
-        self.write(|connection| paths.iter().try_for_each(|path| remove(connection, path)))
+    /// Removes the folder's other files.
+    pub fn remove_all_but(&mut self, folder: &Path, kept: &HashSet<FileId>) -> Result<()> {
+        let mut gone = Vec::new();
+        let mut statement = self.0.prepare("SELECT id FROM files WHERE folder = ?")?;
+        for id in statement.query_map([bytes_of(folder)], |row| row.get(0).map(FileId))? {
+            gone.extend(Some(id?).filter(|id| !kept.contains(id)));
+        }
+        drop(statement);
+        if gone.is_empty() {
+            return Ok(());
+        }
+        self.write(|connection| gone.iter().try_for_each(|id| remove(connection, *id)))
     }
 
     /// Adds the files, in place of what was read of them before.
@@ -50,7 +63,7 @@ impl Index {
         self.write(|connection| {
             // All go first, since FTS5 writes a new segment whenever ids go down.
             for read in files {
-                remove(connection, &read.file.path)?;
+                remove_by_path(connection, &read.file.path)?;
             }
             files.iter().try_for_each(|read| add(connection, read))
         })
@@ -104,16 +117,24 @@ impl Index {
 }
 
 /// The first column.
-fn path_in(row: &Row) -> Result<PathBuf> {
+pub(super) fn path_in(row: &Row) -> Result<PathBuf> {
     Ok(OsString::from_vec(row.get(0)?).into())
 }
 
-fn remove(connection: &Connection, path: &Path) -> Result<()> {
+pub(super) fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+fn remove_by_path(connection: &Connection, path: &Path) -> Result<()> {
     let mut statement = connection.prepare_cached("SELECT id FROM files WHERE path = ?")?;
-    let found = statement.query_row([path.as_os_str().as_bytes()], |row| row.get(0));
-    let Some(id) = found.optional()?.map(FileId) else {
-        return Ok(());
-    };
+    let found = statement.query_row([bytes_of(path)], |row| row.get(0));
+    match found.optional()? {
+        Some(id) => remove(connection, FileId(id)),
+        None => Ok(()),
+    }
+}
+
+fn remove(connection: &Connection, id: FileId) -> Result<()> {
     for sql in [
         "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE id BETWEEN ? AND ?)",
         "DELETE FROM vectors WHERE id BETWEEN ? AND ?",
@@ -127,9 +148,9 @@ fn remove(connection: &Connection, path: &Path) -> Result<()> {
 
 fn add(connection: &Connection, ReadFile { file, passages }: &ReadFile) -> Result<()> {
     let title = file.title();
-    let path = file.path.as_os_str().as_bytes();
-    let sql = "INSERT INTO files (path, title, stamp, failure) VALUES (?, ?, ?, ?)";
-    let row = (path, &title, &file.stamp.0, passages.as_ref().err());
+    let [path, folder] = [&*file.path, &*file.folder].map(bytes_of);
+    let sql = "INSERT INTO files (path, folder, title, stamp, failure) VALUES (?, ?, ?, ?, ?)";
+    let row = (path, folder, &title, &file.stamp.0, passages.as_ref().err());
     let file_id = FileId(connection.prepare_cached(sql)?.insert(row)?);
 
     let mut add_passage = connection.prepare_cached("INSERT INTO passages VALUES (?, ?, ?)")?;

@@ -3,6 +3,7 @@
 //! Each job opens it afresh, so it takes no memory in between, and may be deleted at any time.
 
 mod files;
+mod folders;
 mod vectors;
 mod words;
 
@@ -12,6 +13,7 @@ use std::{
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, Result, TransactionBehavior};
 use tracing::warn;
 
@@ -25,7 +27,7 @@ use crate::util;
 /// Its name in the data folder.
 pub const FILE: &str = "documents.db";
 /// Raise it when the tables change, or how files become passages and words. All is then read again.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// How many bits of a passage's id are its number within its file.
 const NUMBER_BITS: u32 = 22;
@@ -63,6 +65,8 @@ pub enum IndexError {
     /// It has been deleted, so the next try starts with an empty one.
     #[error("The document index was damaged or outdated, and is being built again.")]
     Discarded,
+    #[error("The search took too long. A disk with documents on it may not be answering.")]
+    Stalled,
     #[error("Work on the document index was lost to a bug; see the log.")]
     Lost,
 }
@@ -76,9 +80,9 @@ pub async fn with<T: Send + 'static>(
     job: impl FnOnce(&mut Index) -> Result<T> + Send + 'static,
 ) -> Result<T, IndexError> {
     let data_dir = data_dir.to_owned();
-    let work = move || match open(&data_dir.join(FILE)).and_then(|mut index| job(&mut index)) {
-        Ok(value) => Ok(value),
-        Err(cause) => Err(explain(&data_dir, cause)),
+    let work = move || {
+        let mut index = open_or_discard(&data_dir)?;
+        job(&mut index).map_err(|cause| explain(&data_dir, cause))
     };
     let outcome = tokio::task::spawn_blocking(work).await;
     outcome.unwrap_or(Err(IndexError::Lost))
@@ -102,6 +106,13 @@ fn explain(data_dir: &Path, cause: rusqlite::Error) -> IndexError {
     }
     let file = data_dir.join(FILE);
     IndexError::Sqlite { file, cause }
+}
+
+/// One at a time, or a job could discard the index that another has just made anew.
+fn open_or_discard(data_dir: &Path) -> Result<Index, IndexError> {
+    static OPENING: Mutex<()> = Mutex::new(());
+    let _alone = OPENING.lock();
+    open(&data_dir.join(FILE)).map_err(|cause| explain(data_dir, cause))
 }
 
 fn open(file: &Path) -> Result<Index> {

@@ -1,10 +1,15 @@
+-- The folders that the settings name.
+CREATE TABLE folders (path BLOB PRIMARY KEY, identity TEXT NOT NULL);
+
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, -- new each time that the file is read
     path BLOB NOT NULL UNIQUE,
+    folder BLOB NOT NULL,
     title TEXT NOT NULL,
     stamp TEXT NOT NULL,
     failure TEXT                          -- why it could not be read
 );
+CREATE INDEX files_by_folder ON files (folder);
 CREATE INDEX files_unread ON files (id) WHERE failure IS NOT NULL;
 
 -- A passage has one id in these three tables: its file's, followed by its own number.

@@ -123,6 +123,8 @@ async fn rank_now(engine: &Engine, request: &Request) -> Option<Rank> {
 
 async fn run_and_finish(engine: &Engine, turn: Turn, has_access: bool) -> Result<(), StoreError> {
     let registry = engine.registry();
+    let library = &engine.services.library;
+    library.notice_new_folders(&registry.config).await;
     let wanted_agent = agent(&registry.config, &turn);
     // Even a turn that is refused needs a run, to record why.
     let agent = wanted_agent.as_ref().unwrap_or(&registry.config.main);

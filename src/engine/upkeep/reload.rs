@@ -21,7 +21,7 @@ use crate::{
 pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, SettingsError> {
     let reader = engine.clone();
     let settings_file = engine.config().file.clone();
-    let registry = off_thread(&settings_file, move || read_again(&reader))
+    let registry = failing_on_panic(&settings_file, move || read_again(&reader))
         .await
         .inspect_err(|problems| {
             error!("The reload failed, so the old settings stay.\n{problems}")
@@ -41,7 +41,7 @@ pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, Settings
 }
 
 /// A panic counts as a problem with the settings file, since something in there has led to it.
-async fn off_thread<T: Send + 'static>(
+async fn failing_on_panic<T: Send + 'static>(
     settings_file: &Path,
     read: impl FnOnce() -> Result<T, SettingsError> + Send + 'static,
 ) -> Result<T, SettingsError> {
@@ -108,7 +108,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_fails_the_reload() {
-        let read = off_thread::<()>(Path::new("settings.yaml"), || panic!("a bug"));
+        let read = failing_on_panic::<()>(Path::new("settings.yaml"), || panic!("a bug"));
         let told = read.await.unwrap_err().to_string();
         assert!(
             told.contains("settings.yaml: reading it hit a bug"),

@@ -29,6 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 const MAX_NAME_CHARACTERS: usize = 200;
 const MAX_NAMED_FAILURES: usize = 3;
 const NOTHING: &str = "Nothing found in the documents.";
+const NOTHING_ELSEWHERE: &str = "No other document fits.";
 const INCOMPLETE: &str = "[Some documents are still being indexed. A later search may find more.]";
 
 /// Gives the passages of the agent's documents that fit a query best.
@@ -139,7 +140,15 @@ pub fn name_of(context: &Context, file: &Path) -> String {
     text::clip(&name, MAX_NAME_CHARACTERS)
 }
 
-fn is_visible(context: &Context, file: &Path) -> bool {
+/// Whether this run may search in the folder. It does not look at the disk.
+fn is_within_reach(context: &Context, folder: &Path) -> bool {
+    let config = &context.config;
+    config.folder_of_document(&context.agent, folder).is_some()
+        && (context.is_owner_alone() || !config.is_private_document(folder))
+}
+
+/// It looks at the disk, so call it off the async thread.
+pub(super) fn is_visible(context: &Context, file: &Path) -> bool {
     let folder = context.config.folder_of_document(&context.agent, file);
     folder.is_some()
         && !is_all_reading_closed(context)
@@ -163,23 +172,42 @@ async fn remarks(
     found: &Found,
 ) -> Result<Vec<String>, IndexError> {
     let mut remarks = Vec::new();
+    for (folder, why) in &found.absent {
+        if is_within_reach(context, folder) {
+            let name = name_of(context, folder);
+            remarks.push(format!(
+                "[The folder {name} was not searched: {why}. Say so.]"
+            ));
+        }
+    }
     if found.passages.is_empty() {
-        remarks.push(NOTHING.to_owned());
+        let nothing = if remarks.is_empty() {
+            NOTHING
+        } else {
+            NOTHING_ELSEWHERE
+        };
+        remarks.push(nothing.to_owned());
     }
     if found.is_incomplete {
         remarks.push(INCOMPLETE.to_owned());
     }
-    let is_named = |file: &Path| {
-        let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        let words = search_words::of_text(&name);
-        query.words.iter().any(|word| word.is_among(&words))
-    };
-    let failures = context.library.failures().await?.into_iter();
-    let telling = failures
-        .filter(|(file, _)| found.passages.is_empty() || is_named(file))
-        .sorted_by_cached_key(|(file, _)| !is_named(file))
-        .filter(|(file, _)| is_visible(context, file));
-    for (file, why) in telling.take(MAX_NAMED_FAILURES) {
+    let query = query.outside_of(&found.absent);
+    let found_nothing = found.passages.is_empty();
+    let telling = context.library.failures(move |failures| {
+        let is_named = |file: &Path| {
+            let name = file.file_stem().unwrap_or_default().to_string_lossy();
+            let words = search_words::of_text(&name);
+            query.words.iter().any(|word| word.is_among(&words))
+        };
+        failures
+            .into_iter()
+            .filter(|(file, _)| found_nothing || is_named(file))
+            .sorted_by_cached_key(|(file, _)| !is_named(file))
+            .filter(|(file, _)| (query.is_visible)(file))
+            .take(MAX_NAMED_FAILURES)
+            .collect_vec()
+    });
+    for (file, why) in telling.await? {
         let name = name_of(context, &file);
         remarks.push(format!("[{name} was not searched: {why}.]"));
     }
