@@ -32,7 +32,7 @@ use serde_json::Value;
 pub use self::{
     arguments::spec_of,
     conversation_files::ConversationFiles,
-    locate::{Located, locate},
+    locate::{Located, Name, locate},
     spellings::respelled,
     web::search_web,
 };

@@ -40,6 +40,42 @@ fn a_file_is_found_by_its_name_alone_unless_several_have_it() {
 }
 
 #[test]
+fn a_file_is_found_with_spaces_in_any_case_and_among_many() {
+    let home = Home::new();
+    for number in 0..5100 {
+        home.write(&format!("workspace/archive/{number}.txt"), "");
+    }
+    home.write("workspace/notes/Bob's Old Oven.md", "Door open.");
+    home.write("workspace/notes/oven.md", "Fan stuck.");
+    home.write("workspace/src/lib.rs", "fn graze()");
+    told_with(&home, "What does bob's old oven.md say, and lib.rs?")
+        .has("Door open.")
+        .has("fn graze()")
+        .lacks("Fan stuck.");
+    told_with(&home, "What does OVEN.MD say?").has("Fan stuck.");
+    told_with(&home, "What is docs.rs?").lacks("no file");
+}
+
+#[test]
+fn a_named_document_outside_the_workspace_comes_as_passages_unless_it_is_private() {
+    let home = Home::new();
+    home.write("../manuals/Oven.md", "F3 means that the door is open.");
+    home.write("../own/pay.md", "The salary is 4100.");
+    home.write("../law/fee.md", "The fee is 90.");
+    home.set("documents: [../manuals, {path: ../own, private: true}]")
+        .agent("lawyer", "documents: [../law]");
+    let bot = home.start();
+    bot.turn(member("Translate oven.md, pay.md and fee.md"), [])
+        .news()
+        .has("[From manuals/Oven.md]\nF3 means")
+        .has("no file pay.md")
+        .lacks("no file oven.md")
+        .lacks("no file fee.md")
+        .lacks("4100")
+        .lacks("The fee");
+}
+
+#[test]
 fn nothing_comes_with_the_setting_off_or_without_the_tool() {
     let home = Home::new();
     home.write("workspace/roof.md", "Slate.");

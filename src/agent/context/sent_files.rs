@@ -52,17 +52,15 @@ impl SentFiles {
         Ok(sent)
     }
 
-    /// A name means a file in the workspace if there is one, and else the newest sent under it.
-    pub fn meant_by(&self, name: &str, agent_run: &AgentRun) -> Meant {
-        let has_name = |path: &&PathBuf| ConversationFiles::was_sent_as(path, name);
+    /// The newest file that was sent under this name.
+    pub fn meant_by(&self, mention: &FileMention, agent_run: &AgentRun) -> Meant {
         let request = agent_run.request();
-        let attached = request.files.iter().chain(&request.images).find(has_name);
-        let earlier = self.files.iter().chain(&self.images).find(has_name);
-        match attached.or(earlier) {
-            None => Meant::Other,
-            Some(_) if agent_run.config().workspace.join(name).exists() => Meant::Other,
-            Some(_) if attached.is_some() => Meant::Attached,
-            Some(path) => Meant::SentEarlier(path.to_string_lossy().into_owned()),
+        let attached = newest_named(request.files.iter().chain(&request.images), mention);
+        let earlier = newest_named(self.files.iter().chain(&self.images), mention);
+        match (attached, earlier) {
+            (Some(_), _) => Meant::Attached,
+            (None, Some(path)) => Meant::SentEarlier(path.to_string_lossy().into_owned()),
+            (None, None) => Meant::Other,
         }
     }
 
@@ -75,11 +73,7 @@ impl SentFiles {
         let words = format!("{}\n{}", task.words, agent_run.request().text);
         let mentions = mentions::files(&words);
         let named = |paths: &[PathBuf]| {
-            let newest = |mention: &FileMention| {
-                let has_name =
-                    |path: &&PathBuf| ConversationFiles::was_sent_as(path, &mention.name);
-                paths.iter().find(has_name).cloned()
-            };
+            let newest = |mention: &FileMention| newest_named(paths.iter(), mention).cloned();
             mentions
                 .iter()
                 .filter_map(newest)
@@ -112,6 +106,17 @@ impl SentFiles {
         }
         task
     }
+}
+
+/// The longest spelling that any file has counts.
+fn newest_named<'a>(
+    newest_first: impl Iterator<Item = &'a PathBuf> + Clone,
+    mention: &FileMention,
+) -> Option<&'a PathBuf> {
+    mention.spellings().find_map(|name| {
+        let mut paths = newest_first.clone();
+        paths.find(|path| ConversationFiles::was_sent_as(path, name))
+    })
 }
 
 /// What a saved file says, or why it cannot be read.

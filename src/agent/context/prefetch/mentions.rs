@@ -7,14 +7,23 @@ use regex::Regex;
 
 /// Each costs a look at the disk.
 const MAX_CANDIDATES: usize = 30;
-/// A word that ends like this is a file's name, and no domain or abbreviation.
+/// A word that ends like this is likely a file's name.
 const EXTENSIONS: [&str; 42] = [
     "c", "cfg", "conf", "cpp", "cs", "css", "csv", "doc", "docx", "epub", "go", "h", "htm", "html",
     "ics", "ini", "java", "js", "json", "jsx", "kt", "log", "lua", "md", "ods", "odt", "pdf",
     "php", "pptx", "py", "rb", "rs", "sh", "sql", "toml", "ts", "tsx", "txt", "xlsx", "xml",
     "yaml", "yml",
 ];
+const MOSTLY_SITES: [&str; 3] = ["js", "rs", "sh"];
+const SOMETIMES_SITES: [&str; 2] = ["md", "py"];
+/// How far before its last word a name with spaces may begin.
+const MAX_BYTES_BEFORE: usize = 80;
 
+static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"\w[^\s]*"));
+static ABOUT_A_FILE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:edit|file|fix|read|review|script)\W*\z"));
+static ASKS_WHAT_IT_IS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:what is|what['’]?s|heard of)\W*\z"));
 static QUOTATION_OR_BLOCK: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?ms)```.*?(?:```|\z)|^[ \t]*>>> .*\z|^[ \t]*>[^\n]*"));
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^(?:\[.*\]|\(.*\))$"));
@@ -38,23 +47,41 @@ fn regex(pattern: &str) -> Regex {
 #[derive(Debug, PartialEq, Eq)]
 pub struct FileMention {
     pub name: String,
+    /// The name with some of the words before it, the longest first.
+    pub longer: Vec<String>,
+    pub likelihood: Likelihood,
+}
+
+/// How likely a mention is to be a file's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// Worth trying as a path.
+    Possible,
+    /// Worth a search through all folders.
+    Likely,
     /// It can hardly be anything else, so it is worth saying if there is no such file.
-    pub is_certain: bool,
+    Certain,
 }
 
 impl FileMention {
     pub fn certain(name: String) -> Self {
         Self {
             name,
-            is_certain: true,
+            longer: Vec::new(),
+            likelihood: Likelihood::Certain,
         }
     }
 
     fn possible(name: &str) -> Self {
         Self {
-            name: name.to_owned(),
-            is_certain: false,
+            likelihood: Likelihood::Possible,
+            ..Self::certain(name.to_owned())
         }
+    }
+
+    /// All that the file may be called, the longest first.
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        self.longer.iter().chain([&self.name])
     }
 }
 
@@ -78,9 +105,16 @@ pub fn files(message: &str) -> Vec<FileMention> {
         let is_end_of_longer_name = mentions[..quoted_count]
             .iter()
             .any(|quoted| quoted.name.ends_with(&format!(" {word}")));
+        let offset = found.as_str().find(ascii_end).unwrap_or_default();
+        let before = &own_words[..found.start() + offset];
+        let mut likelihood = likelihood(before, ascii_end);
+        if is_end_of_longer_name {
+            likelihood = likelihood.min(Likelihood::Likely);
+        }
         mentions.push(FileMention {
             name: ascii_end.to_owned(),
-            is_certain: is_file_name(ascii_end) && !is_end_of_longer_name,
+            longer: with_words_before(before, ascii_end),
+            likelihood,
         });
     }
     mentions
@@ -93,15 +127,33 @@ pub fn own_words(message: &str) -> String {
     LINK.replace_all(&own_words, " ").into_owned()
 }
 
-fn is_file_name(word: &str) -> bool {
-    let Some(extension) = Path::new(word).extension() else {
-        return false;
+/// Sites and products are named like files too: docs.rs, Node.js, obsidian.md.
+fn likelihood(before: &str, word: &str) -> Likelihood {
+    let extension = Path::new(word).extension().unwrap_or_default();
+    let is_among = |known: &[&str]| known.iter().any(|it| extension.eq_ignore_ascii_case(it));
+    if !is_among(&EXTENSIONS) {
+        return Likelihood::Possible;
+    }
+    let may_be_no_file = if is_among(&MOSTLY_SITES) {
+        !ABOUT_A_FILE.is_match(before)
+    } else {
+        is_among(&SOMETIMES_SITES) && ASKS_WHAT_IT_IS.is_match(before)
     };
-    let is_a_product = extension == "js" && word.starts_with(char::is_uppercase);
-    let is_known = EXTENSIONS
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known));
-    is_known && !is_a_product
+    if may_be_no_file && !word.contains('/') {
+        Likelihood::Likely
+    } else {
+        Likelihood::Certain
+    }
+}
+
+/// The name with each number of the words before it on its line, the most first.
+fn with_words_before(before: &str, name: &str) -> Vec<String> {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let line = &line[line.ceil_char_boundary(line.len().saturating_sub(MAX_BYTES_BEFORE))..];
+    let starts = WORD.find_iter(line).map(|word| word.start());
+    starts
+        .map(|start| format!("{}{name}", &line[start..]))
+        .collect()
 }
 
 /// The first links that the person typed: none in `<…>`, in code or in a quotation.
@@ -133,7 +185,9 @@ mod tests {
     use super::*;
 
     fn certain_files(message: &str) -> Vec<String> {
-        let certain = files(message).into_iter().filter(|file| file.is_certain);
+        let certain = files(message)
+            .into_iter()
+            .filter(|file| file.likelihood == Likelihood::Certain);
         certain.map(|file| file.name).collect()
     }
 
@@ -143,13 +197,20 @@ mod tests {
             ("See plans/roof.md.", "plans/roof.md"),
             ("(in `Übersicht.TXT`)?", "Übersicht.TXT"),
             ("**@a-b_c.tar.json**: why?", "a-b_c.tar.json"),
+            ("Fix main.rs", "main.rs"),
+            ("What is src/main.rs?", "src/main.rs"),
+            ("What is in notes.md?", "notes.md"),
             ("请看plans/roof.md里面", "plans/roof.md"),
         ] {
             assert_eq!(certain_files(message), [name], "{message}");
         }
         let spaced = files("Open \"my plans.md\" please");
         assert_eq!(spaced[0], FileMention::possible("my plans.md"));
-        assert!(spaced.iter().all(|file| !file.is_certain));
+        assert!(
+            spaced
+                .iter()
+                .all(|file| file.likelihood < Likelihood::Certain)
+        );
     }
 
     #[test]
@@ -157,6 +218,8 @@ mod tests {
         let message = "e.g. Node.js on example.com, and/or 3.5 https://example.org/a.txt\n\
             > their.txt\n```\nopen('b.txt')\n```";
         assert_eq!(certain_files(message), [""; 0]);
+        let sites = "What is docs.rs? Is next.js on bun.sh good? And what's obsidian.md?";
+        assert_eq!(certain_files(sites), [""; 0]);
     }
 
     #[test]

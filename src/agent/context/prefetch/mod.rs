@@ -6,13 +6,16 @@ mod passages;
 mod vocabulary;
 mod wording;
 
-use std::sync::Arc;
+use std::iter::zip;
 
 use futures_util::future::try_join_all;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde_json::{Value, json};
 
-use self::{mentions::FileMention, wording::Inquiry};
+use self::{
+    mentions::{FileMention, Likelihood},
+    wording::Inquiry,
+};
 use super::{
     sent_files::{Meant, SentFiles},
     vision,
@@ -33,7 +36,7 @@ use crate::{
     },
     model::TokenBudget,
     store::StoreError,
-    tools::{self, Call, Context, Located, Output, ToolError, policy::Decision},
+    tools::{self, Call, Located, Name, Output, ToolError, policy::Decision},
     util::text,
 };
 
@@ -61,7 +64,13 @@ pub async fn gather(
     if !agent_run.config().prefetch {
         return Ok(None);
     }
-    let mut wanted = files(agent_run, toolset, task, sent).await;
+    let readers = [tool_names::READ, tool_names::SEARCH_DOCUMENTS];
+    let named = if readers.iter().any(|name| toolset.tool(name).is_some()) {
+        named_files(agent_run, task, sent).await
+    } else {
+        Vec::new()
+    };
+    let mut wanted = files(toolset, &named);
     wanted.extend(links(agent_run, toolset));
     let mut allowed = Vec::new();
     for one in wanted {
@@ -72,7 +81,7 @@ pub async fn gather(
 
     let quarter = agent_run.window().part(4);
     let share = quarter.part(allowed.len() + 1);
-    let (cited, passages) = passages(agent_run, toolset, task, &allowed, share).await?;
+    let (cited, passages) = passages(agent_run, toolset, task, &named, &allowed, share).await?;
     let budget = quarter.beside(&passages).part(allowed.len());
     let reads = allowed
         .iter()
@@ -90,50 +99,56 @@ pub async fn gather(
     Ok(Some(Step::Prefetched { sources, text }))
 }
 
-/// What the agent's documents say about the task, apart from the files that are read whole.
+/// What the agent's documents say about the task, apart from the files that are read whole. If it
+/// names documents that `Read` cannot open, the passages come from those.
 async fn passages(
     agent_run: &AgentRun,
     toolset: &Toolset,
     task: &Task,
+    named: &[(String, Located)],
     read_whole: &[Wanted<'_>],
     budget: TokenBudget,
 ) -> Result<(Vec<Source>, String), StoreError> {
-    if let Some(tool) = toolset.tool(tool_names::SEARCH_DOCUMENTS)
-        && let Some(inquiry) = Inquiry::of(&task.words)
-    {
-        let search = Wanted {
-            tool,
-            name: String::new(),
-            arguments: json!({"query": inquiry.text}),
-            is_missing: false,
-        };
-        if runs_unasked(agent_run, &search).await? {
-            let names: Vec<_> = read_whole.iter().map(|one| one.name.as_str()).collect();
-            return Ok(passages::find(agent_run, &inquiry, &names, budget).await);
-        }
+    let Some(tool) = toolset.tool(tool_names::SEARCH_DOCUMENTS) else {
+        return Ok(Default::default());
+    };
+    let documents = named.iter().filter_map(|(_, located)| match located {
+        Located::Document(file) => Some(file.clone()),
+        _ => None,
+    });
+    let documents = documents.unique().take(MAX_FILES).collect_vec();
+    let inquiry = Inquiry::of(&task.words);
+    let query = match &inquiry {
+        Some(inquiry) => &inquiry.text,
+        None if documents.is_empty() => return Ok(Default::default()),
+        None => &task.words,
+    };
+    let search = Wanted {
+        tool,
+        name: String::new(),
+        arguments: json!({"query": query}),
+        is_missing: false,
+    };
+    if !runs_unasked(agent_run, &search).await? {
+        return Ok(Default::default());
     }
-    Ok(Default::default())
+    Ok(match &inquiry {
+        Some(inquiry) if documents.is_empty() => {
+            let names: Vec<_> = read_whole.iter().map(|one| one.name.as_str()).collect();
+            passages::find(agent_run, inquiry, &names, budget).await
+        }
+        _ => passages::find_in(agent_run, documents, query, budget).await,
+    })
 }
 
-/// The files that the task names. A subagent also gets those attached to the person's message,
-/// which the agent that the person spoke to was shown with it.
-async fn files<'a>(
+/// Where the files that the task names are, each with its name. A subagent also gets those attached
+/// to the person's message, which the agent that the person spoke to was shown with it.
+async fn named_files(
     agent_run: &AgentRun,
-    toolset: &'a Toolset,
     task: &Task,
     sent: &SentFiles,
-) -> Vec<Wanted<'a>> {
-    let Some(tool) = toolset.tool(tool_names::READ) else {
-        return Vec::new();
-    };
-    let mut mentioned = Vec::new();
-    for mention in mentions::files(&task.words) {
-        match sent.meant_by(&mention.name, agent_run) {
-            Meant::Attached => {}
-            Meant::SentEarlier(path) => mentioned.push(FileMention::certain(path)),
-            Meant::Other => mentioned.push(mention),
-        }
-    }
+) -> Vec<(String, Located)> {
+    let mut mentioned = mentions::files(&task.words);
     if agent_run.is_delegated() {
         let attachments = agent_run.request().files.iter();
         let paths = attachments.map(|path| path.to_string_lossy().into_owned());
@@ -143,28 +158,50 @@ async fn files<'a>(
     if mentioned.is_empty() {
         return Vec::new();
     }
-    let context = agent_run.context.clone();
-    let search = tokio::task::spawn_blocking(move || locate_all(&context, mentioned));
-    let located = search.await.unwrap_or_default();
-    let wanted = located.into_iter().map(|(name, is_missing)| Wanted {
-        tool,
-        arguments: json!({"path": name}),
-        name,
-        is_missing,
+    let meant = mentioned
+        .iter()
+        .map(|mention| sent.meant_by(mention, agent_run))
+        .collect_vec();
+    let names = zip(&mentioned, &meant).map(|(mention, meant)| Name {
+        spellings: mention.spellings().cloned().collect(),
+        in_any_folder: mention.likelihood >= Likelihood::Likely && matches!(meant, Meant::Other),
     });
-    wanted.collect()
+    let located = tools::locate(&agent_run.context, &names.collect_vec()).await;
+
+    let mut files = Vec::new();
+    for (mention, meant, located) in izip!(mentioned, meant, located) {
+        // A name means a file that was sent, unless the workspace has one right at that path.
+        let located = match (located, meant) {
+            (Located::Nowhere, Meant::SentEarlier(path)) => Located::At(path),
+            (Located::Nowhere, Meant::Attached) => continue,
+            (Located::Nowhere, _) if mention.likelihood < Likelihood::Certain => continue,
+            (located, _) => located,
+        };
+        files.push((mention.name, located));
+    }
+    files
 }
 
-/// Each file's path, and whether it is missing.
-fn locate_all(context: &Arc<Context>, mentioned: Vec<FileMention>) -> Vec<(String, bool)> {
-    let locate =
-        |mention: FileMention| match tools::locate(context, &mention.name, mention.is_certain) {
-            Located::At(path) => Some((path, false)),
-            Located::Nowhere if mention.is_certain => Some((mention.name, true)),
-            Located::Nowhere | Located::NoPlainFile => None,
-        };
-    let located = mentioned.into_iter().filter_map(locate);
-    located.unique().take(MAX_FILES).collect()
+/// Those that `Read` can open, and those that are missing.
+fn files<'a>(toolset: &'a Toolset, named: &[(String, Located)]) -> Vec<Wanted<'a>> {
+    let Some(tool) = toolset.tool(tool_names::READ) else {
+        return Vec::new();
+    };
+    let paths = named.iter().filter_map(|(name, located)| match located {
+        Located::At(path) => Some((path, false)),
+        Located::Nowhere => Some((name, true)),
+        Located::Document(_) | Located::Unclear => None,
+    });
+    let wanted = paths
+        .unique()
+        .take(MAX_FILES)
+        .map(|(name, is_missing)| Wanted {
+            tool,
+            arguments: json!({"path": name}),
+            name: name.clone(),
+            is_missing,
+        });
+    wanted.collect()
 }
 
 /// Only links that a person typed. Any other could have been planted.

@@ -1,13 +1,14 @@
 //! Passages from the agent's documents. Each token costs a model on a CPU some 30 ms, so they are
 //! few, and come only when they fit well.
 
-use std::time::Duration;
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use tracing::warn;
 
 use super::wording::Inquiry;
 use crate::{
     agent::agent_run::AgentRun,
+    documents::{Found, Query},
     domain::step::Source,
     model::TokenBudget,
     tools::documents::{name_of, near_best, query, show},
@@ -33,13 +34,7 @@ pub async fn find(
         // Its meaning could not get a passage in, so the embedding model is spared.
         query.sentence = None;
     }
-    let found = match context.library.search(&query, PATIENCE).await {
-        Ok(found) => found,
-        Err(error) => {
-            warn!("{error}");
-            return Default::default();
-        }
-    };
+    let found = search(agent_run, &query).await;
     let mut passages = near_best(&found.passages, MIN_SHARE_OF_BEST).to_vec();
     passages.retain(|passage| {
         inquiry.is_met_by(passage, found.is_among_many)
@@ -47,4 +42,32 @@ pub async fn find(
     });
     passages.truncate(MAX_PASSAGES);
     show(context, &passages, budget)
+}
+
+/// The best passages of files that the task names, however poorly they fit its words.
+pub async fn find_in(
+    agent_run: &AgentRun,
+    files: Vec<PathBuf>,
+    words: &str,
+    budget: TokenBudget,
+) -> (Vec<Source>, String) {
+    let context = &agent_run.context;
+    let mut passages = Vec::new();
+    let most = MAX_CANDIDATES.div_ceil(files.len());
+    for file in files {
+        // Each of a file's passages is found by its name.
+        let name = file.file_stem().unwrap_or_default().display();
+        let mut query = query(context, &format!("{name} {words}"), most);
+        let is_visible = query.is_visible.clone();
+        query.is_visible = Arc::new(move |other| other == file && is_visible(other));
+        passages.extend(search(agent_run, &query).await.passages);
+    }
+    show(context, &passages, budget)
+}
+
+async fn search(agent_run: &AgentRun, query: &Query) -> Found {
+    let found = agent_run.context.library.search(query, PATIENCE).await;
+    found
+        .inspect_err(|error| warn!("{error}"))
+        .unwrap_or_default()
 }
