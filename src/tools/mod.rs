@@ -76,6 +76,12 @@ pub trait Tool: Send + Sync {
     async fn run(&self, call: &Call) -> ToolResult;
 }
 
+/// [`Tool::intent`] off the async thread, since it may follow a path onto a stalled disk.
+pub async fn intent_of(tool: &Arc<dyn Tool>, call: &Call) -> Result<Intent, ToolError> {
+    let (tool, call) = (tool.clone(), call.clone());
+    crate::util::files::off_thread(move || tool.intent(&call)).await
+}
+
 /// What a call would do, and to what.
 #[derive(Clone, Debug)]
 pub struct Intent {

@@ -71,7 +71,7 @@ pub async fn run_open_calls(
         if step::result_of(&steps, call).is_some() {
             continue;
         }
-        if gate.must_keep_order(call) {
+        if gate.must_keep_order(call).await {
             try_join_all(together.drain(..)).await?;
             gate.finish(call).await?;
         } else {
@@ -112,8 +112,8 @@ impl Understood<'_> {
 
 impl<'a> Gate<'a> {
     /// One part of a message that was handed over may need the answer to the one before it.
-    fn must_keep_order(&self, request: &ToolCall) -> bool {
-        let understood = self.understand(request);
+    async fn must_keep_order(&self, request: &ToolCall) -> bool {
+        let understood = self.understand(request).await;
         self.reply.hands_over || understood.is_ok_and(|call| call.intent.effect.must_keep_order())
     }
 
@@ -125,7 +125,7 @@ impl<'a> Gate<'a> {
             tool: request.name.clone(),
             arguments: request.arguments.clone(),
         });
-        let understood = self.understand(request);
+        let understood = self.understand(request).await;
         let effect = understood.as_ref().ok().map(Understood::apparent_effect);
         // Before the call, since a removal takes its thing's label along.
         let known = Known::of(agent_run, agent_run.agent(), Freshness::AsItIs).await?;
@@ -165,7 +165,7 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
-    fn understand(&self, request: &ToolCall) -> Result<Understood<'a>, ToolError> {
+    async fn understand(&self, request: &ToolCall) -> Result<Understood<'a>, ToolError> {
         let tool = self.tool(&request.name)?;
         let limits = self.agent_run.limits();
         let call = Call {
@@ -178,7 +178,10 @@ impl<'a> Gate<'a> {
                 ..limits
             },
         };
-        let intent = tool.intent(&call)?;
+        let intent = match self.toolset.tool(&request.name) {
+            Some(offered) => crate::tools::intent_of(&offered.tool, &call).await?,
+            None => tool.intent(&call)?,
+        };
         Ok(Understood { tool, call, intent })
     }
 

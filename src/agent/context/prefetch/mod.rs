@@ -224,7 +224,7 @@ fn links<'a>(agent_run: &AgentRun, toolset: &'a Toolset) -> Vec<Wanted<'a>> {
 /// Whether the gate would let the requester's own call run without asking anyone.
 async fn runs_unasked(agent_run: &AgentRun, wanted: &Wanted<'_>) -> Result<bool, StoreError> {
     let call = wanted.call(agent_run, agent_run.window());
-    match wanted.tool.tool.intent(&call) {
+    match tools::intent_of(&wanted.tool.tool, &call).await {
         Ok(intent) if intent.effect == Effect::Read => {
             let tool = &wanted.tool.spec.name;
             let decision = permission::decide(agent_run, tool, &intent, Doubts::default()).await?;
