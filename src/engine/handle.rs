@@ -24,7 +24,7 @@ use crate::{
     },
     model::Download,
     store::{Change, Store, StoreError},
-    util::listeners::Subscription,
+    util::{files, listeners::Subscription},
 };
 
 /// All that a front end can do with the engine. Clones share one engine.
@@ -275,8 +275,9 @@ impl EngineHandle {
     }
 
     /// What `llamero health` says of the bot. An error unless it is well.
-    pub fn health(&self) -> Result<&'static str, &'static str> {
-        instance_lock::health(&self.config())
+    pub async fn health(&self) -> Result<&'static str, &'static str> {
+        let config = self.config();
+        files::off_thread(move || instance_lock::health(&config)).await
     }
 
     /// The read-only queries about the engine and its record.

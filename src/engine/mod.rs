@@ -18,7 +18,7 @@ pub mod upkeep;
 
 use std::{
     sync::{Arc, OnceLock},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use parking_lot::RwLock;
@@ -47,6 +47,9 @@ use crate::{
     store::{Change, Store, StoreError},
     util::{keyed_workers::KeyedWorkers, tasks::Tasks},
 };
+
+/// A stop must end even if the disk has stalled.
+const LAST_WRITE_TIME: Duration = Duration::from_secs(6);
 
 /// The state that the functions of this layer work on. Nothing of it is open to other layers.
 pub struct Engine {
@@ -127,9 +130,13 @@ impl Engine {
             }
             Ok(())
         });
-        let (stored, ()) = tokio::join!(put_down, self.servers.stop());
-        if let Err(error) = stored {
-            error!("{error}");
+        let put_down = tokio::time::timeout(LAST_WRITE_TIME, put_down);
+        match tokio::join!(put_down, self.servers.stop()).0 {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => error!("{error}"),
+            Err(_) => {
+                error!("The data folder's disk is not answering. Check it before the next start.")
+            }
         }
     }
 

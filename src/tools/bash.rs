@@ -40,12 +40,12 @@ const MAX_EXCERPT_BYTES: usize = 1000;
 const WRAPPER: &str = r#"exec 2>&1; trap 'pwd -P >"$0"' EXIT; eval "set --; $1""#;
 
 /// The shell of one run. Each command starts in the directory that the last one ended in.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bash {
     /// The agent's skills, whose files it may read and run.
     skills: Vec<Arc<Skill>>,
     /// Made for the first command, and removed when the run ends.
-    temp_folder: Mutex<Option<TempDir>>,
+    temp_folder: Arc<Mutex<Option<TempDir>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -77,8 +77,11 @@ impl Tool for Bash {
 
     async fn run(&self, call: &Call) -> ToolResult {
         let Arguments { command } = call.parse()?;
-        let group = self
-            .start(&call.context, &command)
+        let (shell, context) = (self.clone(), call.context.clone());
+        let prepared = files::off_thread(move || shell.prepare(&context, &command)).await;
+        // On this thread, since a child dies with the thread that started it.
+        let group = prepared
+            .and_then(|mut command| ProcessGroup::spawn(&mut command))
             .map_err(|error| format!("The command could not be started: {error}."))?;
         Ok(collect(group, TIME_LIMIT).await?.into())
     }
@@ -92,22 +95,25 @@ impl Bash {
         }
     }
 
-    fn start(&self, context: &Context, line: &str) -> io::Result<ProcessGroup> {
+    fn prepare(&self, context: &Context, line: &str) -> io::Result<Command> {
         let temp_folder = self.temp_folder()?;
         let directory_note = temp_folder.join(".directory");
+        let directory = starting_directory(context, &directory_note);
+        // If its disk has stalled, the wait is here and not in the start of the child.
+        directory.metadata()?;
         let mut command = process::command("bash");
         command
             .args(["--noprofile", "--norc", "-c", WRAPPER])
             .arg(&directory_note)
             .arg(line)
-            .current_dir(starting_directory(context, &directory_note))
+            .current_dir(directory)
             .env("TMPDIR", &temp_folder)
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         if context.config.sandboxed {
             self.confine(&mut command, context, temp_folder)?;
         }
-        ProcessGroup::spawn(&mut command)
+        Ok(command)
     }
 
     fn confine(

@@ -9,7 +9,9 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, reach, spec_of};
+use super::{
+    Call, Context, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, reach, spec_of,
+};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     skills::{Skill, Skills},
@@ -46,31 +48,36 @@ impl Tool for LoadSkill {
         if file.is_empty() {
             return Ok(skill.instructions().into());
         }
-        let path = files::real_path(&skill.folder.join(&file));
-        if !belongs_to(skill, &path, &call.context.config.sealed) {
-            return Err(format!("{file} is outside this skill's folder.").into());
-        }
-        let target = ResolvedPath::follow(&call.context, &skill.folder.join(&file))?.target();
-        if reach::barrier(&call.context, tool_names::SKILL, None, &target).is_some() {
-            return Err(ToolError::Denied(
-                "The owner's settings keep that file closed.",
-            ));
-        }
-        let text = read_text(path).await.map_err(|error| {
-            format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")
-        })?;
-        Ok(text.into())
+        let (skill, context) = (skill.clone(), call.context.clone());
+        files::off_thread(move || read_file(&context, &skill, &file)).await
     }
 }
 
+fn read_file(context: &Context, skill: &Skill, file: &str) -> ToolResult {
+    let path = files::real_path(&skill.folder.join(file));
+    if !belongs_to(skill, &path, &context.config.sealed) {
+        return Err(format!("{file} is outside this skill's folder.").into());
+    }
+    let target = ResolvedPath::follow(context, &skill.folder.join(file))?.target();
+    if reach::barrier(context, tool_names::SKILL, None, &target).is_some() {
+        return Err(ToolError::Denied(
+            "The owner's settings keep that file closed.",
+        ));
+    }
+    let text = files::read_text(&path).map_err(|error| {
+        format!("{file} cannot be read: {error}. Leave out `file` for the skill itself.")
+    })?;
+    Ok(text.into())
+}
+
 impl LoadSkill {
-    fn find(&self, name: &str) -> Result<&Skill, String> {
+    fn find(&self, name: &str) -> Result<&Arc<Skill>, String> {
         let skills = &self.0;
         let wanted = text::folded(name);
         let found = skills
             .iter()
             .find(|skill| text::folded(&skill.name) == wanted);
-        found.map(Arc::as_ref).ok_or_else(|| {
+        found.ok_or_else(|| {
             let advice = text::suggest(name, skills.iter().map(|skill| &skill.name));
             format!("There is no such skill. {advice}")
         })
@@ -81,8 +88,4 @@ impl LoadSkill {
 fn belongs_to(skill: &Skill, path: &Path, sealed: &[PathBuf]) -> bool {
     let hides = |sealed: &PathBuf| path.starts_with(sealed) && !skill.folder.starts_with(sealed);
     path.starts_with(&skill.folder) && !sealed.iter().any(hides)
-}
-
-async fn read_text(path: PathBuf) -> std::io::Result<String> {
-    tokio::task::spawn_blocking(move || files::read_text(&path)).await?
 }

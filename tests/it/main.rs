@@ -68,6 +68,7 @@ mod shortlist;
 mod skills;
 mod slash;
 mod slips;
+mod stalls;
 mod steering;
 mod storage;
 mod subagents;

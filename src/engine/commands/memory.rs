@@ -3,7 +3,7 @@
 use std::{io, path::PathBuf};
 
 use super::{CommandResult, Engine, Invocation, Notes, Refusal, Reply};
-use crate::{domain::identity::Scope, tools::notes, util::files};
+use crate::{config::Config, domain::identity::Scope, tools::notes, util::files};
 
 pub async fn view(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let config = engine.config();
@@ -12,7 +12,7 @@ pub async fn view(engine: &Engine, invocation: &Invocation) -> CommandResult {
         subagent: None,
         lines: read_lines(notes::of_scope(&config, scope)).await?,
     }];
-    for file in files::entries(&notes::folder(&config, scope)) {
+    for file in subagents_files(&config, scope).await {
         let subagent = file.file_stem().unwrap_or_default().display().to_string();
         all.push(Notes {
             subagent: Some(subagent),
@@ -21,6 +21,11 @@ pub async fn view(engine: &Engine, invocation: &Invocation) -> CommandResult {
     }
     all.retain(|notes| !notes.lines.is_empty());
     Ok(Reply::Notes(all))
+}
+
+async fn subagents_files(config: &Config, scope: Scope) -> Vec<PathBuf> {
+    let folder = notes::folder(config, scope);
+    files::off_thread(move || files::entries(&folder)).await
 }
 
 async fn read_lines(file: PathBuf) -> Result<Vec<String>, Refusal> {
@@ -38,8 +43,14 @@ pub async fn clear(engine: &Engine, invocation: &Invocation) -> CommandResult {
     let config = engine.config();
     let scope = invocation.place.scope();
     let mut note_files = vec![notes::of_scope(&config, scope)];
-    note_files.extend(files::entries(&notes::folder(&config, scope)));
-    note_files.retain(|file| file.exists());
+    note_files.extend(subagents_files(&config, scope).await);
+    let note_files: Vec<_> = files::off_thread(|| {
+        note_files
+            .into_iter()
+            .filter(|file| file.exists())
+            .collect()
+    })
+    .await;
 
     let mut kept_backup = false;
     let mut kept_owners_notes = false;

@@ -7,6 +7,8 @@ use std::{
     time::Duration,
 };
 
+use tokio::sync::watch;
+
 use crate::{config::Config, util::files};
 
 const LOCK_FILE: &str = "run.lock";
@@ -22,12 +24,13 @@ const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(50);
 /// The right to be the only bot. The system takes it back however the process ends.
 pub struct InstanceLock {
     _lock: File,
-    pulse: PathBuf,
+    /// Whether the bot is well, for the task that writes the pulse.
+    pulse: watch::Sender<bool>,
 }
 
 impl InstanceLock {
     /// Takes the lock, or tells the owner what is in the way.
-    pub async fn claim(data_dir: &Path) -> Result<Self, String> {
+    pub async fn claim(data_dir: &Path, is_well: bool) -> Result<Self, String> {
         let path = data_dir.join(LOCK_FILE);
         let unwritable = |error: std::io::Error| files::unwritable(data_dir, &error);
         files::private_folder(data_dir).map_err(unwritable)?;
@@ -36,12 +39,11 @@ impl InstanceLock {
         for _ in 0..LOCK_ATTEMPTS {
             match lock.try_lock() {
                 Ok(()) => {
-                    let instance_lock = Self {
-                        _lock: lock,
-                        pulse: data_dir.join(PULSE_FILE),
-                    };
-                    instance_lock.report(false);
-                    return Ok(instance_lock);
+                    let file = data_dir.join(PULSE_FILE);
+                    write_pulse(&file, is_well);
+                    let (pulse, reports) = watch::channel(is_well);
+                    tokio::spawn(keep_pulse(file, reports));
+                    return Ok(Self { _lock: lock, pulse });
                 }
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(BETWEEN_ATTEMPTS).await,
                 Err(TryLockError::Error(error)) => {
@@ -61,12 +63,7 @@ impl InstanceLock {
 
     /// Renews or removes the pulse that [`health`] looks for.
     pub fn report(&self, well: bool) {
-        // If this fails, `health` fails, which is the right thing to report.
-        let _ = if well {
-            std::fs::write(&self.pulse, "")
-        } else {
-            std::fs::remove_file(&self.pulse)
-        };
+        self.pulse.send_replace(well);
     }
 
     /// For a bot without Discord, which is well for as long as it runs.
@@ -76,6 +73,23 @@ impl InstanceLock {
             tokio::time::sleep(PULSE_LASTS / 3).await;
         }
     }
+}
+
+/// A stalled disk must not hold up the heartbeats that it reports.
+async fn keep_pulse(file: PathBuf, mut reports: watch::Receiver<bool>) {
+    while reports.changed().await.is_ok() {
+        let (file, is_well) = (file.clone(), *reports.borrow_and_update());
+        files::off_thread(move || write_pulse(&file, is_well)).await;
+    }
+}
+
+fn write_pulse(file: &Path, is_well: bool) {
+    // If this fails, `health` fails, which is the right thing to report.
+    let _ = if is_well {
+        std::fs::write(file, "")
+    } else {
+        std::fs::remove_file(file)
+    };
 }
 
 /// A sentence on the bot that runs on these settings' data folder. An error unless it is well.

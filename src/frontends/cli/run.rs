@@ -24,7 +24,7 @@ pub async fn run(config: Config) -> Result<()> {
     {
         return Err(LoginError::Setup(why.clone()).into());
     }
-    let instance_lock = InstanceLock::claim(&config.data_dir)
+    let instance_lock = InstanceLock::claim(&config.data_dir, !config.gateway.uses_discord)
         .await
         .map_err(Error::msg)?;
     health::note_data_dir(&config);

@@ -35,7 +35,7 @@ pub async fn show(
     add_work(&mut registry, &measurements);
     add_usage(&mut registry, &measurements);
     add_queues(&mut registry, &measurements);
-    add_health(&mut registry, &measurements, engine.health().is_ok());
+    add_health(&mut registry, &measurements, engine.health().await.is_ok());
 
     let mut text = String::new();
     encode(&mut text, &registry).expect("writing to a string cannot fail");

@@ -43,7 +43,7 @@ fn routes(engine: &EngineHandle) -> Router {
 }
 
 async fn health(State(engine): State<EngineHandle>) -> (StatusCode, String) {
-    match engine.health() {
+    match engine.health().await {
         Ok(state) => (StatusCode::OK, format!("{state}\n")),
         Err(why) => (StatusCode::SERVICE_UNAVAILABLE, format!("{why}\n")),
     }
