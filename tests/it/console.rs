@@ -304,7 +304,8 @@ fn schedules_show_what_is_next_and_how_each_last_ended() {
     bot.turn(owner("Remind me."), [call("Schedule", reminder)]);
     browser
         .read("/schedules")
-        .says("Sum up. job new-year .*No firing.* Feed them reminder #2 for olive .*No firing");
+        .says("Sum up. job new-year 0 7 1 1 . No firing")
+        .says("Feed them reminder #2 for olive 0 8 1 1 . No firing");
 
     bot.stop();
     let sql = "UPDATE schedules SET next = unixepoch('now', '-1 minute') * 1000";
@@ -313,7 +314,8 @@ fn schedules_show_what_is_next_and_how_each_last_ended() {
     let (_bot, browser) = start(&home);
     browser
         .sees("/schedules", "A good year.")
-        .says("new-year .* done just now A good year.* Feed them .* posted 1 min ago");
+        .says("new-year 0 7 1 1 . done just now A good year")
+        .says("for olive 0 8 1 1 . posted 1 min ago");
 }
 
 #[test]
@@ -341,7 +343,8 @@ fn what_discord_refuses_is_shown_as_undelivered_and_goes_to_whoever_set_it_up() 
     assert_eq!(bot.sees("A good year.").channel, dm(OWNER));
     browser
         .read("/schedules")
-        .says("new-year .* undelivered .* Feed them .* undelivered");
+        .says("new-year 0 7 1 1 . undelivered")
+        .says("for mel 0 8 1 1 . undelivered .*Missing Permissions");
 
     bot.command(owner("/schedules").option("run", "new-year"));
     bot.has_stored("id = 3 AND state = 'ended'");
