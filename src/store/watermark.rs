@@ -93,9 +93,14 @@ impl Db<'_> {
         Ok(())
     }
 
+    /// A turn that has taken in several messages replies to the last.
     fn unanswered_messages(&self) -> Result<Vec<(Address, MessageId)>> {
         let sql = "
-            SELECT address, message FROM turns INDEXED BY turns_open_by_kind
+            SELECT address, coalesce((
+                SELECT max(part.message) FROM turns AS part
+                WHERE part.part_of = turns.id AND part.state = 'merged' AND NOT part.deleted
+            ), message)
+            FROM turns INDEXED BY turns_open_by_kind
             WHERE state IN ('queued', 'running') AND is_job = 0
                 AND message IS NOT NULL AND NOT deleted
             UNION

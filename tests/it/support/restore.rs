@@ -47,6 +47,16 @@ impl Backup {
             fs::remove_dir_all(home.path("data")).unwrap();
         }
         home.cli(&["restore", "--force", &self.file]).ok();
+        // Or each later archive would hold all the earlier databases.
+        for entry in fs::read_dir(home.path("")).unwrap().flatten() {
+            if entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with("before-restore")
+            {
+                fs::remove_dir_all(entry.path()).unwrap();
+            }
+        }
     }
 }
 

@@ -202,18 +202,19 @@ impl Job {
     pub fn was_given_up(&self, discord: &Discord) -> bool {
         static NOTICE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("(?i)g[ai]v(e|en|ing) up|crash").unwrap());
-        self.has_reply(discord, |text| NOTICE.is_match(text))
-    }
-
-    pub fn was_told_of_restore(&self, discord: &Discord) -> bool {
-        self.has_reply(discord, |text| text.contains("restored from a backup"))
-    }
-
-    fn has_reply(&self, discord: &Discord, fits: impl Fn(&str) -> bool) -> bool {
         let is_meant = |id| id == self.question.id || Some(id) == self.partner;
         self.posts_since(discord)
             .iter()
-            .any(|post| post.reply_to.is_some_and(is_meant) && fits(&post.text))
+            .any(|post| post.reply_to.is_some_and(is_meant) && NOTICE.is_match(&post.text))
+    }
+
+    /// The notice replies to the last message of a turn, so an earlier partner's does not count.
+    pub fn was_told_of_restore(&self, discord: &Discord) -> bool {
+        let own = self.question.id;
+        let is_meant = |id| id == own || (id > own && Some(id) == self.partner);
+        self.posts_since(discord).iter().any(|post| {
+            post.reply_to.is_some_and(is_meant) && post.text.contains("restored from a backup")
+        })
     }
 
     /// A message that is already streaming can become the answer to a follow-up too.
