@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    path::Path,
     sync::{Arc, OnceLock},
 };
 
@@ -18,9 +19,10 @@ pub enum Durability {
     SurvivesPowerCut,
 }
 
-/// Those who learn of each commit.
+/// Commits transactions, and tells the listeners and the watermark.
 #[derive(Clone, Default)]
 pub struct Committer {
+    pub data_dir: Option<Arc<Path>>,
     pub listeners: Listeners<Change>,
     /// Only the bot keeps one.
     pub watermark: Arc<OnceLock<File>>,
@@ -49,7 +51,10 @@ impl Committer {
         change: impl FnOnce(&Db) -> Result<T>,
     ) -> Result<T> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let db = Db::on(&transaction);
+        let db = Db {
+            data_dir: self.data_dir.as_deref(),
+            ..Db::on(&transaction)
+        };
         let value = change(&db)?;
         let mut risen = None;
         if let Some(file) = self.watermark.get().filter(|_| db.has_progressed.get()) {

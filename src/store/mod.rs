@@ -78,6 +78,7 @@ pub struct Db<'a> {
     /// Listeners hear of these once the transaction has committed.
     changes: RefCell<Vec<Change>>,
     has_progressed: Cell<bool>,
+    data_dir: Option<&'a Path>,
 }
 
 impl<'a> Db<'a> {
@@ -86,12 +87,13 @@ impl<'a> Db<'a> {
             connection,
             changes: RefCell::default(),
             has_progressed: Cell::default(),
+            data_dir: None,
         }
     }
 
-    /// The folder that the database lies in.
+    /// The data folder, within a [`Store`]'s transaction.
     pub fn data_dir(&self) -> Option<&Path> {
-        Path::new(self.connection.path()?).parent()
+        self.data_dir
     }
 
     /// Marks the transaction as something that a restore must not lead the bot to repeat.
@@ -134,7 +136,10 @@ impl Store {
     pub async fn open(data_dir: &Path) -> Result<Self, StoreError> {
         let path: Arc<Path> = data_dir.join(FILE).into();
         let (jobs, queue) = mpsc::channel();
-        let committer = Committer::default();
+        let committer = Committer {
+            data_dir: Some(data_dir.into()),
+            ..Committer::default()
+        };
         let store = Self {
             jobs,
             path: path.clone(),
