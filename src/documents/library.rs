@@ -78,8 +78,10 @@ impl Library {
     pub fn refresh(self: &Arc<Self>) {
         let library = self.clone();
         self.tasks.spawn(async move {
-            if let Err(error) = library.follow_settings().await {
-                warn!("{error}");
+            match library.follow_settings().await {
+                // The log has said so, and the scans build it again.
+                Ok(()) | Err(IndexError::Discarded) => {}
+                Err(error) => warn!("{error}"),
             }
             for shelf in library.shelves() {
                 library.request_scan(&shelf);
