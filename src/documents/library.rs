@@ -19,7 +19,7 @@ use super::{
     index::{self, Index, IndexError},
     probe::Absence,
     ranking::{Found, Query, Ranking},
-    shelf::Shelf,
+    tracked_folder::TrackedFolder,
 };
 use crate::{
     config::{Config, DocumentFolder},
@@ -40,7 +40,7 @@ pub struct Library {
     tasks: Tasks,
     /// The latest settings, which say what belongs in the index.
     config: RwLock<Arc<Config>>,
-    shelves: Mutex<HashMap<PathBuf, Arc<Shelf>>>,
+    folders: Mutex<HashMap<PathBuf, Arc<TrackedFolder>>>,
     lookups: Arc<Semaphore>,
     embedding: Embedding,
     embeddings: Chore,
@@ -52,8 +52,8 @@ struct Survey {
     absent: Vec<(PathBuf, Absence)>,
     unchanged: Vec<PathBuf>,
     /// These two may have changed.
-    small: Vec<Arc<Shelf>>,
-    large: Vec<Arc<Shelf>>,
+    small: Vec<Arc<TrackedFolder>>,
+    large: Vec<Arc<TrackedFolder>>,
 }
 
 impl Library {
@@ -61,7 +61,7 @@ impl Library {
         Arc::new(Self {
             tasks,
             config: RwLock::new(config),
-            shelves: Mutex::default(),
+            folders: Mutex::default(),
             lookups: Arc::new(Semaphore::new(MAX_LOOKUPS)),
             embedding: Embedding::new(embedder),
             embeddings: Chore::default(),
@@ -83,8 +83,8 @@ impl Library {
                 Ok(()) | Err(IndexError::Discarded) => {}
                 Err(error) => warn!("{error}"),
             }
-            for shelf in library.shelves() {
-                library.request_scan(&shelf);
+            for tracked in library.all_tracked() {
+                library.request_scan(&tracked);
             }
         });
     }
@@ -92,7 +92,7 @@ impl Library {
     /// Has the default folder count from now on, if it has been made since the settings were read.
     pub async fn notice_new_folders(&self, config: &Config) {
         for folder in config.all_document_folders().filter(|it| !it.exists()) {
-            if self.shelf(&folder.path).is_there(NOTICE_PATIENCE).await {
+            if self.tracked(&folder.path).is_there(NOTICE_PATIENCE).await {
                 folder.mark_as_seen();
             }
         }
@@ -109,8 +109,8 @@ impl Library {
         if !matches!(found, Err(IndexError::Discarded)) {
             return found;
         }
-        for shelf in self.shelves() {
-            shelf.distrust_index();
+        for tracked in self.all_tracked() {
+            tracked.distrust_index();
         }
         self.update_and_look_up(query, &meaning, patience).await
     }
@@ -133,19 +133,19 @@ impl Library {
         self.config.read().clone()
     }
 
-    fn shelf(&self, folder: &Path) -> Arc<Shelf> {
-        let mut shelves = self.shelves.lock();
-        let shelf = shelves.entry(folder.to_owned());
-        let new = || Arc::new(Shelf::new(folder.to_owned()));
-        shelf.or_insert_with(new).clone()
+    fn tracked(&self, folder: &Path) -> Arc<TrackedFolder> {
+        let mut folders = self.folders.lock();
+        let tracked = folders.entry(folder.to_owned());
+        let new = || Arc::new(TrackedFolder::new(folder.to_owned()));
+        tracked.or_insert_with(new).clone()
     }
 
     /// Those of the folders that ought to be there.
-    fn shelves(&self) -> Vec<Arc<Shelf>> {
+    fn all_tracked(&self) -> Vec<Arc<TrackedFolder>> {
         let config = self.config();
         let folders = config.all_document_folders().filter(|it| it.exists());
         let paths = folders.map(|folder| &folder.path).unique();
-        paths.map(|path| self.shelf(path)).collect()
+        paths.map(|path| self.tracked(path)).collect()
     }
 
     /// A folder that the index has still counts, even if it is gone. With no folder at all, the
@@ -177,17 +177,17 @@ impl Library {
 
     async fn survey(&self, patience: Duration) -> Survey {
         let config = self.config();
-        let shelves = self.shelves();
-        let findings = join_all(shelves.iter().map(|shelf| shelf.look(patience))).await;
+        let folders = self.all_tracked();
+        let findings = join_all(folders.iter().map(|tracked| tracked.look(patience))).await;
         let mut survey = Survey::default();
-        for (shelf, finding) in shelves.into_iter().zip(findings) {
+        for (tracked, finding) in folders.into_iter().zip(findings) {
             match finding {
-                Err(absence) => survey.absent.push((shelf.folder.clone(), absence)),
-                Ok(identity) if shelf.is_unchanged(&config, &identity) => {
-                    survey.unchanged.push(shelf.folder.clone());
+                Err(absence) => survey.absent.push((tracked.folder.clone(), absence)),
+                Ok(identity) if tracked.is_unchanged(&config, &identity) => {
+                    survey.unchanged.push(tracked.folder.clone());
                 }
-                Ok(_) if shelf.has_many_files() => survey.large.push(shelf),
-                Ok(_) => survey.small.push(shelf),
+                Ok(_) if tracked.has_many_files() => survey.large.push(tracked),
+                Ok(_) => survey.small.push(tracked),
             }
         }
         survey
@@ -205,8 +205,8 @@ impl Library {
         if !survey.large.is_empty() {
             let found = self.look_up(query, meaning, &survey, is_complete).await?;
             if has_good_match(&found, query) {
-                for shelf in &survey.large {
-                    self.request_scan(shelf);
+                for tracked in &survey.large {
+                    self.request_scan(tracked);
                 }
                 return Ok(found);
             }
@@ -221,10 +221,14 @@ impl Library {
     }
 
     /// Whether all have ended in time.
-    async fn wait_for_scans(self: &Arc<Self>, shelves: &[Arc<Shelf>], patience: Duration) -> bool {
-        let scans = shelves
+    async fn wait_for_scans(
+        self: &Arc<Self>,
+        folders: &[Arc<TrackedFolder>],
+        patience: Duration,
+    ) -> bool {
+        let scans = folders
             .iter()
-            .map(|shelf| shelf.scans.wait(self.request_scan(shelf), patience));
+            .map(|tracked| tracked.scans.wait(self.request_scan(tracked), patience));
         !join_all(scans).await.contains(&false)
     }
 
@@ -237,8 +241,8 @@ impl Library {
     ) -> Result<Found, IndexError> {
         let mut absent = survey.absent.clone();
         let scanned = survey.small.iter().chain(&survey.large);
-        let emptied = scanned.filter(|shelf| shelf.is_emptied());
-        absent.extend(emptied.map(|shelf| (shelf.folder.clone(), Absence::Emptied)));
+        let emptied = scanned.filter(|tracked| tracked.is_emptied());
+        absent.extend(emptied.map(|tracked| (tracked.folder.clone(), Absence::Emptied)));
 
         let query = query.outside_of(&absent);
         let meaning = meaning.clone();
@@ -277,14 +281,14 @@ impl Library {
         done.await.unwrap_or(Err(IndexError::Stalled))
     }
 
-    fn request_scan(self: &Arc<Self>, shelf: &Arc<Shelf>) -> Ticket {
-        let ticket = shelf.scans.request();
+    fn request_scan(self: &Arc<Self>, tracked: &Arc<TrackedFolder>) -> Ticket {
+        let ticket = tracked.scans.request();
         if ticket.is_first() {
             let library = self.clone();
-            let shelf = shelf.clone();
+            let tracked = tracked.clone();
             self.tasks.spawn(async move {
-                let scan = || library.scan(&shelf);
-                shelf.scans.keep_doing(SCAN_INTERVAL, scan).await;
+                let scan = || library.scan(&tracked);
+                tracked.scans.keep_doing(SCAN_INTERVAL, scan).await;
             });
         }
         ticket
@@ -302,14 +306,14 @@ impl Library {
         ticket
     }
 
-    async fn scan(self: &Arc<Self>, shelf: &Shelf) {
+    async fn scan(self: &Arc<Self>, tracked: &TrackedFolder) {
         let config = self.config();
-        let is_wanted = |folder: &DocumentFolder| folder.path == shelf.folder;
+        let is_wanted = |folder: &DocumentFolder| folder.path == tracked.folder;
         if !config.all_document_folders().any(is_wanted) {
             return;
         }
-        let scanned = match shelf.scan(&config).await {
-            Err(IndexError::Discarded) => shelf.scan(&config).await,
+        let scanned = match tracked.scan(&config).await {
+            Err(IndexError::Discarded) => tracked.scan(&config).await,
             result => result,
         };
         if let Err(error) = scanned {

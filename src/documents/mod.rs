@@ -10,8 +10,8 @@ mod probe;
 mod ranking;
 pub mod reader;
 mod scan;
-mod shelf;
 mod short_texts;
+mod tracked_folder;
 mod watch;
 
 pub use self::{

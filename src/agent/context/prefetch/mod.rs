@@ -134,8 +134,8 @@ async fn passages(
     }
     Ok(match &inquiry {
         Some(inquiry) if documents.is_empty() => {
-            let names: Vec<_> = read_whole.iter().map(|one| one.name.as_str()).collect();
-            passages::find(agent_run, inquiry, &names, budget).await
+            let at_hand: Vec<_> = read_whole.iter().map(|one| one.name.as_str()).collect();
+            passages::find(agent_run, inquiry, &at_hand, budget).await
         }
         _ => passages::find_in(agent_run, documents, query, budget).await,
     })

@@ -25,7 +25,7 @@ const MANY_FILES: usize = 1000;
 const SCAN_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A folder, and what is known of it.
-pub struct Shelf {
+pub struct TrackedFolder {
     pub folder: PathBuf,
     pub scans: Chore,
     probe: Probe,
@@ -44,7 +44,7 @@ struct State {
     logged: Option<Absence>,
 }
 
-impl Shelf {
+impl TrackedFolder {
     pub fn new(folder: PathBuf) -> Self {
         Self {
             probe: Probe::new(folder.clone()),
