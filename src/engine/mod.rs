@@ -135,7 +135,7 @@ impl Engine {
             Ok(Ok(())) => {}
             Ok(Err(error)) => error!("{error}"),
             Err(_) => {
-                error!("The data folder's disk is not answering. Check it before the next start.")
+                error!("The data folder's disk is not answering. Check it before the next start.");
             }
         }
     }

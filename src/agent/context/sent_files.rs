@@ -110,11 +110,12 @@ impl SentFiles {
 
 /// The longest spelling that any file has counts.
 fn newest_named<'a>(
-    newest_first: impl Iterator<Item = &'a PathBuf> + Clone,
+    newest_first: impl Iterator<Item = &'a PathBuf>,
     mention: &FileMention,
 ) -> Option<&'a PathBuf> {
+    let newest_first = newest_first.collect_vec();
     mention.spellings().find_map(|name| {
-        let mut paths = newest_first.clone();
+        let mut paths = newest_first.iter().copied();
         paths.find(|path| ConversationFiles::was_sent_as(path, name))
     })
 }

@@ -24,7 +24,7 @@ pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, Settings
     let registry = failing_on_panic(&settings_file, move || read_again(&reader))
         .await
         .inspect_err(|problems| {
-            error!("The reload failed, so the old settings stay.\n{problems}")
+            error!("The reload failed, so the old settings stay.\n{problems}");
         })?;
     *engine.registry.write() = registry.clone();
     engine.services.hosts.forget();
