@@ -60,7 +60,7 @@ impl Denial {
             return "it refused its `Authorization` header. Check the key under `headers`."
                 .to_owned();
         }
-        let command = login_command(&settings.name);
+        let command = format!("llamero login {}", text::shell_word(&settings.name));
         match self {
             Self::Unknown { .. } => format!(
                 "it needs a login. Run `{command}`, or if it takes a key, put that under `headers`."
@@ -72,15 +72,6 @@ impl Denial {
                 format!("its login cannot be used ({cause}). If this lasts, run `{command}`.")
             }
         }
-    }
-}
-
-fn login_command(server: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    if server.chars().all(is_plain) {
-        format!("llamero login {server}")
-    } else {
-        format!("llamero login '{}'", server.replace('\'', r"'\''"))
     }
 }
 

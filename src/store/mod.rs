@@ -29,6 +29,7 @@ mod schedules;
 mod sql;
 mod tallies;
 mod turns;
+pub mod versions;
 
 use std::{
     cell::RefCell,

@@ -70,6 +70,7 @@ mod times;
 mod tools;
 mod transcripts;
 mod trust;
+mod versions;
 mod voice;
 mod web_pages;
 mod web_search;

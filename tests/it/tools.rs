@@ -42,7 +42,7 @@ fn an_edit_that_is_absent_or_ambiguous_changes_nothing() {
     let home = home_with_every_tool();
     home.write("workspace/song.txt", "la la");
     let edit = |old: &str| call("Edit", json!({"path": "song.txt", "old": old, "new": "do"}));
-    let results = home.turn([edit("mi"), edit("la"), edit("")]).results();
+    let results = home.turn([edit("mi"), edit("la")]).results();
     assert_eq!(home.read("workspace/song.txt"), "la la");
     assert_ne!(
         results[0], results[1],

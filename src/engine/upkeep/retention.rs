@@ -6,7 +6,7 @@ use tracing::{error, info, warn};
 
 use crate::{
     engine::Engine,
-    store::StoreError,
+    store::{StoreError, versions::Versions},
     tools::ConversationFiles,
     util::{files, text, time},
 };
@@ -21,6 +21,8 @@ pub async fn forget_old(engine: Arc<Engine>) {
         {
             error!("{failure}");
         }
+        let versions = Versions::of(&engine.config().data_dir);
+        let _ = tokio::task::spawn_blocking(move || versions.prune()).await;
         tokio::time::sleep(INTERVAL).await;
     }
 }

@@ -18,6 +18,7 @@ mod run;
 mod screen;
 mod start_facts;
 mod starter;
+mod versions;
 
 use std::{
     path::{Path, PathBuf},
@@ -103,6 +104,8 @@ enum Command {
     Backup(backup::Args),
     /// Put a home back from its backup, beside the settings or in the current folder
     Restore(backup::RestoreArgs),
+    /// List what Write and Edit have replaced in a file, or put it back
+    Versions(versions::Args),
     /// Succeed if the running bot is connected to Discord
     Health,
     /// Print the JSON Schema of the settings
@@ -173,6 +176,7 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Resume => operations::resume(&load(&file)?).await?,
         Command::Backup(args) => backup::backup(&load(&file)?, args).await?,
         Command::Restore(args) => backup::restore(&home_to_restore(named_settings), &args)?,
+        Command::Versions(args) => versions::run(&load(&file)?, &args)?,
         Command::Health => match load(&file) {
             Ok(config) => operations::health(&config)?,
             Err(broken) => health::despite(broken, &file)?,

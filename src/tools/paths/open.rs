@@ -1,6 +1,7 @@
 //! Reads and writes the file that a path was judged to lead to.
 
 use std::{
+    fmt::Display,
     io::{self, Read},
     path::{Path, PathBuf},
 };
@@ -14,6 +15,7 @@ use itertools::Itertools;
 use super::ResolvedPath;
 use crate::{
     domain::tool_names::READ,
+    store::versions::{MAX_VERSION_BYTES, Versions},
     tools::{ToolError, reach},
     util::files::{self, MIB},
 };
@@ -71,11 +73,40 @@ impl ResolvedPath<'_> {
         listed.join(", ")
     }
 
-    /// Replaces the file in one step, keeping its permissions.
-    pub fn write(&self, bytes: &[u8]) -> Result<(), ToolError> {
+    /// Replaces the file in one step, keeping its permissions. Returns whether it held something
+    /// else, which is then kept as a version.
+    pub fn write(&self, bytes: &[u8]) -> Result<bool, ToolError> {
         let explain = |error| self.explain(&error);
         let root = self.open_root().map_err(explain)?;
-        replace_file(&root, self.relative(), bytes).map_err(explain)
+        let old = root.metadata(self.relative()).ok();
+        let mut replaces = false;
+        if let Some(old) = &old {
+            if !old.is_file() || old.permissions().readonly() {
+                let cause = io::Error::other("it is read-only or not a regular file");
+                return Err(explain(cause));
+            }
+            replaces = self.keep_unless_it_is(bytes)?;
+        }
+        replace_file(&root, self.relative(), old, bytes).map_err(explain)?;
+        Ok(replaces)
+    }
+
+    /// Returns whether there was anything to keep.
+    fn keep_unless_it_is(&self, bytes: &[u8]) -> Result<bool, ToolError> {
+        let unchanged = |why: &dyn Display| {
+            format!("Nothing was changed, since the old text could not be kept: {why}")
+        };
+        let old = self
+            .read(MAX_VERSION_BYTES)
+            .map_err(|why| unchanged(&why))?;
+        if old.is_empty() || old == bytes {
+            return Ok(false);
+        }
+        let versions = Versions::of(&self.context.config.data_dir);
+        let kept = versions.keep(&self.real, &old);
+        kept.map_err(|why| unchanged(&why))?;
+        versions.prune();
+        Ok(true)
     }
 
     fn open_root(&self) -> io::Result<Dir> {
@@ -97,15 +128,8 @@ impl ResolvedPath<'_> {
 }
 
 /// Writes a draft beside the file, and renames it into place.
-fn replace_file(root: &Dir, path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace_file(root: &Dir, path: &Path, old: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
     root.create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-    let old = root.metadata(path).ok();
-    if let Some(old) = &old
-        && (!old.is_file() || old.permissions().readonly())
-    {
-        return Err(io::Error::other("it is read-only or not a regular file"));
-    }
-
     let draft = path.with_file_name(format!(".llamero-{:x}", fastrand::u64(..)));
     let write_and_rename = || {
         root.write(&draft, bytes)?;

@@ -64,6 +64,16 @@ pub fn label(name: &str) -> String {
     clip(&one_line(&plain), MAX_LABEL_CHARACTERS)
 }
 
+/// The text as one word of a shell line.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./".contains(c);
+    if text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 /// A name without case or separators, so that `maxTurns` equals `max_turns`.
 pub fn folded(name: &str) -> String {
     name.chars()
