@@ -138,7 +138,11 @@ impl HandshakeError {
         if let Some(denial) = denial(&error) {
             return Failure::denied(denial, settings);
         }
-        let cause = failure::cause(&error);
+        let cause = match &error {
+            // rmcp does not give it as the source, and its own message names Rust types.
+            ClientInitializeError::TransportError { error, .. } => failure::cause(&*error.error),
+            other => failure::cause(other),
+        };
         let why = match &settings.transport {
             _ if is_version_mismatch(&error) => format!(
                 "it speaks no revision of MCP that llamero knows ({cause}). Update the older one."

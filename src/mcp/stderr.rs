@@ -2,11 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use tokio::{io::AsyncReadExt, process::ChildStderr, time::timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-const KEPT_BYTES: usize = 2048;
+use super::failure;
+
+const KEPT_BYTES: usize = 16 << 10;
+const MAX_LINE_CHARS: usize = 400;
 const KEPT_LINES: usize = 5;
 const BUFFER_BYTES: usize = 16 << 10;
 /// A dying server's last words may still be in the pipe.
@@ -40,14 +44,27 @@ impl StderrTail {
         } else {
             &text
         };
-        let lines: Vec<_> = text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .collect();
-        let first_kept = lines.len().saturating_sub(KEPT_LINES);
-        lines[first_kept..].join(" | ")
+        let lines = telling_lines(text);
+        let last = &lines[lines.len().saturating_sub(KEPT_LINES)..];
+        let shortened = |line: &&str| failure::excerpt(line, MAX_LINE_CHARS);
+        last.iter().map(shortened).join(" | ")
     }
+}
+
+/// Without what Node prints after an error: stack frames, the error's fields and its own version.
+fn telling_lines(text: &str) -> Vec<&str> {
+    let mut telling = Vec::new();
+    let mut is_after_frame = false;
+    for line in text.lines() {
+        let is_indented = line.starts_with([' ', '\t']);
+        let line = line.trim();
+        is_after_frame = is_indented && (is_after_frame || line.starts_with("at "));
+        let has_words = line.contains(char::is_alphanumeric) && !line.starts_with("Node.js v");
+        if has_words && (!is_after_frame || line.starts_with("[cause]")) {
+            telling.push(line);
+        }
+    }
+    telling
 }
 
 async fn drain(pipe: Option<ChildStderr>, kept: Arc<Mutex<Vec<u8>>>) {
@@ -58,5 +75,19 @@ async fn drain(pipe: Option<ChildStderr>, kept: Arc<Mutex<Vec<u8>>>) {
         kept.extend_from_slice(&buffer[..count]);
         let surplus = kept.len().saturating_sub(KEPT_BYTES);
         kept.drain(..surplus);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nodes_error_is_told_without_its_stack() {
+        let frames = "    at listen (node:net:1817:16)\n".repeat(9);
+        let fields = "    at main (/a.js:1:1) {\n  code: 'E',\n  [cause]: no route\n}\n";
+        let text = format!("  ^\n\nError: port in use\n{frames}{fields}\nNode.js v22.1.0\n");
+        let wanted = ["Error: port in use", "[cause]: no route"];
+        assert_eq!(telling_lines(&text), wanted);
     }
 }

@@ -377,3 +377,15 @@ fn a_lost_session_is_replaced_also_where_it_gives_no_404() {
     request.news().has("Echo: back");
     assert_eq!(far.calls().len(), 1);
 }
+
+#[test]
+fn a_404_is_told_in_plain_words() {
+    let home = Home::new();
+    let site = Site::new();
+    home.set(json!({"mcp_servers": [{"name": "far", "url": site.url() + "/nowhere"}]}));
+    let report = home.cli(&["doctor"]).all();
+    report
+        .has("HTTP 404")
+        .has("Check its `url`")
+        .lacks("rmcp::");
+}
