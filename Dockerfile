@@ -22,7 +22,7 @@ FROM ${UV_IMAGE} AS uv
 FROM ${RUNTIME_IMAGE} AS runtime
 # python3 spares uvx the download of an interpreter; git serves the Bash tool and git+ packages.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates git python3 tini tzdata \
+    && apt-get install --yes --no-install-recommends ca-certificates git python3 tesseract-ocr tini tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -m 1777 /llamero /cache
 COPY --from=uv /uv /uvx /usr/local/bin/

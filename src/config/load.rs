@@ -11,6 +11,7 @@ use serde_json::json;
 use url::Url;
 
 use super::{
+    Ocr,
     agents::{
         broken_files::Withheld,
         builder::AgentDefinition,
@@ -158,6 +159,7 @@ fn resolve(
         secret_files: env.secret_files(),
         guarded: folders.guarded(subagents.iter().chain([&main]), &shared_skills),
         documents: documents::shared(settings.documents.as_ref(), &folders.workspace, root, env),
+        ocr: Ocr::resolve(runtime, &models, &at_runtime, env),
         embedding_model: documents::embedding_model(runtime, &models, &at_runtime, env),
         instructions: folders.instructions(problems),
         allow_traversal: runtime.allow_traversal,

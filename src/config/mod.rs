@@ -31,7 +31,7 @@ pub use self::{
     },
     file::{MemberAccess, PermissionMode, Provider, ToolCalling},
     folders::DEFAULT_DATA_DIR,
-    models::{Model, Think, catalog::default_host, speech::Speech},
+    models::{Model, Think, catalog::default_host, ocr::Ocr, speech::Speech},
     origins::{Origin, Origins},
     problem::{Problem, SettingsError},
     resolved::Config,

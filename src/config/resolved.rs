@@ -9,7 +9,7 @@ use url::Url;
 use super::{
     agents::{Agent, builder::AgentDefinition, private_skills::PrivateSkills},
     folders,
-    models::{Model, catalog::Catalog, speech::Speech},
+    models::{Model, catalog::Catalog, ocr::Ocr, speech::Speech},
     problem::Problem,
     sections::{documents::DocumentFolder, gateway::Gateway, http::Http, jobs::Job},
     tools::permissions::Permissions,
@@ -57,6 +57,7 @@ pub struct Config {
     pub withheld_documents: Vec<PathBuf>,
     /// With it, documents are searched by meaning too.
     pub embedding_model: Option<Model>,
+    pub ocr: Option<Ocr>,
     pub permissions: Permissions,
     /// Whether owners' requests may leave the workspace.
     pub allow_traversal: bool,

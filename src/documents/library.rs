@@ -17,6 +17,7 @@ use super::{
     embedding::{Embedder, Embedding, Meaning},
     index::{self, IndexError},
     ranking::{Found, Query, Ranking},
+    reader::{Reader, Viewer},
     scan,
 };
 use crate::{config::Config, util::tasks::Tasks};
@@ -32,21 +33,35 @@ pub struct Library {
     /// The latest settings, which say what belongs in the index.
     config: RwLock<Arc<Config>>,
     embedding: Embedding,
+    viewer: Arc<dyn Viewer>,
     scans: Chore,
     embeddings: Chore,
     has_many_files: AtomicBool,
 }
 
 impl Library {
-    pub fn new(config: Arc<Config>, embedder: Arc<dyn Embedder>, tasks: Tasks) -> Arc<Self> {
+    pub fn new(
+        config: Arc<Config>,
+        models: Arc<impl Embedder + Viewer + 'static>,
+        tasks: Tasks,
+    ) -> Arc<Self> {
         Arc::new(Self {
             tasks,
             config: RwLock::new(config),
-            embedding: Embedding::new(embedder),
+            embedding: Embedding::new(models.clone()),
+            viewer: models,
             scans: Chore::default(),
             embeddings: Chore::default(),
             has_many_files: AtomicBool::new(false),
         })
+    }
+
+    /// For any file, among the documents or not.
+    pub fn reader(&self, config: &Arc<Config>) -> Reader {
+        Reader {
+            config: config.clone(),
+            viewer: self.viewer.clone(),
+        }
     }
 
     /// Takes over settings that were read again.
@@ -155,8 +170,9 @@ impl Library {
 
     async fn scan(self: &Arc<Self>) {
         let config = self.config();
-        let scanned = match scan::bring_up_to_date(&config).await {
-            Err(IndexError::Discarded) => scan::bring_up_to_date(&config).await,
+        let reader = self.reader(&config);
+        let scanned = match scan::bring_up_to_date(&reader).await {
+            Err(IndexError::Discarded) => scan::bring_up_to_date(&reader).await,
             result => result,
         };
         match scanned {

@@ -12,7 +12,7 @@ const MAX_SIZE: usize = 500;
 /// A Chinese or Japanese letter says about as much as this many Latin ones.
 const WIDE_LETTER_SIZE: usize = 3;
 const MAX_HEADING_CHARACTERS: usize = 80;
-const MAX_TABLE_HEAD_CHARACTERS: usize = 200;
+const MAX_TABLE_HEAD_CHARACTERS: usize = 500;
 /// Where a line that is too long is cut: after a sentence, else after a word, else anywhere.
 const CUTS: [&[&str]; 2] = [&[". ", "? ", "! ", "。", "？", "！", "। "], &[" "]];
 
@@ -42,7 +42,10 @@ pub fn cut(page: &str) -> Vec<String> {
         }
         if let Some((level, title)) = heading(line).filter(|_| !is_in_code) {
             cutter.begin_section(level, title);
-        } else if line.starts_with('|') && lines.next_if(|next| is_table_rule(next)).is_some() {
+        } else if line.starts_with('|')
+            && (lines.next_if(|next| is_table_rule(next)).is_some() || cutter.table_head.is_none())
+        {
+            cutter.table_head = None;
             cutter.add_line(line);
             cutter.table_head = Some(text::clip(line, MAX_TABLE_HEAD_CHARACTERS));
         } else if !line.is_empty() {
@@ -50,20 +53,6 @@ pub fn cut(page: &str) -> Vec<String> {
         }
     }
     cutter.end_section(0);
-    cutter.passages
-}
-
-/// Like `cut`, for a file of comma-separated values, whose first line is its head.
-pub fn cut_rows(table: &str) -> Vec<String> {
-    let head = table.lines().next().unwrap_or_default();
-    let mut cutter = Cutter {
-        table_head: Some(text::clip(head, MAX_TABLE_HEAD_CHARACTERS)),
-        ..Cutter::default()
-    };
-    for row in table.lines() {
-        cutter.add_line(row);
-    }
-    cutter.end_passage();
     cutter.passages
 }
 

@@ -13,7 +13,7 @@ use super::{
     index::{self, IndexError, PageText, ReadFile},
     listing::{self, ListedFile},
     passages,
-    reader::{self, Document, ReadError},
+    reader::{self, Document, Input, ReadError, Reader},
 };
 use crate::{
     config::Config,
@@ -25,7 +25,8 @@ const BATCH_BYTES: u64 = MIB;
 const BATCH_TIME: Duration = Duration::from_millis(500);
 
 /// Returns how many files there are. Those that have not changed are not opened.
-pub async fn bring_up_to_date(config: &Arc<Config>) -> Result<usize, IndexError> {
+pub async fn bring_up_to_date(reader: &Reader) -> Result<usize, IndexError> {
+    let config = &reader.config;
     if !config.has_documents() {
         index::discard(&config.data_dir);
         return Ok(0);
@@ -34,7 +35,7 @@ pub async fn bring_up_to_date(config: &Arc<Config>) -> Result<usize, IndexError>
     let changed_count = changed.len();
     let mut batch = Batch::new();
     for file in changed {
-        if let Some(read) = read(file, config).await {
+        if let Some(read) = read(file, reader).await {
             batch.add(read);
         }
         if batch.is_full() {
@@ -92,8 +93,8 @@ impl Failure {
 }
 
 /// None if a later try may go better.
-async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
-    let passages = match passages_of(&file, config).await {
+async fn read(file: ListedFile, reader: &Reader) -> Option<ReadFile> {
+    let passages = match passages_of(&file, reader).await {
         Ok(passages) => Ok(passages),
         // Photos and empty files lie among documents, and nobody expects them to be found.
         Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => Ok(Vec::new()),
@@ -111,7 +112,7 @@ async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
     Some(ReadFile { file, passages })
 }
 
-async fn passages_of(file: &ListedFile, config: &Config) -> Result<Vec<PageText>, Failure> {
+async fn passages_of(file: &ListedFile, reader: &Reader) -> Result<Vec<PageText>, Failure> {
     if file.bytes > reader::MAX_BYTES {
         return Err(ReadError::TooLarge.into());
     }
@@ -119,26 +120,22 @@ async fn passages_of(file: &ListedFile, config: &Config) -> Result<Vec<PageText>
     let bytes = spawn_blocking(move || opened.read(reader::MAX_BYTES + 1));
     let bytes = bytes.await.map_err(io::Error::from)??;
     let name = file.path.to_string_lossy().into_owned();
-    let document = reader::read(&name, bytes, &config.secrets).await?;
+    let input = Input {
+        tidies_tables: true,
+        ..Input::file(&name, bytes)
+    };
+    let document = reader.read(input).await?;
     for caveat in &document.caveats {
         warn!("Of the document {name}, not all can be searched. {caveat}");
     }
-    let extension = file.path.extension().unwrap_or_default();
-    let is_table = ["csv", "tsv"]
-        .iter()
-        .any(|it| extension.eq_ignore_ascii_case(it));
-    let passages = spawn_blocking(move || cut(&document, is_table));
+    let passages = spawn_blocking(move || cut(&document));
     Ok(passages.await.map_err(io::Error::from)?)
 }
 
-fn cut(document: &Document, is_table: bool) -> Vec<PageText> {
+fn cut(document: &Document) -> Vec<PageText> {
     let mut all = Vec::new();
     for page in &document.pages {
-        let texts = if is_table {
-            passages::cut_rows(&page.text)
-        } else {
-            passages::cut(&page.text)
-        };
+        let texts = passages::cut(&page.text);
         let page = page.number;
         all.extend(texts.into_iter().map(|text| PageText { page, text }));
     }

@@ -11,6 +11,7 @@ mod locate;
 mod memory;
 pub mod notes;
 mod paths;
+pub mod photo;
 pub mod policy;
 pub mod reach;
 mod read;
@@ -38,7 +39,7 @@ pub use self::{
 };
 use crate::{
     config::{Agent, Config, DocumentFolder},
-    documents::Library,
+    documents::{Library, reader::Reader},
     domain::{
         effect::Effect,
         event::EventReporter,
@@ -197,6 +198,10 @@ impl Context {
     pub fn mask(&self, text: &str) -> String {
         // The log also knows the tokens that were issued since the settings were read.
         logging::masked(&self.config.secrets.mask(text))
+    }
+
+    pub fn reader(&self) -> Reader {
+        self.library.reader(&self.config)
     }
 
     pub fn may_leave_workspace(&self) -> bool {

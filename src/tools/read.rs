@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of,
+    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, photo,
+    spec_of,
 };
 use crate::{
     documents::reader::{self, Document, Input},
@@ -122,19 +123,23 @@ async fn show_image(call: &Call, file: File) -> ToolResult {
         PathBuf::from(&name)
     } else {
         let saved = files
-            .save_masked(&name, file.bytes, &context.config.secrets)
+            .save_masked(&name, file.bytes.clone(), &context.config.secrets)
             .await;
         saved.map_err(|error| format!("{name} could not be copied: {error}."))?
     };
+    let reader = context.reader();
+    let photo = photo::look_at(&name, file.bytes, copy, files, &reader, &context.agent).await;
+    let words = photo.words.unwrap_or_default();
     Ok(Output {
-        images: vec![copy],
-        ..Output::from(format!("[Image: {name}]"))
+        images: vec![photo.shown],
+        ..Output::from(format!("[Image: {name}]\n{words}").trim_end())
     })
 }
 
 async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Document, String> {
     let keeps_markup = match &arguments.markup {
         Some(wanted) => wanted == true || wanted == "true",
+        None if reader::is_mail_or_calendar(&file.name, &file.bytes) => false,
         // An edit must quote the file as it is written.
         None => file.is_in_workspace && call.context.agent.tools.offers(tool_names::EDIT),
     };
@@ -142,7 +147,7 @@ async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Docum
         keeps_markup,
         ..Input::file(&file.name, file.bytes)
     };
-    let read = reader::read_input(input, &call.context.config.secrets).await;
+    let read = call.context.reader().read(input).await;
     read.map_err(|why| format!("{} cannot be read: {why}.", file.name))
 }
 

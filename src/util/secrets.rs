@@ -20,7 +20,7 @@ impl fmt::Debug for Secret {
 }
 
 /// The secrets to keep out of text.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Secrets {
     /// In this order a secret that contains another is masked whole.
     longest_first: Vec<Secret>,
@@ -83,7 +83,7 @@ impl Secrets {
     }
 
     /// Keeps every other byte in its place, so that a binary file still opens.
-    fn overwrite(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+    pub fn overwrite(&self, mut bytes: Vec<u8>) -> Vec<u8> {
         for secret in self.iter() {
             let places: Vec<usize> = memmem::find_iter(&bytes, secret).collect();
             for start in places {

@@ -61,8 +61,8 @@ fn a_passage_has_its_page_and_a_row_its_tables_head() {
     );
     found(&home, "grill").has("[From documents/oven.pdf, page 2]");
     found(&home, "saw")
-        .has("a.csv]\nItem,Price\n")
-        .has("saw,19");
+        .has("a.csv]\n| Item | Price |\n")
+        .has("| saw | 19 |");
 }
 
 #[test]

@@ -96,6 +96,8 @@ fn each_big_dependency_stays_in_its_layer() {
     let homes = [
         ("anydoc", "documents"),
         ("pdf_inspector", "documents"),
+        ("calamine", "documents"),
+        ("hayro", "documents"),
         ("clap", "frontends"),
         ("serenity", "frontends"),
         ("landlock", "util"),

@@ -4,7 +4,7 @@ use encoding_rs::{EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use llamero::{Runtime, Settings};
 
 use crate::support::{
-    files::{docx, epub, gzip, pdf, searchable_scan, zip},
+    files::{docx, epub, gzip, pdf, searchable_scan, sheet, xlsx, zip},
     prelude::*,
 };
 
@@ -138,6 +138,71 @@ fn nothing_at_the_edge_of_a_page_is_lost() {
     assert_eq!(results[0], "Hi.\n\nFooter: Pay to A & B. Thanks.");
     results[1].says(r"Amount due in euros:\s+1450");
     results[2].has("Boiler");
+}
+
+#[test]
+fn a_heading_is_numbered_at_the_level_of_its_style() {
+    let space = "xmlns:w='http://schemas.openxmlformats.org/wordprocessingml/2006/main'";
+    let style = |level| {
+        format!(
+            "<w:style w:type='paragraph' w:styleId='H{level}'><w:pPr><w:numPr><w:ilvl \
+             w:val='{level}'/><w:numId w:val='1'/></w:numPr><w:outlineLvl w:val='{level}'/>\
+             </w:pPr></w:style>"
+        )
+    };
+    let level = |level, form| {
+        format!(
+            "<w:lvl w:ilvl='{level}'><w:start w:val='1'/><w:numFmt w:val='decimal'/>\
+             <w:lvlText w:val='{form}'/></w:lvl>"
+        )
+    };
+    let headings = [(0, "Rent"), (1, "Due"), (1, "Fees"), (0, "Pets")].map(|(level, text)| {
+        format!(
+            "<w:p><w:pPr><w:pStyle w:val='H{level}'/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"
+        )
+    });
+    let body = format!(
+        "<w:document {space}><w:body>{}</w:body></w:document>",
+        headings.concat()
+    );
+    let styles = format!("<w:styles {space}>{}{}</w:styles>", style(0), style(1));
+    let numbering = format!(
+        "<w:numbering {space}><w:abstractNum w:abstractNumId='1'>{}{}</w:abstractNum>\
+         <w:num w:numId='1'><w:abstractNumId w:val='1'/></w:num></w:numbering>",
+        level(0, "%1"),
+        level(1, "%1.%2")
+    );
+    let file = zip(&[
+        ("word/document.xml", &body),
+        ("word/styles.xml", &styles),
+        ("word/numbering.xml", &numbering),
+    ]);
+    let results = read_all(&Home::new(), [("lease.docx", file)]);
+    results[0].says(r"(?s)1 Rent.*1\.1 Due.*1\.2 Fees.*# 2 Pets");
+}
+
+#[test]
+fn a_sheet_gives_its_true_values() {
+    let rows = "Stock 2026\nRoom,Item,Change,Share,Bought\n\
+        Hall,Lamp,<c s='3'><v>-250</v></c>,<c s='2'><v>0.07</v></c>,<c s='1'><v>46082</v></c>\n\
+        ,Rug,<c><f>C3*2</f></c>,0.30000000000000004,never";
+    let stock = sheet(rows, "<mergeCells><mergeCell ref='A3:A4'/></mergeCells>");
+    let stock = stock.replace("<row>", "<row hidden='1'>");
+    let link =
+        "<Relationships><Relationship Type='x/comments' Target='notes.xml'/></Relationships>";
+    let notes = "<comments><comment ref='B4'><text><t>On loan</t></text></comment></comments>";
+    let parts = [("xl/_rels/Stock.xml.rels", link), ("xl/notes.xml", notes)];
+    let results = read_all(
+        &Home::new(),
+        [("a.xlsx", xlsx(&[("Stock", &stock)], &parts))],
+    );
+    results[0]
+        .has("In Stock, C4: a formula was saved without its result")
+        .has(
+            "Stock 2026\n| Room | Item | Change | Share | Bought |\n\
+         | Hall | Lamp | -250 | 7% | 2026-03-01 |\n\
+         | Hall | Rug [Comment: On loan] | =C3*2 | 0.3 | never |",
+        );
 }
 
 #[test]

@@ -262,3 +262,30 @@ fn full_chain_from_a_mention_through_a_subagent_and_its_server() {
     assert_eq!(ran, [r#""orchestrator" "done""#, r#""calculator" "done""#]);
     home.stored().has("The sum of 48213 and 17529 is 65742");
 }
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn tesseract_reads_a_receipt_and_a_scan_and_search_finds_them() {
+    use crate::support::files::{png, printed, scan};
+
+    let home = Home::new();
+    home.set("runtime: {ocr: tesseract}");
+    let receipt = printed(&[
+        "Harbour Hardware",
+        "Garden hose            24.90",
+        "Thank you",
+    ]);
+    let lease = printed(&["Tenancy agreement", "The deposit is 1450 euros."]);
+    home.write("workspace/documents/receipt.png", png(&receipt));
+    home.write("workspace/documents/lease.pdf", scan(&lease));
+    home.result("Read", "path: documents/receipt.png")
+        .has("Garden hose 24.90");
+    home.result("Read", "path: documents/lease.pdf")
+        .has("The deposit is 1450 euros.");
+    home.result("SearchDocuments", "query: hose")
+        .has("24.90")
+        .has("Recognised");
+    home.result("SearchDocuments", "query: deposit")
+        .has("lease.pdf, page 1")
+        .has("1450");
+}

@@ -154,7 +154,7 @@ impl<'a> Delegate<'a> {
             let has_read = agent.tools.offers(tool_names::READ);
             let is_paste = ConversationFiles::given_name(file) == ConversationFiles::PASTE;
             let content = if is_paste || !has_read {
-                sent_files::text_of(file, self.parent.config()).await
+                sent_files::text_of(file, &self.parent.context.reader()).await
             } else {
                 String::new()
             };

@@ -8,8 +8,7 @@ use itertools::Itertools;
 use super::prefetch::mentions::{self, FileMention};
 use crate::{
     agent::{agent_run::AgentRun, task::Task},
-    config::Config,
-    documents::reader,
+    documents::reader::{Input, Reader},
     domain::{request::Mode, tool_names},
     store::StoreError,
     tools::ConversationFiles,
@@ -91,7 +90,7 @@ impl SentFiles {
         // An agent that has Read gets them by prefetching, which keeps to the rules.
         if !agent_run.agent().tools.offers(tool_names::READ) {
             for file in named(&self.files) {
-                let content = text_of(&file, agent_run.config()).await;
+                let content = text_of(&file, &agent_run.context.reader()).await;
                 let shown = format!("\n\nThis was sent earlier, as {}:\n", file.display());
                 task.attached.push_str(&(shown + &content));
             }
@@ -115,11 +114,14 @@ impl SentFiles {
 }
 
 /// What a saved file says, or why it cannot be read.
-pub async fn text_of(path: &Path, config: &Config) -> String {
+pub async fn text_of(path: &Path, reader: &Reader) -> String {
     let Ok(bytes) = tokio::fs::read(path).await else {
         return "(It is no longer kept.)".to_owned();
     };
-    match reader::read(&path.to_string_lossy(), bytes, &config.secrets).await {
+    match reader
+        .read(Input::file(&path.to_string_lossy(), bytes))
+        .await
+    {
         Ok(document) => document.text(),
         Err(why) => format!("(It cannot be read: {why}.)"),
     }

@@ -159,6 +159,9 @@ pub struct RuntimeFile {
     pub prefetch: Option<bool>,
     /// An alias or a model name. With it, documents are searched by meaning too.
     pub embedding_model: Option<String>,
+    /// What reads scans and photos: tesseract, off, or a model that sees. Default: tesseract, if it
+    /// is installed.
+    pub ocr: Option<String>,
     /// How long a turn waits for a dead model host. Default: 30m.
     pub outage_timeout: Option<Scalar>,
     /// Such as Europe/Oslo. Default: the system's.

@@ -1,6 +1,7 @@
 //! A model and its host, with every setting resolved.
 
 pub mod catalog;
+pub mod ocr;
 pub mod speech;
 
 use std::{iter, time::Duration};

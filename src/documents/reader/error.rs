@@ -22,9 +22,15 @@ pub enum ReadError {
     Damaged,
     #[error("it is encrypted; save a copy without the password")]
     Encrypted,
-    #[error("it is a scanned PDF, or has only pictures; run it through OCR, or send images of it")]
+    #[error("it is a scanned PDF, or has only pictures; install tesseract, or set `runtime.ocr`")]
     Scanned,
-    #[error("its fonts do not say which letters they draw; run it through OCR")]
+    #[error(
+        "it is scanned, and no text could be recognised in it; scan it again, upright and sharp"
+    )]
+    Illegible,
+    #[error(
+        "its fonts do not say which letters they draw; install tesseract, or set `runtime.ocr`"
+    )]
     Garbled,
     #[error("it has no text that the reader can find; if you see some, save it as a PDF")]
     NoText,
@@ -43,6 +49,11 @@ pub enum ReadError {
     TooSlow,
     #[error("it is too long: the limit is {MAX_MINUTES} minutes; split it")]
     TooLong,
+    #[error("it holds no table; name a CSV file or a spreadsheet")]
+    NoTable,
+    /// What is wrong with a query, or with its result as a chart.
+    #[error("{0}")]
+    Query(String),
     /// No fault of the file's, so a later try may work.
     #[error("the reader could not run ({0}); try again")]
     Unavailable(String),
@@ -51,5 +62,16 @@ pub enum ReadError {
 impl ReadError {
     pub(super) fn unavailable(cause: impl Display) -> Self {
         Self::Unavailable(cause.to_string())
+    }
+}
+
+impl From<anydoc::ConvertError> for ReadError {
+    fn from(error: anydoc::ConvertError) -> Self {
+        match error {
+            anydoc::ConvertError::Unsupported(_) => Self::Unsupported,
+            anydoc::ConvertError::Encrypted => Self::Encrypted,
+            anydoc::ConvertError::ResourceLimit { .. } => Self::TooComplex,
+            _ => Self::Damaged,
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::util::text;
 
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 const PDF: &[u8] = b"%PDF-";
+const CALENDAR: &[u8] = b"BEGIN:VCALENDAR";
 /// Zip, the container of older Office files, and RTF.
 const OFFICE: [&[u8]; 3] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"];
 const AUDIO_EXTENSIONS: [&str; 9] = [
@@ -31,9 +32,18 @@ static DECLARATION: LazyLock<bytes::Regex> = LazyLock::new(|| {
     bytes::Regex::new(pattern).expect("valid")
 });
 
+static MAIL_START: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(r"(?-u)^(?:\xef\xbb\xbf)?(?:[\w-]+:|From )").expect("valid")
+});
+/// Headers from the start of the file, up to the one that names the version of MIME.
+static MIME: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    bytes::Regex::new(r"(?i-u)^(?:(?:[\w-]+:|[ \t]).*\n)+MIME-Version:").expect("valid")
+});
+
 /// What is left to do with a file.
 pub enum Content {
     Text(String),
+    Photo(Vec<u8>),
     ToParse(Job, Vec<u8>),
 }
 
@@ -69,12 +79,12 @@ pub fn is_opus(bytes: &[u8]) -> bool {
 }
 
 /// In lower case.
-fn extension(name: &str) -> String {
+pub fn extension(name: &str) -> String {
     let extension = Path::new(name).extension().unwrap_or_default();
     extension.to_string_lossy().to_lowercase()
 }
 
-pub fn recognise(mut input: Input) -> Result<Content, ReadError> {
+pub fn recognise(mut input: Input, home_zone: Option<String>) -> Result<Content, ReadError> {
     if input.bytes.starts_with(GZIP) {
         input.bytes = unpack(&input.bytes)?;
         input
@@ -91,6 +101,13 @@ pub fn recognise(mut input: Input) -> Result<Content, ReadError> {
     if is_document(&input.bytes) {
         return Ok(Content::ToParse(Job::Office { extension }, input.bytes));
     }
+    if image_extension(&input.bytes).is_some() {
+        return Ok(Content::Photo(input.bytes));
+    }
+    // Each part of a mail has an encoding of its own.
+    if is_mail(&input.name, &input.bytes) && !input.keeps_markup {
+        return Ok(Content::ToParse(Job::Mail, input.bytes));
+    }
 
     let Some(text) = text::decode_declared(&input.bytes, declared_encoding(&input)) else {
         return Err(match Format::from_extension(&extension) {
@@ -101,10 +118,33 @@ pub fn recognise(mut input: Input) -> Result<Content, ReadError> {
     if input.bytes.len() as u64 > MAX_TEXT_BYTES {
         return Err(ReadError::TooMuchText);
     }
-    match markup_job(&input, &extension, &text) {
+    let job = if is_calendar(text.as_bytes()) {
+        Some(Job::Calendar { home_zone })
+    } else if input.tidies_tables && matches!(extension.as_str(), "csv" | "tsv") {
+        Some(Job::Csv)
+    } else {
+        markup_job(&input, &extension, &text)
+    };
+    match job {
         Some(job) if !input.keeps_markup => Ok(Content::ToParse(job, text.into_bytes())),
         _ => Ok(Content::Text(text)),
     }
+}
+
+/// Whether it is a text that says little as it is written.
+pub fn is_mail_or_calendar(name: &str, bytes: &[u8]) -> bool {
+    is_mail(name, bytes) || is_calendar(bytes)
+}
+
+/// A note may start with "From:" too, so a file of another name needs what only programs write.
+fn is_mail(name: &str, bytes: &[u8]) -> bool {
+    MAIL_START.is_match(head(bytes)) && (extension(name) == "eml" || MIME.is_match(head(bytes)))
+}
+
+fn is_calendar(bytes: &[u8]) -> bool {
+    let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let start = start.trim_ascii_start().get(..CALENDAR.len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(CALENDAR))
 }
 
 fn unpack(packed: &[u8]) -> Result<Vec<u8>, ReadError> {

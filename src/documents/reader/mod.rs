@@ -5,17 +5,28 @@
 //! still be found and masked.
 
 mod audio;
+mod calendar;
 mod child;
 mod error;
 mod feed;
 mod format;
 mod html;
+mod mail;
 mod margins;
 mod markdown;
+mod numbering;
+mod ocr;
 mod office;
+mod package;
 mod pdf;
+mod pictures;
 mod process;
+pub mod table;
+mod tesseract;
 
+use std::sync::Arc;
+
+use futures_util::{FutureExt, future::BoxFuture};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -23,10 +34,16 @@ use url::Url;
 use self::{child::Job, format::Content};
 pub use self::{
     error::ReadError,
-    format::{audio_extension, image_extension, is_document, is_opus},
+    format::{audio_extension, image_extension, is_document, is_mail_or_calendar, is_opus},
+    ocr::{FOLDER as RECOGNISED_FOLDER, Viewer},
 };
-use crate::util::{files::MIB, secrets::Secrets};
+use crate::{
+    config::Config,
+    util::{files::MIB, text},
+};
 
+/// Of one mail, with those of the mails in it.
+const MAX_ATTACHMENTS: usize = 30;
 /// The largest file that is read.
 pub const MAX_BYTES: u64 = 64 * MIB;
 /// The most text that a file may have.
@@ -38,7 +55,9 @@ pub struct Document {
     pub pages: Vec<Page>,
     /// Sentences on what the file holds that the pages do not.
     pub caveats: Vec<String>,
-    /// The pages are the words of a web page or feed, whose markup is text too.
+    /// Some of its text is missing, as a caveat says.
+    pub is_partial: bool,
+    /// The pages are the words of a web page, feed or calendar, whose markup is text too.
     pub from_markup: bool,
 }
 
@@ -59,8 +78,10 @@ pub struct Input {
     pub content_type: Option<String>,
     /// Where its relative links start.
     pub url: Option<Url>,
-    /// Web pages and feeds are given as they are written.
+    /// Web pages, feeds, mails and calendars are given as they are written.
     pub keeps_markup: bool,
+    /// CSV is given like a sheet, so that it is plain which row names the columns.
+    pub tidies_tables: bool,
 }
 
 impl Input {
@@ -73,25 +94,111 @@ impl Input {
     }
 }
 
-/// Reads a file of any supported format.
-pub async fn read(name: &str, bytes: Vec<u8>, secrets: &Secrets) -> Result<Document, ReadError> {
-    read_input(Input::file(name, bytes), secrets).await
+/// Reads files by one home's settings.
+pub struct Reader {
+    pub config: Arc<Config>,
+    pub viewer: Arc<dyn Viewer>,
 }
 
-/// Like `read`, where more is known than a name.
-pub async fn read_input(input: Input, secrets: &Secrets) -> Result<Document, ReadError> {
-    let recognising = tokio::task::spawn_blocking(move || format::recognise(input));
-    let mut document = match recognising.await.map_err(ReadError::unavailable)?? {
-        Content::Text(text) => Document::of_text(text),
-        Content::ToParse(job, bytes) => {
-            let json = process::run(&job, &bytes).await?;
-            serde_json::from_slice(&json).map_err(ReadError::unavailable)?
+impl Reader {
+    /// Reads a file of any supported format.
+    pub async fn read(&self, input: Input) -> Result<Document, ReadError> {
+        let mut attachments_left = MAX_ATTACHMENTS;
+        let mut document = self.read_unmasked(input, &mut attachments_left).await?;
+        let texts = document.pages.iter_mut().map(|page| &mut page.text);
+        for text in texts.chain(&mut document.caveats) {
+            *text = self.config.secrets.mask(text);
         }
-    };
-    for page in &mut document.pages {
-        page.text = secrets.mask(&page.text);
+        Ok(document)
     }
-    Ok(document)
+
+    fn read_unmasked<'a>(
+        &'a self,
+        input: Input,
+        attachments_left: &'a mut usize,
+    ) -> BoxFuture<'a, Result<Document, ReadError>> {
+        let home_zone = self.config.zone.iana_name().map(str::to_owned);
+        let recognise = move || format::recognise(input, home_zone);
+        async move {
+            let recognising = tokio::task::spawn_blocking(recognise);
+            let (job, bytes) = match recognising.await.map_err(ReadError::unavailable)?? {
+                Content::Text(text) => return Ok(Document::of_text(text)),
+                Content::Photo(bytes) => return self.read_photo(&bytes).await,
+                Content::ToParse(job, bytes) => (job, bytes),
+            };
+            let output = process::run(&job, &bytes).await?;
+            match job {
+                Job::Pdf => self.read_scans(process::unpack(output)?.0, &bytes).await,
+                Job::Mail => self.read_attachments(output, attachments_left).await,
+                _ => Ok(process::unpack(output)?.0),
+            }
+        }
+        .boxed()
+    }
+
+    /// The mail that a child has parsed, and then each attachment under its name.
+    async fn read_attachments(
+        &self,
+        output: Vec<u8>,
+        left: &mut usize,
+    ) -> Result<Document, ReadError> {
+        let (mail, contents): (mail::Mail, _) = process::unpack(output)?;
+        let mut contents = &contents[..];
+        let mut texts = vec![mail.text];
+        let mut caveats = Vec::new();
+        let mut is_partial = false;
+        for attached in mail.attachments {
+            let name = text::label(&self.config.secrets.mask(&attached.name));
+            let bytes = contents
+                .split_off(..attached.length)
+                .ok_or(ReadError::Damaged)?;
+            let Some(rest) = left.checked_sub(1) else {
+                is_partial = true;
+                caveats.push(format!(
+                    "Only its first {MAX_ATTACHMENTS} attachments are read."
+                ));
+                break;
+            };
+            *left = rest;
+            texts.push(format!("# Attachment: {name}"));
+            let input = Input {
+                tidies_tables: true,
+                ..Input::file(&attached.name, bytes.to_vec())
+            };
+            match self.read_unmasked(input, left).await {
+                Ok(document) => {
+                    is_partial |= document.is_partial;
+                    caveats.extend(document.caveats.iter().map(|it| format!("Of {name}: {it}")));
+                    texts.extend(document.pages.iter().map(Page::titled));
+                }
+                // Most pictures in a mail are logos.
+                Err(ReadError::NoText | ReadError::Unsupported)
+                    if image_extension(bytes).is_some() => {}
+                Err(why) => {
+                    is_partial = true;
+                    caveats.push(format!("Its attachment {name} cannot be read: {why}."));
+                }
+            }
+            if texts.iter().map(String::len).sum::<usize>() as u64 > MAX_TEXT_BYTES {
+                return Err(ReadError::TooMuchText);
+            }
+        }
+        Ok(Document {
+            caveats,
+            is_partial,
+            ..Document::of_text(texts.join("\n\n"))
+        })
+    }
+}
+
+/// A photo as a model is shown it, which is a JPEG. None if it can be shown as it is.
+pub async fn scaled_down(photo: &[u8]) -> Option<Vec<u8>> {
+    let job = Job::Photo {
+        max_side: ocr::MODEL_SIDE,
+        only_if_larger: true,
+    };
+    let smaller = process::run(&job, photo).await.ok();
+    smaller.filter(|smaller| !smaller.is_empty())
 }
 
 /// A recording for which `is_opus` holds, as WAV.

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anydoc::{
-    ConvertError, Format,
+    Format,
     model::{Block, CellSlot, Inline, LinkTarget, List, Table, checkbox_text},
 };
 use regex::bytes::Regex;
@@ -11,6 +11,8 @@ use regex::bytes::Regex;
 use super::{
     Document, ReadError, margins,
     markdown::{Gap, Markdown},
+    numbering,
+    table::{workbook, written},
 };
 
 const PARTLY_DAMAGED: &str = "Parts of this file are damaged, so some text may be missing.";
@@ -42,21 +44,23 @@ impl log::Log for Warnings {
     fn flush(&self) {}
 }
 
+/// None if it is no office file.
+pub fn format(bytes: &[u8], extension: &str) -> Option<Format> {
+    let format = Format::from_bytes(bytes).or(Format::from_extension(extension));
+    format.filter(|format| !matches!(format, Format::Csv | Format::Pdf))
+}
+
 /// It takes the process's logger, so it is only for the child.
 pub fn read(bytes: &[u8], extension: &str) -> Result<Document, ReadError> {
     log::set_logger(&WARNINGS).map_err(ReadError::unavailable)?;
     log::set_max_level(log::LevelFilter::Warn);
 
-    let format = match Format::from_bytes(bytes).or(Format::from_extension(extension)) {
-        None | Some(Format::Csv | Format::Pdf) => return Err(ReadError::Unsupported),
-        Some(format) => format,
-    };
-    let parsed = anydoc::to_document(bytes, format).map_err(|error| match error {
-        ConvertError::Unsupported(_) => ReadError::Unsupported,
-        ConvertError::Encrypted => ReadError::Encrypted,
-        ConvertError::ResourceLimit { .. } => ReadError::TooComplex,
-        _ => ReadError::Damaged,
-    })?;
+    let format = format(bytes, extension).ok_or(ReadError::Unsupported)?;
+    if matches!(format, Format::Excel | Format::Ods) {
+        return Ok(written::document(workbook::read(bytes, format)?));
+    }
+    let levelled = (format == Format::Docx).then(|| numbering::with_levels(bytes));
+    let parsed = anydoc::to_document(levelled.flatten().as_deref().unwrap_or(bytes), format)?;
 
     let mut out = Markdown::default();
     write_blocks(&mut out, &parsed.blocks, Gap::Paragraph);
@@ -72,6 +76,7 @@ pub fn read(bytes: &[u8], extension: &str) -> Result<Document, ReadError> {
     }
     let mut document = Document::of_text(out.finish());
     if WARNINGS.0.load(Ordering::Relaxed) {
+        document.is_partial = true;
         document.caveats.push(PARTLY_DAMAGED.to_owned());
     }
     if format == Format::Rtf {

@@ -8,6 +8,7 @@ use pdf_inspector::{
     PageMarkdown, PdfError, RegionText,
 };
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::{Document, Page, ReadError};
 
@@ -31,7 +32,17 @@ const DOUBTFUL_LAYOUTS: [(&str, &str); 3] = [
     ),
 ];
 
-pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
+/// What a PDF says without OCR.
+#[derive(Serialize, Deserialize)]
+pub struct Pdf {
+    pub document: Document,
+    /// The numbers of the pages that gave no text.
+    pub unread: Vec<u32>,
+    /// Some page has fonts that do not say which letters they draw.
+    pub is_garbled: bool,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Pdf, ReadError> {
     let mut pages = pdf_inspector::extract_pages_markdown_mem(bytes, None)?.pages;
     if pages.is_empty() {
         return Err(ReadError::Damaged);
@@ -39,38 +50,33 @@ pub fn read(bytes: &[u8]) -> Result<Document, ReadError> {
     complete(bytes, &mut pages)?;
 
     let (unread, read): (Vec<_>, Vec<_>) = pages.iter().partition(|page| page.markdown.is_empty());
-    if read.is_empty() {
-        let is_garbled = |page| has_reason(page, OCR_REASON_SUSPECTED_GARBLED_TEXT);
-        if pages.iter().any(is_garbled) {
-            return Err(ReadError::Garbled);
-        }
-        return Err(ReadError::Scanned);
-    }
+    let numbers = |pages: &[&PageMarkdown]| pages.iter().map(|page| page.page + 1).collect_vec();
     let mut pictured = read.clone();
     pictured.retain(|page| {
         has_reason(page, OCR_REASON_SCANNED) || has_reason(page, OCR_REASON_INVISIBLE_TEXT_LAYER)
     });
-    let mut caveats = vec![
-        caveat("Scanned, blank or unreadable, and so left out", &unread),
-        caveat(
-            "Scanned or mostly a picture, so text may be missing",
-            &pictured,
-        ),
-    ];
+    let is_a_picture = "Scanned or mostly a picture, so text may be missing";
+    let mut caveats = vec![caveat(is_a_picture, &numbers(&pictured))];
     for (what, pattern) in DOUBTFUL_LAYOUTS {
         let sign = Regex::new(pattern).expect("valid");
         let mut doubtful = read.clone();
         doubtful.retain(|page| sign.is_match(&page.markdown));
-        caveats.push(caveat(what, &doubtful));
+        caveats.push(caveat(what, &numbers(&doubtful)));
     }
     let as_page = |page: &PageMarkdown| Page {
         number: Some(page.page + 1),
         text: page.markdown.trim().to_owned(),
     };
-    Ok(Document {
-        pages: read.into_iter().map(as_page).collect(),
-        caveats: caveats.into_iter().flatten().collect(),
-        from_markup: false,
+    let is_garbled = |page| has_reason(page, OCR_REASON_SUSPECTED_GARBLED_TEXT);
+    Ok(Pdf {
+        document: Document {
+            pages: read.into_iter().map(as_page).collect(),
+            caveats: caveats.into_iter().flatten().collect(),
+            is_partial: !pictured.is_empty(),
+            from_markup: false,
+        },
+        unread: numbers(&unread),
+        is_garbled: pages.iter().any(is_garbled),
     })
 }
 
@@ -129,9 +135,8 @@ fn has_reason(page: &PageMarkdown, reason: &str) -> bool {
 }
 
 /// None if it is true of no page.
-fn caveat(what: &str, pages: &[&PageMarkdown]) -> Option<String> {
-    let mut numbers = pages.iter().take(MAX_NAMED_PAGES).map(|page| page.page + 1);
-    let numbers = numbers.join(", ");
+pub fn caveat(what: &str, pages: &[u32]) -> Option<String> {
+    let numbers = pages.iter().take(MAX_NAMED_PAGES).join(", ");
     match pages.len() {
         0 => None,
         1 => Some(format!("{what}: page {numbers}.")),

@@ -9,6 +9,7 @@ use std::{
 };
 
 use rustix::process::Signal;
+use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     process::{Child, Command},
@@ -24,8 +25,11 @@ use crate::util::process;
 /// The child limits its own processor time. This is for a machine too busy to give it that.
 const MAX_WAIT: Duration = Duration::from_mins(3);
 
+/// A database is larger than the file that it was made of.
+const MAX_OUTPUT_BYTES: u64 = 2 * MAX_BYTES;
+
 /// Bounds the memory of all children together.
-static SLOTS: Semaphore = Semaphore::const_new(3);
+pub static SLOTS: Semaphore = Semaphore::const_new(3);
 
 /// What the job made of the bytes.
 pub async fn run(job: &Job, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
@@ -42,6 +46,22 @@ pub async fn run(job: &Job, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
     }
 }
 
+/// A child's output: a line of JSON, and after it any bytes that belong to it.
+pub fn pack(facts: &impl Serialize, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
+    let json = serde_json::to_vec(facts).map_err(ReadError::unavailable)?;
+    if (json.len() + bytes.len()) as u64 >= MAX_OUTPUT_BYTES {
+        return Err(ReadError::TooComplex);
+    }
+    Ok([&json[..], b"\n", bytes].concat())
+}
+
+pub fn unpack<T: DeserializeOwned>(mut output: Vec<u8>) -> Result<(T, Vec<u8>), ReadError> {
+    let end = memchr::memchr(b'\n', &output).ok_or(ReadError::Damaged)?;
+    let facts = serde_json::from_slice(&output[..end]).map_err(ReadError::unavailable)?;
+    output.drain(..=end);
+    Ok((facts, output))
+}
+
 fn command(job: &Job) -> io::Result<Command> {
     let mut command = process::command(own_program()?);
     command
@@ -49,6 +69,7 @@ fn command(job: &Job) -> io::Result<Command> {
         .arg("--llamero-reader")
         .env_clear()
         .env(child::JOB_VARIABLE, serde_json::to_string(job)?)
+        .envs(std::env::vars_os().filter(|(name, _)| name == "TZ" || name == "TZDIR"))
         // Each thread's stack counts as memory.
         .env("RAYON_NUM_THREADS", "2")
         .stdin(Stdio::piped())
@@ -67,14 +88,17 @@ fn own_program() -> io::Result<PathBuf> {
 }
 
 /// The child reads all of its input before it writes.
-async fn exchange(mut child: Child, input: &[u8]) -> io::Result<(ExitStatus, Vec<u8>)> {
+pub async fn exchange(mut child: Child, input: &[u8]) -> io::Result<(ExitStatus, Vec<u8>)> {
     if let Some(mut stdin) = child.stdin.take() {
         // If the child has died, its status says why.
         let _ = stdin.write_all(input).await;
     }
     let mut output = Vec::new();
     if let Some(stdout) = child.stdout.take() {
-        stdout.take(MAX_BYTES).read_to_end(&mut output).await?;
+        stdout
+            .take(MAX_OUTPUT_BYTES)
+            .read_to_end(&mut output)
+            .await?;
     }
     Ok((child.wait().await?, output))
 }

@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use super::voice;
 use crate::{
-    config::Config,
-    documents::reader,
+    config::{Agent, Config},
+    documents::reader::{self, Input, Reader},
     domain::request::Request,
     model::TokenBudget,
-    tools::ConversationFiles,
+    tools::{self, ConversationFiles},
     util::{files::MIB, text},
 };
 
@@ -80,10 +80,12 @@ pub async fn attach(
     request: &mut Request,
     attachments: Vec<Attachment>,
     files: &ConversationFiles,
-    config: &Config,
+    reader: &Reader,
 ) -> Vec<String> {
+    let config = &reader.config;
     let mut adder = Adder {
         budget: budget(request, config).part(attachments.len()),
+        reader,
         request,
         files,
         config,
@@ -97,17 +99,22 @@ pub async fn attach(
 
 /// The room for all of a request's attachments.
 fn budget(request: &Request, config: &Config) -> TokenBudget {
-    let agent = match &request.agent {
-        Some(name) => config.agent(name).unwrap_or(&config.main),
-        None => &config.main,
-    };
-    TokenBudget::guessed(agent.model.window)
+    TokenBudget::guessed(agent_of(request, config).model.window)
         .part(WINDOW_PARTS)
         .beside(&request.text)
 }
 
+fn agent_of<'a>(request: &Request, config: &'a Config) -> &'a Agent {
+    let named = request
+        .agent
+        .as_ref()
+        .and_then(|name| config.agent(name).ok());
+    named.unwrap_or(&config.main)
+}
+
 struct Adder<'a> {
     request: &'a mut Request,
+    reader: &'a Reader,
     files: &'a ConversationFiles,
     config: &'a Config,
     /// For each attachment.
@@ -142,13 +149,19 @@ impl Adder<'_> {
         let path = saved.map_err(|error| format!("it could not be saved ({error})"))?;
         let saved_as = format!("{name}, saved as {}", path.display());
         if reader::image_extension(&bytes).is_some() {
-            self.request.images.push(path);
-            return Ok(format!("[Image: {saved_as}]"));
+            let agent = agent_of(self.request, self.config);
+            let photo =
+                tools::photo::look_at(name, bytes, path, self.files, self.reader, agent).await;
+            self.request.images.push(photo.shown);
+            let title = format!("[Image: {saved_as}]");
+            return Ok(photo
+                .words
+                .map_or(title.clone(), |words| self.titled(&title, &words)));
         }
 
         let Some(extension) = reader::audio_extension(name, &bytes) else {
             self.request.files.push(path);
-            return Ok(match reader::read(name, bytes, secrets).await {
+            return Ok(match self.reader.read(Input::file(name, bytes)).await {
                 Ok(document) => self.titled(&format!("[File {saved_as}]"), &document.text()),
                 Err(why) => self.report(name, &saved_as, "read", &why),
             });

@@ -47,7 +47,8 @@ pub async fn submit(
 
     let files = ConversationFiles::of(&config.data_dir, conversation);
     attachments::save_pastes(&mut request, &files).await;
-    let skipped = attachments::attach(&mut request, attachments, &files, &config).await;
+    let reader = engine.services.library.reader(&config);
+    let skipped = attachments::attach(&mut request, attachments, &files, &reader).await;
     store
         .write(move |db| enqueue(db, conversation, &request, &skipped))
         .await

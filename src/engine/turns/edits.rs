@@ -40,7 +40,8 @@ pub async fn edit(
     edited.text = config.secrets.mask(&edited.text);
     attachments::save_pastes(&mut edited, &files).await;
     // The person has already been told of those that are skipped.
-    attachments::attach(&mut edited, attachments, &files, &config).await;
+    let reader = engine.services.library.reader(&config);
+    attachments::attach(&mut edited, attachments, &files, &reader).await;
 
     let running = engine.progress_board.at(turn.request.place.address);
     let progress = running.iter().find(|progress| progress.turn == turn.id);

@@ -33,6 +33,7 @@ pub async fn pause(
         .collect();
     let models = config.all_models().into_iter().chain(&chosen);
     let models = models.chain(&config.embedding_model);
+    let models = models.chain(config.ocr.as_ref().and_then(|ocr| ocr.model()));
     let unloaded = join_all(models.map(|model| unload(hosts, model))).await;
 
     let until = match until {

@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use tracing::{error, info, warn};
 
 use crate::{
+    documents::reader::RECOGNISED_FOLDER,
     engine::Engine,
     store::{StoreError, versions::Versions},
     tools::ConversationFiles,
@@ -12,6 +13,7 @@ use crate::{
 };
 
 const INTERVAL: Duration = Duration::from_hours(1);
+const RECOGNISED_KEPT_FOR: Duration = Duration::from_hours(24);
 
 /// Runs for as long as the bot does.
 pub async fn forget_old(engine: Arc<Engine>) {
@@ -21,8 +23,12 @@ pub async fn forget_old(engine: Arc<Engine>) {
         {
             error!("{failure}");
         }
-        let versions = Versions::of(&engine.config().data_dir);
-        let _ = tokio::task::spawn_blocking(move || versions.prune()).await;
+        let data_dir = engine.config().data_dir.clone();
+        let prune_copies = move || {
+            Versions::of(&data_dir).prune();
+            prune_folder(&data_dir.join(RECOGNISED_FOLDER), RECOGNISED_KEPT_FOR);
+        };
+        let _ = tokio::task::spawn_blocking(prune_copies).await;
         tokio::time::sleep(INTERVAL).await;
     }
 }

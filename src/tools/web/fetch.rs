@@ -12,7 +12,7 @@ use url::Url;
 
 use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, read_body};
 use crate::{
-    documents::reader::{self, Input},
+    documents::reader::Input,
     domain::{effect::Effect, message::ToolSpec, tool_names},
     tools::{Call, Context, Intent, Tool, ToolError, ToolResult, reach, spec_of},
 };
@@ -46,7 +46,7 @@ impl Tool for WebFetch {
             .unwrap_or(Err(WebError::TooSlow));
         let page = fetched.map_err(|error| error.to_string())?;
 
-        match reader::read_input(page, &call.context.config.secrets).await {
+        match call.context.reader().read(page).await {
             Ok(document) => Ok(document.text().into()),
             Err(why) => Err(format!("The page cannot be read: {why}.").into()),
         }
@@ -106,7 +106,7 @@ async fn download(url: Url, response: Response) -> Result<Input, WebError> {
         bytes,
         content_type,
         url: Some(url),
-        keeps_markup: false,
+        ..Input::default()
     })
 }
 

@@ -61,6 +61,8 @@ impl Home {
         home.set(json!({
             "model": {"name": MODEL},
             "system_prompt": persona(MAIN),
+            // Or results would depend on whether tesseract is installed.
+            "runtime": {"ocr": "off"},
             "gateway": {"api_url": home.discord.url(), "allow": {"users": [MEMBER]}},
         }));
         home

@@ -5,7 +5,7 @@
 
 use super::ChatMessage;
 use crate::{
-    config::Config,
+    documents::reader::Reader,
     domain::{
         message::{PastMessage, Prompt},
         request::Request,
@@ -26,8 +26,9 @@ pub async fn of(
     instructions: &str,
     mut earlier: Vec<ChatMessage>,
     files: &ConversationFiles,
-    config: &Config,
+    reader: &Reader,
 ) -> Vec<PastMessage> {
+    let config = &reader.config;
     let agent = match &request.agent {
         Some(name) => config.agent(name).unwrap_or(&config.main),
         None => &config.main,
@@ -42,7 +43,7 @@ pub async fn of(
             ChatMessage::User { text, attachments } => {
                 let mut asked = request.clone();
                 asked.text = shortened(&text);
-                attachments::attach(&mut asked, attachments, files, config).await;
+                attachments::attach(&mut asked, attachments, files, reader).await;
                 PastMessage::User {
                     text: asked.whole_text(),
                     images: asked.images,

@@ -166,7 +166,8 @@ async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId,
 
     let config = engine.config();
     let files = ConversationFiles::of(&config.data_dir, conversation);
-    let past = history::of(&request, &chat.instructions, chat.earlier, &files, &config);
+    let reader = engine.services.library.reader(&config);
+    let past = history::of(&request, &chat.instructions, chat.earlier, &files, &reader);
     request.history = past.await;
     request.text = chat.text;
     let Some(turn) = intake::submit(engine, request, chat.attachments).await? else {
