@@ -3,10 +3,12 @@
 pub const AGENT: &str = "Agent";
 pub const ASK_USER_QUESTION: &str = "AskUserQuestion";
 pub const BASH: &str = "Bash";
+pub const CALCULATE: &str = "Calculate";
 pub const EDIT: &str = "Edit";
 pub const FIND_HELP: &str = "FindHelp";
 pub const GLOB: &str = "Glob";
 pub const GREP: &str = "Grep";
+pub const QUERY_TABLE: &str = "QueryTable";
 pub const READ: &str = "Read";
 pub const READ_CHANNEL: &str = "ReadChannel";
 pub const RECALL: &str = "Recall";
@@ -46,9 +48,15 @@ pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARC
 
 /// The tools that every agent may have, since they only help it to use its others.
 pub const COMPANIONS: [&str; 3] = [ASK_USER_QUESTION, FIND_HELP, SHOW_MORE];
+/// The tools that can always be called, but that no request pays for unless it needs them.
+pub const ON_DEMAND: [&str; 2] = [QUERY_TABLE, CALCULATE];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
-    WORKING.into_iter().chain(CONVERSATION).chain(COMPANIONS)
+    WORKING
+        .into_iter()
+        .chain(CONVERSATION)
+        .chain(ON_DEMAND)
+        .chain(COMPANIONS)
 }
 
 /// An agent's name as tools spell it. Two names with one spelling clash.

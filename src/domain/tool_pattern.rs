@@ -7,7 +7,9 @@ use itertools::Itertools;
 use super::{
     path_pattern::PathPattern,
     target::Target,
-    tool_names::{AGENT, BASH, EDIT, READ, SKILL, WRITE, asked_by, is_agent_tool, spelled},
+    tool_names::{
+        AGENT, BASH, EDIT, QUERY_TABLE, READ, SKILL, WRITE, asked_by, is_agent_tool, spelled,
+    },
     url_pattern::UrlPattern,
 };
 use crate::util::text::wildcard;
@@ -71,9 +73,9 @@ impl Pattern {
         Self::new(tool, subject)
     }
 
-    /// Whether it says anything about this tool.
+    /// Whether it says anything about this tool. What holds for `Read` holds for `QueryTable` too.
     pub fn concerns(&self, tool: &str) -> bool {
-        wildcard(&self.tool, tool)
+        wildcard(&self.tool, tool) || (tool == QUERY_TABLE && wildcard(&self.tool, READ))
     }
 
     /// For a list that allows: whether it covers this call as a whole. No subject covers a shell

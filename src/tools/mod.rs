@@ -3,6 +3,7 @@
 mod arguments;
 pub mod asking;
 mod bash;
+mod calculate;
 mod channel;
 mod conversation_files;
 pub mod documents;
@@ -21,6 +22,7 @@ mod search;
 pub mod signature;
 mod skill;
 mod spellings;
+pub mod table;
 mod todo;
 mod web;
 
@@ -295,5 +297,7 @@ pub fn built_ins(
     }
     tools.push(Arc::new(channel::SendFile));
     tools.push(Arc::new(schedule::Scheduler));
+    tools.push(Arc::new(table::QueryTable));
+    tools.push(Arc::new(calculate::Calculate));
     tools
 }

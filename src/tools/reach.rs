@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{Context, paths::ResolvedPath};
 use crate::domain::{
+    effect::Effect,
     target::Target,
     tool_names::{READ, WEB_FETCH},
     tool_pattern::Pattern,
@@ -49,6 +50,18 @@ pub fn check_redirect(context: &Context, named: &Url, next: &Url) -> Result<(), 
 /// stay closed. It looks at the disk, so call it off the async thread.
 pub fn may_read(context: &Context, tool: &str, path: &Path) -> bool {
     ResolvedPath::follow(context, path).is_ok_and(|file| file.is_open_to(tool, None))
+}
+
+/// Whether a call of `tool` that named this file would read it without anyone being asked.
+pub(super) fn may_read_unasked(context: &Context, tool: &str, file: &ResolvedPath) -> bool {
+    let target = file.target();
+    let permissions = &context.config.permissions;
+    let closes = |rule: &Pattern| rule.catches(tool, &target);
+    let is_member = !context.turn.request.person.is_owner();
+    let is_closed = permissions.deny.iter().chain(&permissions.ask).any(closes)
+        || is_member && permissions.members_deny.iter().any(closes);
+    let is_inside = file.reading().effect == Effect::Read;
+    is_inside && !is_closed && context.agent.tools.admits_call(tool, &target)
 }
 
 /// Whether the rules let `tool` show a file. An agent whose list confines `Read` to some paths

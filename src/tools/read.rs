@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, photo,
-    spec_of,
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath,
+    photo, spec_of, table,
 };
 use crate::{
-    documents::reader::{self, Document, Input},
+    documents::reader::{self, Document, Input, ReadError},
     domain::{message::ToolSpec, tool_names},
     model::TokenBudget,
 };
@@ -87,7 +87,17 @@ impl Tool for Read {
         if file.guessed {
             notes.push(format!("[Found in the workspace, as {}]", file.name));
         }
-        let document = convert(call, &arguments, file).await?;
+        let read = convert(call, &arguments, &file).await;
+        if arguments.offset.is_none() && arguments.limit.is_none() {
+            let Context { agent, config, .. } = &*call.context;
+            let input = Input::file(&file.name, file.bytes);
+            let room = call.budget.beside(&notes.concat());
+            if let Some(shape) = table::in_place_of_rows(input, &read, agent, config, room).await {
+                notes.push(shape);
+                return Ok(notes.join("\n").into());
+            }
+        }
+        let document = read.map_err(|why| format!("{} cannot be read: {why}.", file.name))?;
         if document.from_markup {
             notes.push(WITHOUT_MARKUP.to_owned());
         }
@@ -136,7 +146,7 @@ async fn show_image(call: &Call, file: File) -> ToolResult {
     })
 }
 
-async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Document, String> {
+async fn convert(call: &Call, arguments: &Arguments, file: &File) -> Result<Document, ReadError> {
     let keeps_markup = match &arguments.markup {
         Some(wanted) => wanted == true || wanted == "true",
         None if reader::is_mail_or_calendar(&file.name, &file.bytes) => false,
@@ -145,10 +155,9 @@ async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Docum
     };
     let input = Input {
         keeps_markup,
-        ..Input::file(&file.name, file.bytes)
+        ..Input::file(&file.name, file.bytes.clone())
     };
-    let read = call.context.reader().read(input).await;
-    read.map_err(|why| format!("{} cannot be read: {why}.", file.name))
+    call.context.reader().read(input).await
 }
 
 /// The part that the arguments ask for.

@@ -68,6 +68,7 @@ mod slips;
 mod steering;
 mod storage;
 mod subagents;
+mod tables;
 mod times;
 mod tools;
 mod transcripts;

@@ -176,10 +176,10 @@ impl Toolset {
             let spec = tool.spec();
             if agent.tools.offers(&spec.name) && availability.allows(&spec.name) {
                 toolset.built_ins.push(OfferedTool {
+                    is_listed: !tool_names::ON_DEMAND.contains(&spec.name.as_str()),
                     spec,
                     tool,
                     server: None,
-                    is_listed: true,
                 });
             }
         }

@@ -7,7 +7,8 @@ use crate::{
     config::{problem::KeyLocation, syntax::read::List},
     domain::{
         tool_names::{
-            self, AGENT, BASH, EDIT, GLOB, GREP, READ, SCHEDULE, SEND_FILE, SKILL, WEB_FETCH, WRITE,
+            self, AGENT, BASH, EDIT, GLOB, GREP, QUERY_TABLE, READ, SCHEDULE, SEND_FILE, SKILL,
+            WEB_FETCH, WRITE,
         },
         tool_pattern::Pattern,
         url_pattern::UrlPattern,
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// The tools whose rules take a path.
-const FILE_TOOLS: [&str; 6] = [READ, GLOB, GREP, WRITE, EDIT, SEND_FILE];
+const FILE_TOOLS: [&str; 7] = [READ, QUERY_TABLE, GLOB, GREP, WRITE, EDIT, SEND_FILE];
 const SCHEDULE_ACTIONS: [&str; 4] = ["remind", "job", "list", "cancel"];
 
 /// What a list may name besides the built-in tools.

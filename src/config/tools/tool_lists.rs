@@ -75,6 +75,8 @@ impl ToolList {
         for tool in tool_names::COMPANIONS {
             self.grant(tool);
         }
+        // It touches nothing.
+        self.grant(tool_names::CALCULATE);
     }
 
     /// Adds a server with all its tools, unless the list already names some of them.

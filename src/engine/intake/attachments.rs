@@ -161,10 +161,17 @@ impl Adder<'_> {
 
         let Some(extension) = reader::audio_extension(name, &bytes) else {
             self.request.files.push(path);
-            return Ok(match self.reader.read(Input::file(name, bytes)).await {
-                Ok(document) => self.titled(&format!("[File {saved_as}]"), &document.text()),
-                Err(why) => self.report(name, &saved_as, "read", &why),
-            });
+            let title = format!("[File {saved_as}]");
+            let read = self.reader.read(Input::file(name, bytes.clone())).await;
+            let agent = agent_of(self.request, self.config);
+            let (file, room) = (Input::file(name, bytes), self.budget.beside(&title));
+            let shape = tools::table::in_place_of_rows(file, &read, agent, self.config, room).await;
+            return Ok(
+                match shape.map_or(read.map(|document| document.text()), Ok) {
+                    Ok(content) => self.titled(&title, &content),
+                    Err(why) => self.report(name, &saved_as, "read", &why),
+                },
+            );
         };
         Ok(match voice::hear(self.config, extension, bytes).await {
             Ok(words) if is_quoted => {

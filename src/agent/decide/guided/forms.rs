@@ -55,6 +55,7 @@ pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> 
 fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
     let form = |name| CallForm::of(spec, name);
     match spec.name.as_str() {
+        name if tool_names::ON_DEMAND.contains(&name) => Vec::new(),
         // A small model that can write a plan does so in place of the work.
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
         tool_names::FIND_HELP
