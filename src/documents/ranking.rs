@@ -41,6 +41,8 @@ pub struct Passage {
     pub file: PathBuf,
     pub page: Option<u32>,
     pub text: String,
+    /// The warnings of its file's reader, if there are any.
+    pub caveats: String,
     /// Those of the query's words that it has, or that its file's name has.
     pub matched: Vec<SearchWord>,
     pub is_close_in_meaning: bool,
@@ -179,8 +181,10 @@ impl<'a> Ranking<'a> {
             }
         }
         let stored = self.index.passage(id)?;
+        let file = self.index.file(id.file())?;
         Ok(Passage {
-            file: self.index.file(id.file())?.path,
+            file: file.path,
+            caveats: file.caveats,
             page: stored.page,
             text: stored.text,
             matched,

@@ -23,6 +23,7 @@ use crate::{
 /// One transaction takes this much text, or whatever was read in this time.
 const BATCH_BYTES: u64 = MIB;
 const BATCH_TIME: Duration = Duration::from_millis(500);
+const MAX_CAVEAT_CHARACTERS: usize = 400;
 
 /// Returns how many files there are. Those that have not changed are not opened.
 pub async fn bring_up_to_date(reader: &Reader) -> Result<usize, IndexError> {
@@ -57,6 +58,7 @@ async fn remove_gone_and_list_changed(
 ) -> Result<(usize, Vec<ListedFile>), IndexError> {
     let settings = config.clone();
     index::with(&config.data_dir, move |index| {
+        index.set_ocr(settings.ocr.as_ref().map_or("", |ocr| ocr.name()))?;
         let stamps = index.stamps()?;
         let listed = listing::list(&settings);
         let gone = stamps.keys().filter(|path| !listed.contains_key(*path));
@@ -94,10 +96,10 @@ impl Failure {
 
 /// None if a later try may go better.
 async fn read(file: ListedFile, reader: &Reader) -> Option<ReadFile> {
-    let passages = match passages_of(&file, reader).await {
-        Ok(passages) => Ok(passages),
+    let failure = match passages_of(&file, reader).await {
+        Ok(read) => return Some(read),
         // Photos and empty files lie among documents, and nobody expects them to be found.
-        Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => Ok(Vec::new()),
+        Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => None,
         Err(why) => {
             warn!(
                 "The document {} cannot be read: {why}.",
@@ -106,13 +108,18 @@ async fn read(file: ListedFile, reader: &Reader) -> Option<ReadFile> {
             if !why.is_lasting() {
                 return None;
             }
-            Err(why.to_string())
+            Some(format!("was not searched: {why}."))
         }
     };
-    Some(ReadFile { file, passages })
+    Some(ReadFile {
+        file,
+        passages: Vec::new(),
+        caveats: String::new(),
+        failure,
+    })
 }
 
-async fn passages_of(file: &ListedFile, reader: &Reader) -> Result<Vec<PageText>, Failure> {
+async fn passages_of(file: &ListedFile, reader: &Reader) -> Result<ReadFile, Failure> {
     if file.bytes > reader::MAX_BYTES {
         return Err(ReadError::TooLarge.into());
     }
@@ -125,11 +132,18 @@ async fn passages_of(file: &ListedFile, reader: &Reader) -> Result<Vec<PageText>
         ..Input::file(&name, bytes)
     };
     let document = reader.read(input).await?;
-    for caveat in &document.caveats {
-        warn!("Of the document {name}, not all can be searched. {caveat}");
-    }
+    let caveats = text::clip(&document.caveats.join(" "), MAX_CAVEAT_CHARACTERS);
+    let failure = document.is_partial.then(|| {
+        warn!("Of the document {name}, not all can be searched. {caveats}");
+        format!("was not searched in full. {caveats}")
+    });
     let passages = spawn_blocking(move || cut(&document));
-    Ok(passages.await.map_err(io::Error::from)?)
+    Ok(ReadFile {
+        file: file.clone(),
+        passages: passages.await.map_err(io::Error::from)?,
+        caveats,
+        failure,
+    })
 }
 
 fn cut(document: &Document) -> Vec<PageText> {

@@ -28,6 +28,25 @@ fn a_model_reads_only_the_scanned_pages_and_only_once() {
 }
 
 #[test]
+fn search_tells_of_a_page_that_was_not_read_and_finds_it_once_there_is_ocr() {
+    let home = Home::new();
+    home.write(
+        "workspace/documents/lease.pdf",
+        pdf(&["The rent is 900.", ""]),
+    );
+    for query in ["query: rent", "query: cat"] {
+        let told = home.result("SearchDocuments", query);
+        assert_eq!(told.matches("left out: page 2").count(), 1, "{told}");
+    }
+    read_by(&home, VISION);
+    home.result("SearchDocuments", "query: cat")
+        .has("One cat")
+        .has("Recognised");
+    home.result("SearchDocuments", "query: dog")
+        .lacks("lease.pdf");
+}
+
+#[test]
 fn a_model_that_cannot_see_is_not_let_make_a_text_up() {
     let home = Home::new();
     read_by(&home, TINY);

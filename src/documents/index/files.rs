@@ -9,7 +9,7 @@ use std::{
 
 use rusqlite::{Connection, OptionalExtension, Result, Row, TransactionBehavior};
 
-use super::{FileId, Index, PassageId};
+use super::{FileId, Index, NUMBER_BITS, PassageId};
 use crate::{
     documents::listing::{ListedFile, Stamp},
     util::text::search_words,
@@ -21,16 +21,21 @@ pub struct PageText {
     pub text: String,
 }
 
-/// A file, with its passages or the reason why it has none.
+/// A file, with its passages.
 pub struct ReadFile {
     pub file: ListedFile,
-    pub passages: Result<Vec<PageText>, String>,
+    pub passages: Vec<PageText>,
+    /// The reader's warnings, as sentences.
+    pub caveats: String,
+    /// If any of its text is missing: why, in a sentence that goes on from its name.
+    pub failure: Option<String>,
 }
 
 /// A file as it was when it was read.
 pub struct IndexedFile {
     pub path: PathBuf,
     pub stamp: Stamp,
+    pub caveats: String,
 }
 
 impl Index {
@@ -57,11 +62,12 @@ impl Index {
     }
 
     pub fn file(&self, id: FileId) -> Result<IndexedFile> {
-        let sql = "SELECT path, stamp FROM files WHERE id = ?";
+        let sql = "SELECT path, stamp, caveats FROM files WHERE id = ?";
         self.0.prepare_cached(sql)?.query_row([id.0], |row| {
             Ok(IndexedFile {
                 path: path_in(row)?,
                 stamp: Stamp(row.get(1)?),
+                caveats: row.get(2)?,
             })
         })
     }
@@ -81,7 +87,25 @@ impl Index {
         self.0.query_row(sql, [count], |row| row.get(0))
     }
 
-    /// The files that could not be read, and why.
+    /// If another OCR read the files so far, those that may have pictures count as changed.
+    pub fn set_ocr(&mut self, name: &str) -> Result<()> {
+        let mut same = self.0.prepare("SELECT 1 FROM ocr WHERE name = ?")?;
+        if same.exists([name])? {
+            return Ok(());
+        }
+        drop(same);
+        let outdate = "
+            UPDATE files SET stamp = '' WHERE failure IS NOT NULL OR caveats != '' OR NOT EXISTS
+            (SELECT 1 FROM passages WHERE passages.id = files.id << ?)";
+        self.write(|connection| {
+            connection.execute(outdate, [NUMBER_BITS])?;
+            connection
+                .execute("UPDATE ocr SET name = ?", [name])
+                .map(drop)
+        })
+    }
+
+    /// The files that could not be read in full, each with its `failure`.
     pub fn failures(&self) -> Result<Vec<(PathBuf, String)>> {
         let sql = "SELECT path, failure FROM files WHERE failure IS NOT NULL";
         let mut statement = self.0.prepare(sql)?;
@@ -125,11 +149,12 @@ fn remove(connection: &Connection, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn add(connection: &Connection, ReadFile { file, passages }: &ReadFile) -> Result<()> {
+fn add(connection: &Connection, read: &ReadFile) -> Result<()> {
+    let ReadFile { file, passages, .. } = read;
     let title = file.title();
     let path = file.path.as_os_str().as_bytes();
-    let sql = "INSERT INTO files (path, title, stamp, failure) VALUES (?, ?, ?, ?)";
-    let row = (path, &title, &file.stamp.0, passages.as_ref().err());
+    let sql = "INSERT INTO files (path, title, stamp, caveats, failure) VALUES (?, ?, ?, ?, ?)";
+    let row = (path, &title, &file.stamp.0, &read.caveats, &read.failure);
     let file_id = FileId(connection.prepare_cached(sql)?.insert(row)?);
 
     let mut add_passage = connection.prepare_cached("INSERT INTO passages VALUES (?, ?, ?)")?;
@@ -137,7 +162,7 @@ fn add(connection: &Connection, ReadFile { file, passages }: &ReadFile) -> Resul
         connection.prepare_cached("INSERT INTO words (rowid, text) VALUES (?, ?)")?;
     let mut add_vector = connection.prepare_cached("INSERT INTO vectors VALUES (?, NULL)")?;
     let [first, last] = file_id.passage_ids();
-    for (id, PageText { page, text }) in (first..=last).zip(passages.iter().flatten()) {
+    for (id, PageText { page, text }) in (first..=last).zip(passages) {
         let words = search_words::of_text(&format!("{title}\n{text}"));
         add_passage.execute((id, page, text))?;
         add_words.execute((id, words.join(" ")))?;

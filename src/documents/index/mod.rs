@@ -25,7 +25,7 @@ use crate::util;
 /// Its name in the data folder.
 pub const FILE: &str = "documents.db";
 /// Raise it when the tables change, or how files become passages and words. All is then read again.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// How many bits of a passage's id are its number within its file.
 const NUMBER_BITS: u32 = 22;

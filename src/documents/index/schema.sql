@@ -3,7 +3,8 @@ CREATE TABLE files (
     path BLOB NOT NULL UNIQUE,
     title TEXT NOT NULL,
     stamp TEXT NOT NULL,
-    failure TEXT                          -- why it could not be read
+    caveats TEXT NOT NULL,                -- the reader's warnings
+    failure TEXT                          -- what of it is not searched, and why
 );
 CREATE INDEX files_unread ON files (id) WHERE failure IS NOT NULL;
 
@@ -19,3 +20,7 @@ CREATE INDEX vectors_missing ON vectors (id) WHERE vector IS NULL;
 -- One row: the model that made the vectors.
 CREATE TABLE embedding (model TEXT NOT NULL);
 INSERT INTO embedding VALUES ('');
+
+-- One row: what read the scans and photos.
+CREATE TABLE ocr (name TEXT NOT NULL);
+INSERT INTO ocr VALUES ('');

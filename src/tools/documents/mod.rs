@@ -101,7 +101,7 @@ pub fn show(
 ) -> (Vec<Source>, String) {
     let mut sources = Vec::new();
     let mut texts = Vec::new();
-    for passage in passages {
+    for (position, passage) in passages.iter().enumerate() {
         let file = name_of(context, &passage.file);
         let name = match passage.page {
             Some(page) => format!("{file}, page {page}"),
@@ -109,7 +109,14 @@ pub fn show(
         };
         // The settings may have gained a secret since the file was read.
         let masked = context.config.secrets.mask(&passage.text);
-        let whole = format!("[From {name}]\n{masked}\n\n");
+        let is_warned = passages[..position]
+            .iter()
+            .any(|it| it.file == passage.file);
+        let warning = match &*passage.caveats {
+            caveats if caveats.is_empty() || is_warned => String::new(),
+            caveats => format!("[{}]\n", context.config.secrets.mask(caveats)),
+        };
+        let whole = format!("[From {name}]\n{warning}{masked}\n\n");
         if !sources.is_empty() && !budget.holds(&whole) {
             break;
         }
@@ -177,11 +184,12 @@ async fn remarks(
     let failures = context.library.failures().await?.into_iter();
     let telling = failures
         .filter(|(file, _)| found.passages.is_empty() || is_named(file))
+        .filter(|(file, _)| found.passages.first().is_none_or(|best| best.file != *file))
         .sorted_by_cached_key(|(file, _)| !is_named(file))
         .filter(|(file, _)| is_visible(context, file));
     for (file, why) in telling.take(MAX_NAMED_FAILURES) {
         let name = name_of(context, &file);
-        remarks.push(format!("[{name} was not searched: {why}.]"));
+        remarks.push(format!("[{name} {why}]"));
     }
     Ok(remarks)
 }
