@@ -18,6 +18,7 @@ mod retrieval;
 mod scale;
 mod size;
 mod speed;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -25,7 +26,7 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: [(&str, Benchmark); 18] = [
+const BENCHMARKS: [(&str, Benchmark); 19] = [
     ("latency", speed::latency),
     ("size", size::footprint),
     ("prompt", size::prompt),
@@ -39,6 +40,7 @@ const BENCHMARKS: [(&str, Benchmark); 18] = [
     ("clients", http::crowd),
     ("replies", replies::odd_and_large),
     ("reading", reading::files),
+    ("tables", tables::sums),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),
