@@ -20,6 +20,7 @@ mod scale;
 mod servers;
 mod size;
 mod speed;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -46,6 +47,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("clients", http::crowd),
     ("replies", replies::odd_and_large),
     ("reading", reading::files),
+    ("tables", tables::sums),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),

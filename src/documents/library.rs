@@ -19,6 +19,7 @@ use super::{
     index::{self, Index, IndexError},
     probe::Absence,
     ranking::{Found, Query, Ranking},
+    reader::{Reader, Viewer},
     tracked_folder::TrackedFolder,
 };
 use crate::{
@@ -43,6 +44,7 @@ pub struct Library {
     folders: Mutex<HashMap<PathBuf, Arc<TrackedFolder>>>,
     lookups: Arc<Semaphore>,
     embedding: Embedding,
+    viewer: Arc<dyn Viewer>,
     embeddings: Chore,
 }
 
@@ -57,15 +59,28 @@ struct Survey {
 }
 
 impl Library {
-    pub fn new(config: Arc<Config>, embedder: Arc<dyn Embedder>, tasks: Tasks) -> Arc<Self> {
+    pub fn new(
+        config: Arc<Config>,
+        models: Arc<impl Embedder + Viewer + 'static>,
+        tasks: Tasks,
+    ) -> Arc<Self> {
         Arc::new(Self {
             tasks,
             config: RwLock::new(config),
             folders: Mutex::default(),
             lookups: Arc::new(Semaphore::new(MAX_LOOKUPS)),
-            embedding: Embedding::new(embedder),
+            embedding: Embedding::new(models.clone()),
+            viewer: models,
             embeddings: Chore::default(),
         })
+    }
+
+    /// For any file, among the documents or not.
+    pub fn reader(&self, config: &Arc<Config>) -> Reader {
+        Reader {
+            config: config.clone(),
+            viewer: self.viewer.clone(),
+        }
     }
 
     /// Takes over settings that were read again.
@@ -312,8 +327,9 @@ impl Library {
         if !config.all_document_folders().any(is_wanted) {
             return;
         }
-        let scanned = match tracked.scan(&config).await {
-            Err(IndexError::Discarded) => tracked.scan(&config).await,
+        let reader = self.reader(&config);
+        let scanned = match tracked.scan(&reader).await {
+            Err(IndexError::Discarded) => tracked.scan(&reader).await,
             result => result,
         };
         if let Err(error) = scanned {

@@ -16,7 +16,7 @@ use super::{
     listing::{self, Entry, ListedFile},
     passages,
     probe::{self, Absence},
-    reader::{self, Document, ReadError},
+    reader::{self, Document, Input, ReadError, Reader},
     watch::Watch,
 };
 use crate::{
@@ -27,6 +27,7 @@ use crate::{
 /// One transaction takes this much text, or whatever was read in this time.
 const BATCH_BYTES: u64 = MIB;
 const BATCH_TIME: Duration = Duration::from_millis(500);
+const MAX_CAVEAT_CHARACTERS: usize = 400;
 
 /// What came of a scan.
 pub struct Scanned {
@@ -44,10 +45,11 @@ struct Difference {
 
 /// Files that have not changed are not opened.
 pub async fn bring_up_to_date(
-    config: &Arc<Config>,
+    reader: &Reader,
     folder: &Path,
     watch: &Arc<Watch>,
 ) -> Result<Result<Scanned, Absence>, IndexError> {
+    let config = &reader.config;
     let compared = index::with(&config.data_dir, {
         let (config, folder, watch) = (config.clone(), folder.to_owned(), watch.clone());
         move |index| remove_gone_and_list_changed(index, &config, &folder, &watch)
@@ -62,7 +64,7 @@ pub async fn bring_up_to_date(
     let changed_count = to_read.len();
     let mut batch = Batch::new();
     for file in to_read {
-        match read(file, config).await {
+        match read(file, reader).await {
             Some(read) => batch.add(read),
             None => scanned.is_watched = false,
         }
@@ -85,6 +87,7 @@ fn remove_gone_and_list_changed(
     folder: &Path,
     watch: &Watch,
 ) -> rusqlite::Result<Result<Difference, Absence>> {
+    index.set_ocr(config.ocr.as_ref().map_or("", |ocr| ocr.name()))?;
     let wanted: Vec<_> = config.all_document_folders().map(|it| &it.path).collect();
     for other in index.folders()?.iter().filter(|it| !wanted.contains(it)) {
         index.remove_folder(other)?;
@@ -148,11 +151,11 @@ impl Failure {
 }
 
 /// None if a later try may go better.
-async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
-    let passages = match passages_of(&file, config).await {
-        Ok(passages) => Ok(passages),
+async fn read(file: ListedFile, reader: &Reader) -> Option<ReadFile> {
+    let failure = match passages_of(&file, reader).await {
+        Ok(read) => return Some(read),
         // Photos and empty files lie among documents, and nobody expects them to be found.
-        Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => Ok(Vec::new()),
+        Err(Failure::Reading(ReadError::Unsupported | ReadError::NoText)) => None,
         Err(why) => {
             warn!(
                 "The document {} cannot be read: {why}.",
@@ -161,13 +164,18 @@ async fn read(file: ListedFile, config: &Config) -> Option<ReadFile> {
             if !why.is_lasting() {
                 return None;
             }
-            Err(why.to_string())
+            Some(format!("was not searched: {why}."))
         }
     };
-    Some(ReadFile { file, passages })
+    Some(ReadFile {
+        file,
+        passages: Vec::new(),
+        caveats: String::new(),
+        failure,
+    })
 }
 
-async fn passages_of(file: &ListedFile, config: &Config) -> Result<Vec<PageText>, Failure> {
+async fn passages_of(file: &ListedFile, reader: &Reader) -> Result<ReadFile, Failure> {
     if file.bytes > reader::MAX_BYTES {
         return Err(ReadError::TooLarge.into());
     }
@@ -175,26 +183,29 @@ async fn passages_of(file: &ListedFile, config: &Config) -> Result<Vec<PageText>
     let bytes = spawn_blocking(move || opened.read(reader::MAX_BYTES + 1));
     let bytes = bytes.await.map_err(io::Error::from)??;
     let name = file.path.to_string_lossy().into_owned();
-    let document = reader::read(&name, bytes, &config.secrets).await?;
-    for caveat in &document.caveats {
-        warn!("Of the document {name}, not all can be searched. {caveat}");
-    }
-    let extension = file.path.extension().unwrap_or_default();
-    let is_table = ["csv", "tsv"]
-        .iter()
-        .any(|it| extension.eq_ignore_ascii_case(it));
-    let passages = spawn_blocking(move || cut(&document, is_table));
-    Ok(passages.await.map_err(io::Error::from)?)
+    let input = Input {
+        tidies_tables: true,
+        ..Input::file(&name, bytes)
+    };
+    let document = reader.read(input).await?;
+    let caveats = text::clip(&document.caveats.join(" "), MAX_CAVEAT_CHARACTERS);
+    let failure = document.is_partial.then(|| {
+        warn!("Of the document {name}, not all can be searched. {caveats}");
+        format!("was not searched in full. {caveats}")
+    });
+    let passages = spawn_blocking(move || cut(&document));
+    Ok(ReadFile {
+        file: file.clone(),
+        passages: passages.await.map_err(io::Error::from)?,
+        caveats,
+        failure,
+    })
 }
 
-fn cut(document: &Document, is_table: bool) -> Vec<PageText> {
+fn cut(document: &Document) -> Vec<PageText> {
     let mut all = Vec::new();
     for page in &document.pages {
-        let texts = if is_table {
-            passages::cut_rows(&page.text)
-        } else {
-            passages::cut(&page.text)
-        };
+        let texts = passages::cut(&page.text);
         let page = page.number;
         all.extend(texts.into_iter().map(|text| PageText { page, text }));
     }

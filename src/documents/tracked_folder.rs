@@ -14,6 +14,7 @@ use super::{
     chore::Chore,
     index::IndexError,
     probe::{Absence, Identity, Probe},
+    reader::Reader,
     scan::{self, Scanned},
     watch::Watch,
 };
@@ -92,13 +93,14 @@ impl TrackedFolder {
     }
 
     /// Brings the index up to date. What it has of a folder that is absent stays.
-    pub async fn scan(&self, config: &Arc<Config>) -> Result<(), IndexError> {
+    pub async fn scan(&self, reader: &Reader) -> Result<(), IndexError> {
+        let config = &reader.config;
         self.distrust_index();
         let Ok(identity) = self.look(SCAN_PATIENCE).await else {
             return Ok(());
         };
         let watch = self.watch.get_or_init(|| Arc::new(Watch::new()));
-        let scanned = scan::bring_up_to_date(config, &self.folder, watch).await?;
+        let scanned = scan::bring_up_to_date(reader, &self.folder, watch).await?;
         self.log(scanned.as_ref().err().cloned());
 
         let mut state = self.state.lock();

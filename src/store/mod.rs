@@ -31,6 +31,7 @@ mod sql;
 mod tallies;
 mod turns;
 mod undelivered;
+pub mod versions;
 mod watermark;
 
 use std::{

@@ -3,6 +3,7 @@
 mod arguments;
 pub mod asking;
 mod bash;
+mod calculate;
 mod channel;
 mod conversation_files;
 pub mod documents;
@@ -11,6 +12,7 @@ mod locate;
 mod memory;
 pub mod notes;
 mod paths;
+pub mod photo;
 pub mod policy;
 pub mod reach;
 mod read;
@@ -20,6 +22,7 @@ mod search;
 pub mod signature;
 mod skill;
 mod spellings;
+pub mod table;
 mod todo;
 mod web;
 
@@ -38,7 +41,7 @@ pub use self::{
 };
 use crate::{
     config::{Agent, Config, DocumentFolder},
-    documents::Library,
+    documents::{Library, reader::Reader},
     domain::{
         effect::Effect,
         event::EventReporter,
@@ -205,6 +208,10 @@ impl Context {
         logging::masked(&self.config.secrets.mask(text))
     }
 
+    pub fn reader(&self) -> Reader {
+        self.library.reader(&self.config)
+    }
+
     pub fn may_leave_workspace(&self) -> bool {
         self.config.allow_traversal && self.turn.request.person.is_owner()
     }
@@ -296,5 +303,7 @@ pub fn built_ins(
     }
     tools.push(Arc::new(channel::SendFile));
     tools.push(Arc::new(schedule::Scheduler));
+    tools.push(Arc::new(table::QueryTable));
+    tools.push(Arc::new(calculate::Calculate));
     tools
 }

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of,
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath,
+    photo, spec_of, table,
 };
 use crate::{
-    documents::reader::{self, Document, Input},
+    documents::reader::{self, Document, Input, ReadError},
     domain::{message::ToolSpec, tool_names},
     model::TokenBudget,
 };
@@ -86,7 +87,17 @@ impl Tool for Read {
         if file.guessed {
             notes.push(format!("[Found in the workspace, as {}]", file.name));
         }
-        let document = convert(call, &arguments, file).await?;
+        let read = convert(call, &arguments, &file).await;
+        if arguments.offset.is_none() && arguments.limit.is_none() {
+            let Context { agent, config, .. } = &*call.context;
+            let input = Input::file(&file.name, file.bytes);
+            let room = call.budget.beside(&notes.concat());
+            if let Some(shape) = table::in_place_of_rows(input, &read, agent, config, room).await {
+                notes.push(shape);
+                return Ok(notes.join("\n").into());
+            }
+        }
+        let document = read.map_err(|why| format!("{} cannot be read: {why}.", file.name))?;
         if document.from_markup {
             notes.push(WITHOUT_MARKUP.to_owned());
         }
@@ -122,28 +133,31 @@ async fn show_image(call: &Call, file: File) -> ToolResult {
         PathBuf::from(&name)
     } else {
         let saved = files
-            .save_masked(&name, file.bytes, &context.config.secrets)
+            .save_masked(&name, file.bytes.clone(), &context.config.secrets)
             .await;
         saved.map_err(|error| format!("{name} could not be copied: {error}."))?
     };
+    let reader = context.reader();
+    let photo = photo::look_at(&name, file.bytes, copy, files, &reader, &context.agent).await;
+    let words = photo.words.unwrap_or_default();
     Ok(Output {
-        images: vec![copy],
-        ..Output::from(format!("[Image: {name}]"))
+        images: vec![photo.shown],
+        ..Output::from(format!("[Image: {name}]\n{words}").trim_end())
     })
 }
 
-async fn convert(call: &Call, arguments: &Arguments, file: File) -> Result<Document, String> {
+async fn convert(call: &Call, arguments: &Arguments, file: &File) -> Result<Document, ReadError> {
     let keeps_markup = match &arguments.markup {
         Some(wanted) => wanted == true || wanted == "true",
+        None if reader::is_mail_or_calendar(&file.name, &file.bytes) => false,
         // An edit must quote the file as it is written.
         None => file.is_in_workspace && call.context.agent.tools.offers(tool_names::EDIT),
     };
     let input = Input {
         keeps_markup,
-        ..Input::file(&file.name, file.bytes)
+        ..Input::file(&file.name, file.bytes.clone())
     };
-    let read = reader::read_input(input, &call.context.config.secrets).await;
-    read.map_err(|why| format!("{} cannot be read: {why}.", file.name))
+    call.context.reader().read(input).await
 }
 
 /// The part that the arguments ask for.

@@ -5,13 +5,15 @@ use std::{path::Path, sync::Arc, time::Duration};
 use tracing::{error, info, warn};
 
 use crate::{
+    documents::reader::RECOGNISED_FOLDER,
     engine::Engine,
-    store::StoreError,
+    store::{StoreError, versions::Versions},
     tools::ConversationFiles,
     util::{files, text, time},
 };
 
 const INTERVAL: Duration = Duration::from_hours(1);
+const RECOGNISED_KEPT_FOR: Duration = Duration::from_hours(24);
 
 /// Runs for as long as the bot does.
 pub async fn forget_old(engine: Arc<Engine>) {
@@ -21,6 +23,12 @@ pub async fn forget_old(engine: Arc<Engine>) {
         {
             error!("{failure}");
         }
+        let data_dir = engine.config().data_dir.clone();
+        let prune_copies = move || {
+            Versions::of(&data_dir).prune();
+            prune_folder(&data_dir.join(RECOGNISED_FOLDER), RECOGNISED_KEPT_FOR);
+        };
+        let _ = tokio::task::spawn_blocking(prune_copies).await;
         tokio::time::sleep(INTERVAL).await;
     }
 }

@@ -102,7 +102,7 @@ pub fn show(
 ) -> (Vec<Source>, String) {
     let mut sources = Vec::new();
     let mut texts = Vec::new();
-    for passage in passages {
+    for (position, passage) in passages.iter().enumerate() {
         let file = name_of(context, &passage.file);
         let name = match passage.page {
             Some(page) => format!("{file}, page {page}"),
@@ -110,7 +110,14 @@ pub fn show(
         };
         // The settings may have gained a secret since the file was read.
         let masked = context.config.secrets.mask(&passage.text);
-        let whole = format!("[From {name}]\n{masked}\n\n");
+        let is_warned = passages[..position]
+            .iter()
+            .any(|it| it.file == passage.file);
+        let warning = match &*passage.caveats {
+            caveats if caveats.is_empty() || is_warned => String::new(),
+            caveats => format!("[{}]\n", context.config.secrets.mask(caveats)),
+        };
+        let whole = format!("[From {name}]\n{warning}{masked}\n\n");
         if !sources.is_empty() && !budget.holds(&whole) {
             break;
         }
@@ -192,7 +199,8 @@ async fn remarks(
         remarks.push(INCOMPLETE.to_owned());
     }
     let query = query.outside_of(&found.absent);
-    let found_nothing = found.passages.is_empty();
+    // The best passage comes with its own warning.
+    let best = found.passages.first().map(|best| best.file.clone());
     let telling = context.library.failures(move |failures| {
         let is_named = |file: &Path| {
             let name = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -201,7 +209,10 @@ async fn remarks(
         };
         failures
             .into_iter()
-            .filter(|(file, _)| found_nothing || is_named(file))
+            .filter(|(file, _)| {
+                best.as_ref()
+                    .is_none_or(|best| is_named(file) && best != file)
+            })
             .sorted_by_cached_key(|(file, _)| !is_named(file))
             .filter(|(file, _)| (query.is_visible)(file))
             .take(MAX_NAMED_FAILURES)
@@ -209,7 +220,7 @@ async fn remarks(
     });
     for (file, why) in telling.await? {
         let name = name_of(context, &file);
-        remarks.push(format!("[{name} was not searched: {why}.]"));
+        remarks.push(format!("[{name} {why}]"));
     }
     Ok(remarks)
 }
