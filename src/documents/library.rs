@@ -135,6 +135,21 @@ impl Library {
         self.survey(patience).await.absent
     }
 
+    /// The files that pass, unless the index has more than `most` in all. `passes` may look at the disk.
+    pub async fn few_files(
+        &self,
+        most: u32,
+        passes: impl Fn(&Path) -> bool + Send + 'static,
+    ) -> Result<Vec<PathBuf>, IndexError> {
+        self.in_time(move |index| {
+            let mut paths = index.paths(most + 1)?;
+            let are_few = paths.len() <= most as usize;
+            paths.retain(|path| are_few && passes(path));
+            Ok(paths)
+        })
+        .await
+    }
+
     /// What `choose` makes of the files that could not be read, each with its reason. It may look
     /// at the disk.
     pub async fn failures<T: Send + 'static>(

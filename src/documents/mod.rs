@@ -5,7 +5,7 @@ mod embedding;
 mod index;
 mod library;
 mod listing;
-mod passages;
+pub mod passages;
 mod probe;
 mod ranking;
 pub mod reader;

@@ -18,6 +18,7 @@ pub const SEARCH_DOCUMENTS: &str = "SearchDocuments";
 pub const SEND_FILE: &str = "SendFile";
 pub const SHOW_MORE: &str = "ShowMore";
 pub const SKILL: &str = "Skill";
+pub const SUMMARIZE: &str = "Summarize";
 pub const TODO_WRITE: &str = "TodoWrite";
 pub const USE_TOOL: &str = "UseTool";
 pub const WEB_FETCH: &str = "WebFetch";
@@ -49,7 +50,7 @@ pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARC
 /// The tools that every agent may have, since they only help it to use its others.
 pub const COMPANIONS: [&str; 3] = [ASK_USER_QUESTION, FIND_HELP, SHOW_MORE];
 /// The tools that can always be called, but that no request pays for unless it needs them.
-pub const ON_DEMAND: [&str; 2] = [QUERY_TABLE, CALCULATE];
+pub const ON_DEMAND: [&str; 3] = [QUERY_TABLE, CALCULATE, SUMMARIZE];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
     WORKING

@@ -8,7 +8,8 @@ use super::{
     path_pattern::PathPattern,
     target::Target,
     tool_names::{
-        AGENT, BASH, EDIT, QUERY_TABLE, READ, SKILL, WRITE, asked_by, is_agent_tool, spelled,
+        AGENT, BASH, EDIT, QUERY_TABLE, READ, SKILL, SUMMARIZE, WRITE, asked_by, is_agent_tool,
+        spelled,
     },
     url_pattern::UrlPattern,
 };
@@ -73,9 +74,11 @@ impl Pattern {
         Self::new(tool, subject)
     }
 
-    /// Whether it says anything about this tool. What holds for `Read` holds for `QueryTable` too.
+    /// Whether it says anything about this tool. What holds for `Read` holds for the other tools
+    /// that read one file.
     pub fn concerns(&self, tool: &str) -> bool {
-        wildcard(&self.tool, tool) || (tool == QUERY_TABLE && wildcard(&self.tool, READ))
+        wildcard(&self.tool, tool)
+            || ([QUERY_TABLE, SUMMARIZE].contains(&tool) && wildcard(&self.tool, READ))
     }
 
     /// For a list that allows: whether it covers this call as a whole. No subject covers a shell

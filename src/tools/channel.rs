@@ -18,7 +18,7 @@ use crate::{
 
 /// Discord's limit.
 const MAX_UPLOAD_BYTES: u64 = 10 * MIB;
-const DEFAULT_MESSAGES: usize = 50;
+const MIN_MESSAGES: usize = 50;
 const MAX_MESSAGES: usize = 300;
 
 /// Shows what people have said in the channel, also when they did not speak to the bot.
@@ -41,34 +41,60 @@ impl Tool for ReadChannel {
         )
     }
 
+    fn outlasts_a_restart(&self) -> bool {
+        true
+    }
+
     async fn run(&self, call: &Call) -> ToolResult {
         let ReadArguments { since, limit } = call.parse()?;
         let context = &call.context;
         let zone = &context.config.zone;
-        let (since, default_limit) = match start_time(&since, zone)? {
-            Some(since) => (since, MAX_MESSAGES),
-            None => (Timestamp::UNIX_EPOCH, DEFAULT_MESSAGES),
-        };
-        let limit = limit.unwrap_or(default_limit).min(MAX_MESSAGES);
+        let start = start_time(&since, zone)?;
+        let most = limit.unwrap_or(MAX_MESSAGES).min(MAX_MESSAGES);
         let platform = context
             .platform
             .as_ref()
             .ok_or("There is no channel here.")?;
         let history = platform
-            .history(&context.turn.request.place, since, limit)
+            .history(
+                &context.turn.request.place,
+                start.unwrap_or(Timestamp::UNIX_EPOCH),
+                most,
+            )
             .await;
-        let messages = history.map_err(|failure| {
+        let mut messages = history.map_err(|failure| {
             format!("{failure}. The bot needs the Read Message History permission.")
         })?;
 
+        let fetched = messages.len();
+        if start.is_none() && limit.is_none() {
+            messages.drain(..first_missed(&messages, &context.turn.request.person.name));
+        }
         if messages
             .iter()
             .any(|message| message.rank == Some(Rank::Member))
         {
             context.mark_shared().await?;
         }
-        Ok(transcript(&messages, zone).into())
+        let mut text = transcript(&messages, zone);
+        if fetched == MAX_MESSAGES && messages.len() == fetched {
+            text += &format!("\n[Only the latest {MAX_MESSAGES} messages. Say so.]");
+        }
+        Ok(Output {
+            summary_focus: Some(String::new()),
+            ..text.into()
+        })
     }
+}
+
+/// The position after the person's last message but the one that asks, or that of the latest few.
+fn first_missed(messages: &[ChannelMessage], person: &str) -> usize {
+    let latest_few = messages.len().saturating_sub(MIN_MESSAGES);
+    let before_asking = &messages[..messages.len().saturating_sub(1)];
+    let last_own = before_asking
+        .iter()
+        .rposition(|message| message.speaker == person);
+    last_own.unwrap_or(0).min(latest_few)
 }
 
 fn start_time(since: &str, zone: &TimeZone) -> Result<Option<Timestamp>, String> {

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::excerpt;
 use crate::{
     documents::reader,
     domain::ids::ConversationId,
@@ -78,6 +79,29 @@ impl ConversationFiles {
     pub fn was_sent_as(saved: &Path, name: &str) -> bool {
         let spelled = |name: &str| name.to_lowercase().replace(".jpg", ".jpeg");
         saved == Path::new(name) || spelled(&Self::given_name(saved)) == spelled(&safe_name(name))
+    }
+
+    /// Like `fit`, but with the passages that fit these words, if any do.
+    pub async fn fit_to(
+        &self,
+        words: &str,
+        name: &str,
+        text: String,
+        budget: TokenBudget,
+    ) -> String {
+        if !budget.holds(&text)
+            && let Ok(path) = self.save(name, text.clone().into_bytes()).await
+            && let Some(passages) = excerpt::for_words(
+                &text,
+                words,
+                &format!("Read {} for all.", path.display()),
+                budget,
+            )
+            .await
+        {
+            return passages;
+        }
+        self.fit(name, text, budget).await
     }
 
     /// The text if it fits, and otherwise its start, its end and the path of the whole.

@@ -8,6 +8,7 @@ mod channel;
 mod conversation_files;
 pub mod documents;
 mod edit;
+pub mod excerpt;
 mod locate;
 mod memory;
 pub mod notes;
@@ -22,6 +23,7 @@ mod search;
 pub mod signature;
 mod skill;
 mod spellings;
+mod summarize;
 pub mod table;
 mod todo;
 mod web;
@@ -75,6 +77,11 @@ pub trait Tool: Send + Sync {
         false
     }
 
+    /// Whether a call that a restart has interrupted is simply made again.
+    fn outlasts_a_restart(&self) -> bool {
+        false
+    }
+
     /// Carries out a call that the policy has allowed.
     async fn run(&self, call: &Call) -> ToolResult;
 }
@@ -120,6 +127,8 @@ pub struct Output {
     pub images: Vec<PathBuf>,
     /// What a server sent, if the text puts it otherwise.
     pub sent: Option<String>,
+    /// If the text is too long, it is summarised with an eye to this, and not shortened.
+    pub summary_focus: Option<String>,
 }
 
 impl Output {
@@ -131,6 +140,7 @@ impl Output {
             sources: Vec::new(),
             images: Vec::new(),
             sent: None,
+            summary_focus: None,
         }
     }
 
@@ -305,5 +315,6 @@ pub fn built_ins(
     tools.push(Arc::new(schedule::Scheduler));
     tools.push(Arc::new(table::QueryTable));
     tools.push(Arc::new(calculate::Calculate));
+    tools.push(Arc::new(summarize::Summarize));
     tools
 }

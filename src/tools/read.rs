@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Call, Context, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath,
-    photo, spec_of, table,
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult, arguments, excerpt,
+    paths::ResolvedPath, photo, spec_of, table,
 };
 use crate::{
     documents::reader::{self, Document, Input, ReadError},
@@ -43,6 +43,10 @@ struct Arguments {
     #[serde(default)]
     #[schemars(skip)]
     markup: Option<Value>,
+    // Prefetching sets it, to get the passages of a long text that fit these words.
+    #[serde(default)]
+    #[schemars(skip)]
+    about: String,
 }
 
 /// A file that has been loaded.
@@ -101,11 +105,18 @@ impl Tool for Read {
         if document.from_markup {
             notes.push(WITHOUT_MARKUP.to_owned());
         }
-        notes.push(excerpt(
-            &document,
-            &arguments,
-            call.budget.beside(&notes.concat()),
-        )?);
+        let room = call.budget.beside(&notes.concat());
+        let mut passages = None;
+        if !arguments.about.is_empty() && !room.holds(&document.text()) {
+            passages = excerpt::for_words(
+                &document.text(),
+                &arguments.about,
+                "Read the file for the rest.",
+                room,
+            )
+            .await;
+        }
+        notes.push(passages.map_or_else(|| asked_for(&document, &arguments, room), Ok)?);
         Ok(notes.join("\n").into())
     }
 }
@@ -161,7 +172,7 @@ async fn convert(call: &Call, arguments: &Arguments, file: &File) -> Result<Docu
 }
 
 /// The part that the arguments ask for.
-fn excerpt(
+fn asked_for(
     document: &Document,
     arguments: &Arguments,
     budget: TokenBudget,

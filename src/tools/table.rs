@@ -27,6 +27,7 @@ use crate::{
 const MAX_SQL_BYTES: usize = 10_000;
 const TOO_LARGE: &str =
     "[Too large to show. For any sum, count or row, call QueryTable. Do not guess.]";
+const NO_ROWS: &str = "No rows.";
 const CHART_NAME: &str = "chart.png";
 
 /// Runs one query on a CSV file or a workbook. The rules for `Read` bind it too.
@@ -162,6 +163,33 @@ fn columns(shape: &Shape) -> String {
     tables.join("; ")
 }
 
+/// The text of a query's result, taken apart again.
+pub struct Report<'a> {
+    /// Such as "the 83 rows that fit in data (2000 rows)".
+    pub over: &'a str,
+    pub remarks: Vec<&'a str>,
+    pub columns: Vec<&'a str>,
+    pub rows: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Report<'a> {
+    pub fn read(text: &'a str) -> Option<Self> {
+        let in_brackets = |line: &'a str| line.strip_prefix('[')?.strip_suffix(']');
+        let mut remarks = text.lines().filter_map(in_brackets);
+        let (_, over) = remarks.next()?.rsplit_once(", over ")?;
+        let lines = text
+            .lines()
+            .filter(|line| in_brackets(line).is_none() && *line != NO_ROWS);
+        let mut rows = lines.map(|line| line.split(" | ").collect());
+        Some(Self {
+            over,
+            remarks: remarks.collect(),
+            columns: rows.next()?,
+            rows: rows.collect(),
+        })
+    }
+}
+
 /// What was computed and from how many rows, whatever casts doubt on it, and the result.
 fn report(name: &str, sql: &str, shape: &Shape, answer: &Answer) -> String {
     let lower = sql.to_lowercase();
@@ -207,7 +235,7 @@ fn report(name: &str, sql: &str, shape: &Shape, answer: &Answer) -> String {
         lines.push(cells.join(" | "));
     }
     if answer.count == 0 {
-        lines.push("No rows.".to_owned());
+        lines.push(NO_ROWS.to_owned());
     } else if answer.count > answer.rows.len() {
         lines.push(format!(
             "[Only the first {} of {} rows.]",

@@ -10,6 +10,7 @@ mod claims;
 mod figures;
 mod markup;
 pub mod no_reply;
+pub mod parts_read;
 
 use itertools::Itertools;
 
@@ -96,6 +97,9 @@ pub async fn with_remarks(
     }
     remarks.extend(fine_print(&steps));
     if outcome.status == Status::Done {
+        if agent_run.is_top() {
+            remarks.extend(parts_read::remarks(&steps));
+        }
         remarks.extend(citations::line(&task.words, &outcome.text, &steps));
     }
 

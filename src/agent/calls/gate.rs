@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::{FutureExt, future::try_join_all};
 use itertools::Itertools;
 use serde_json::Value;
 use tracing::{Instrument, info_span};
@@ -13,7 +13,9 @@ use super::{
     approval,
     delegate::Delegate,
     permission::{self, Doubts},
-    repeats, unseen_ids, wording,
+    repeats,
+    summary::Summary,
+    unseen_ids, wording,
 };
 use crate::{
     agent::{
@@ -229,8 +231,9 @@ impl<'a> Gate<'a> {
             call: request.id.clone(),
         };
         let is_resumable = matches!(&understood, Ok(call) if call.intent.effect.is_resumable());
+        let can_start_over = matches!(&understood, Ok(call) if call.tool.outlasts_a_restart());
         // Any other tool may have done its work.
-        if steps.contains(&started) && !is_resumable {
+        if steps.contains(&started) && !is_resumable && !can_start_over {
             return Err(INTERRUPTED.into());
         }
         let mut results = steps.iter().filter_map(Step::as_result);
@@ -254,11 +257,29 @@ impl<'a> Gate<'a> {
             return tool.run(&call).await;
         }
         let agent_run = self.agent_run;
-        let _working = agent_run.clock.working();
         agent_run.emit(EventKind::ToolStarted(request.name.clone()));
-        let result = tool.run(&call).await;
+        let result = self.run(tool.as_ref(), &request.name, &call).await;
         agent_run.emit(EventKind::ToolEnded(request.name.clone()));
         result
+    }
+
+    async fn run(&self, tool: &(dyn Tool + '_), name: &str, call: &Call) -> ToolResult {
+        let agent_run = self.agent_run;
+        let working = agent_run.clock.working();
+        let mut output = tool.run(call).await?;
+        drop(working);
+        if let Some(focus) = &output.summary_focus {
+            let summary = Summary {
+                agent_run,
+                tool: name,
+                focus,
+            };
+            output.text = summary
+                .within(agent_run.mask(&output.text), self.budget)
+                .boxed()
+                .await?;
+        }
+        Ok(output)
     }
 
     /// Whether the model insists on an id that nobody has seen. The first time, it is only told.

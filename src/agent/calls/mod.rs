@@ -7,5 +7,6 @@ pub mod direct_request;
 pub mod gate;
 pub mod permission;
 pub mod repeats;
+mod summary;
 pub mod unseen_ids;
 pub mod wording;

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::{briefing, earlier, heading, prefetch, saved_notes, sent_files::SentFiles, vision};
+use super::{
+    briefing, earlier, heading, on_demand, prefetch, saved_notes, sent_files::SentFiles, vision,
+};
 use crate::{
     agent::{
         agent_run::AgentRun, answer::no_reply, decide::connection, error::RunError,
@@ -13,6 +15,7 @@ use crate::{
     },
     domain::{
         ids::TurnId,
+        message::CallMode,
         step::{self, Step},
     },
     store::StoreError,
@@ -34,8 +37,9 @@ pub async fn begin(
     saved_notes::tell_new(agent_run, journal).await?;
     let briefing = briefing::gather(agent_run, toolset, &task.words).await?;
     let earlier = earlier::gather(agent_run).await?;
-    let shortlist = shortlist(agent_run, toolset, &task.words);
     let (prefetched, task) = with_files(agent_run, toolset, task).await?;
+    let is_native = abilities.call_mode(&agent_run.model) == CallMode::Native;
+    let shortlist = shortlist(agent_run, toolset, &task, prefetched.as_ref(), is_native);
 
     let (told_turns, news) = news(agent_run).await?;
     let (message, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
@@ -84,16 +88,50 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
     };
     let steps = [
         briefing::gather(agent_run, toolset, &request.text).await?,
-        shortlist(agent_run, toolset, &request.text),
+        shortlist(
+            agent_run,
+            toolset,
+            &task,
+            prefetched.as_ref(),
+            abilities.call_mode(&agent_run.model) == CallMode::Native,
+        ),
         prefetched,
         Some(joined),
     ];
     Ok(steps.into_iter().flatten().collect())
 }
 
-fn shortlist(agent_run: &AgentRun, toolset: &Toolset, words: &str) -> Option<Step> {
-    let text = toolset.help.shortlist(words).offer()?;
-    Some(Step::Shortlist {
+/// Guided mode makes the calls of on-demand tools by code, and is not told of them.
+fn shortlist(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    task: &Task,
+    prefetched: Option<&Step>,
+    is_native: bool,
+) -> Option<Step> {
+    let attached = agent_run
+        .request()
+        .files
+        .iter()
+        .map(|path| path.display().to_string());
+    let mut files: Vec<_> = attached
+        .filter(|path| task.attached.contains(path))
+        .collect();
+    let mut shown = task.attached.clone();
+    if let Some(Step::Prefetched { sources, text }) = prefetched {
+        files.extend(sources.iter().map(|source| source.name.clone()));
+        shown = format!("{shown}\n{text}");
+    }
+    let tools =
+        on_demand::lines(agent_run, toolset, &task.words, &files, &shown).filter(|_| is_native);
+    let text = toolset
+        .help
+        .shortlist(&task.words)
+        .offer()
+        .into_iter()
+        .chain(tools)
+        .join("\n");
+    (!text.is_empty()).then(|| Step::Shortlist {
         text: agent_run.mask(&text),
     })
 }

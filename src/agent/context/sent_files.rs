@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::prefetch::mentions::{self, FileMention};
 use crate::{
     agent::{agent_run::AgentRun, task::Task},
-    documents::reader::{Input, Reader},
+    documents::reader::{Input, Reader, table},
     domain::{request::Mode, tool_names},
     store::StoreError,
     tools::ConversationFiles,
@@ -49,6 +49,11 @@ impl SentFiles {
             sent.images.extend(saved.images);
         }
         Ok(sent)
+    }
+
+    pub fn newest_table(&self) -> Option<String> {
+        let mut paths = self.files.iter().map(|path| path.display().to_string());
+        paths.find(|path| table::is_table(path))
     }
 
     /// The newest file that was sent under this name.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::{
     agent::{agent_run::AgentRun, team::toolset::Toolset},
     config::{Agent, Model},
+    documents::reader,
     domain::outbox::OutboxItem,
     store::StoreError,
     tools::Output,
@@ -53,6 +54,9 @@ pub async fn report_unseen_images(
             "[You cannot see images. The helper {} can, and gets them with its task.]",
             delegate.name
         ));
+    }
+    if agent_run.request().attached.contains(reader::RECOGNISED) {
+        return Ok("[You cannot see images, and have only their words.]".to_owned());
     }
     if agent_run.is_top() {
         let request = agent_run.request();

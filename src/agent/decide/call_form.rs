@@ -70,6 +70,10 @@ impl CallForm {
         self
     }
 
+    pub fn reads_files(&self) -> bool {
+        [tool_names::READ, tool_names::SEARCH_DOCUMENTS].contains(&&*self.tool)
+    }
+
     /// With its file before it, a small model would search the others at random.
     pub fn only_finds_files(&self) -> bool {
         let finders = [

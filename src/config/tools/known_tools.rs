@@ -8,7 +8,7 @@ use crate::{
     domain::{
         tool_names::{
             self, AGENT, BASH, EDIT, GLOB, GREP, QUERY_TABLE, READ, SCHEDULE, SEND_FILE, SKILL,
-            WEB_FETCH, WRITE,
+            SUMMARIZE, WEB_FETCH, WRITE,
         },
         tool_pattern::Pattern,
         url_pattern::UrlPattern,
@@ -18,7 +18,16 @@ use crate::{
 
 /// The tools whose rules take a path.
 const SCHEDULE_ACTIONS: [&str; 5] = ["remind", "job", "list", "change", "cancel"];
-const FILE_TOOLS: [&str; 7] = [READ, QUERY_TABLE, GLOB, GREP, WRITE, EDIT, SEND_FILE];
+const FILE_TOOLS: [&str; 8] = [
+    READ,
+    QUERY_TABLE,
+    SUMMARIZE,
+    GLOB,
+    GREP,
+    WRITE,
+    EDIT,
+    SEND_FILE,
+];
 
 /// What a list may name besides the built-in tools.
 pub struct KnownTools<'a> {

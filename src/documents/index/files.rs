@@ -95,6 +95,12 @@ impl Index {
         })
     }
 
+    /// The first files that could be read.
+    pub fn paths(&self, most: u32) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT path FROM files WHERE failure IS NULL ORDER BY path LIMIT ?";
+        self.0.prepare(sql)?.query_map([most], path_in)?.collect()
+    }
+
     pub fn has_more_passages_than(&self, count: u32) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM passages LIMIT 1 OFFSET ?)";
         self.0.query_row(sql, [count], |row| row.get(0))

@@ -35,7 +35,7 @@ use self::{child::Job, format::Content};
 pub use self::{
     error::ReadError,
     format::{audio_extension, image_extension, is_document, is_mail_or_calendar, is_opus},
-    ocr::{FOLDER as RECOGNISED_FOLDER, Viewer},
+    ocr::{FOLDER as RECOGNISED_FOLDER, RECOGNISED, Viewer},
 };
 use crate::{
     config::Config,

@@ -18,7 +18,8 @@ pub const FOLDER: &str = "recognised";
 pub const MODEL_SIDE: u16 = 2048;
 const TESSERACT_SIDE: u16 = 4096;
 const MAX_PAGES: usize = 50;
-const RECOGNISED: &str = "Recognised from a picture, so letters and digits may be wrong";
+/// The warning that comes with recognised text.
+pub const RECOGNISED: &str = "Recognised from a picture, so letters and digits may be wrong";
 
 /// The way to a model that sees.
 #[async_trait]

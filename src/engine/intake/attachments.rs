@@ -168,7 +168,7 @@ impl Adder<'_> {
             let shape = tools::table::in_place_of_rows(file, &read, agent, self.config, room).await;
             return Ok(
                 match shape.map_or(read.map(|document| document.text()), Ok) {
-                    Ok(content) => self.titled(&title, &content),
+                    Ok(content) => self.fitted(&title, &content).await,
                     Err(why) => self.report(name, &saved_as, "read", &why),
                 },
             );
@@ -193,6 +193,23 @@ impl Adder<'_> {
         let notice = format!("I saved `{name}`, but could not {verb} it: {why}.");
         self.notices.push(notice);
         format!("[File {saved_as}. You cannot {verb} it: {why}. Do not guess what it says.]")
+    }
+
+    /// Like `titled`, but of a long text the passages that fit the message, if any do.
+    async fn fitted(&self, title: &str, content: &str) -> String {
+        let room = self.budget.beside(title);
+        if !room.holds(content)
+            && let Some(passages) = tools::excerpt::for_words(
+                content,
+                &self.request.text,
+                "Read the file for the rest.",
+                room,
+            )
+            .await
+        {
+            return format!("{title}\n{passages}");
+        }
+        self.titled(title, content)
     }
 
     /// The title, and as much of the content as fits under it.

@@ -27,6 +27,7 @@ const MAX_QUERY_WORDS: usize = 48;
 /// How long a search waits for files that are still being read.
 const PATIENCE: Duration = Duration::from_secs(8);
 const MAX_NAME_CHARACTERS: usize = 200;
+const MAX_TITLES: u32 = 30;
 const MAX_NAMED_FAILURES: usize = 3;
 const NOTHING: &str = "Nothing found in the documents.";
 const NOTHING_ELSEWHERE: &str = "No other document fits.";
@@ -69,6 +70,24 @@ impl Tool for SearchDocuments {
             ..Output::from(text.trim())
         })
     }
+}
+
+/// What the documents that this run may see are called, if they are few enough to choose among.
+pub async fn titles(context: &Arc<Context>) -> Vec<String> {
+    let viewer = context.clone();
+    let files = context
+        .library
+        .few_files(MAX_TITLES, move |file| is_visible(&viewer, file));
+    let title = |file: &Path| {
+        text::label(&context.mask(&file.file_stem().unwrap_or_default().to_string_lossy()))
+    };
+    files
+        .await
+        .unwrap_or_default()
+        .iter()
+        .map(|file| title(file))
+        .unique()
+        .collect()
 }
 
 /// A search among the files that this run may see.
@@ -174,7 +193,7 @@ fn is_all_reading_closed(context: &Context) -> bool {
 /// What the passages may lack. Files that could not be read are named where the answer may be in
 /// one of them.
 async fn remarks(
-    context: &Context,
+    context: &Arc<Context>,
     query: &Query,
     found: &Found,
 ) -> Result<Vec<String>, IndexError> {
@@ -194,6 +213,12 @@ async fn remarks(
             NOTHING_ELSEWHERE
         };
         remarks.push(nothing.to_owned());
+        let titles = titles(context).await.join(", ");
+        if !titles.is_empty() {
+            remarks.push(format!(
+                "[If one of these may have it, search for its title: {titles}]"
+            ));
+        }
     }
     if found.is_incomplete {
         remarks.push(INCOMPLETE.to_owned());

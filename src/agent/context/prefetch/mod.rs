@@ -70,7 +70,7 @@ pub async fn gather(
     } else {
         Vec::new()
     };
-    let mut wanted = files(toolset, &named);
+    let mut wanted = files(toolset, &named, &task.words);
     wanted.extend(links(agent_run, toolset));
     let mut allowed = Vec::new();
     for one in wanted {
@@ -183,9 +183,15 @@ async fn named_files(
 }
 
 /// Those that `Read` can open, and those that are missing.
-fn files<'a>(toolset: &'a Toolset, named: &[(String, Located)]) -> Vec<Wanted<'a>> {
+fn files<'a>(toolset: &'a Toolset, named: &[(String, Located)], words: &str) -> Vec<Wanted<'a>> {
     let Some(tool) = toolset.tool(tool_names::READ) else {
         return Vec::new();
+    };
+    // An edit must quote the file as it is written.
+    let about = if toolset.tool(tool_names::EDIT).is_some() {
+        ""
+    } else {
+        words
     };
     let paths = named.iter().filter_map(|(name, located)| match located {
         Located::At(path) => Some((path, false)),
@@ -197,7 +203,7 @@ fn files<'a>(toolset: &'a Toolset, named: &[(String, Located)]) -> Vec<Wanted<'a
         .take(MAX_FILES)
         .map(|(name, is_missing)| Wanted {
             tool,
-            arguments: json!({"path": name}),
+            arguments: json!({"path": name, "about": about}),
             name: name.clone(),
             is_missing,
         });
@@ -283,7 +289,9 @@ async fn run_tool(
     let output = output?;
     let text = agent_run.mask(&output.text);
     let files = &agent_run.context.conversation_files;
-    let text = files.fit("page.txt", text, budget).await;
+    let text = files
+        .fit_to(agent_run.context.task(), "page.txt", text, budget)
+        .await;
     Ok(Output { text, ..output })
 }
 

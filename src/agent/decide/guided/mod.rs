@@ -6,6 +6,7 @@
 //! model's, for the same journal, gate and recovery. Then the [`answer`] is put together.
 
 mod answer;
+mod at_hand;
 mod cutting;
 mod examples;
 mod forms;
@@ -21,7 +22,7 @@ use futures_util::FutureExt;
 
 use self::handlers::{Handler, Work};
 pub use self::reading::goes_to;
-use super::attempt::Attempt;
+use super::{attempt::Attempt, call_form::CallForm};
 use crate::{
     agent::{
         agent_run::AgentRun,
@@ -120,6 +121,18 @@ async fn work_on(
 ) -> Result<Next, RunError> {
     let first_result = step::finished_calls(progress.steps).next();
     let call = |call| Next::Step(Step::Reply(Reply::calling(vec![call])));
+    let is_a_question = progress.part.kind == Kind::Question;
+    let only_answers = matches!(work, Work::Chat)
+        || is_a_question
+            && matches!(work, Work::Tools(forms) if forms.iter().any(CallForm::reads_files));
+    if only_answers {
+        if let Some(next) = at_hand::next(attempt, progress).boxed().await? {
+            return Ok(next);
+        }
+        if let Some(next) = at_hand::by_title(attempt, progress).boxed().await? {
+            return Ok(next);
+        }
+    }
     Ok(match (work, first_result) {
         (Work::Chat, _) => Next::Talk,
         _ if progress.part.kind == Kind::Prohibition => Next::Said(LEFT_ALONE.to_owned()),

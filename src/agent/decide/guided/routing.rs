@@ -15,6 +15,7 @@ use crate::{
         context::{
             known::{Freshness, Known},
             last_exchange::LastExchange,
+            on_demand::Sum,
             prefetch::mentions,
         },
         decide::{attempt::Attempt, repair},
@@ -47,6 +48,14 @@ pub async fn route<'a>(
         && !is_plainly_for(attempt, handler, words).await?
     {
         (handler, kind) = pick(attempt, handlers, words, &hints, last, Some(handler)).await?;
+    }
+
+    // What has been read already needs nobody to read it, and dates need no calendar to be counted.
+    let has_text = !attached_names(attempt).is_empty();
+    let counts_days =
+        matches!(Sum::of(attempt.agent_run, words), Some(Sum::Days(..))) && hints.is_empty();
+    if kind == Kind::Question && (handler.is_catch_all() && has_text || counts_days) {
+        handler = &handlers[0];
     }
 
     // A remark may report that a known thing is done with. Anything else that wants nothing is talk.

@@ -26,7 +26,7 @@ use tokio::task::spawn_blocking;
 pub use self::{
     chart::Chart,
     query::Answer,
-    shape::{Column, Shape, sql_name},
+    shape::{Column, Kind, Shape, Table, sql_name},
 };
 use super::{ReadError, child::Job, format, process};
 use crate::util::secrets::Secrets;

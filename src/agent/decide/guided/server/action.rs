@@ -192,6 +192,12 @@ pub(super) async fn pick<'a>(
     let is_all_explained = (&(&own_words - &explained) - &things_nouns)
         .iter()
         .all(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    // A question that names neither a thing nor a tool is about how things stand.
+    if is_question && named.is_empty() && explained.is_empty() {
+        narrow(&mut actions, |action| {
+            naming::sounds_like_listing(&action.tool.spec.name)
+        });
+    }
     let verb = terms::of_text(words).into_iter().next();
     let said = &own_words | &nouns;
     narrow(&mut actions, |action| {

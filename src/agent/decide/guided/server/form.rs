@@ -81,6 +81,9 @@ pub(super) async fn fill_in(
 
     let mut answers = words.to_owned();
     for arguments in &mut all {
+        arguments
+            .values_mut()
+            .for_each(|value| form.trim_order(value));
         arguments.retain(|name, value| form.has_grounds(name, value));
         form.drop_repeats(arguments);
         for (name, field, _) in form.open.iter().filter(|(.., is_required)| *is_required) {
@@ -368,6 +371,28 @@ impl<'s> Form<'s> {
                     !choices(field).is_empty() || !own.is_subset(&self.action.vocabulary);
                 says_anything && 2 * own.iter().filter(is_said).count() > own.len()
             }
+        }
+    }
+
+    /// A small model may copy the whole order, from its verb to the place that it names.
+    fn trim_order(&self, value: &mut Value) {
+        let words: Vec<_> = value
+            .as_str()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect();
+        let own = &self.spare - &self.errand.field_of_work();
+        let is_own = |word: &&str| !which::stems(word).is_disjoint(&own);
+        let is_whole_order = self.words.split_whitespace().next() == words.first().copied()
+            && !words.last().is_some_and(is_own);
+        let rest = words.get(1..).unwrap_or_default();
+        if let Some((first, last)) = rest
+            .iter()
+            .position(is_own)
+            .zip(rest.iter().rposition(is_own))
+            .filter(|_| is_whole_order)
+        {
+            *value = rest[first..=last].join(" ").into();
         }
     }
 

@@ -1,0 +1,96 @@
+//! The built-in tools that a request is told of only when its message or its files call for them.
+
+use itertools::Itertools;
+use jiff::{Timestamp, ZonedDateTime, civil::Date};
+
+use crate::{
+    agent::{
+        agent_run::AgentRun,
+        team::{signature, toolset::Toolset},
+    },
+    documents::reader::table,
+    domain::tool_names::{CALCULATE, QUERY_TABLE, SUMMARIZE},
+    tools::excerpt,
+    util::text::terms,
+    when,
+};
+
+/// A longer message brings a text, whose numbers are seldom to be worked with.
+const MAX_SUM_BYTES: usize = 400;
+
+/// A line for each of them. `files` are the names of those at hand, and `shown` what came of them.
+pub fn lines(
+    agent_run: &AgentRun,
+    toolset: &Toolset,
+    words: &str,
+    files: &[String],
+    shown: &str,
+) -> Option<String> {
+    let wanted = [
+        (QUERY_TABLE, files.iter().any(|name| table::is_table(name))),
+        (CALCULATE, Sum::of(agent_run, words).is_some()),
+        (SUMMARIZE, excerpt::part_in(shown).is_some()),
+    ];
+    let tools = wanted
+        .iter()
+        .filter(|(_, is_wanted)| *is_wanted)
+        .filter_map(|(name, _)| toolset.tool(name));
+    let lines = tools
+        .map(|tool| format!("- {}", signature::line(&tool.spec, &[])))
+        .join("\n");
+    (!lines.is_empty())
+        .then(|| format!("[For the next message you can also call these tools]\n{lines}"))
+}
+
+/// What a question may want to have worked out.
+pub enum Sum {
+    /// The days from the first date to the second.
+    Days(Date, Date),
+    OfNumbers,
+}
+
+impl Sum {
+    pub fn of(agent_run: &AgentRun, words: &str) -> Option<Self> {
+        let now = Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone());
+        (words.len() <= MAX_SUM_BYTES).then(|| Self::at(&now, words))?
+    }
+
+    fn at(now: &ZonedDateTime, words: &str) -> Option<Self> {
+        let mentions = when::mentions(words, now);
+        let rest = mentions
+            .iter()
+            .fold(words.to_owned(), |rest, it| rest.replace(&it.words, " "));
+        let stems = terms::of_text(&rest);
+        let counts_days = stems
+            .iter()
+            .tuple_windows()
+            .any(|(how, much)| how == "how" && much == "long")
+            || stems
+                .iter()
+                .tuple_windows()
+                .any(|(many, unit)| many == "mani" && ["day", "week"].contains(&unit.as_str()));
+        let days = mentions
+            .iter()
+            .filter(|it| it.has_day)
+            .map(|it| it.moment.date());
+        let days: Vec<_> = days.filter(|_| counts_days).collect();
+        match days[..] {
+            [first, second] => Some(Self::Days(first, second)),
+            [only]
+                if stems
+                    .iter()
+                    .any(|it| ["until", "till", "sinc", "to"].contains(&it.as_str())) =>
+            {
+                Some(Self::Days(only.min(now.date()), only.max(now.date())))
+            }
+            _ => {
+                let is_number = |word: &&str| {
+                    word.trim_start_matches(|c: char| !c.is_alphanumeric())
+                        .starts_with(|c: char| c.is_ascii_digit())
+                };
+                let numbers = rest.split([' ', '+', '*', '/']).filter(is_number).count();
+                (numbers >= 2).then_some(Self::OfNumbers)
+            }
+        }
+    }
+}
