@@ -29,6 +29,9 @@ use crate::{
 
 /// What the model is told before the person's words.
 pub const ANSWERED: &str = "The person answered: ";
+/// The way out of a question that would take any message for its answer.
+const NEVER_MIND: &str = "Never mind";
+const LEFT_ALONE: &str = "I have left that as it is.";
 const ANSWER_TIME: Duration = Duration::from_mins(30);
 pub const MAX_OPTIONS: usize = 10;
 const MAX_QUESTION_CHARACTERS: usize = 1500;
@@ -87,10 +90,15 @@ impl Tool for AskUserQuestion {
         }
         .within_limits();
         let unanswered = |text: &str| Output::new(CallOutcome::Unanswered, text);
-        Ok(match ask(&call.context, &call.id, &asking).await? {
+        let mut shown = asking.clone();
+        if shown.options.is_empty() {
+            shown.options.push(NEVER_MIND.to_owned());
+        }
+        Ok(match ask(&call.context, &call.id, &shown).await? {
             None => unanswered(&in_words(&asking.text, &asking.options)),
+            Some(Resolution::Answered(answer)) if answer == NEVER_MIND => unanswered(LEFT_ALONE),
             Some(Resolution::Answered(answer)) => format!("{ANSWERED}{answer}").into(),
-            Some(Resolution::PassedOver) => unanswered("I have left that as it is."),
+            Some(Resolution::PassedOver) => unanswered(LEFT_ALONE),
             Some(Resolution::Lapsed) => {
                 unanswered("I got no answer, so I have left that as it is.")
             }

@@ -127,3 +127,13 @@ fn a_servers_form_is_put_to_the_person_and_can_be_declined() {
 fn seeded_kills_show_each_question_and_each_answer_once() {
     assert_eq!(question_crash::run(&Home::new(), 1, 6), (0, 0));
 }
+
+#[test]
+fn a_question_without_options_can_be_waved_away() {
+    let home = Home::new();
+    garden::shared(&home, "{}");
+    let bot = home.start();
+    bot.begin(owner("Sow."), [call("AskUserQuestion", "question: When?")]);
+    bot.press(OWNER, &bot.button("Never mind"), "Never mind");
+    bot.sees("I have left that as it is.");
+}
