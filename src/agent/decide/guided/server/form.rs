@@ -129,8 +129,15 @@ impl<'s> Form<'s> {
             .unwrap_or_default();
         let unnamed = &(&all_words - &of_times) - &of_subject;
         let mut spare = &unnamed - &action.vocabulary;
-        // "Add something to the diary" names the agent's field of work, and no title.
-        if spare.is_subset(&errand.field_of_work()) {
+        // "Add something to the diary" has a verb and the agent's field of work, and no title.
+        let mut framing = errand.field_of_work();
+        framing.extend(
+            terms::of_text(words)
+                .into_iter()
+                .take(1)
+                .filter(|_| all_words.len() > 1),
+        );
+        if spare.is_subset(&framing) {
             spare.clear();
         }
 
