@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
 
 use super::{
-    Errand, subjects,
+    Errand, slots, subjects,
     which::{self, Match},
 };
 use crate::{
@@ -110,15 +110,23 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
         });
     }
 
-    let shown = matches
-        .iter()
-        .take(MAX_ROWS)
-        .map(|found| line(errand, found.thing, all))
-        .join("\n");
+    let rows = matches.iter().take(MAX_ROWS).map(|found| line(errand, found.thing, all));
+    let shown = rows.chain(odd_ones(&matches)).join("\n");
     match matches.len().saturating_sub(MAX_ROWS) {
         0 => shown,
         more => format!("{shown}\n({more} more are left out.)"),
     }
+}
+
+/// A small model overlooks the one row whose state is not like the others'.
+fn odd_ones(matches: &[Match]) -> Option<String> {
+    let state = |found: &Match<'_>| slots::field(found.thing, "state").map(str::to_owned);
+    let counts = matches.iter().map(state).counts();
+    let (usual, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+    let usual = usual.filter(|_| count < matches.len() && 3 * count > 2 * matches.len())?;
+    let odd = matches.iter().filter(|found| state(found).as_ref() != Some(&usual));
+    let mut odd = odd.take(MAX_LOOKED_UP).map(|found| format!("“{}” is {}", found.thing.label, state(found).unwrap_or_default()));
+    Some(format!("Not all are {usual}: {}.", odd.join(", ")))
 }
 
 /// Without ids, and without numbers and flags that all rows share.
