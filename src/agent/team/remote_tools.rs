@@ -20,7 +20,9 @@ const SHARES_OF_WINDOW: usize = 4;
 /// What a word counts for in a tool's name, in its first sentence, and in the rest.
 const WEIGHTS: [f64; 3] = [3.0, 2.0, 0.7];
 /// The start of a description says what the tool is for.
-const MAX_SEARCHED_BYTES: usize = 600;
+const MAX_SEARCHED_BYTES: usize = 1200;
+/// So many of the tools that share most words are looked at more closely.
+const MAX_RERANKED: usize = 60;
 const MIN_TOOLS_FOR_A_PREFIX: usize = 3;
 
 /// Built once for each list of tools, since that takes long for thousands.
@@ -141,6 +143,26 @@ impl RemoteTools {
 
     pub fn has_unlisted(&self) -> bool {
         self.all.iter().any(|tool| !tool.is_listed)
+    }
+
+    /// The tools that fit a message, the best first. One counts for more the more of its name is said.
+    pub fn fitting(&self, words: &str) -> impl Iterator<Item = &OfferedTool> {
+        // What follows is the name of something new.
+        let words = words.split(" called ").next().unwrap_or(words);
+        let all_words = terms::of_text(words);
+        let mut stems = terms::of_action(words);
+        stems.extend(all_words.iter().tuple_windows().map(|(verb, particle)| format!("{verb}{particle}")));
+        let verbs = remote::naming::verbs_for(&all_words);
+        let said = |position: usize| {
+            let name = terms::of_text(&self.actions[position]);
+            let is_said = |word: &String| stems.contains(word) || verbs.contains(&word.as_str());
+            let (sum, count) = name.iter().fold((0.0, 0.0), |(sum, count), word| (sum + f64::from(is_said(word)), count + 1.0));
+            sum / f64::max(count, 1.0)
+        };
+        let found = self.index.search(&stems).into_iter().take(MAX_RERANKED);
+        let scored = found.map(|(position, score)| (position, score * (1.0 + 2.0 * said(position).powi(2))));
+        let ranked = scored.sorted_by(|(_, one), (_, other)| other.total_cmp(one));
+        ranked.map(|(position, _)| &self.all[position])
     }
 
     /// The tools that have any of the stems, with their scores, the best first.

@@ -27,7 +27,7 @@ use crate::{
 
 const MAX_AGENTS: u32 = 5;
 const MAX_SKILLS: u32 = 3;
-const MAX_TOOLS: usize = 6;
+const MAX_TOOLS: usize = 8;
 const MAX_DESCRIPTION_CHARACTERS: usize = 200;
 
 /// The subagents, skills and servers' tools that one agent may choose from.
@@ -52,13 +52,8 @@ impl Help {
     /// A line for each of the unlisted tools that fit these words best. None if none does.
     pub fn tool_lines(&self, words: &str) -> Option<String> {
         let stems = terms::of_action(words);
-        let found = self
-            .tools
-            .search(&stems)
-            .filter(|(tool, _)| !tool.is_listed);
-        let best = found
-            .take(MAX_TOOLS)
-            .map(|(tool, _)| signature::line(&tool.spec, &stems));
+        let found = self.tools.fitting(words).filter(|tool| !tool.is_listed);
+        let best = found.take(MAX_TOOLS).map(|tool| signature::line(&tool.spec, &stems));
         let lines = best.map(|line| format!("- {line}")).join("\n");
         (!lines.is_empty()).then(|| format!("Tools, for {}:\n{lines}", tool_names::USE_TOOL))
     }

@@ -73,6 +73,18 @@ pub fn is_verb(word: &str) -> bool {
     READING.contains(&word) || REMOVING.contains(&word) || CHANGING.contains(&word)
 }
 
+/// The stems of the verbs by which a tool might be named that does what these stems ask.
+pub fn verbs_for(stems: &[String]) -> &'static [&'static str] {
+    let first_of = |wanted: &[&str]| stems.iter().take(3).any(|stem| wanted.contains(&stem.as_str()));
+    if first_of(&["what", "which", "how", "who", "when", "show", "list"]) {
+        &["list", "get", "read"]
+    } else if first_of(&["add", "make", "new", "creat", "put"]) {
+        &["creat", "add"]
+    } else {
+        &[]
+    }
+}
+
 /// "list add item" as "add list item".
 pub fn with_verb_first(mut words: Vec<String>) -> Vec<String> {
     let changes =
