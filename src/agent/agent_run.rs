@@ -181,9 +181,10 @@ impl AgentRun {
         let is_over_http = request.place.address.front_end() == FrontEnd::Http;
         // A key has nowhere to be reminded, unless it is in the owners' DMs.
         let has_dms = request.person.is_owner() && self.config().gateway.uses_discord;
+        let has_use = !self.limits.scheduled || crate::tools::schedule::is_wanted_by_job(request);
         let availability = ToolAvailability {
             in_discord: request.place.channel().is_some(),
-            can_schedule: !self.limits.scheduled && (!is_over_http || has_dms),
+            can_schedule: has_use && (!is_over_http || has_dms),
             can_send_files: !is_over_http,
         };
         Toolset::gather(&self.registry, &self.context.agent, availability).await

@@ -103,6 +103,13 @@ impl Person {
     }
 }
 
+/// A Discord user whom somebody has named.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mention {
+    pub user: UserId,
+    pub name: String,
+}
+
 /// A way in, which also delivers the answers to what came in by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrontEnd {

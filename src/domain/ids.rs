@@ -44,4 +44,6 @@ ids! {
     ApprovalId(i64);
     /// One question of an agent's to the person whom it works for.
     QuestionId(i64);
+    /// One firing of a reminder.
+    FiringId(i64);
 }

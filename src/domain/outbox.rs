@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     approval::{Question, Verdict},
     asking::{OpenQuestion, Resolution},
-    ids::{ApprovalId, MessageId, QuestionId, RunId, TurnId, UserId},
+    ids::{ApprovalId, FiringId, MessageId, QuestionId, RunId, TurnId, UserId},
     run::Status,
 };
 
@@ -52,6 +52,9 @@ pub enum OutboxItem {
         /// The id of the schedule that it comes from.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         schedule: Option<i64>,
+        /// What its buttons act on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        firing: Option<FiringId>,
     },
 }
 

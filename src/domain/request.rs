@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    identity::{Limits, Person, PersonId, Place, Scope},
+    identity::{Limits, Mention, Person, PersonId, Place, Scope},
     ids::{ConversationId, MessageId, TurnId},
     message::PastMessage,
 };
@@ -27,6 +27,9 @@ pub struct Request {
     /// The part of the text that was spoken, which the answer repeats.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub heard: String,
+    /// The people whom the text names with an @.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
     /// Saved attachments and pasted blocks, which subagents are handed by path.
     pub files: Vec<PathBuf>,
     pub images: Vec<PathBuf>,
@@ -70,6 +73,7 @@ impl Request {
             text,
             attached: String::new(),
             heard: String::new(),
+            mentions: vec![],
             files: vec![],
             images: vec![],
             message: None,
@@ -111,6 +115,7 @@ impl Request {
         self.text.push_str(words.trim_start_matches('\n'));
         self.attached.push_str(&later.attached);
         push_line(&mut self.heard, &later.heard);
+        self.mentions.extend(later.mentions);
         self.files.extend(later.files);
         self.images.extend(later.images);
         self.message = later.message.or(self.message);
@@ -132,6 +137,7 @@ pub fn as_edited(parts: Vec<Request>) -> Vec<Request> {
         let edited = messages.iter_mut().find(|one| one.message == edit.message);
         if let Some(message) = edited {
             message.text = edit.text;
+            message.mentions = edit.mentions;
             message.shared |= edit.shared;
         }
     }

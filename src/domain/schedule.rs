@@ -4,7 +4,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    identity::{Person, Place},
+    identity::{Mention, Person, PersonId, Place},
     repeat::Repeat,
 };
 use crate::util::time;
@@ -25,6 +25,9 @@ pub enum Schedule {
         repeat: Option<Box<Repeat>>,
         zone: String,
         shared: bool,
+        /// Whom a reminder pings, if not the person who made it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        recipient: Option<Mention>,
     },
     /// Stands for a file in `schedules/`, so that a firing missed while down is noticed.
     File {
@@ -35,6 +38,19 @@ pub enum Schedule {
 }
 
 impl Schedule {
+    pub fn is_made_by(&self, who: PersonId) -> bool {
+        matches!(self, Self::Chat { person, .. } if person.id == who)
+    }
+
+    /// Whether this person has made it, or it is for them.
+    pub fn concerns(&self, who: PersonId) -> bool {
+        let is_for_them = matches!(
+            self,
+            Self::Chat { recipient: Some(recipient), .. } if PersonId::Discord(recipient.user) == who
+        );
+        is_for_them || self.is_made_by(who)
+    }
+
     /// The zone on whose clocks it is read.
     pub fn zone(&self) -> TimeZone {
         let (Self::Chat { zone, .. } | Self::File { zone, .. }) = self;

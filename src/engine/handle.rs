@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::{
     Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
     Measurements, Progress, access,
     commands::{self, Invocation, Kind, Refusal, Reply},
     insight::{Insight, metrics},
     intake::{self, alerts, api_chat, local},
+    scheduler::snooze::{self, FiringError},
     turns::edits,
     upkeep::{instance_lock, reload, startup},
 };
@@ -17,7 +20,7 @@ use crate::{
         approval::Verdict,
         event::Event,
         identity::{Address, Person, PersonId, Place, Rank},
-        ids::{ApprovalId, ConversationId, MessageId, QuestionId, RoleId, TurnId, UserId},
+        ids::{ApprovalId, ConversationId, FiringId, MessageId, QuestionId, RoleId, TurnId, UserId},
         outbox::OutboxItem,
         platform::Platform,
         request::{Mode, Request},
@@ -151,6 +154,16 @@ impl EngineHandle {
         verdict: Verdict,
     ) -> Result<(), DecideError> {
         access::decide(&self.engine.store, person, id, verdict).await
+    }
+
+    /// Has a reminder that has fired come once more, and returns when.
+    pub async fn snooze(&self, person: &Person, id: FiringId) -> Result<Timestamp, FiringError> {
+        snooze::snooze(&self.engine.store, person, id).await
+    }
+
+    /// Settles a reminder that has fired, so that it can no longer be snoozed.
+    pub async fn mark_done(&self, person: &Person, id: FiringId) -> Result<(), FiringError> {
+        snooze::mark_done(&self.engine.store, person, id).await
     }
 
     /// Carries out a command. A refusal has no secrets in it; a reply's are masked when it is

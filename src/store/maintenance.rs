@@ -76,6 +76,7 @@ impl Db<'_> {
 
     /// Deletes the turns that ended and were made before `cutoff`. Returns how many.
     pub fn prune(&self, cutoff: Timestamp) -> Result<usize> {
+        self.forget_firings_before(cutoff)?;
         let sql = "DELETE FROM turns WHERE created < ? AND state NOT IN ('queued', 'running')";
         let pruned = self.execute_counting(sql, [Time(cutoff)])?;
         if pruned > 0 {

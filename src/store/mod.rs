@@ -11,6 +11,7 @@ mod conversations;
 mod damage;
 mod earlier;
 mod error;
+mod firings;
 #[cfg(test)]
 mod format_tests;
 mod job_turns;

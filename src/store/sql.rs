@@ -12,7 +12,7 @@ use crate::{
     domain::{
         identity::PersonId,
         ids::{
-            ApprovalId, ChannelId, ConversationId, MessageId, ModelRequestId, QuestionId, RunId,
+            ApprovalId, ChannelId, ConversationId, FiringId, MessageId, ModelRequestId, QuestionId, RunId,
             StepId, TurnId, UserId,
         },
     },
@@ -186,6 +186,7 @@ id_columns!(
     QuestionId(i64),
     ChannelId(u64),
     ConversationId(i64),
+    FiringId(i64),
     MessageId(u64),
     ModelRequestId(i64),
     RunId(i64),

@@ -59,6 +59,7 @@ mod real;
 mod recall_scripts;
 mod recipes;
 mod recovery;
+mod reminders;
 mod restore;
 mod revocation;
 mod rules;

@@ -35,7 +35,7 @@ const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a br
 #[derive(Clone, Copy, Debug)]
 pub struct ToolAvailability {
     pub in_discord: bool,
-    /// A job cannot, or jobs could multiply.
+    /// A job has the tool only to list reminders.
     pub can_schedule: bool,
     pub can_send_files: bool,
 }

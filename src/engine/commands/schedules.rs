@@ -10,7 +10,7 @@ use crate::{
     },
     engine::{intake, scheduler},
     store::{self, Db},
-    tools::schedule,
+    tools::schedule::{self, Touch},
 };
 
 pub async fn run(engine: &Engine, invocation: &Invocation) -> CommandResult {
@@ -24,13 +24,13 @@ pub async fn run(engine: &Engine, invocation: &Invocation) -> CommandResult {
 }
 
 async fn list(engine: &Engine, invocation: &Invocation) -> CommandResult {
-    let mut all = schedule::made_in(&engine.store, &invocation.place).await?;
+    let mut all = schedule::visible(&engine.store, invocation.person.id, &invocation.place).await?;
     all.extend(visible_files(engine, invocation));
     Ok(Reply::Schedules(all))
 }
 
 async fn cancel(engine: &Engine, invocation: &Invocation, which: &str) -> CommandResult {
-    let found = find(engine, invocation, which).await?;
+    let found = find(engine, invocation, which, Touch::Cancel).await?;
     if matches!(found.schedule, Schedule::File { .. }) {
         return Err("That one is a file. Set `enabled: false` in it, and use /reload.".into());
     }
@@ -40,7 +40,7 @@ async fn cancel(engine: &Engine, invocation: &Invocation, which: &str) -> Comman
 }
 
 async fn fire(engine: &Engine, invocation: &Invocation, which: &str) -> CommandResult {
-    let found = find(engine, invocation, which).await?;
+    let found = find(engine, invocation, which, Touch::Change).await?;
     let person = invocation.person.clone();
     let request = Request::new(person, invocation.place, Mode::Aside, String::new());
     if !engine
@@ -70,6 +70,7 @@ async fn find(
     engine: &Engine,
     invocation: &Invocation,
     which: &str,
+    touch: Touch,
 ) -> Result<StoredSchedule, Refusal> {
     for file in visible_files(engine, invocation) {
         if matches!(&file.schedule, Schedule::File { name, .. } if name == which) {
@@ -79,7 +80,8 @@ async fn find(
     let Ok(id) = which.trim_start_matches('#').parse() else {
         return Err("Give a number or a name from /schedules.".into());
     };
-    let found = schedule::own(&engine.store, &invocation.person, &invocation.place, id).await;
+    let Invocation { person, place, .. } = invocation;
+    let found = schedule::own(&engine.store, person, place, id, touch).await;
     found.map_err(|error| error.to_string().into())
 }
 

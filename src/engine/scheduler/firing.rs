@@ -10,6 +10,7 @@ use crate::{
     config::Config,
     domain::{
         identity::{Address, Limits, Person, Place},
+        ids::UserId,
         outbox::OutboxItem,
         platform::{Platform, PlatformError},
         request::{Mode, Request},
@@ -29,6 +30,12 @@ const MAX_QUOTED_CHARACTERS: usize = 200;
 /// wait for the platform.
 pub enum Firing {
     Post(Address, OutboxItem),
+    Reminder {
+        due: StoredSchedule,
+        address: Address,
+        pinged: Option<UserId>,
+        text: String,
+    },
     Job(Request),
     Nothing,
 }
@@ -52,15 +59,26 @@ impl Firing {
                 person,
                 place,
                 text,
+                recipient,
                 ..
             } => {
                 with_current_rights(person, place, platform).await?;
-                let reminder = OutboxItem::Reminder {
-                    user: person.on_discord(),
-                    text: reminder_text(due, text, now),
-                    schedule: Some(due.id),
-                };
-                Ok(Self::Post(place.address, reminder))
+                let mut pinged = person.on_discord();
+                let mut title = "Reminder".to_owned();
+                if let Some(recipient) = recipient {
+                    if platform.rank(recipient.user, place).await?.is_none() {
+                        let why = "the person whom it is for no longer has access".to_owned();
+                        return Err(PlatformError::Refused(0, why));
+                    }
+                    pinged = Some(recipient.user);
+                    title = format!("Reminder from `{}`", person.name);
+                }
+                Ok(Self::Reminder {
+                    due: due.clone(),
+                    address: place.address,
+                    pinged,
+                    text: reminder_text(due, &title, text, now),
+                })
             }
             Schedule::Chat {
                 cron: None,
@@ -123,6 +141,20 @@ impl Firing {
     pub fn store(self, db: &Db) -> store::Result<()> {
         match self {
             Self::Post(address, item) => db.post(address, &item),
+            Self::Reminder {
+                due,
+                address,
+                pinged,
+                text,
+            } => {
+                let reminder = OutboxItem::Reminder {
+                    user: pinged,
+                    text,
+                    schedule: Some(due.id),
+                    firing: Some(db.add_firing(&due.schedule)?),
+                };
+                db.post(address, &reminder)
+            }
             Self::Job(job) => enqueue_unless_open(db, &job),
             Self::Nothing => Ok(()),
         }
@@ -150,11 +182,11 @@ fn due_time(due: &StoredSchedule) -> String {
     time::local(due.next, &due.schedule.zone())
 }
 
-fn reminder_text(due: &StoredSchedule, text: &str, now: Timestamp) -> String {
+fn reminder_text(due: &StoredSchedule, title: &str, text: &str, now: Timestamp) -> String {
     if time::between(due.next, now) > REMINDER_GRACE {
-        format!("Reminder (late: it was due {}): {text}", due_time(due))
+        format!("{title} (late: it was due {}): {text}", due_time(due))
     } else {
-        format!("Reminder: {text}")
+        format!("{title}: {text}")
     }
 }
 

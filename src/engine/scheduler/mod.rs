@@ -3,6 +3,7 @@
 
 mod files;
 mod firing;
+pub mod snooze;
 #[cfg(test)]
 mod tests;
 

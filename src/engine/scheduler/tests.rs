@@ -160,6 +160,7 @@ async fn fire_chat_schedule(job: bool, rank_now: Option<Rank>, now: &str) -> Sto
         repeat: None,
         zone: "Europe/Oslo".into(),
         shared: false,
+        recipient: None,
     };
     store
         .write(move |db| db.add_schedule("2027-01-01T08:00Z".parse().unwrap(), &made))

@@ -93,6 +93,7 @@ fn correct(db: &Db, turn: &Turn, edited: Request, is_held_up: bool) -> store::Re
         message: edited.message,
         agent: request.agent.clone(),
         at: Timestamp::now(),
+        mentions: edited.mentions,
         shared: edited.shared,
         is_edit: true,
         ..Request::new(

@@ -27,3 +27,11 @@ ALTER TABLE turns ADD COLUMN undelivered TEXT;
 ALTER TABLE schedules ADD COLUMN undelivered TEXT;
 
 CREATE INDEX outbox_replies ON outbox (address) WHERE mail ->> 'reply_to' IS NOT NULL;
+
+-- Reminders that have fired, and can still be snoozed.
+CREATE TABLE firings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at INTEGER NOT NULL,
+    entry TEXT NOT NULL    -- JSON Schedule
+);
+CREATE INDEX firings_by_time ON firings (at);

@@ -1,5 +1,7 @@
 //! `Schedule`: reminders and jobs made in a conversation. Firing them is the engine's work.
 
+mod lookup;
+mod recipient;
 mod wording;
 
 use async_trait::async_trait;
@@ -8,7 +10,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use self::wording::{describe, repeats};
+pub use self::{
+    lookup::{LookupError, Touch, own, visible},
+    wording::{describe, repeats},
+};
 use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of};
 use crate::{
     domain::{
@@ -16,10 +21,11 @@ use crate::{
         identity::{Address, Person, Place},
         message::ToolSpec,
         repeat::Repeat,
+        request::Request,
         schedule::{Schedule, StoredSchedule},
         tool_names,
     },
-    store::{Store, StoreError},
+    store::{self, Db},
     util::time,
     when::{self, Again},
 };
@@ -27,6 +33,8 @@ use crate::{
 const MAX_PER_MEMBER: usize = 20;
 const MAX_PER_OWNER: usize = 500;
 const MAX_TEXT_CHARACTERS: usize = 1500;
+/// A job is offered the tool only if its text has one of these.
+const STEMS_OF_LISTING: [&str; 3] = ["remind", "schedul", "agenda"];
 
 /// Adds, lists, changes and cancels the reminders and jobs of one place.
 pub struct Scheduler;
@@ -39,6 +47,8 @@ struct Arguments {
     #[serde(default)]
     when: String,
     id: Option<i64>,
+    #[serde(default, rename = "for")]
+    recipient: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -51,29 +61,22 @@ enum Action {
     Cancel,
 }
 
-/// Why a person may not touch a schedule.
-#[derive(Debug, thiserror::Error)]
-pub enum LookupError {
-    #[error("There is no #{0} here.")]
-    NotHere(i64),
-    #[error("#{0} is someone else's.")]
-    NotTheirs(i64),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
-
 #[async_trait]
 impl Tool for Scheduler {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(
             tool_names::SCHEDULE,
-            "remind posts text later; job has you do text later. when: in the person's words, such \
-             as 20m, tomorrow 9am, every monday.",
+            "remind posts text later; job has you do it. when: as said, e.g. 20m, \
+             tomorrow 9am, every monday.",
         )
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
         let Arguments { action, .. } = call.parse()?;
+        // Otherwise jobs could multiply.
+        if call.limits.scheduled && action != Action::List {
+            return Err("In this task, the only action is `list`.".into());
+        }
         Ok(match action {
             Action::Remind => Intent::new(Effect::Converse, "remind"),
             Action::Job => Intent::new(Effect::Job, "job"),
@@ -86,12 +89,38 @@ impl Tool for Scheduler {
     async fn run(&self, call: &Call) -> ToolResult {
         let arguments: Arguments = call.parse()?;
         match arguments.action {
+            // Models write 0 for no id.
+            Action::Remind | Action::Job if arguments.id.is_some_and(|id| id > 0) => {
+                add_again(&call.context, arguments).await
+            }
             Action::Remind | Action::Job => add(&call.context, arguments).await,
             Action::Change => change(&call.context, arguments).await,
             Action::List => list(&call.context).await,
             Action::Cancel => cancel(&call.context, arguments.id).await,
         }
     }
+}
+
+/// Whether a request that nobody waits for has a use for the list. An alert's words are a
+/// stranger's, so it has none.
+pub fn is_wanted_by_job(request: &Request) -> bool {
+    let text = request.text.to_lowercase();
+    request.alert.is_none() && STEMS_OF_LISTING.iter().any(|stem| text.contains(stem))
+}
+
+fn limit_of(maker: &Person) -> usize {
+    if maker.is_owner() {
+        MAX_PER_OWNER
+    } else {
+        MAX_PER_MEMBER
+    }
+}
+
+/// Whether this person may have one more, for whomever it is.
+pub fn has_room(db: &Db, maker: &Person) -> store::Result<bool> {
+    let all = db.schedules()?;
+    let theirs = all.iter().filter(|it| it.schedule.is_made_by(maker.id));
+    Ok(theirs.count() < limit_of(maker))
 }
 
 async fn add(context: &Context, arguments: Arguments) -> ToolResult {
@@ -105,15 +134,14 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
 
     let turn = context.turn.clone();
     let place = lasting(&turn.request.place);
-    let limit = if turn.request.person.is_owner() {
-        MAX_PER_OWNER
-    } else {
-        MAX_PER_MEMBER
+    let limit = limit_of(&turn.request.person);
+    let recipient = match arguments.action {
+        Action::Remind => recipient::find(context, &arguments.recipient, &place).await?,
+        _ => None,
     };
     let added = context.store.write(move |db| {
         let person = &turn.request.person;
-        let all = db.schedules()?;
-        if all.iter().filter(|other| is_made_by(other, person)).count() >= limit {
+        if !has_room(db, person)? {
             return Ok(None);
         }
         let schedule = Schedule::Chat {
@@ -125,6 +153,7 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
             repeat,
             zone,
             shared: db.is_shared(&turn)?,
+            recipient,
         };
         Ok(Some(StoredSchedule {
             id: db.add_schedule(first, &schedule)?,
@@ -139,23 +168,51 @@ async fn add(context: &Context, arguments: Arguments) -> ToolResult {
     Ok(confirmed(&stored, context))
 }
 
-/// Gives a schedule another time, another text, or both.
+/// An id on a new schedule means to move that one, unless the texts show that it is a slip.
+async fn add_again(context: &Context, arguments: Arguments) -> ToolResult {
+    let stored = theirs(context, arguments.id, Touch::Change).await;
+    match stored.map(|stored| stored.schedule) {
+        Ok(Schedule::Chat { text, .. }) if !is_new_text(&arguments, &text) => {
+            change(context, arguments).await
+        }
+        Err(fatal @ ToolError::Fatal(_)) => Err(fatal),
+        _ => Err("Nothing was scheduled. For a new one, leave out `id`. For one that exists, use \
+                  the action `change`."
+            .into()),
+    }
+}
+
+fn is_new_text(arguments: &Arguments, old: &str) -> bool {
+    let text = arguments.text.trim();
+    !text.is_empty() && text != old
+}
+
+/// Gives a schedule another time, text or recipient.
 async fn change(context: &Context, arguments: Arguments) -> ToolResult {
-    let mut stored = theirs(context, arguments.id).await?;
+    let mut stored = theirs(context, arguments.id, Touch::Change).await?;
     let Schedule::Chat {
+        place,
         text,
         job,
         cron,
         repeat,
         zone,
         shared,
+        recipient,
         ..
     } = &mut stored.schedule
     else {
         return Err("That job is a file in the schedules folder. Edit the file.".into());
     };
     let has_time = !arguments.when.trim().is_empty();
-    if !has_time || !arguments.text.trim().is_empty() {
+    let has_recipient = !*job && !arguments.recipient.trim().is_empty();
+    if !has_time && !has_recipient && arguments.text.trim().is_empty() {
+        return Err("Give the new `when` or `text`.".into());
+    }
+    if has_recipient {
+        *recipient = recipient::find(context, &arguments.recipient, place).await?;
+    }
+    if is_new_text(&arguments, text) {
         if *job {
             // What a job does is subject to the rules for making one.
             return Err("A job's text cannot be changed. Cancel it, and make a new one.".into());
@@ -230,10 +287,10 @@ fn confirmed(stored: &StoredSchedule, context: &Context) -> Output {
 }
 
 /// The requester's schedule with this id.
-async fn theirs(context: &Context, id: Option<i64>) -> Result<StoredSchedule, ToolError> {
+async fn theirs(context: &Context, id: Option<i64>, touch: Touch) -> Result<StoredSchedule, ToolError> {
     let id = id.ok_or("Give its `id`. The action `list` shows them.")?;
     let request = &context.turn.request;
-    match own(&context.store, &request.person, &request.place, id).await {
+    match own(&context.store, &request.person, &request.place, id, touch).await {
         Ok(stored) => Ok(stored),
         Err(LookupError::Store(error)) => Err(error.into()),
         Err(refusal) => Err(refusal.to_string().into()),
@@ -241,7 +298,8 @@ async fn theirs(context: &Context, id: Option<i64>) -> Result<StoredSchedule, To
 }
 
 async fn list(context: &Context) -> ToolResult {
-    let all = made_in(&context.store, &context.turn.request.place).await?;
+    let place = &context.turn.request.place;
+    let all = visible(&context.store, lookup::reader(context), place).await?;
     if all.is_empty() {
         return Ok("Nothing is scheduled here.".into());
     }
@@ -254,7 +312,7 @@ async fn list(context: &Context) -> ToolResult {
 }
 
 async fn cancel(context: &Context, id: Option<i64>) -> ToolResult {
-    let id = theirs(context, id).await?.id;
+    let id = theirs(context, id, Touch::Cancel).await?.id;
     context
         .store
         .write(move |db| db.reschedule(id, None))
@@ -270,34 +328,5 @@ fn lasting(place: &Place) -> Place {
     match place.channel() {
         Some(_) => *place,
         None => Place::at(Address::Owners),
-    }
-}
-
-fn is_made_by(stored: &StoredSchedule, person: &Person) -> bool {
-    matches!(&stored.schedule, Schedule::Chat { person: maker, .. } if maker.id == person.id)
-}
-
-/// The reminders and jobs that were made in this place.
-pub async fn made_in(store: &Store, here: &Place) -> Result<Vec<StoredSchedule>, StoreError> {
-    let address = lasting(here).address;
-    let mut all = store.read(|db| db.schedules()).await?;
-    all.retain(
-        |one| matches!(&one.schedule, Schedule::Chat { place, .. } if place.address == address),
-    );
-    Ok(all)
-}
-
-/// The schedule with this id, if it was made here and this person may touch it.
-pub async fn own(
-    store: &Store,
-    person: &Person,
-    here: &Place,
-    id: i64,
-) -> Result<StoredSchedule, LookupError> {
-    let all = made_in(store, here).await?;
-    match all.into_iter().find(|stored| stored.id == id) {
-        Some(stored) if person.is_owner() || is_made_by(&stored, person) => Ok(stored),
-        Some(_) => Err(LookupError::NotTheirs(id)),
-        None => Err(LookupError::NotHere(id)),
     }
 }

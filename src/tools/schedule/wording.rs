@@ -15,9 +15,13 @@ const MAX_LISTED_CHARACTERS: usize = 100;
 /// Tells the person the time as it was understood, so that a wrong one is seen at once. It leaves
 /// out the text, which may be a surprise for someone who reads along.
 pub fn promise(stored: &StoredSchedule, place: &Place) -> String {
-    let deed = match stored.schedule {
-        Schedule::Chat { job: false, .. } => "remind you",
-        _ => "do that",
+    let deed = match &stored.schedule {
+        Schedule::Chat {
+            recipient: Some(recipient),
+            ..
+        } => format!("remind <@{}>", recipient.user),
+        Schedule::Chat { job: false, .. } => "remind you".to_owned(),
+        _ => "do that".to_owned(),
     };
     let next = match place.channel() {
         // Discord shows this in each reader's own zone and language.
@@ -55,14 +59,15 @@ pub fn describe(stored: &StoredSchedule) -> String {
     match &stored.schedule {
         Schedule::File { name, .. } => format!("{name}: job, {times}"),
         Schedule::Chat {
-            person, text, job, ..
+            person, text, job, recipient, ..
         } => {
             let kind = if *job { "job" } else { "reminder" };
             let text = text::clip(&text::one_line(text), MAX_LISTED_CHARACTERS);
-            format!(
-                "#{}: {kind} for {}, {times}: {text}",
-                stored.id, person.name
-            )
+            let whom = match recipient {
+                Some(recipient) => format!("{} from {}", recipient.name, person.name),
+                None => person.name.clone(),
+            };
+            format!("#{}: {kind} for {whom}, {times}: {text}", stored.id)
         }
     }
 }

@@ -5,7 +5,7 @@ use serenity::all::ButtonStyle;
 use crate::{
     domain::{
         approval::Verdict,
-        ids::{ApprovalId, QuestionId, TurnId},
+        ids::{ApprovalId, FiringId, QuestionId, TurnId},
     },
     frontends::discord::send::piece::Button,
 };
@@ -17,6 +17,8 @@ pub enum ButtonPress {
     Decide(ApprovalId, Verdict),
     /// Answers a question with the option at this position.
     Choose(QuestionId, usize),
+    Snooze(FiringId),
+    Done(FiringId),
 }
 
 impl ButtonPress {
@@ -28,11 +30,14 @@ impl ButtonPress {
             Self::Decide(_, Verdict::Always) => ("Always", ButtonStyle::Secondary),
             Self::Decide(_, Verdict::Deny | Verdict::Lapsed) => ("Deny", ButtonStyle::Danger),
             Self::Choose(..) => ("Choose", ButtonStyle::Primary),
+            Self::Snooze(_) => ("Snooze", ButtonStyle::Secondary),
+            Self::Done(_) => ("Done", ButtonStyle::Success),
         };
         let id = match self {
             Self::Stop(turn) => format!("{name}:{turn}"),
             Self::Decide(approval, _) => format!("{name}:{approval}"),
             Self::Choose(question, option) => format!("{name}:{question}:{option}"),
+            Self::Snooze(firing) | Self::Done(firing) => format!("{name}:{firing}"),
         };
         let label = name.to_owned();
         Button { id, label, style }
@@ -49,6 +54,8 @@ impl ButtonPress {
             Self::Decide(ApprovalId(number), Verdict::Deny),
             Self::Stop(TurnId(number)),
             Self::Choose(QuestionId(number), option),
+            Self::Snooze(FiringId(number)),
+            Self::Done(FiringId(number)),
         ];
         candidates
             .into_iter()

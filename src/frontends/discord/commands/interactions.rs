@@ -8,7 +8,7 @@ use tracing::warn;
 
 use super::{
     buttons::ButtonPress,
-    menu,
+    menu, reminder,
     responder::{Audience, Responder},
 };
 use crate::{
@@ -137,7 +137,8 @@ async fn completions(bot: &Bot, person: &Person, typed: &CommandUse) -> Option<V
     Some(bot.engine.completions(parameter.kind, so_far).await)
 }
 
-/// What a press changes is shown through the outbox, like everything else.
+/// What a press changes is shown through the outbox. Only a reminder, whose post is long
+/// settled, is changed by the response.
 async fn press_button(
     bot: &Bot,
     interaction: &Interaction,
@@ -151,6 +152,14 @@ async fn press_button(
     let decided = match ButtonPress::parse(button_id) {
         Some(ButtonPress::Decide(id, verdict)) => bot.engine.decide(&person, id, verdict).await,
         Some(ButtonPress::Choose(id, option)) => bot.engine.choose(&person, id, option).await,
+        Some(ButtonPress::Snooze(id)) => {
+            let snoozed = bot.engine.snooze(&person, id).await;
+            return reminder::answer_press(responder, snoozed.map(Some)).await;
+        }
+        Some(ButtonPress::Done(id)) => {
+            let marked = bot.engine.mark_done(&person, id).await;
+            return reminder::answer_press(responder, marked.map(|()| None)).await;
+        }
         Some(ButtonPress::Stop(turn))
             if bot.engine.cancel(&person, place.address, Some(turn)) > 0 =>
         {

@@ -6,4 +6,5 @@ pub mod call_summary;
 pub mod interactions;
 pub mod menu;
 pub mod question;
+pub mod reminder;
 pub mod responder;

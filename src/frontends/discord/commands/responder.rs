@@ -18,6 +18,7 @@ use crate::{
 const REPLY: u8 = 4;
 const REPLY_LATER: u8 = 5;
 const NO_REPLY: u8 = 6;
+const UPDATE_MESSAGE: u8 = 7;
 const COMPLETIONS: u8 = 8;
 
 const EPHEMERAL: u64 = 1 << 6;
@@ -122,6 +123,13 @@ impl<'a> Responder<'a> {
     /// Takes a button's press without a word.
     pub async fn acknowledge(&self) -> Result<(), PlatformError> {
         self.respond(NO_REPLY, Value::Null).await
+    }
+
+    /// Takes a button's press, and all buttons off its message.
+    pub async fn remove_buttons(&mut self) -> Result<(), PlatformError> {
+        self.stage = Stage::Answered;
+        let data = json!({"components": [], "allowed_mentions": {"parse": []}});
+        self.respond(UPDATE_MESSAGE, data).await
     }
 
     /// Offers names for the argument that is being typed.

@@ -8,7 +8,7 @@ use tracing::{debug, info, warn};
 use super::{attachments, message_text, request_text::compose, submit};
 use crate::{
     domain::{
-        identity::{Person, PersonId, Place},
+        identity::{Mention, Person, PersonId, Place},
         ids::ChannelId,
         platform::PlatformError,
         request::{Mode, Request},
@@ -186,6 +186,12 @@ async fn request_of(
     request.message = Some(message.id);
     request.at = snowflake::time_of(message.id);
     request.shared |= composed.quotes_others;
+    let people = message.body.mentions.iter().filter(|user| !user.is_bot);
+    let mention = |user: &User| Mention {
+        user: user.id,
+        name: message_text::name(user),
+    };
+    request.mentions = people.map(mention).collect();
     Ok(request)
 }
 

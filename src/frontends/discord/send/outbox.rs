@@ -8,14 +8,14 @@ use super::{markup, piece::Piece, post::Post, split, undelivered::Undelivered};
 use crate::{
     domain::{
         identity::Address,
-        ids::{ChannelId, TurnId, UserId},
+        ids::{ChannelId, TurnId},
         outbox::OutboxItem,
         platform::PlatformError,
         run::Status,
     },
     frontends::discord::{
         bot::Bot,
-        commands::{approval, question},
+        commands::{approval, question, reminder},
         connect::rest,
     },
     util::text,
@@ -152,7 +152,7 @@ async fn show(
             question,
             resolution,
         } => question::pieces(*id, question, resolution.as_ref()),
-        OutboxItem::Reminder { user, text, .. } => reminder(*user, text),
+        OutboxItem::Reminder { user, text, firing, .. } => reminder::pieces(*user, text, *firing),
         OutboxItem::File { path, name } => return show_file(bot, post, path, name).await,
         OutboxItem::Approval {
             id,
@@ -208,17 +208,6 @@ async fn show_answer(
         }
         result => result,
     }
-}
-
-fn reminder(user: Option<UserId>, text: &str) -> Vec<Piece> {
-    let Some(user) = user else {
-        return markup::pieces(text);
-    };
-    let mut pieces = markup::pieces(&format!("<@{user}> {text}"));
-    if let Some(first) = pieces.first_mut() {
-        first.ping = Some(user);
-    }
-    pieces
 }
 
 /// Where the file itself is the trouble, the people who wait for it are told.
