@@ -10,6 +10,7 @@ pub mod exception;
 pub mod identity;
 pub mod ids;
 pub mod message;
+pub mod message_link;
 pub mod model_request;
 pub mod outbox;
 pub mod path_pattern;

@@ -40,6 +40,7 @@ mod http_hooks;
 mod http_server;
 mod http_strain;
 mod layers;
+mod links;
 mod long_texts;
 mod looks;
 mod mail_and_calendars;

@@ -47,6 +47,7 @@ pub struct Role {
     pub name: String,
     /// The one that Discord made for the bot.
     pub is_ours: bool,
+    pub permissions: u64,
 }
 
 /// The channels and roles that events have told of, or that were fetched.
@@ -80,6 +81,7 @@ impl Directory {
         let known = Role {
             name: role.name.clone(),
             is_ours: role.bot_id == Some(self.me),
+            permissions: role.permissions,
         };
         self.roles.lock().insert(role.id, known);
     }

@@ -13,11 +13,13 @@ use url::Url;
 use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, read_body};
 use crate::{
     documents::reader::Input,
-    domain::{effect::Effect, message::ToolSpec, tool_names},
+    domain::{effect::Effect, message::ToolSpec, message_link, tool_names},
     tools::{Call, Context, Intent, Tool, ToolError, ToolResult, reach, spec_of},
 };
 
 const MAX_REDIRECTS: usize = 5;
+const NOT_A_PAGE: &str = "That is a Discord message, not a web page. If it may be read here, it is \
+    quoted in the message that links to it.";
 
 /// Reads a page at a public address. Pages, feeds and documents become Markdown.
 pub struct WebFetch;
@@ -35,7 +37,11 @@ impl Tool for WebFetch {
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
         let Arguments { url } = call.parse()?;
-        Ok(Intent::new(Effect::Read, parse_url(&url)?))
+        let url = parse_url(&url)?;
+        if message_link::all_in(url.as_str()).next().is_some() {
+            return Err(NOT_A_PAGE.into());
+        }
+        Ok(Intent::new(Effect::Read, url))
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

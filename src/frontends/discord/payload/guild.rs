@@ -37,6 +37,15 @@ pub struct Channel {
     /// Who opened the thread.
     pub owner_id: Option<UserId>,
     pub last_message_id: Option<MessageId>,
+    /// None if Discord did not say, as for a thread.
+    pub overwrites: Option<Vec<Overwrite>>,
+}
+
+/// How a channel changes the permissions of one role or user.
+pub struct Overwrite {
+    pub id: u64,
+    pub allow: u64,
+    pub deny: u64,
 }
 
 /// What a [`Channel`] is.
@@ -58,6 +67,7 @@ pub struct Role {
     pub name: String,
     /// The bot that Discord made it for.
     pub bot_id: Option<UserId>,
+    pub permissions: u64,
 }
 
 impl Guild {
@@ -75,6 +85,7 @@ impl Guild {
 
 impl Channel {
     pub fn read(json: &Value) -> Option<Self> {
+        let overwrites = &json["permission_overwrites"];
         let kind = match json["type"].as_u64() {
             Some(DM | GROUP_DM) => ChannelKind::Dm,
             Some(TEXT | NEWS) => ChannelKind::Text,
@@ -90,8 +101,24 @@ impl Channel {
             parent_id: id(&json["parent_id"]).map(ChannelId),
             owner_id: id(&json["owner_id"]).map(UserId),
             last_message_id: id(&json["last_message_id"]).map(MessageId),
+            overwrites: overwrites.is_array().then(|| list(overwrites, Overwrite::read)),
         })
     }
+}
+
+impl Overwrite {
+    fn read(json: &Value) -> Option<Self> {
+        Some(Self {
+            id: id(&json["id"])?,
+            allow: bits(&json["allow"]),
+            deny: bits(&json["deny"]),
+        })
+    }
+}
+
+/// Permissions are spelled as ids are.
+fn bits(json: &Value) -> u64 {
+    id(json).unwrap_or_default()
 }
 
 impl Role {
@@ -100,6 +127,7 @@ impl Role {
             id: RoleId(id(&json["id"])?),
             name: text(&json["name"]),
             bot_id: id(&json["tags"]["bot_id"]).map(UserId),
+            permissions: bits(&json["permissions"]),
         })
     }
 }

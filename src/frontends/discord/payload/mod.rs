@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use self::{
     event::Event,
     extra::{Extra, ExtraKind},
-    guild::{Channel, ChannelKind, Guild, Role},
+    guild::{Channel, ChannelKind, Guild, Overwrite, Role},
     interaction::{Action, CommandUse, Interaction},
     message::{Attachment, Body, Message, MessageKind, User},
 };

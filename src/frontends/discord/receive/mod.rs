@@ -5,6 +5,7 @@ pub mod catch_up;
 pub mod history;
 pub mod inbox;
 pub mod intake;
+mod links;
 pub mod message_text;
 pub mod recheck;
 pub mod request_text;

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::message_text;
+use super::{links, message_text};
 use crate::{
     domain::{
         identity::Place,
         ids::{ChannelId, MessageId},
+        message_link,
         platform::PlatformError,
     },
     frontends::discord::{bot::Bot, payload::Message},
@@ -16,6 +17,8 @@ use crate::{
 
 /// How much is quoted of an answer that the model still has.
 const POINTER_LENGTH: usize = 300;
+const MAX_LINKS: usize = 3;
+const UNREAD_LINK: &str = "(It is gone, or not everyone here may see it.)";
 
 /// Text for a model, and whose words are in it.
 pub struct Composed {
@@ -37,8 +40,9 @@ pub async fn compose(
         Some(parent) => parts.push(quote_a_person(bot, "Replying to", parent)),
         None => {}
     }
+    parts.extend(linked_messages(bot, message, place).await);
     parts.push(Composed {
-        text: message_text::request(bot, message),
+        text: message_link::bracketed(&message_text::request(bot, message)),
         quotes_others: message_text::has_forwards(message),
     });
     let text = parts.iter().map(|part| &part.text).join("\n");
@@ -46,6 +50,23 @@ pub async fn compose(
         text: text.trim().to_owned(),
         quotes_others: parts.iter().any(|part| part.quotes_others),
     })
+}
+
+/// Only links that the author typed. Any other could have been planted.
+async fn linked_messages(bot: &Bot, message: &Message, place: Place) -> Vec<Composed> {
+    let typed = message_link::all_in(&message.body.content);
+    let mut parts = Vec::new();
+    for link in typed.unique().take(MAX_LINKS).collect_vec() {
+        let linked = links::fetch(bot, link, message.author.id, place).await;
+        parts.push(match linked {
+            Some(linked) => quote_a_person(bot, "Linked message from", &linked),
+            None => Composed {
+                text: message_text::quote("Linked message", UNREAD_LINK),
+                quotes_others: false,
+            },
+        });
+    }
+    parts
 }
 
 /// A thread's title and the message that it started from, for the first request in it.
