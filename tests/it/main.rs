@@ -62,6 +62,7 @@ mod recipes;
 mod recovery;
 mod reminders;
 mod restore;
+mod returned_files;
 mod revocation;
 mod rules;
 mod sandbox;

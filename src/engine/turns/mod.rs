@@ -5,6 +5,7 @@ pub mod conversation_worker;
 pub mod edits;
 pub mod progress;
 pub mod queue;
+mod returned_files;
 pub mod turn;
 pub mod turn_end;
 mod withdrawn_files;

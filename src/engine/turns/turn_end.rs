@@ -2,7 +2,7 @@
 
 use tracing::{info, warn};
 
-use super::edits;
+use super::{edits, returned_files};
 use crate::{
     domain::{
         identity::{Address, PersonId},
@@ -124,6 +124,10 @@ fn post_answer(
     outcome: Outcome,
 ) -> store::Result<()> {
     let request = &turn.request;
+    let all_steps = db.steps_from_run_down(run.id)?;
+    if is_answer(&outcome) {
+        returned_files::post(db, turn, run, &all_steps)?;
+    }
     let Outcome { status, mut text } = outcome;
 
     // Why their own schedule failed is told to the owners, and not to its audience.
@@ -137,7 +141,6 @@ fn post_answer(
         text.clear();
     }
 
-    let all_steps = db.steps_from_run_down(run.id)?;
     let answer = OutboxItem::Answer {
         turn: turn.id,
         run: run.id,

@@ -24,6 +24,7 @@ use serde_json::json;
 use self::elicitation::Person;
 pub use self::{
     memory::{Finding, ServerMemory},
+    result::saved_files,
     show_more::ShowMore,
     things::Things,
 };

@@ -1,6 +1,9 @@
 //! From what a server sent to the result of a call.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -16,7 +19,7 @@ use crate::{
     documents::reader,
     domain::step::CallOutcome,
     mcp::{self, RemoteFile},
-    tools::{Call, Context, Output, ToolResult},
+    tools::{Call, Context, ConversationFiles, Output, ToolResult},
     util::{coerce, text::terms},
 };
 
@@ -24,6 +27,9 @@ use crate::{
 const MAX_SHOWN_IMAGES: usize = 3;
 /// What a server sent is kept in a file if it is longer, and else in the journal itself.
 const MAX_SENT_BYTES: usize = 16 << 10;
+const SAVED_A_FILE: &str = "Saved a file: ";
+/// How the name of such a file begins.
+const SAVED_NAME: &str = "result.";
 
 /// A server's answer, once it has been read.
 pub struct Received {
@@ -167,7 +173,7 @@ async fn save_files(call: &Call, files: Vec<RemoteFile>) -> (Vec<String>, Vec<Pa
         let is_image = reader::image_extension(&file.bytes).is_some();
         match save(&call.context, file).await {
             Ok(path) => {
-                lines.push(format!("Saved a file: {}", path.display()));
+                lines.push(format!("{SAVED_A_FILE}{}", path.display()));
                 if is_image && images.len() < MAX_SHOWN_IMAGES {
                     images.push(path);
                 }
@@ -178,8 +184,20 @@ async fn save_files(call: &Call, files: Vec<RemoteFile>) -> (Vec<String>, Vec<Pa
     (lines, images)
 }
 
+/// The files that came with the result that has this text. A server could write such a line itself,
+/// so only what servers have sent in this conversation counts.
+pub fn saved_files(text: &str, folder: &ConversationFiles) -> Vec<PathBuf> {
+    let named = text.lines().filter_map(|it| it.strip_prefix(SAVED_A_FILE));
+    let is_from_a_server = |path: &&Path| {
+        path.parent() == Some(&folder.0)
+            && ConversationFiles::given_name(path).starts_with(SAVED_NAME)
+    };
+    let paths = named.map(Path::new).filter(is_from_a_server);
+    paths.map(Path::to_owned).collect()
+}
+
 async fn save(context: &Context, file: RemoteFile) -> io::Result<PathBuf> {
-    let name = format!("result.{}", file.extension);
+    let name = format!("{SAVED_NAME}{}", file.extension);
     let files = &context.conversation_files;
     files
         .save_masked(&name, file.bytes, &context.config.secrets)
