@@ -60,3 +60,17 @@ fn claude_codes_argument_names_work_and_rules_bind_them() {
     home.result("Read", "file_path: closed.txt")
         .lacks("Hidden words.");
 }
+
+#[test]
+fn a_skill_that_is_written_from_chat_is_said_to_need_a_reload() {
+    let home = Home::new();
+    let bot = home.start();
+    let skill = "---\nname: tea\ndescription: On brewing.\n---\nSteep it.";
+    let write = json!({"path": "skills/tea/SKILL.md", "content": skill});
+    let answer = bot.begin(owner("Keep that as a skill."), [call("Write", write)]);
+    bot.press(OWNER, &bot.button("Approve"), "Approve");
+    bot.sees(&answer);
+    bot.sees("/reload");
+    bot.command(owner("/reload"));
+    bot.turn(owner("Hello."), []).text.has("On brewing.");
+}

@@ -4,12 +4,15 @@ use tracing::{info, warn};
 
 use super::{edits, returned_files};
 use crate::{
+    config::SKILL_MANIFEST,
     domain::{
+        effect::Effect,
         identity::{Address, PersonId},
         ids::TurnId,
         outbox::OutboxItem,
         request::{Halt, Mode, Request, Turn},
         run::{Outcome, Run, Status},
+        step::{self, CallOutcome, Step},
     },
     engine::{insight::tables, intake::voice},
     store::{self, Db},
@@ -19,6 +22,7 @@ use crate::{
 /// Recall is for what was said, not for whole files.
 const MAX_INDEXED_CHARACTERS: usize = 20_000;
 const MAX_QUOTED_CHARACTERS: usize = 300;
+const SKILL_NEEDS_RELOAD: &str = "The skill takes effect once an owner has used /reload.";
 
 /// Ends the turn's own run and the turn, and posts the answer. A second call posts nothing.
 pub fn finish(db: &Db, id: TurnId, run: &Run, outcome: Outcome) -> store::Result<()> {
@@ -141,6 +145,9 @@ fn post_answer(
         text.clear();
     }
 
+    if has_written_a_skill(&all_steps) {
+        text = format!("{text}\n\n{SKILL_NEEDS_RELOAD}");
+    }
     let answer = OutboxItem::Answer {
         turn: turn.id,
         run: run.id,
@@ -151,4 +158,15 @@ fn post_answer(
     };
     db.reset_notices(request.place.address)?;
     db.post(request.place.address, &answer)
+}
+
+/// Skills are read with the settings, and a reload of those is an owner's decision.
+fn has_written_a_skill(steps: &[Step]) -> bool {
+    step::finished_calls(steps).any(|(call, result)| {
+        let path = call.arguments["path"].as_str().unwrap_or_default();
+        let name = path.rsplit('/').next().unwrap_or_default();
+        result.outcome == CallOutcome::Worked
+            && result.effect == Some(Effect::WriteGuarded)
+            && name.eq_ignore_ascii_case(SKILL_MANIFEST)
+    })
 }
