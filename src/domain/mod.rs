@@ -9,6 +9,7 @@ pub mod event;
 pub mod exception;
 pub mod identity;
 pub mod ids;
+pub mod lesson;
 pub mod message;
 pub mod message_link;
 pub mod model_request;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{
     Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
     Measurements, Progress, access,
-    commands::{self, Invocation, Kind, Refusal, Reply},
+    commands::{self, Invocation, Kind, Refusal, Reply, lessons},
     insight::{Insight, metrics},
     intake::{self, alerts, api_chat, local},
     scheduler::snooze::{self, FiringError},
@@ -21,6 +21,7 @@ use crate::{
         event::Event,
         identity::{Address, Person, PersonId, Place, Rank},
         ids::{ApprovalId, ConversationId, FiringId, MessageId, QuestionId, RoleId, TurnId, UserId},
+        lesson::Lesson,
         outbox::OutboxItem,
         platform::Platform,
         request::{Mode, Request},
@@ -175,6 +176,23 @@ impl EngineHandle {
     /// What a command's parameter could be, given what has been typed of it.
     pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
         commands::completions(&self.engine, kind, typed).await
+    }
+}
+
+/// Teaching who handles what.
+impl EngineHandle {
+    /// Does what `/teach` does in that place. `agent` is a subagent's name, or `chat`.
+    pub async fn teach(&self, person: &Person, place: Place, agent: &str) -> Result<Lesson, Refusal> {
+        lessons::teach(&self.engine, person, place, agent).await
+    }
+
+    /// Every lesson, newest first. One that was taught in private comes without its words.
+    pub async fn lessons(&self) -> Result<Vec<Lesson>, StoreError> {
+        self.engine.store.look(|db| db.lessons()).await
+    }
+
+    pub async fn forget_lesson(&self, person: &Person, id: i64) -> Result<(), Refusal> {
+        lessons::forget(&self.engine, person, id).await
     }
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     config::Agent,
-    domain::{identity::Admitted, schedule::StoredSchedule},
+    domain::{identity::Admitted, lesson::Lesson, schedule::StoredSchedule},
     engine::{
         commands::{AccessChange, AccessList, Command, Diagnostics, Notes, Reply, StatusReport},
         insight::{tables, transcript},
@@ -57,6 +57,12 @@ fn unmasked(reply: &Reply) -> String {
             "I have forgotten the last exchange. What its tools did stays done.".to_owned()
         }
         Reply::Retrying => "Trying again.".to_owned(),
+        Reply::Taught(lesson) => {
+            format!("I have learned that this goes to {}. Trying again.", lesson.handler())
+        }
+        Reply::Lessons(all) if all.is_empty() => "Nothing has been taught.".to_owned(),
+        Reply::Lessons(all) => all.iter().map(lesson_line).join("\n"),
+        Reply::LessonForgotten => "Forgotten.".to_owned(),
         Reply::Model(name) => format!("This conversation uses `{}`.", text::label(name)),
         Reply::Notes(all) if all.is_empty() => "There are no notes here.".to_owned(),
         Reply::Notes(all) => all.iter().map(notes_section).join("\n\n"),
@@ -104,6 +110,11 @@ fn agent_line(agent: &Arc<Agent>) -> String {
         "- `{}` on `{}`: {description}",
         agent.name, agent.model.name
     )
+}
+
+/// One item of a list of lessons.
+pub fn lesson_line(lesson: &Lesson) -> String {
+    format!("- #{} to {}: {}", lesson.id, lesson.handler(), lesson.words)
 }
 
 fn schedule_line(schedule: &StoredSchedule) -> String {

@@ -51,6 +51,7 @@ impl Db<'_> {
     /// Records that the message is gone. Returns the turns that have it and still stand.
     pub fn delete_message(&self, message: MessageId) -> Result<Vec<Turn>> {
         self.execute("UPDATE turns SET deleted = 1 WHERE message = ?", [message])?;
+        self.execute("DELETE FROM lessons WHERE message = ?", [message])?;
         let sql = format!("{SELECT_TURNS} WHERE id IN ({ANSWERING}) AND state != 'undone'");
         self.rows(&sql, [message], read_turn)
     }

@@ -16,6 +16,7 @@ mod firings;
 mod format_tests;
 mod job_turns;
 mod journal;
+mod lessons;
 mod listings;
 mod maintenance;
 mod messages;
@@ -53,6 +54,7 @@ pub use self::{
     console_passes::Pass,
     earlier::EarlierAnswer,
     error::StoreError,
+    lessons::lessons_in,
     listings::{Troubles, TurnFilter, TurnRecord},
     maintenance::{back_up, check_and_relocate},
     meta::{Logins, Pause},

@@ -80,6 +80,7 @@ mod steering;
 mod storage;
 mod subagents;
 mod tables;
+mod teaching;
 mod times;
 mod tools;
 mod transcripts;

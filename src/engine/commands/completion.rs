@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Engine, Kind};
+use crate::domain::lesson;
 
 /// Discord waits three seconds for completions.
 const HOST_TIMEOUT: Duration = Duration::from_secs(2);
@@ -11,6 +12,7 @@ const HOST_TIMEOUT: Duration = Duration::from_secs(2);
 pub async fn completions(engine: &Engine, kind: Kind, typed: &str) -> Vec<String> {
     let mut names = match kind {
         Kind::Agent => agent_names(engine),
+        Kind::Handler => [vec![lesson::CHAT.to_owned()], agent_names(engine)].concat(),
         Kind::Model => model_names(engine).await,
         Kind::Text | Kind::User | Kind::Role => Vec::new(),
     };

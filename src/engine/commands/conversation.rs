@@ -110,12 +110,12 @@ pub async fn retry(engine: &Engine, invocation: &Invocation) -> CommandResult {
 }
 
 /// The turn that a person may take back, or why there is none.
-enum LastTurn {
+pub(super) enum LastTurn {
     Undoable(Box<Turn>),
     Refused(&'static str),
 }
 
-fn last_turn(db: &Db, person: &Person, place: &Place) -> store::Result<LastTurn> {
+pub(super) fn last_turn(db: &Db, person: &Person, place: &Place) -> store::Result<LastTurn> {
     let is_in_line = |turn: &Turn| turn.request.mode != Mode::Background;
     if db.open_turns(place.address)?.iter().any(is_in_line) {
         let why = "I am still working here. Wait for the answer, or use /stop first.";

@@ -81,8 +81,8 @@ fn parse_arguments(command: &Command, mut rest: &str) -> HashMap<String, String>
         }
     }
 
-    // A bare number must not cancel a schedule.
-    if command.action == Action::Schedules {
+    // A bare number must not cancel a schedule or forget a lesson.
+    if matches!(command.action, Action::Schedules | Action::Lessons) {
         return arguments;
     }
     let Some((last, leading)) = command.parameters.split_last() else {

@@ -5,6 +5,7 @@ mod completion;
 mod conversation;
 mod info;
 mod invocation;
+pub(super) mod lessons;
 mod memory;
 mod reply;
 mod schedules;
@@ -38,6 +39,8 @@ async fn dispatch(engine: &Arc<Engine>, invocation: &Invocation) -> CommandResul
         Action::Undo => conversation::undo(engine, invocation).await,
         Action::Retry => conversation::retry(engine, invocation).await,
         Action::Model => conversation::model(engine, invocation).await,
+        Action::Teach => lessons::run_teach(engine, invocation).await,
+        Action::Lessons => lessons::run_list(engine, invocation).await,
         Action::MemoryView => memory::view(engine, invocation).await,
         Action::MemoryClear => memory::clear(engine, invocation).await,
         Action::Agents => Ok(Reply::Agents(engine.config().subagents.clone())),

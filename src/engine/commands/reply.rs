@@ -10,6 +10,7 @@ use crate::{
     domain::{
         identity::{Admitted, PersonId},
         ids::{ChannelId, GuildId, UserId},
+        lesson::Lesson,
         run::Run,
         schedule::StoredSchedule,
     },
@@ -30,6 +31,9 @@ pub enum Reply {
     Withdrawn,
     Undone,
     Retrying,
+    Taught(Lesson),
+    Lessons(Vec<Lesson>),
+    LessonForgotten,
     /// The name of the conversation's model.
     Model(String),
     Notes(Vec<Notes>),

@@ -17,6 +17,8 @@ pub enum Action {
     Schedules,
     Help,
     Model,
+    Teach,
+    Lessons,
     Reload,
     Pause,
     Resume,
@@ -30,6 +32,8 @@ pub enum Action {
 pub enum Kind {
     Text,
     Agent,
+    /// A subagent, or `chat`.
+    Handler,
     Model,
     User,
     Role,
@@ -170,6 +174,13 @@ pub const COMMANDS: &[Command] = &[
     )])
     .for_owners()
     .public(),
+    command(Action::Teach, "teach", "Say who should have had the last message")
+    .with(&[required("agent", Kind::Handler, "A subagent, or `chat`")])
+    .for_owners()
+    .public(),
+    command(Action::Lessons, "lessons", "List what was taught, or forget one")
+    .with(&[optional("forget", Kind::Text, "The number to forget")])
+    .for_owners(),
     command(Action::Reload, "reload", "Read the settings again").for_owners(),
     command(
         Action::Pause,

@@ -10,8 +10,10 @@ use crate::{
     config::{Config, SettingsError},
     domain::tool_names::BASH,
     engine::insight::tables,
+    frontends::markdown,
     mcp::Servers,
     model::TokenBudget,
+    store,
 };
 
 const MEMBERS_HAVE_BASH: &str = "Members may run Bash without asking. A command can read and \
@@ -29,6 +31,7 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
         screen::complain(&format!("warning: {warning}"));
     }
     screen::print(&tables::agents(&registry));
+    print_lessons(&registry.config);
     if registry.config.anyone_has(BASH) && registry.config.permissions.spares_members(BASH) {
         screen::print(MEMBERS_HAVE_BASH);
     }
@@ -39,6 +42,16 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
         return Ok(ExitCode::from(BAD_SETUP));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn print_lessons(config: &Config) {
+    let lessons = store::lessons_in(&config.data_dir);
+    if !lessons.is_empty() {
+        screen::print("Taught with /teach. To forget one, use /lessons forget NUMBER.");
+    }
+    for lesson in &lessons {
+        screen::print(&config.secrets.mask(&markdown::lesson_line(lesson)));
+    }
 }
 
 /// Those about the files, then those about prompts that crowd their windows.

@@ -35,3 +35,12 @@ CREATE TABLE firings (
     entry TEXT NOT NULL    -- JSON Schedule
 );
 CREATE INDEX firings_by_time ON firings (at);
+
+-- What owners have taught with `/teach`.
+CREATE TABLE lessons (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    words TEXT NOT NULL,
+    agent TEXT,            -- null is chat
+    scope TEXT,            -- the only one that sees it, if it was taught in private
+    message INTEGER        -- whose deletion takes it along
+);

@@ -57,11 +57,11 @@ fn entry(name: &str, about: &str, options: impl Iterator<Item = Value>) -> Value
 
 fn option(parameter: &Parameter) -> Value {
     let kind = match parameter.kind {
-        Kind::Text | Kind::Agent | Kind::Model => CommandOptionType::String,
+        Kind::Text | Kind::Agent | Kind::Handler | Kind::Model => CommandOptionType::String,
         Kind::User => CommandOptionType::User,
         Kind::Role => CommandOptionType::Role,
     };
-    let autocomplete = matches!(parameter.kind, Kind::Agent | Kind::Model);
+    let autocomplete = matches!(parameter.kind, Kind::Agent | Kind::Handler | Kind::Model);
     json!({
         "type": kind,
         "name": parameter.name,
