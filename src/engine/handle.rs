@@ -20,7 +20,9 @@ use crate::{
         approval::Verdict,
         event::Event,
         identity::{Address, Person, PersonId, Place, Rank},
-        ids::{ApprovalId, ConversationId, FiringId, MessageId, QuestionId, RoleId, TurnId, UserId},
+        ids::{
+            ApprovalId, ConversationId, FiringId, MessageId, QuestionId, RoleId, TurnId, UserId,
+        },
         lesson::Lesson,
         outbox::OutboxItem,
         platform::Platform,
@@ -180,9 +182,15 @@ impl EngineHandle {
 }
 
 /// Teaching who handles what.
+#[expect(dead_code, reason = "the console has no page for lessons yet")]
 impl EngineHandle {
     /// Does what `/teach` does in that place. `agent` is a subagent's name, or `chat`.
-    pub async fn teach(&self, person: &Person, place: Place, agent: &str) -> Result<Lesson, Refusal> {
+    pub async fn teach(
+        &self,
+        person: &Person,
+        place: Place,
+        agent: &str,
+    ) -> Result<Lesson, Refusal> {
         lessons::teach(&self.engine, person, place, agent).await
     }
 

@@ -58,7 +58,10 @@ fn unmasked(reply: &Reply) -> String {
         }
         Reply::Retrying => "Trying again.".to_owned(),
         Reply::Taught(lesson) => {
-            format!("I have learned that this goes to {}. Trying again.", lesson.handler())
+            format!(
+                "I have learned that this goes to {}. Trying again.",
+                lesson.handler()
+            )
         }
         Reply::Lessons(all) if all.is_empty() => "Nothing has been taught.".to_owned(),
         Reply::Lessons(all) => all.iter().map(lesson_line).join("\n"),

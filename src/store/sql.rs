@@ -12,8 +12,8 @@ use crate::{
     domain::{
         identity::PersonId,
         ids::{
-            ApprovalId, ChannelId, ConversationId, FiringId, MessageId, ModelRequestId, QuestionId, RunId,
-            StepId, TurnId, UserId,
+            ApprovalId, ChannelId, ConversationId, FiringId, MessageId, ModelRequestId, QuestionId,
+            RunId, StepId, TurnId, UserId,
         },
     },
     util::nesting,

@@ -33,7 +33,10 @@ fn a_link_leaks_no_dm_and_no_private_thread() {
     let home = home();
     let bot = home.start();
     let thread = home.discord.new_thread(GENERAL, true);
-    for post in [stranger("It is 4471.").dm(), owner("It is 4471.").at(thread)] {
+    for post in [
+        stranger("It is 4471.").dm(),
+        owner("It is 4471.").at(thread),
+    ] {
         let linked = home.discord.post(post.unaddressed());
         bot.turn(owner(&link(&linked)), [])
             .news()

@@ -14,7 +14,7 @@ fn schedules(home: &Home) -> i64 {
 }
 
 /// Has a member's daily reminder fire, and returns its message.
-fn fired(home: &Home, bot: &Bot) -> Message {
+fn fired(bot: &Bot) -> Message {
     bot.turn(member("Remind me."), [remind("Stretch", "every day")]);
     bot.command(member("/schedules").option("run", 1));
     bot.button("Snooze")
@@ -94,7 +94,7 @@ fn a_job_can_list_reminders_but_make_none() {
 fn the_buttons_outlast_a_restart_and_are_only_for_their_person() {
     let home = Home::new();
     let bot = home.start();
-    let reminder = fired(&home, &bot);
+    let reminder = fired(&bot);
     bot.kill();
 
     let bot = home.start();
@@ -112,7 +112,7 @@ fn a_snooze_during_a_kill_is_neither_lost_nor_doubled() {
     for waits_for_the_commit in [false, true] {
         let home = Home::new();
         let bot = home.start();
-        let reminder = fired(&home, &bot);
+        let reminder = fired(&bot);
         let press = home.discord.press(MEMBER, &reminder, "Snooze");
         if waits_for_the_commit {
             bot.until("the snooze", || schedules(&home) == 2);

@@ -174,11 +174,19 @@ pub const COMMANDS: &[Command] = &[
     )])
     .for_owners()
     .public(),
-    command(Action::Teach, "teach", "Say who should have had the last message")
+    command(
+        Action::Teach,
+        "teach",
+        "Say who should have had the last message",
+    )
     .with(&[required("agent", Kind::Handler, "A subagent, or `chat`")])
     .for_owners()
     .public(),
-    command(Action::Lessons, "lessons", "List what was taught, or forget one")
+    command(
+        Action::Lessons,
+        "lessons",
+        "List what was taught, or forget one",
+    )
     .with(&[optional("forget", Kind::Text, "The number to forget")])
     .for_owners(),
     command(Action::Reload, "reload", "Read the settings again").for_owners(),

@@ -176,9 +176,11 @@ async fn add_again(context: &Context, arguments: Arguments) -> ToolResult {
             change(context, arguments).await
         }
         Err(fatal @ ToolError::Fatal(_)) => Err(fatal),
-        _ => Err("Nothing was scheduled. For a new one, leave out `id`. For one that exists, use \
+        _ => Err(
+            "Nothing was scheduled. For a new one, leave out `id`. For one that exists, use \
                   the action `change`."
-            .into()),
+                .into(),
+        ),
     }
 }
 
@@ -287,7 +289,11 @@ fn confirmed(stored: &StoredSchedule, context: &Context) -> Output {
 }
 
 /// The requester's schedule with this id.
-async fn theirs(context: &Context, id: Option<i64>, touch: Touch) -> Result<StoredSchedule, ToolError> {
+async fn theirs(
+    context: &Context,
+    id: Option<i64>,
+    touch: Touch,
+) -> Result<StoredSchedule, ToolError> {
     let id = id.ok_or("Give its `id`. The action `list` shows them.")?;
     let request = &context.turn.request;
     match own(&context.store, &request.person, &request.place, id, touch).await {

@@ -30,7 +30,10 @@ pub async fn find(
     place: &Place,
 ) -> Result<Option<Mention>, ToolError> {
     let request = &context.turn.request;
-    let name = given.trim().trim_matches(['<', '@', '!', '>']).to_lowercase();
+    let name = given
+        .trim()
+        .trim_matches(['<', '@', '!', '>'])
+        .to_lowercase();
     if THE_ASKER.contains(&name.as_str()) || name == request.person.name.to_lowercase() {
         return Ok(None);
     }
@@ -45,7 +48,9 @@ pub async fn find(
     };
 
     let Some(platform) = context.platform.as_ref().filter(|_| place.guild.is_some()) else {
-        return Err("Nobody else would see a reminder here. Ask in a channel that they read.".into());
+        return Err(
+            "Nobody else would see a reminder here. Ask in a channel that they read.".into(),
+        );
     };
     let rank = platform.rank(recipient.user, place).await;
     match rank.map_err(|failure| format!("{failure}."))? {

@@ -59,7 +59,11 @@ pub fn describe(stored: &StoredSchedule) -> String {
     match &stored.schedule {
         Schedule::File { name, .. } => format!("{name}: job, {times}"),
         Schedule::Chat {
-            person, text, job, recipient, ..
+            person,
+            text,
+            job,
+            recipient,
+            ..
         } => {
             let kind = if *job { "job" } else { "reminder" };
             let text = text::clip(&text::one_line(text), MAX_LISTED_CHARACTERS);

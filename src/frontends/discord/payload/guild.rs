@@ -101,7 +101,9 @@ impl Channel {
             parent_id: id(&json["parent_id"]).map(ChannelId),
             owner_id: id(&json["owner_id"]).map(UserId),
             last_message_id: id(&json["last_message_id"]).map(MessageId),
-            overwrites: overwrites.is_array().then(|| list(overwrites, Overwrite::read)),
+            overwrites: overwrites
+                .is_array()
+                .then(|| list(overwrites, Overwrite::read)),
         })
     }
 }

@@ -152,7 +152,9 @@ async fn show(
             question,
             resolution,
         } => question::pieces(*id, question, resolution.as_ref()),
-        OutboxItem::Reminder { user, text, firing, .. } => reminder::pieces(*user, text, *firing),
+        OutboxItem::Reminder {
+            user, text, firing, ..
+        } => reminder::pieces(*user, text, *firing),
         OutboxItem::File { path, name } => return show_file(bot, post, path, name).await,
         OutboxItem::Approval {
             id,
