@@ -64,6 +64,7 @@ fn claude_codes_argument_names_work_and_rules_bind_them() {
 #[test]
 fn a_skill_that_is_written_from_chat_is_said_to_need_a_reload() {
     let home = Home::new();
+    home.set("tools: [Write, Skill]");
     let bot = home.start();
     let skill = "---\nname: tea\ndescription: On brewing.\n---\nSteep it.";
     let write = json!({"path": "skills/tea/SKILL.md", "content": skill});
