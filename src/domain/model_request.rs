@@ -6,6 +6,8 @@ use super::{ids::RunId, run::Usage, sent_prompt::Overlap};
 
 /// A host takes a moment to find even a model that is in memory.
 const MIN_LOAD_MS: u64 = 1000;
+/// Text and tokens do not match closely enough to judge a cache by a smaller overlap.
+const MIN_TELLING_PERCENT: u64 = 25;
 
 /// One request to a model.
 #[derive(Clone, Debug)]
@@ -22,7 +24,7 @@ pub struct ModelRequest {
     /// How many of the prompt's tokens were cached, if the host says.
     pub cached_tokens: Option<u64>,
     pub ending: Ending,
-    /// With the request before it to the same model and host, if both prompts were kept.
+    /// With the closest earlier prompt to the same model and host, if both were kept.
     pub overlap: Option<Overlap>,
 }
 
@@ -40,7 +42,7 @@ pub enum Ending {
 pub enum Cached {
     /// This many tokens, as the host counted them.
     Counted(u64),
-    /// As many tokens as the prompt shared with the one before it.
+    /// As many tokens as the prompt shared with the closest earlier one.
     Estimated(u64),
     /// Nothing, because the model had to be loaded.
     LostByLoading,
@@ -61,6 +63,15 @@ impl ModelRequest {
         } else {
             Cached::Unknown
         }
+    }
+
+    /// Whether the host counted less than half of what it could have kept from an earlier prompt.
+    pub fn has_lost_cache(&self) -> bool {
+        let (Cached::Counted(tokens), Some(overlap)) = (self.cached(), &self.overlap) else {
+            return false;
+        };
+        let shared = self.usage.prompt_tokens.saturating_mul(overlap.percent) / 100;
+        overlap.percent >= MIN_TELLING_PERCENT && tokens < shared / 2
     }
 }
 

@@ -1,6 +1,6 @@
 //! A prompt as a model was sent it, and where it parts from the one before.
 
-use std::fmt;
+use std::{fmt, ops::Not};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,13 +49,16 @@ pub struct Fork {
     pub offset: usize,
 }
 
-/// How much of a prompt a host could have kept from the one before it.
+/// How much of a prompt a host could have kept from an earlier one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Overlap {
     /// Of the later prompt's text.
     pub percent: u64,
     /// The part that first differed. None if the prompt only added to the one before.
     pub differs_in: Option<Role>,
+    /// The host was sent other prompts between the two.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub others_between: bool,
 }
 
 impl SentPrompt {
@@ -105,6 +108,7 @@ impl SentPrompt {
         Overlap {
             percent: (shared * 100 / bytes(&self.parts).max(1)) as u64,
             differs_in: differing.map(|(now, _)| now.role.clone()),
+            others_between: false,
         }
     }
 }

@@ -6,10 +6,11 @@ use jiff::Timestamp;
 
 use super::{
     Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
-    Measurements, Progress, access,
-    commands::{self, Invocation, Kind, Refusal, Reply, lessons},
+    Measurements, OwnerAction, Progress, access,
+    commands::{self, Invocation, Kind, Refusal, Reply},
     insight::{Insight, metrics},
     intake::{self, alerts, api_chat, local},
+    owner_actions,
     scheduler::snooze::{self, FiringError},
     turns::edits,
     upkeep::{instance_lock, reload, startup},
@@ -23,7 +24,6 @@ use crate::{
         ids::{
             ApprovalId, ConversationId, FiringId, MessageId, QuestionId, RoleId, TurnId, UserId,
         },
-        lesson::Lesson,
         outbox::OutboxItem,
         platform::Platform,
         request::{Mode, Request},
@@ -175,32 +175,16 @@ impl EngineHandle {
         commands::run(&self.engine, invocation).await
     }
 
+    /// Does something as an owner, outside any conversation. Returns the turn that it has started,
+    /// if it has. A refusal has no secrets in it.
+    pub async fn act(&self, action: OwnerAction) -> Result<Option<TurnId>, Refusal> {
+        let result = owner_actions::act(&self.engine, action).await;
+        result.map_err(|refusal| refusal.masked(&self.config().secrets))
+    }
+
     /// What a command's parameter could be, given what has been typed of it.
     pub async fn completions(&self, kind: Kind, typed: &str) -> Vec<String> {
         commands::completions(&self.engine, kind, typed).await
-    }
-}
-
-/// Teaching who handles what.
-#[expect(dead_code, reason = "the console has no page for lessons yet")]
-impl EngineHandle {
-    /// Does what `/teach` does in that place. `agent` is a subagent's name, or `chat`.
-    pub async fn teach(
-        &self,
-        person: &Person,
-        place: Place,
-        agent: &str,
-    ) -> Result<Lesson, Refusal> {
-        lessons::teach(&self.engine, person, place, agent).await
-    }
-
-    /// Every lesson, newest first. One that was taught in private comes without its words.
-    pub async fn lessons(&self) -> Result<Vec<Lesson>, StoreError> {
-        self.engine.store.look(|db| db.lessons()).await
-    }
-
-    pub async fn forget_lesson(&self, person: &Person, id: i64) -> Result<(), Refusal> {
-        lessons::forget(&self.engine, person, id).await
     }
 }
 

@@ -11,6 +11,7 @@ pub mod eval;
 mod handle;
 pub mod insight;
 mod intake;
+mod owner_actions;
 pub mod probes;
 pub mod scheduler;
 mod turns;
@@ -37,6 +38,7 @@ pub use self::{
         attachments::{Attachment, MAX_ATTACHMENT_BYTES},
         local::{Answer, MAX_PROMPT_BYTES, local_owner},
     },
+    owner_actions::{Choice, OwnerAction},
     turns::progress::Progress,
 };
 use crate::{
@@ -57,6 +59,7 @@ pub struct Engine {
     store: Store,
     progress_board: Arc<ProgressBoard>,
     registry: RwLock<Arc<AgentRegistry>>,
+    last_reload: RwLock<Option<reload::Attempt>>,
     servers: Servers,
     tasks: Tasks,
     workers: KeyedWorkers<Address>,
@@ -86,6 +89,7 @@ impl Engine {
             store,
             progress_board: Arc::default(),
             registry: RwLock::new(registry),
+            last_reload: RwLock::default(),
             servers,
             workers: KeyedWorkers::new(tasks.clone()),
             tasks,

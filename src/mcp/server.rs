@@ -170,6 +170,11 @@ impl Server {
         self.supervisor.retry();
     }
 
+    /// Has it started again at once, even if it is up. Calls that are under way are lost.
+    pub fn restart(&self) {
+        self.supervisor.restart();
+    }
+
     pub async fn list_resources(&self) -> Result<Output, String> {
         let session = self.session().await?;
         let listed = resources::list(&session, self.settings.timeout).await;

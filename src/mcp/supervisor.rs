@@ -51,12 +51,15 @@ pub struct Supervisor {
     suspect: Notify,
     /// Cuts the wait before the next start short.
     retry: Notify,
+    /// Ends a life that is going well.
+    restart: Notify,
 }
 
 /// Why one life of the server ended.
 enum Ending {
     Failed(Failure),
-    NewLogin,
+    /// The owner has logged in or out, or has asked for a restart.
+    Renewed,
     Stopped,
 }
 
@@ -74,6 +77,7 @@ impl Supervisor {
             state: watch::Sender::new(state),
             suspect: Notify::new(),
             retry: Notify::new(),
+            restart: Notify::new(),
         }
     }
 
@@ -130,6 +134,16 @@ impl Supervisor {
         }
     }
 
+    /// Callers wait for the start that follows.
+    pub fn restart(&self) {
+        if matches!(self.health(), Health::Up(_)) {
+            self.set_health(Health::Starting);
+            self.restart.notify_one();
+        } else {
+            self.retry();
+        }
+    }
+
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
         let config::Server { name, owner, .. } = &*self.settings;
         let mut wait = FIRST_WAIT;
@@ -137,13 +151,13 @@ impl Supervisor {
         loop {
             let mut uptime = Duration::ZERO;
             let ending = self.live_once(&stop, &mut uptime).await;
-            if uptime > STEADY_AFTER || matches!(ending, Ending::NewLogin) {
+            if uptime > STEADY_AFTER || matches!(ending, Ending::Renewed) {
                 wait = FIRST_WAIT;
                 last_complaint.clear();
             }
             let failure = match ending {
                 Ending::Failed(failure) => failure,
-                Ending::NewLogin => continue,
+                Ending::Renewed => continue,
                 Ending::Stopped => break,
             };
             let why = failure.why.clone();
@@ -194,7 +208,8 @@ impl Supervisor {
         let ending = tokio::select! {
             () = stop.cancelled() => Ending::Stopped,
             // A session belongs to whoever opened it, and another login may see other tools.
-            () = self.new_login() => Ending::NewLogin,
+            () = self.new_login() => Ending::Renewed,
+            () = self.restart.notified() => Ending::Renewed,
             failure = connection.failure(settings, &self.suspect) => Ending::Failed(failure),
         };
         *uptime = began.elapsed();

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::domain::{
     approval::{Question, Verdict},
-    ids::{ApprovalId, RunId},
+    ids::{ApprovalId, RunId, TurnId},
     outbox::OutboxItem,
 };
 
@@ -28,6 +28,11 @@ impl Db<'_> {
         let id = self.value(sql, (run, &question.call.id, Json(question)))?;
         self.post_approval(id, question, None)?;
         Ok(id)
+    }
+
+    pub fn turn_of_approval(&self, id: ApprovalId) -> Result<Option<TurnId>> {
+        let sql = "SELECT turn FROM approvals JOIN runs ON runs.id = run WHERE approvals.id = ?";
+        self.optional_value(sql, [id])
     }
 
     /// None while the question is open.

@@ -13,6 +13,8 @@ use super::{
 pub enum Pass {
     /// To be exchanged once for a session.
     Link,
+    /// A session from before the console could act, which still cannot.
+    ReadOnlySession,
     Session,
 }
 
@@ -20,7 +22,8 @@ impl Pass {
     fn as_str(self) -> &'static str {
         match self {
             Self::Link => "link",
-            Self::Session => "session",
+            Self::ReadOnlySession => "session",
+            Self::Session => "acting_session",
         }
     }
 }

@@ -20,6 +20,27 @@ impl Db<'_> {
         Ok(due.map(|Time(time)| time))
     }
 
+    /// It holds until the schedule is next due.
+    pub fn mark_skipped(&self, schedule: i64, why: &str) -> Result<()> {
+        self.execute(
+            "UPDATE schedules SET skipped = ? WHERE id = ?",
+            (why, schedule),
+        )
+    }
+
+    /// None unless the job that was last due did not begin.
+    pub fn why_skipped(&self, schedule: i64) -> Result<Option<String>> {
+        let sql = "SELECT skipped FROM schedules WHERE id = ? AND skipped IS NOT NULL";
+        self.optional_value(sql, [schedule])
+    }
+
+    /// Whether one of the schedule's reminders is still to be delivered there.
+    pub fn is_reminder_in_outbox(&self, schedule: i64, address: Address) -> Result<bool> {
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM outbox WHERE address = ? AND mail ->> 'schedule' = ?)";
+        self.value(sql, (Json(address), schedule))
+    }
+
     /// Whether the same job is still waiting or at work.
     pub fn is_job_open(&self, job: &Request) -> Result<bool> {
         let sql = "

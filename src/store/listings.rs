@@ -1,26 +1,24 @@
 //! Lists of turns for people to look through. Each query is bounded by an index and a limit.
 
 use rusqlite::Row;
+use serde::de::DeserializeOwned;
 
-use super::{Db, Result, recall, sql::json};
-use crate::domain::{approval::Question, ids::TurnId, request::Request};
+use super::{Db, Result, sql::json};
+use crate::domain::{approval::Question, asking::OpenQuestion, ids::TurnId, request::Request};
 
-/// Which turns to list.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum TurnFilter {
-    #[default]
-    All,
-    /// Those in which a run failed.
-    Failed,
-    /// Those whose request or answer has all these words.
-    Matching(String),
+/// An approval or a question that is still open.
+pub struct Pending<Q> {
+    pub id: i64,
+    pub turn: TurnId,
+    pub question: Q,
 }
 
-/// One page of a list of turns, newest first.
-pub struct TurnPage {
-    pub turns: Vec<TurnId>,
-    /// Where the next page starts, if there is one.
-    pub older: Option<i64>,
+fn read_pending<Q: DeserializeOwned>(row: &Row) -> Result<Pending<Q>> {
+    Ok(Pending {
+        id: row.get(0)?,
+        turn: row.get(1)?,
+        question: json(row, 2)?,
+    })
 }
 
 /// A turn at any stage of its life.
@@ -55,39 +53,6 @@ impl Db<'_> {
         })
     }
 
-    /// `start` is the `older` of the page before.
-    pub fn turn_page(&self, filter: &TurnFilter, start: Option<i64>, max: u8) -> Result<TurnPage> {
-        let start = start.unwrap_or(i64::MAX);
-        // A turn matches a search at most twice, by its request and by its answer.
-        let limit = 2 * u32::from(max) + 1;
-        let read = |row: &Row| -> Result<(i64, TurnId)> { Ok((row.get(0)?, row.get(1)?)) };
-        let rows = match filter {
-            TurnFilter::All => {
-                let sql = "
-                    SELECT id, id FROM turns WHERE id <= ? AND state != 'merged'
-                    ORDER BY id DESC LIMIT ?";
-                self.rows(sql, (start, limit), read)?
-            }
-            TurnFilter::Failed => {
-                let sql = "
-                    SELECT DISTINCT turn, turn FROM runs INDEXED BY runs_failed
-                    WHERE status = '\"failed\"' AND turn <= ?
-                    ORDER BY turn DESC LIMIT ?";
-                self.rows(sql, (start, limit), read)?
-            }
-            TurnFilter::Matching(words) => match recall::all_words(words) {
-                Some(search) => {
-                    let sql = "
-                        SELECT rowid, turn FROM recall WHERE recall MATCH ? AND rowid <= ?
-                        ORDER BY rowid DESC LIMIT ?";
-                    self.rows(sql, (search, start, limit), read)?
-                }
-                None => Vec::new(),
-            },
-        };
-        Ok(first_page(rows, max.into()))
-    }
-
     /// The turns that have not begun: how many there are, and the first of them.
     pub fn queued_turns(&self, max: u8) -> Result<(usize, Vec<TurnId>)> {
         // Only the partial index's own condition lets SQLite use it.
@@ -101,13 +66,30 @@ impl Db<'_> {
         Ok((count, turns))
     }
 
-    /// Oldest first.
-    pub fn open_questions(&self, max: u8) -> Result<Vec<(TurnId, Question)>> {
+    /// Of one turn, or of all. Oldest first.
+    pub fn pending_approvals(
+        &self,
+        turn: Option<TurnId>,
+        max: u8,
+    ) -> Result<Vec<Pending<Question>>> {
         let sql = "
-            SELECT turn, question FROM approvals JOIN runs ON runs.id = run
-            WHERE verdict IS NULL
-            ORDER BY approvals.id LIMIT ?";
-        self.rows(sql, [max], |row| Ok((row.get(0)?, json(row, 1)?)))
+            SELECT approvals.id, turn, question FROM approvals JOIN runs ON runs.id = run
+            WHERE verdict IS NULL AND (?1 IS NULL OR turn = ?1)
+            ORDER BY approvals.id LIMIT ?2";
+        self.rows(sql, (turn, max), read_pending)
+    }
+
+    /// Of one turn, or of all. Oldest first.
+    pub fn pending_questions(
+        &self,
+        turn: Option<TurnId>,
+        max: u8,
+    ) -> Result<Vec<Pending<OpenQuestion>>> {
+        let sql = "
+            SELECT id, turn, question FROM questions INDEXED BY questions_waiting
+            WHERE is_waiting AND resolution IS NULL AND (?1 IS NULL OR turn = ?1)
+            ORDER BY id LIMIT ?2";
+        self.rows(sql, (turn, max), read_pending)
     }
 
     pub fn troubles(&self, turn: TurnId) -> Result<Troubles> {
@@ -127,20 +109,4 @@ impl Db<'_> {
             })
         })
     }
-}
-
-/// Each row has the position to start from, and its turn.
-fn first_page(rows: Vec<(i64, TurnId)>, max: usize) -> TurnPage {
-    let mut turns = Vec::new();
-    for (position, turn) in rows {
-        if turns.contains(&turn) {
-            continue;
-        }
-        if turns.len() == max {
-            let older = Some(position);
-            return TurnPage { turns, older };
-        }
-        turns.push(turn);
-    }
-    TurnPage { turns, older: None }
 }

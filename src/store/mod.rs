@@ -31,6 +31,7 @@ mod runs;
 mod schedules;
 mod sql;
 mod tallies;
+mod turn_search;
 mod turns;
 mod undelivered;
 pub mod versions;
@@ -55,12 +56,13 @@ pub use self::{
     earlier::EarlierAnswer,
     error::StoreError,
     lessons::lessons_in,
-    listings::{Troubles, TurnFilter, TurnRecord},
+    listings::{Pending, Troubles, TurnRecord},
     maintenance::{back_up, check_and_relocate},
     meta::{Logins, Pause},
     model_requests::{MAX_KEPT_PROMPTS, StoredModelRequest},
     runs::{Caller, NewRun, UsageRow},
     tallies::{Split, Tally},
+    turn_search::TurnFilter,
     watermark::{FILE as WATERMARK_FILE, Watermark},
 };
 use crate::{

@@ -1,6 +1,7 @@
 //! Every request to a model with its timings, and the prompts of the latest ones.
 
 use rusqlite::Row;
+use serde_json::Value;
 
 use super::{
     Db, Result,
@@ -10,17 +11,21 @@ use super::{
 use crate::domain::{
     ids::{ModelRequestId, RunId, TurnId},
     model_request::{Ending, ModelRequest},
-    sent_prompt::SentPrompt,
+    run::Usage,
+    sent_prompt::{Overlap, SentPrompt},
 };
+use crate::util::time;
 
 /// Each prompt repeats its conversation, so keeping all would take quadratic space.
 pub const MAX_KEPT_PROMPTS: u32 = 500;
+/// Enough to reach back over a guided turn's decisions.
+const MAX_COMPARED_PROMPTS: u32 = 16;
 
 /// A request to a model, with its place in the record.
 #[derive(Clone, Debug)]
 pub struct StoredModelRequest {
     pub id: ModelRequestId,
-    /// The one before it to the same model and host.
+    /// The earlier one to the same model and host that it is compared with.
     pub previous: Option<ModelRequestId>,
     /// Who sent it, and for which turn. None for a warm-up.
     pub sender: Option<(String, TurnId)>,
@@ -74,18 +79,18 @@ impl Db<'_> {
         let sql = "
             SELECT id FROM model_requests
             WHERE host = ? AND model = ? AND failure IS NULL
-            ORDER BY id DESC LIMIT 1";
-        let previous = self.optional_value(sql, (&request.host, &request.model))?;
-        let id = self.insert_model_request(request, previous)?;
+            ORDER BY id DESC LIMIT ?";
+        let params = (&request.host, &request.model, MAX_COMPARED_PROMPTS);
+        let earlier = self.rows(sql, params, |row| row.get(0))?;
+        let usage = self.settle_usage(request)?;
+        let id = self.insert_model_request(request, usage, earlier.first().copied())?;
         let Some(prompt) = prompt else {
             return Ok(());
         };
 
-        if let Some(previous) = previous
-            && let Some(earlier) = self.sent_prompt(previous)?
-        {
-            let sql = "UPDATE model_requests SET overlap = ? WHERE id = ?";
-            self.execute(sql, (Json(prompt.overlap_with(&earlier)), id))?;
+        if let Some((closest, overlap)) = self.closest_prompt(prompt, &earlier)? {
+            let sql = "UPDATE model_requests SET previous = ?, overlap = ? WHERE id = ?";
+            self.execute(sql, (closest, Json(overlap), id))?;
         }
         let sql = "
             INSERT INTO prompts VALUES (
@@ -98,9 +103,52 @@ impl Db<'_> {
         self.execute(sql, (id, MAX_KEPT_PROMPTS))
     }
 
+    /// A host gives no timings for a stopped request, so its run is charged for the time here.
+    fn settle_usage(&self, request: &ModelRequest) -> Result<Usage> {
+        if request.ending != Ending::Stopped {
+            return Ok(request.usage);
+        }
+        let usage = Usage {
+            generation_ms: time::millis(time::between(request.sent, request.ended)),
+            ..request.usage
+        };
+        if let Some(run) = request.run {
+            self.charge(run, &request.model, usage)?;
+        }
+        Ok(usage)
+    }
+
+    /// The one of these, given newest first, with which the prompt shares most.
+    fn closest_prompt(
+        &self,
+        prompt: &SentPrompt,
+        earlier: &[ModelRequestId],
+    ) -> Result<Option<(ModelRequestId, Overlap)>> {
+        let mut closest: Option<(ModelRequestId, Overlap)> = None;
+        for (position, id) in earlier.iter().enumerate() {
+            let Some(kept) = self.sent_prompt(*id)? else {
+                continue;
+            };
+            let mut overlap = prompt.overlap_with(&kept);
+            overlap.others_between = position > 0;
+            let only_adds = overlap.differs_in.is_none();
+            if closest
+                .as_ref()
+                .is_none_or(|(_, most)| overlap.percent > most.percent)
+            {
+                closest = Some((*id, overlap));
+            }
+            if only_adds {
+                break;
+            }
+        }
+        Ok(closest)
+    }
+
     fn insert_model_request(
         &self,
         request: &ModelRequest,
+        usage: Usage,
         previous: Option<ModelRequestId>,
     ) -> Result<ModelRequestId> {
         let sql = "
@@ -119,7 +167,6 @@ impl Db<'_> {
             Ending::Failed(why) => Some(why),
             Ending::Answered | Ending::Stopped => None,
         };
-        let usage = request.usage;
         let params = (
             request.run,
             previous,
@@ -156,6 +203,17 @@ impl Db<'_> {
     pub fn latest_model_requests(&self, agent: &str, max: u32) -> Result<Vec<StoredModelRequest>> {
         let sql = format!("{SELECT_REQUESTS} WHERE agent = ? ORDER BY id DESC LIMIT ?");
         self.rows(&sql, (agent, max), read_request)
+    }
+
+    /// The schema and the reply of each of the run's kept prompts that was held to one.
+    pub fn replies_to_schemas(&self, run: RunId) -> Result<Vec<(ModelRequestId, Value, String)>> {
+        let sql = "
+            SELECT id, body -> 'schema', body ->> 'reply'
+            FROM model_requests JOIN prompts ON request = id
+            WHERE run = ? AND body ->> 'schema' IS NOT NULL";
+        self.rows(sql, [run], |row| {
+            Ok((row.get(0)?, json(row, 1)?, row.get(2)?))
+        })
     }
 
     /// None if it was not kept.

@@ -37,6 +37,10 @@ impl Db<'_> {
         Ok((id, question.expires))
     }
 
+    pub fn turn_of_question(&self, id: QuestionId) -> Result<Option<TurnId>> {
+        self.optional_value("SELECT turn FROM questions WHERE id = ?", [id])
+    }
+
     /// None once it is resolved.
     pub fn unresolved(&self, id: QuestionId) -> Result<Option<OpenQuestion>> {
         let sql = "SELECT question FROM questions WHERE id = ? AND resolution IS NULL";

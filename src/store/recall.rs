@@ -156,7 +156,7 @@ fn excerpt(stored: &str, snippet: &str) -> String {
 }
 
 /// A word also ends where a script without spaces begins or ends.
-fn words(query: &str) -> Vec<String> {
+pub(super) fn words(query: &str) -> Vec<String> {
     let is_letter = |character: char| character.is_alphanumeric() || is_unspaced(character);
     let runs = query.chars().chunk_by(|c| (is_letter(*c), is_unspaced(*c)));
     let words = runs.into_iter().filter(|((is_word, _), _)| *is_word);

@@ -50,7 +50,8 @@ impl Db<'_> {
         let changed = match next {
             Some(next) => {
                 let sql = "
-                    UPDATE schedules SET last_due = next, next = ?, undelivered = NULL WHERE id = ?";
+                    UPDATE schedules SET last_due = next, next = ?, undelivered = NULL, skipped = NULL
+                    WHERE id = ?";
                 self.execute_counting(sql, (Time(next), id))?
             }
             None => self.execute_counting("DELETE FROM schedules WHERE id = ?", [id])?,

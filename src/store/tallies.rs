@@ -6,6 +6,7 @@ use std::{iter::Sum, ops::Add};
 use jiff::Timestamp;
 
 use super::{Db, Result, sql::Time};
+use crate::domain::identity::PersonId;
 
 /// What tallies are told apart by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +60,20 @@ impl Db<'_> {
             };
             Ok((row.get(0)?, tally))
         })
+    }
+
+    /// Whom a tally of [`Split::Person`] is of, with their latest name.
+    pub fn tallied_person(&self, key: &str) -> Result<(PersonId, String)> {
+        let (id, name) = key.split_once(' ').unwrap_or_default();
+        let id = PersonId::from(id.parse::<i64>().unwrap_or_default().cast_unsigned());
+        if !name.is_empty() {
+            return Ok((id, name.to_owned()));
+        }
+        let sql = "
+            SELECT request ->> '$.person.name' FROM turns WHERE user = ?
+            ORDER BY created DESC, id DESC LIMIT 1";
+        let latest = self.optional_value(sql, [id])?;
+        Ok((id, latest.unwrap_or_else(|| "someone".to_owned())))
     }
 }
 

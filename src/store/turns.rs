@@ -193,6 +193,25 @@ impl Db<'_> {
         )
     }
 
+    /// The turn, if it is the [`Self::last_turn`] of its address's current conversation.
+    pub fn turn_if_last(&self, turn: TurnId) -> Result<Option<Turn>> {
+        let sql = "
+            SELECT conversations.id FROM turns JOIN conversations USING (address)
+            WHERE turns.id = ? ORDER BY conversations.id DESC LIMIT 1";
+        let Some(current) = self.optional_value(sql, [turn])? else {
+            return Ok(None);
+        };
+        Ok(self.last_turn(current)?.filter(|last| last.id == turn))
+    }
+
+    /// The newest turn in this one's conversation.
+    pub fn newest_turn_beside(&self, turn: TurnId) -> Result<Option<TurnId>> {
+        let sql = "
+            SELECT max(id) FROM turns
+            WHERE conversation = (SELECT conversation FROM turns WHERE id = ?)";
+        self.value(sql, [turn])
+    }
+
     /// The requests of the conversation's latest turns that still stand.
     pub fn latest_requests(&self, conversation: ConversationId, most: u32) -> Result<Vec<Request>> {
         let sql = "

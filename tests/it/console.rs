@@ -1,16 +1,9 @@
 //! What the console's pages show. `scripts/test-console` tries them in a real browser.
 
-use crate::support::console::Browser;
+use crate::support::console::{Browser, start};
 use crate::support::guided::route;
 use crate::support::http::listening_home;
 use crate::support::prelude::*;
-
-/// Without a warm-up, the first request to the model is the first turn's.
-fn start(home: &Home) -> (Bot<'_>, Browser) {
-    let bot = home.set("model: {preload: false}").start();
-    let browser = Browser::signed_in(home, &bot);
-    (bot, browser)
-}
 
 fn kept_prompts(home: &Home) -> u32 {
     let sql = "SELECT count(*) FROM prompts";
@@ -65,7 +58,8 @@ fn now_shows_the_host_the_running_tree_and_the_queue() {
 
     gate.open();
     bot.sees(&answer);
-    browser.sees("/", "All quiet Turns today 2");
+    browser.sees("/", "Turns today 2");
+    browser.sees("/", "All quiet");
 }
 
 #[test]
@@ -213,7 +207,9 @@ fn lists_and_searches_are_paged_without_gaps_or_repeats() {
         let older = page.links("/requests?").pop().unwrap();
         let rest = browser.get(&older);
         rest.text().lacks("Older llamero");
-        [page.links("/requests/"), rest.links("/requests/")].concat()
+        let links = [page.links("/requests/"), rest.links("/requests/")].concat();
+        let path = |link: &String| link.split('?').next().unwrap().to_owned();
+        links.iter().map(path).collect::<Vec<_>>()
     };
     let addresses = |skipped: &[u32]| -> Vec<String> {
         let turns = (1..=24).rev().filter(|turn| !skipped.contains(turn));
@@ -222,7 +218,7 @@ fn lists_and_searches_are_paged_without_gaps_or_repeats() {
     assert_eq!(all_pages("/"), addresses(&[]));
     assert_eq!(all_pages("/requests?q=Llamas"), addresses(&[12, 24]));
     let found = browser.get("/requests?q=goat+12").links("/requests/");
-    assert_eq!(found, ["/requests/12"]);
+    assert_eq!(found, ["/requests/12?q=goat+12"]);
 }
 
 #[test]
@@ -311,11 +307,15 @@ fn schedules_show_what_is_next_and_how_each_last_ended() {
     let sql = "UPDATE schedules SET next = unixepoch('now', '-1 minute') * 1000";
     home.database().execute(sql, []).unwrap();
     home.model.script(MAIN, [say("A good year.")]);
-    let (_bot, browser) = start(&home);
+    let (bot, browser) = start(&home);
     browser
         .sees("/schedules", "A good year.")
         .says("new-year 0 7 1 1 . done just now A good year")
-        .says("for olive 0 8 1 1 . posted 1 min ago");
+        .has("for olive 0 8 1 1");
+    browser.sees("/schedules", "posted 1 min ago");
+    bot.sees("Feed them");
+    bot.rest();
+    browser.read("/schedules").lacks("not yet posted");
 }
 
 #[test]

@@ -19,6 +19,8 @@ mod collections;
 mod connection;
 mod console;
 mod console_access;
+mod console_actions;
+mod console_findings;
 mod delegation;
 mod denied;
 mod docs;

@@ -124,7 +124,7 @@ pub struct AccessList {
 pub struct Refusal(String);
 
 impl Refusal {
-    pub(super) fn masked(&self, secrets: &Secrets) -> Self {
+    pub(in crate::engine) fn masked(&self, secrets: &Secrets) -> Self {
         Self(secrets.mask(&self.0))
     }
 }

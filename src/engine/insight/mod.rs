@@ -5,25 +5,31 @@ pub mod metrics;
 pub mod tables;
 pub mod transcript;
 
+mod decisions;
 mod hosts;
 mod now;
+mod problems;
 mod prompt;
 mod requests;
 mod schedules;
 mod team;
 mod usage;
+mod waiting;
 
 use std::sync::Arc;
 
 use self::hosts::Sightings;
 pub use self::{
+    decisions::Decision,
     hosts::{HostReport, Sighting},
     now::{Now, RunningTurn},
+    problems::Problems,
     prompt::PromptReport,
     requests::{RequestList, RequestReport, RequestSummary, Standing, TimedRun},
-    schedules::{LastFiring, ScheduleReport},
+    schedules::{LastFiring, ScheduleReport, Schedules},
     team::{AgentReport, ServerReport},
     usage::UsageReport,
+    waiting::Waiting,
 };
 use super::Engine;
 use crate::{
@@ -33,7 +39,7 @@ use crate::{
 pub use crate::{
     mcp::Condition,
     model::LoadedModel,
-    store::{MAX_KEPT_PROMPTS, Split, StoredModelRequest, Tally, TurnFilter},
+    store::{MAX_KEPT_PROMPTS, Pending, Split, StoredModelRequest, Tally, TurnFilter},
 };
 
 /// The queries, which the files of this module add to.

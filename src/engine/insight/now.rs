@@ -2,11 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{HostReport, Insight, RequestSummary, TimedRun, requests, usage};
-use crate::{
-    domain::{approval::Question, ids::TurnId},
-    store::{Pause, Split, StoreError, Tally},
-};
+use super::{HostReport, Insight, RequestSummary, TimedRun, Waiting, requests, usage};
+use crate::store::{Pause, Split, StoreError, Tally};
 
 /// Of each kind of thing that is under way. The counts tell of the rest.
 const MAX_SHOWN: u8 = 10;
@@ -16,8 +13,10 @@ pub struct Now {
     pub hosts: Vec<HostReport>,
     pub pause: Option<Pause>,
     pub today: Tally,
-    /// The oldest of the calls that wait for an owner's word.
-    pub approvals: Vec<(TurnId, Question)>,
+    pub waiting: Waiting,
+    /// When the settings were last read again, unless that failed.
+    pub reloaded: Option<Timestamp>,
+    pub subagents: Vec<String>,
     /// The oldest of the turns that this process is working on.
     pub running: Vec<RunningTurn>,
     pub running_count: usize,
@@ -36,6 +35,8 @@ impl Insight {
     pub async fn now(&self) -> Result<Now, StoreError> {
         let hosts = self.hosts();
         let board = self.engine.progress_board.clone();
+        let reload = self.engine.last_reload.read().clone();
+        let reloaded = reload.filter(|it| it.failure.is_none()).map(|it| it.at);
         self.look(move |db, config| {
             let turns = board.turns();
             let mut running = Vec::new();
@@ -46,11 +47,6 @@ impl Insight {
                 }
             }
 
-            let mut approvals = db.open_questions(MAX_SHOWN)?;
-            for (_, question) in &mut approvals {
-                config.secrets.mask_json(&mut question.call.arguments);
-            }
-
             let (queued_count, queued) = db.queued_turns(MAX_SHOWN)?;
             let midnight = usage::start_of(usage::today(config), config);
             let today = db.tallies(Split::Agent, midnight, Timestamp::MAX)?;
@@ -58,7 +54,9 @@ impl Insight {
                 hosts,
                 pause: db.pause()?,
                 today: today.into_iter().map(|(_, tally)| tally).sum(),
-                approvals,
+                waiting: Waiting::read(db, config, None)?,
+                reloaded,
+                subagents: config.subagents.iter().map(|it| it.name.clone()).collect(),
                 running,
                 running_count: turns.len(),
                 queued: requests::summaries(db, config, &queued)?,

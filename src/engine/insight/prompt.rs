@@ -1,4 +1,4 @@
-//! One request to a model, beside the one before it.
+//! One request to a model, beside the closest earlier one.
 
 use super::{Insight, requests};
 use crate::{
@@ -15,7 +15,7 @@ pub struct PromptReport {
 }
 
 impl Insight {
-    /// The request, and the one before it to the same model and host.
+    /// The request, and the earlier one to the same model and host that shares most with it.
     pub async fn prompt(
         &self,
         id: ModelRequestId,

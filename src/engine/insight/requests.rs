@@ -1,19 +1,19 @@
 //! Requests: in lists, and one at a time with all its runs.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Insight, Paged, transcript::Transcript};
+use super::{Decision, Insight, Paged, Waiting, transcript::Transcript};
 use crate::{
     config::Config,
     domain::{
         identity::Place,
-        ids::TurnId,
+        ids::{ModelRequestId, TurnId},
         model_request::Ending,
         run::{Run, Status, Usage},
     },
-    engine::turns::progress::ProgressBoard,
+    engine::{owner_actions, turns::progress::ProgressBoard},
     store::{self, Db, StoreError, StoredModelRequest, Troubles, TurnFilter, TurnRecord},
     util::{text, time},
 };
@@ -21,7 +21,8 @@ use crate::{
 const REQUESTS_A_PAGE: u8 = 20;
 const MAX_EXCERPT_CHARACTERS: usize = 240;
 
-/// A request in a few words and figures.
+/// A request in a few words and figures, which cover the background runs that it started.
+#[expect(clippy::struct_excessive_bools, reason = "independent flags")]
 pub struct RequestSummary {
     pub turn: TurnId,
     pub person: String,
@@ -29,6 +30,8 @@ pub struct RequestSummary {
     /// A job or an alert.
     pub is_scheduled: bool,
     pub is_alert: bool,
+    /// It was tried in the console.
+    pub is_tried: bool,
     pub at: Timestamp,
     /// The start of what was asked, on one line.
     pub text: String,
@@ -40,7 +43,9 @@ pub struct RequestSummary {
     /// Of its runs, in order.
     pub agents: Vec<String>,
     pub usage: Usage,
-    /// From its first run's start until its end, or until now.
+    /// From when it was asked until its first run's start.
+    pub waited: Duration,
+    /// From its first run's start until its last one's end, or until now.
     pub took: Option<Duration>,
     pub troubles: Troubles,
 }
@@ -79,6 +84,12 @@ pub struct RequestReport {
     pub runs: Vec<TimedRun>,
     /// Of the runs, in the same order.
     pub transcripts: Paged<Transcript>,
+    /// Those of this page's runs whose prompts are kept.
+    pub decisions: HashMap<ModelRequestId, Decision>,
+    pub waiting: Waiting,
+    pub can_be_retried: bool,
+    /// Those that it can be taught to.
+    pub subagents: Vec<String>,
 }
 
 impl Insight {
@@ -110,20 +121,55 @@ impl Insight {
             let Some(summary) = summary(db, config, turn)? else {
                 return Ok(None);
             };
-            let tree = match db.own_run(turn)? {
-                Some(run) => db.tree(run.id)?,
-                None => Vec::new(),
-            };
+            let tree = tree_of(db, turn)?;
             let transcripts = Paged::of(tree.clone(), page, runs_a_page)
                 .try_map(|run| Transcript::read(db, run, &config.secrets))?;
+            let last = db.turn_if_last(turn)?;
             Ok(Some(RequestReport {
                 summary,
                 runs: timed(db, config, &board, tree)?,
+                decisions: decisions(db, config, &transcripts.items)?,
                 transcripts,
+                subagents: config.subagents.iter().map(|it| it.name.clone()).collect(),
+                waiting: Waiting::read(db, config, Some(turn))?,
+                can_be_retried: last.is_some_and(|it| owner_actions::can_be_retried(&it.request)),
             }))
         })
         .await
     }
+}
+
+/// The turn's own run and all below it. For a background task, that is part of a larger tree.
+fn tree_of(db: &Db, turn: TurnId) -> store::Result<Vec<Run>> {
+    let Some(own) = db.own_run(turn)? else {
+        return Ok(Vec::new());
+    };
+    let whole = db.tree(own.id)?;
+    let mut runs = vec![Run {
+        parent: None,
+        ..own
+    }];
+    for run in whole {
+        if runs.iter().any(|above| Some(above.id) == run.parent) {
+            runs.push(run);
+        }
+    }
+    Ok(runs)
+}
+
+fn decisions(
+    db: &Db,
+    config: &Config,
+    transcripts: &[Transcript],
+) -> store::Result<HashMap<ModelRequestId, Decision>> {
+    let mut all = HashMap::new();
+    for transcript in transcripts {
+        for (id, mut schema, reply) in db.replies_to_schemas(transcript.run.id)? {
+            config.secrets.mask_json(&mut schema);
+            all.insert(id, Decision::read(&schema, &config.secrets.mask(&reply)));
+        }
+    }
+    Ok(all)
 }
 
 pub(super) fn timed(
@@ -176,14 +222,20 @@ pub(super) fn summary(
     let Some(record) = db.turn_record(turn)? else {
         return Ok(None);
     };
-    let runs = db.runs_of(turn)?;
+    let runs = tree_of(db, turn)?;
     let own_run = runs.first();
     let outcome = own_run.and_then(|run| run.outcome.as_ref());
     let standing = standing(&record, own_run);
-    let took = |run: &Run| time::between(run.started, run.ended.unwrap_or_else(Timestamp::now));
+    let ends = runs
+        .iter()
+        .map(|run| run.ended.unwrap_or_else(Timestamp::now));
+    let took = own_run.zip(ends.max());
     let request = record.request;
+    // A background task has the time of the request that led to it.
+    let began = own_run.filter(|_| request.chain.is_empty());
     Ok(Some(RequestSummary {
         turn,
+        is_tried: owner_actions::is_tried(&request),
         text: excerpt(&request.whole_text(), config),
         answer: excerpt(outcome.map_or("", |outcome| &outcome.text), config),
         person: request.person.name,
@@ -195,7 +247,8 @@ pub(super) fn summary(
         is_undone: record.is_undone,
         agents: runs.iter().map(|run| run.agent.clone()).collect(),
         usage: runs.iter().map(|run| run.usage).sum(),
-        took: own_run.map(took),
+        waited: began.map_or(Duration::ZERO, |run| time::between(request.at, run.started)),
+        took: took.map(|(first, end)| time::between(first.started, end)),
         troubles: db.troubles(turn)?,
     }))
 }

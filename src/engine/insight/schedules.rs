@@ -1,5 +1,7 @@
 //! Reminders and jobs, each with its last firing.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::{Insight, Paged, RequestSummary, requests};
@@ -15,9 +17,22 @@ use crate::{
 };
 
 const SCHEDULES_A_PAGE: usize = 20;
+const MAX_FAILED_JOBS: u8 = 5;
+const FAILED_JOBS_SHOWN_FOR: Duration = Duration::from_hours(7 * 24);
+
+/// What is to fire, and what has gone wrong.
+pub struct Schedules {
+    /// Soonest first.
+    pub upcoming: Paged<ScheduleReport>,
+    /// The latest, since a job that ran once is no longer among the others.
+    pub failed_jobs: Vec<RequestSummary>,
+    /// Without Discord, nothing has anywhere to post.
+    pub can_post: bool,
+}
 
 /// One reminder or job.
 pub struct ScheduleReport {
+    pub id: i64,
     /// A file's name, or the number that `/schedules` knows it by.
     pub name: String,
     /// Who made it. None for a file.
@@ -27,6 +42,8 @@ pub struct ScheduleReport {
     pub text: String,
     /// How it repeats, if it does.
     pub repeats: Option<String>,
+    /// The zone on whose clocks it is read.
+    pub zone: String,
     pub next: Timestamp,
     pub last: LastFiring,
 }
@@ -36,40 +53,48 @@ pub enum LastFiring {
     Never,
     /// The reminder that was due then was posted.
     Posted(Timestamp),
+    /// The reminder that was due then has yet to reach Discord.
+    Unsent(Timestamp),
     /// Discord refused the reminder that was due then, for this reason.
     Undelivered(Timestamp, String),
-    /// The job that was due then did not begin: it was too late, had nowhere to post, or was
-    /// still at work from the time before.
-    Skipped(Timestamp),
+    /// The job that was due then did not begin. Format 2 did not record why.
+    Skipped(Timestamp, Option<String>),
     Ran(Box<RequestSummary>),
 }
 
 impl Insight {
-    /// Soonest first.
-    pub async fn schedules(&self, page: usize) -> Result<Paged<ScheduleReport>, StoreError> {
+    pub async fn schedules(&self, page: usize) -> Result<Schedules, StoreError> {
         self.look(move |db, config| {
-            Paged::of(db.schedules()?, page, SCHEDULES_A_PAGE)
-                .try_map(|stored| report(db, config, &stored))
+            let upcoming = Paged::of(db.schedules()?, page, SCHEDULES_A_PAGE);
+            let failed = db.failed_jobs(time::ago(FAILED_JOBS_SHOWN_FOR), MAX_FAILED_JOBS)?;
+            Ok(Schedules {
+                upcoming: upcoming.try_map(|stored| report(db, config, &stored))?,
+                failed_jobs: requests::summaries(db, config, &failed)?,
+                can_post: config.gateway.uses_discord,
+            })
         })
         .await
     }
 }
 
 fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<ScheduleReport> {
-    let last_due = db.last_due(stored.id)?;
     let repeats = scheduler::repeats(&stored.schedule);
+    let zone = time::zone_name(&stored.schedule.zone()).to_owned();
+    let id = stored.id;
     Ok(match &stored.schedule {
         Schedule::File { name, .. } => {
             let job = config.jobs.iter().find(|job| job.name == *name);
             let last_turn = db.last_turn_of_file(name)?;
             ScheduleReport {
+                id,
+                zone,
                 name: name.clone(),
                 person: None,
                 is_job: true,
                 text: requests::excerpt(job.map_or("", |job| &job.prompt), config),
                 repeats,
                 next: stored.next,
-                last: last_job(db, config, last_turn, last_due)?,
+                last: last_job(db, config, id, last_turn)?,
             }
         }
         Schedule::Chat {
@@ -79,7 +104,9 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
             job,
             ..
         } => ScheduleReport {
-            name: format!("#{}", stored.id),
+            id,
+            zone,
+            name: format!("#{id}"),
             person: Some(person.name.clone()),
             is_job: *job,
             text: requests::excerpt(text, config),
@@ -87,10 +114,16 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
             next: stored.next,
             last: if *job {
                 let last_turn = db.last_turn_of_job(person.id, place.address, text)?;
-                last_job(db, config, last_turn, last_due)?
+                last_job(db, config, id, last_turn)?
             } else {
-                match (last_due, db.why_reminder_was_undelivered(stored.id)?) {
+                match (
+                    db.last_due(id)?,
+                    db.why_reminder_was_undelivered(stored.id)?,
+                ) {
                     (None, _) => LastFiring::Never,
+                    (Some(due), None) if db.is_reminder_in_outbox(id, place.address)? => {
+                        LastFiring::Unsent(due)
+                    }
                     (Some(due), None) => LastFiring::Posted(due),
                     (Some(due), Some(why)) => LastFiring::Undelivered(due, why),
                 }
@@ -102,8 +135,8 @@ fn report(db: &Db, config: &Config, stored: &StoredSchedule) -> store::Result<Sc
 fn last_job(
     db: &Db,
     config: &Config,
+    schedule: i64,
     last_turn: Option<TurnId>,
-    last_due: Option<Timestamp>,
 ) -> store::Result<LastFiring> {
     let summary = match last_turn {
         Some(turn) => requests::summary(db, config, turn)?,
@@ -111,10 +144,11 @@ fn last_job(
     };
     // Without its turn, a firing older than this may as well have been forgotten.
     let remembered_since = config.retention.map_or(Timestamp::MIN, time::ago);
-    Ok(match (summary, last_due) {
-        (Some(summary), Some(due)) if summary.at < due => LastFiring::Skipped(due),
+    let why = db.why_skipped(schedule)?;
+    Ok(match (summary, db.last_due(schedule)?) {
+        (Some(summary), Some(due)) if summary.at < due => LastFiring::Skipped(due, why),
         (Some(summary), _) => LastFiring::Ran(Box::new(summary)),
-        (None, Some(due)) if due > remembered_since => LastFiring::Skipped(due),
+        (None, Some(due)) if due > remembered_since => LastFiring::Skipped(due, why),
         (None, _) => LastFiring::Never,
     })
 }

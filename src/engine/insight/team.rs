@@ -8,7 +8,7 @@ use super::{Insight, Paged};
 use crate::{
     agent::{AgentRegistry, PromptSize, Services, ToolAvailability, Toolset},
     config::{Agent, Config},
-    domain::{message::CallMode, model_request::Ending, tool_names},
+    domain::{lesson::Lesson, message::CallMode, model_request::Ending, tool_names},
     mcp::{Condition, Server},
     model::TokenBudget,
     store::{self, Db, StoreError},
@@ -46,6 +46,8 @@ pub struct AgentReport {
 
 /// One MCP server.
 pub struct ServerReport {
+    /// Whose settings define it.
+    pub owner: String,
     pub name: String,
     pub condition: Condition,
     pub tools: usize,
@@ -64,6 +66,18 @@ impl Insight {
                 .try_map(|agent| report(db, &services, &registry, agent))
         });
         look.await
+    }
+
+    /// Newest first. One that was taught in private comes without its words.
+    pub async fn lessons(&self) -> Result<Vec<Lesson>, StoreError> {
+        self.look(|db, config| {
+            let mut lessons = db.lessons()?;
+            for lesson in &mut lessons {
+                lesson.words = config.secrets.mask(&lesson.words);
+            }
+            Ok(lessons)
+        })
+        .await
     }
 }
 
@@ -137,10 +151,11 @@ fn peak_tokens(db: &Db, agent: &Agent) -> store::Result<Option<u64>> {
     Ok(answered.map(|request| request.usage.prompt_tokens).max())
 }
 
-fn server_report(server: &Server, config: &Config) -> ServerReport {
+pub(super) fn server_report(server: &Server, config: &Config) -> ServerReport {
     // It may quote the server's stderr, with a token that was issued since the settings were read.
     let mask = |why: &str| logging::masked(&config.secrets.mask(why));
     ServerReport {
+        owner: server.settings.owner.clone(),
         name: server.settings.name.clone(),
         condition: server.condition(),
         tools: server.known_listing().tools.len(),

@@ -7,6 +7,7 @@ use crate::{
     domain::{
         ids::RunId,
         message::ToolCall,
+        reading::{Kind, Part},
         run::{Outcome, Run, Status},
         step::{self, CallOutcome, Step},
     },
@@ -35,6 +36,8 @@ pub enum Item {
         name: String,
         failure: Option<String>,
     },
+    /// How a guided model read the message, with a line for each part.
+    Reading(String),
     /// The model's words on the way to its answer.
     Said(String),
     Call(Call),
@@ -106,6 +109,10 @@ impl Transcript {
                         items.push(Item::Call(read_call(call, subagent, &steps, secrets)));
                     }
                 }
+                Step::Reading { parts } => {
+                    let lines = parts.iter().map(part_in_words).join("\n");
+                    items.push(Item::Reading(secrets.mask(&lines)));
+                }
                 Step::Correction { text, .. } => items.push(Item::Slip(secrets.mask(text))),
                 Step::Nudge { text } => items.push(Item::Nudge(secrets.mask(text))),
                 Step::Summary { .. } => items.push(Item::Summarised),
@@ -113,7 +120,6 @@ impl Transcript {
                 | Step::Earlier { .. }
                 | Step::Shortlist { .. }
                 | Step::Briefing { .. }
-                | Step::Reading { .. }
                 | Step::PartDone { .. }
                 | Step::Replayed { .. }
                 | Step::Approved { .. }
@@ -153,6 +159,17 @@ impl Transcript {
         }
         Some((title, &outcome.text))
     }
+}
+
+fn part_in_words(part: &Part) -> String {
+    let kind = match part.kind {
+        Kind::Question => "a question",
+        Kind::Request => "a request",
+        Kind::Conditional => "a request with a condition",
+        Kind::Prohibition => "a prohibition",
+        Kind::Remark => "a remark",
+    };
+    format!("{kind} for {}: {}", part.handler, part.words)
 }
 
 /// An answer that was cut off has a mark after the reply's words.
@@ -207,6 +224,7 @@ fn item_lines(item: &Item) -> Vec<String> {
             Some(why) => vec![titled("unread", &format!("{name}: {why}"))],
             None => vec![titled("read", name)],
         },
+        Item::Reading(text) => vec![titled("reading", text)],
         Item::Said(text) => vec![titled("said", text)],
         Item::Call(call) => call_lines(call),
         Item::Slip(text) => vec![titled("slip", text)],

@@ -8,6 +8,7 @@ use jiff::{Timestamp, ToSpan, civil::Date};
 use super::Insight;
 use crate::{
     config::Config,
+    domain::identity::PersonId,
     store::{self, Db, Split, StoreError, Tally},
 };
 
@@ -15,8 +16,12 @@ use crate::{
 pub struct UsageReport {
     /// Oldest first, in the bot's time zone.
     pub days: Vec<(Date, HashMap<String, Tally>)>,
-    /// Each name's sum over all the days. The most model time comes first.
+    /// The sums over all the days, by the same keys. The most model time comes first.
     pub totals: Vec<(String, Tally)>,
+    /// What to call each key. No two are called the same.
+    pub names: HashMap<String, String>,
+    /// When the first day began.
+    pub since: Timestamp,
 }
 
 impl Insight {
@@ -42,11 +47,42 @@ fn report(db: &Db, config: &Config, count: u8, split: Split) -> store::Result<Us
         days.push((day, tallies.into_iter().collect()));
     }
     days.reverse();
+    let names = match split {
+        Split::Agent => totals.keys().map(|it| (it.clone(), it.clone())).collect(),
+        Split::Person => names_of_people(db, totals.keys())?,
+    };
     let totals = totals
         .into_iter()
         .sorted_by_cached_key(|(name, tally)| (Reverse((tally.model_ms, tally.runs)), name.clone()))
         .collect();
-    Ok(UsageReport { days, totals })
+    Ok(UsageReport {
+        days,
+        totals,
+        names,
+        since: until,
+    })
+}
+
+fn names_of_people<'a>(
+    db: &Db,
+    keys: impl Iterator<Item = &'a String>,
+) -> store::Result<HashMap<String, String>> {
+    let mut people = Vec::new();
+    for key in keys {
+        people.push((key, db.tallied_person(key)?));
+    }
+    let namesakes = people.iter().counts_by(|(_, (_, name))| name);
+    let label = |id: PersonId, name: &String| match id {
+        PersonId::Key(_) => format!("{name} (key)"),
+        _ if namesakes[name] == 1 => name.clone(),
+        PersonId::Discord(user) => format!("{name} ({user})"),
+        PersonId::Local => format!("{name} (local)"),
+        PersonId::Alert => format!("{name} (alerts)"),
+    };
+    let named = people
+        .iter()
+        .map(|(key, (id, name))| ((*key).clone(), label(*id, name)));
+    Ok(named.collect())
 }
 
 pub(super) fn today(config: &Config) -> Date {

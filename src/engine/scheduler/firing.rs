@@ -26,6 +26,10 @@ const JOB_GRACE: Duration = Duration::from_hours(2);
 const REMINDER_GRACE: Duration = Duration::from_mins(1);
 const MAX_QUOTED_CHARACTERS: usize = 200;
 
+const TOO_LATE: &str = "The bot was not running, or not logged in, for two hours after it was due";
+const STILL_AT_WORK: &str = "The run before it had not ended";
+const FILE_GONE: &str = "Its file was gone";
+
 /// What to store for a schedule that is due. It is worked out first, because a transaction cannot
 /// wait for the platform.
 pub enum Firing {
@@ -37,7 +41,8 @@ pub enum Firing {
         text: String,
     },
     Job(Request),
-    Nothing,
+    /// Nothing, for this reason.
+    Skip(&'static str),
 }
 
 impl Firing {
@@ -87,7 +92,7 @@ impl Firing {
                 text,
                 ..
             } if is_missed(due, now) => Ok(Self::notice(place.address, missed_text(due, text))),
-            _ if is_missed(due, now) => Ok(Self::Nothing),
+            _ if is_missed(due, now) => Ok(Self::Skip(TOO_LATE)),
             Schedule::Chat {
                 person,
                 place,
@@ -103,7 +108,7 @@ impl Firing {
             }
             Schedule::File { name, .. } => {
                 let Some(job) = files::job_named(config, name) else {
-                    return Ok(Self::Nothing);
+                    return Ok(Self::Skip(FILE_GONE));
                 };
                 let place = files::place_of(platform, job).await?;
                 let prompt = config.secrets.mask(&job.prompt);
@@ -119,7 +124,7 @@ impl Firing {
         let text = match &due.schedule {
             Schedule::File { name, .. } => match files::job_named(config, name) {
                 Some(job) => files::wrong_target(job, refusal),
-                None => return Self::Nothing,
+                None => return Self::Skip(FILE_GONE),
             },
             Schedule::Chat { person, job, .. } => {
                 let kind = if *job { "Job" } else { "Reminder" };
@@ -138,9 +143,10 @@ impl Firing {
         Self::Post(address, OutboxItem::Notice { text, reply_to })
     }
 
-    pub fn store(self, db: &Db) -> store::Result<()> {
+    /// Returns why it was skipped, if it was.
+    pub fn store(self, db: &Db) -> store::Result<Option<&'static str>> {
         match self {
-            Self::Post(address, item) => db.post(address, &item),
+            Self::Post(address, item) => db.post(address, &item)?,
             Self::Reminder {
                 due,
                 address,
@@ -153,21 +159,17 @@ impl Firing {
                     schedule: Some(due.id),
                     firing: Some(db.add_firing(&due.schedule)?),
                 };
-                db.post(address, &reminder)
+                db.post(address, &reminder)?;
             }
-            Self::Job(job) => enqueue_unless_open(db, &job),
-            Self::Nothing => Ok(()),
+            // Otherwise a job that outlasts its interval or a pause would pile up.
+            Self::Job(job) if db.is_job_open(&job)? => return Ok(Some(STILL_AT_WORK)),
+            Self::Job(job) => {
+                db.enqueue(db.conversation(&job.place)?, &job)?;
+            }
+            Self::Skip(why) => return Ok(Some(why)),
         }
+        Ok(None)
     }
-}
-
-/// Otherwise a job that outlasts its interval or a pause would pile up.
-fn enqueue_unless_open(db: &Db, job: &Request) -> store::Result<()> {
-    if !db.is_job_open(job)? {
-        let conversation = db.conversation(&job.place)?;
-        db.enqueue(conversation, job)?;
-    }
-    Ok(())
 }
 
 /// After a long time down, what counts is whether the job's latest time is recent.

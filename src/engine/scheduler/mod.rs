@@ -85,6 +85,7 @@ async fn fire_due(
     let mut any_postponed = false;
     for due in store.read(move |db| db.schedules_due_by(now)).await? {
         let mut next = due.schedule.next_after(now);
+        let mut why_refused = None;
         let firing = match Firing::prepare(&due, config, platform, now).await {
             Ok(firing) => firing,
             Err(PlatformError::Temporary(_)) => {
@@ -96,6 +97,7 @@ async fn fire_due(
                 if matches!(due.schedule, Schedule::Chat { .. }) {
                     next = None;
                 }
+                why_refused = Some(format!("It had nowhere to post. {refusal}"));
                 Firing::refused(&due, config, &refusal)
             }
         };
@@ -103,7 +105,9 @@ async fn fire_due(
             let still_exists = db.reschedule(due.id, next)?;
             if still_exists {
                 db.set_last_firing(now)?;
-                firing.store(db)?;
+                if let Some(why) = firing.store(db)?.or(why_refused.as_deref()) {
+                    db.mark_skipped(due.id, why)?;
+                }
             }
             Ok(())
         });

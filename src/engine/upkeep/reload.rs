@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use jiff::Timestamp;
 use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
 
@@ -16,16 +17,26 @@ use crate::{
     util::{files, logging},
 };
 
+/// When the settings were read again, and why the old ones stayed, if they did.
+#[derive(Clone)]
+pub struct Attempt {
+    pub at: Timestamp,
+    pub failure: Option<SettingsError>,
+}
+
 /// Turns that are under way keep the settings that they began with, and so does everything after
 /// an error.
 pub async fn reload(engine: &Arc<Engine>) -> Result<Arc<AgentRegistry>, SettingsError> {
     let reader = engine.clone();
     let settings_file = engine.config().file.clone();
-    let registry = failing_on_panic(&settings_file, move || read_again(&reader))
-        .await
-        .inspect_err(|problems| {
-            error!("The reload failed, so the old settings stay.\n{problems}");
-        })?;
+    let read = failing_on_panic(&settings_file, move || read_again(&reader)).await;
+    *engine.last_reload.write() = Some(Attempt {
+        at: Timestamp::now(),
+        failure: read.as_ref().err().cloned(),
+    });
+    let registry = read.inspect_err(|problems| {
+        error!("The reload failed, so the old settings stay.\n{problems}");
+    })?;
     *engine.registry.write() = registry.clone();
     engine.services.hosts.forget();
     for server in registry.servers() {

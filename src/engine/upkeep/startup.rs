@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{after_restore, retention, warm_up};
 use crate::{
     domain::{ids::UserId, platform::Platform},
-    engine::{Engine, intake::api_chat, scheduler},
+    engine::{Engine, intake::api_chat, owner_actions, scheduler},
     store::StoreError,
 };
 
@@ -25,6 +25,7 @@ pub async fn become_bot(engine: &Arc<Engine>) -> Result<(), StoreError> {
             engine.wake(address);
         }
     }
+    owner_actions::resume_tried(engine).await?;
 
     follow_settings(engine, true).await?;
     engine.tasks.spawn(scheduler::keep(engine.clone()));

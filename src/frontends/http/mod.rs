@@ -18,7 +18,8 @@ use std::sync::Arc;
 use axum::{
     Extension, Router,
     extract::State,
-    http::{Method, StatusCode, Uri},
+    http::{HeaderMap, Method, StatusCode, Uri},
+    response::{IntoResponse, Response},
     routing::{any, get, post},
 };
 
@@ -54,6 +55,11 @@ async fn wrong_method(_: Caller, method: Method) -> ApiError {
     ApiError::WrongMethod(method)
 }
 
-async fn no_such_route(_: Caller, uri: Uri) -> ApiError {
-    ApiError::NoSuchRoute(uri.path().to_owned())
+async fn no_such_route(caller: Result<Caller, ApiError>, headers: HeaderMap, uri: Uri) -> Response {
+    match caller {
+        Ok(_) => ApiError::NoSuchRoute(uri.path().to_owned()).into_response(),
+        Err(error) => {
+            console::not_found_for_a_browser(&headers).unwrap_or_else(|| error.into_response())
+        }
+    }
 }

@@ -8,6 +8,7 @@ use super::bot::Bot;
 use super::check::{excerpt, until_some};
 use super::home::Home;
 use super::http::Api;
+use super::process::Process;
 
 /// Sends the headers that it is told to, and follows no redirect.
 pub struct Browser {
@@ -21,6 +22,13 @@ pub struct Browser {
 pub fn link(home: &Home) -> String {
     let printed = home.cli(&["console"]).ok().out;
     url::Url::parse(printed.trim()).unwrap().path().to_owned()
+}
+
+/// Without a warm-up, the first request to the model is the first turn's.
+pub fn start(home: &Home) -> (Bot<'_>, Browser) {
+    let bot = home.set("model: {preload: false}").start();
+    let browser = Browser::signed_in(home, &bot);
+    (bot, browser)
 }
 
 impl Browser {
@@ -41,12 +49,39 @@ impl Browser {
         browser
     }
 
+    /// The same session, at the port of a later process.
+    pub fn moved_to(self, process: &Process) -> Self {
+        Self {
+            api: Api::of(process),
+            ..self
+        }
+    }
+
     pub fn get(&self, path: &str) -> Page {
         self.send("GET", path, &[])
     }
 
+    /// Posts a form from one of the console's own pages.
+    pub fn act(&self, action: &str, form: &str) -> Page {
+        self.post(action, form, &[("Origin", "http://localhost")])
+    }
+
+    pub fn post(&self, action: &str, form: &str, headers: &[(&str, &str)]) -> Page {
+        let length = form.len().to_string();
+        let of_form = [
+            ("Content-Type", "application/x-www-form-urlencoded"),
+            ("Content-Length", length.as_str()),
+        ];
+        let path = format!("/actions/{action}");
+        self.exchange("POST", &path, &[&of_form, headers].concat(), form)
+    }
+
     /// `Host` is `localhost`, unless the headers have another.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Page {
+        self.exchange(method, path, headers, "")
+    }
+
+    fn exchange(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Page {
         let mut head = format!("{method} {path} HTTP/1.1\r\nConnection: close\r\n");
         let usual = [("Host", "localhost"), ("Cookie", self.cookie.as_str())];
         let is_replaced = |name: &str| headers.iter().any(|(given, _)| *given == name);
@@ -54,7 +89,7 @@ impl Browser {
         for (name, value) in kept.chain(headers) {
             write!(head, "{name}: {value}\r\n").unwrap();
         }
-        let mut connection = self.api.connect(&format!("{head}\r\n"));
+        let mut connection = self.api.connect(&format!("{head}\r\n{body}"));
         assert!(connection.gets_closed());
         let response = connection.receives("\r\n\r\n");
         let (head, html) = response.split_once("\r\n\r\n").unwrap();

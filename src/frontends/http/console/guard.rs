@@ -136,8 +136,24 @@ pub async fn need_session(
     next: Next,
 ) -> Result<Response, Refusal> {
     let token = session_token(asked.headers()).ok_or(Refusal::NoSession)?;
-    if !console.passes.is_session(&token).await? {
+    if !console.passes.may_look(&token).await? {
         return Err(Refusal::NoSession);
+    }
+    Ok(next.run(asked).await)
+}
+
+/// A browser sends `Origin` with every POST, and [`check_source`] has refused a foreign one.
+pub async fn need_right_to_act(
+    State(console): State<Console>,
+    asked: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    if !asked.headers().contains_key(ORIGIN) {
+        return Err(Refusal::OtherSite);
+    }
+    let token = session_token(asked.headers()).ok_or(Refusal::NoSession)?;
+    if !console.passes.may_act(&token).await? {
+        return Err(Refusal::ReadOnly);
     }
     Ok(next.run(asked).await)
 }

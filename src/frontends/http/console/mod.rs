@@ -1,9 +1,10 @@
-//! The console: pages that show owners what the engine is doing and has done.
+//! The console: pages that show owners what the engine is doing and has done, and let them act.
 //!
 //! `guard` and `passes` decide who gets in. `routes` asks the engine's read-only queries, and has
 //! one of `pages` turn the answer into HTML with the help of `widgets`. `console.js` keeps a page
-//! live by fetching it again and patching in what changed.
+//! live by fetching it again and patching in what changed. Its forms post to `actions`.
 
+mod actions;
 mod guard;
 mod pages;
 pub mod passes;
@@ -19,6 +20,7 @@ use axum::{
 };
 
 use self::passes::Passes;
+pub use self::routes::not_found_for_a_browser;
 use crate::engine::{EngineHandle, insight::Insight};
 
 const STYLE: &str = concat!(
@@ -31,6 +33,7 @@ const ICON: &str = include_str!("assets/icon.svg");
 /// All that the console can reach.
 #[derive(Clone)]
 struct Console {
+    engine: EngineHandle,
     insight: Insight,
     passes: Passes,
 }
@@ -38,13 +41,24 @@ struct Console {
 /// Everything but the sign-in link needs a session.
 pub fn router(engine: &EngineHandle) -> Router {
     let console = Console {
+        engine: engine.clone(),
         insight: engine.insight(),
         passes: Passes::new(engine.bookkeeping_store().clone()),
     };
     let asset = |kind: &'static str, text: &'static str| {
         get(move || async move { ([(CONTENT_TYPE, kind)], text) })
     };
+    let mut near_misses = Router::new();
+    for path in routes::NEAR_MISSES {
+        near_misses = near_misses.route(path, get(routes::near_miss));
+    }
     Router::new()
+        .route("/actions/{name}", post(actions::act))
+        .route_layer(from_fn_with_state(
+            console.clone(),
+            guard::need_right_to_act,
+        ))
+        .merge(near_misses)
         .route("/", get(routes::now))
         .route("/requests", get(routes::requests))
         .route("/requests/{id}", get(routes::request))

@@ -61,16 +61,21 @@ impl Passes {
         exchange.await
     }
 
-    pub(super) async fn is_session(&self, token: &str) -> Result<bool, StoreError> {
+    pub(super) async fn may_look(&self, token: &str) -> Result<bool, StoreError> {
+        Ok(self.may_act(token).await? || self.has(Pass::ReadOnlySession, token).await?)
+    }
+
+    pub(super) async fn may_act(&self, token: &str) -> Result<bool, StoreError> {
         self.has(Pass::Session, token).await
     }
 
     pub(super) async fn end_session(&self, token: &str) -> Result<(), StoreError> {
         let session = hash(token);
-        let store = &self.store;
-        store
-            .write_durably(move |db| db.remove_pass(Pass::Session, &session))
-            .await?;
+        let end = self.store.write_durably(move |db| {
+            db.remove_pass(Pass::ReadOnlySession, &session)?;
+            db.remove_pass(Pass::Session, &session)
+        });
+        end.await?;
         Ok(())
     }
 

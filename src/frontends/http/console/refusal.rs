@@ -7,7 +7,7 @@ use axum::{
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tracing::error;
 
-use super::{ICON, STYLE};
+use super::{ICON, STYLE, widgets::problem};
 use crate::store::StoreError;
 
 /// What is shown in place of a page.
@@ -19,6 +19,10 @@ pub enum Refusal {
     SpentLink,
     SignedOut,
     NotFound,
+    /// The session is from before the console could act.
+    ReadOnly,
+    /// An action was refused for this reason.
+    NotDone(String),
     /// The log has the cause.
     Broken,
 }
@@ -39,6 +43,8 @@ impl Refusal {
             Self::SpentLink => (StatusCode::UNAUTHORIZED, "This link no longer works"),
             Self::SignedOut => (StatusCode::OK, "Signed out"),
             Self::NotFound => (StatusCode::NOT_FOUND, "Nothing is here"),
+            Self::ReadOnly => (StatusCode::FORBIDDEN, "Sign in again to do that"),
+            Self::NotDone(_) => (StatusCode::CONFLICT, "That was not done"),
             Self::Broken => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),
         }
     }
@@ -51,7 +57,7 @@ impl Refusal {
                     " and reload the settings."
                 },
                 Self::OtherSite => p { "The console answers only its own pages." },
-                Self::NoSession | Self::SpentLink | Self::SignedOut => {
+                Self::NoSession | Self::SpentLink | Self::SignedOut | Self::ReadOnly => {
                     p { "Run this where llamero runs, and open the link that it prints." }
                     pre { "llamero console" }
                     p.quiet { "A link works once, for five minutes." }
@@ -61,6 +67,10 @@ impl Refusal {
                         "The address is wrong, or what it showed is older than "
                         code { "runtime.retention" } "."
                     }
+                    p { a.button href="/" { "Back to Now" } }
+                }
+                Self::NotDone(why) => {
+                    p { (problem(why)) }
                     p { a.button href="/" { "Back to Now" } }
                 }
                 Self::Broken => p { "The bot's log says why." },

@@ -2,10 +2,18 @@
 
 use std::collections::HashMap;
 
-use axum::extract::{Path, Query, State};
+use axum::{
+    extract::{Path, Query, State},
+    http::{HeaderMap, Uri, header::ACCEPT},
+    response::{IntoResponse, Redirect, Response},
+};
 use maud::Markup;
 
-use super::{Console, pages, refusal::Refusal, widgets::Clock};
+use super::{
+    Console, pages,
+    refusal::Refusal,
+    widgets::{self, Clock},
+};
 use crate::{
     domain::ids::{ModelRequestId, TurnId},
     engine::insight::{Split, TurnFilter, transcript},
@@ -15,25 +23,59 @@ use crate::{
 type Parameters = Query<HashMap<String, String>>;
 type Page = Result<Markup, Refusal>;
 
+/// Addresses that people type for a page.
+pub const NEAR_MISSES: [&str; 7] = [
+    "/console",
+    "/console/",
+    "/requests/",
+    "/requests/{id}/",
+    "/team/",
+    "/usage/",
+    "/schedules/",
+];
+
+pub async fn near_miss(uri: Uri) -> Redirect {
+    let path = match uri.path().trim_end_matches('/') {
+        "/console" => "/",
+        path => path,
+    };
+    match uri.query() {
+        Some(query) => Redirect::to(&format!("{path}?{query}")),
+        None => Redirect::to(path),
+    }
+}
+
+/// The page for an address that nothing has. None if a program asked.
+pub fn not_found_for_a_browser(headers: &HeaderMap) -> Option<Response> {
+    let accepted = headers.get(ACCEPT)?.to_str().ok()?;
+    let is_browser = accepted.starts_with("text/html");
+    is_browser.then(|| Refusal::NotFound.into_response())
+}
+
 pub async fn now(State(console): State<Console>) -> Page {
-    let now = console.insight.now().await?;
-    let latest = console.insight.requests(TurnFilter::All, None).await?;
-    render(&console, move |clock| pages::now(&now, &latest, clock)).await
+    let insight = &console.insight;
+    let now = insight.now().await?;
+    let problems = insight.problems();
+    let latest = insight.requests(TurnFilter::default(), None).await?;
+    let page = move |clock: &Clock| pages::now(&now, &problems, &latest, clock);
+    render(&console, page).await
 }
 
 pub async fn requests(State(console): State<Console>, Query(asked): Parameters) -> Page {
-    let words = asked.get("q").map_or("", |words| words.trim());
-    let filter = if !words.is_empty() {
-        TurnFilter::Matching(console.insight.config().secrets.mask(words))
-    } else if asked.get("show").is_some_and(|show| show == "failed") {
-        TurnFilter::Failed
-    } else {
-        TurnFilter::All
-    };
-    let start = asked.get("from").and_then(|from| from.parse().ok());
+    let (filter, start) = which_requests(&console, &asked);
     let list = console.insight.requests(filter.clone(), start).await?;
-    let page = move |clock: &Clock| pages::requests(&list, &filter, start.is_none(), clock);
+    let page = move |clock: &Clock| pages::requests(&list, &filter, start, clock);
     render(&console, page).await
+}
+
+/// The filter, and where its page starts.
+fn which_requests(console: &Console, asked: &HashMap<String, String>) -> (TurnFilter, Option<i64>) {
+    let words = asked.get("q").map_or("", |words| words.trim());
+    let filter = TurnFilter {
+        only_failed: asked.get("show").is_some_and(|show| show == "failed"),
+        words: console.insight.config().secrets.mask(words),
+    };
+    (filter, asked.get("from").and_then(|from| from.parse().ok()))
 }
 
 pub async fn request(
@@ -45,7 +87,9 @@ pub async fn request(
     let insight = &console.insight;
     let found = insight.request(turn, page_number(&asked), pages::RUNS_A_PAGE);
     let report = found.await?.ok_or(Refusal::NotFound)?;
-    render(&console, move |clock| pages::request(&report, clock)).await
+    let (filter, start) = which_requests(&console, &asked);
+    let list = widgets::requests::query(&filter, start);
+    render(&console, move |clock| pages::request(&report, &list, clock)).await
 }
 
 /// What `trace --steps` prints.
@@ -72,7 +116,12 @@ pub async fn prompt(
 
 pub async fn team(State(console): State<Console>, Query(asked): Parameters) -> Page {
     let agents = console.insight.team(page_number(&asked)).await?;
-    render(&console, move |clock| pages::team(&agents, clock)).await
+    let lessons = console.insight.lessons().await?;
+    let problems = console.insight.problems();
+    render(&console, move |clock| {
+        pages::team(&agents, &lessons, &problems, clock)
+    })
+    .await
 }
 
 pub async fn usage(State(console): State<Console>, Query(asked): Parameters) -> Page {
@@ -85,12 +134,19 @@ pub async fn usage(State(console): State<Console>, Query(asked): Parameters) -> 
     };
     let report = console.insight.usage(days, split).await?;
     let number = page_number(&asked);
-    render(&console, move |_| pages::usage(&report, split, number)).await
+    render(&console, move |clock| {
+        pages::usage(&report, split, number, clock)
+    })
+    .await
 }
 
 pub async fn schedules(State(console): State<Console>, Query(asked): Parameters) -> Page {
     let schedules = console.insight.schedules(page_number(&asked)).await?;
-    render(&console, move |clock| pages::schedules(&schedules, clock)).await
+    let problems = console.insight.problems();
+    render(&console, move |clock| {
+        pages::schedules(&schedules, &problems, clock)
+    })
+    .await
 }
 
 fn number(id: &str) -> Result<i64, Refusal> {

@@ -97,7 +97,8 @@ document.addEventListener("toggle", (event) => (event.target.wasOpened = true), 
 document.addEventListener("keydown", (event) => {
   const search = document.getElementById("search");
   const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey;
-  if (event.key === "/" && isPlain && search && event.target !== search) {
+  const isTyping = event.target.matches("input, select");
+  if (event.key === "/" && isPlain && search && !isTyping) {
     event.preventDefault();
     search.select();
     search.focus();

@@ -32,12 +32,32 @@ pub fn reason(request: &ModelRequest) -> Option<String> {
         (Ending::Answered, Cached::LostByLoading) => {
             "The model had to be loaded, so its cache was empty.".to_owned()
         }
-        (Ending::Answered, _) => match &request.overlap.as_ref()?.differs_in {
-            Some(part) => format!("It first differed from the one before at {part}."),
-            None => "It only added to the one before.".to_owned(),
-        },
+        (Ending::Answered, cached) => comparison(request, cached)?,
     };
     Some(reason)
+}
+
+fn comparison(request: &ModelRequest, cached: Cached) -> Option<String> {
+    let overlap = request.overlap.as_ref()?;
+    let other = if overlap.others_between {
+        "an earlier prompt"
+    } else {
+        "the one before"
+    };
+    if request.has_lost_cache() {
+        let shared = overlap.percent;
+        return Some(format!(
+            "The host had lost its cache: {shared}% was as in {other}."
+        ));
+    }
+    let mut sentence = match &overlap.differs_in {
+        Some(part) => format!("It first differed from {other} at {part}."),
+        None => format!("It only added to {other}."),
+    };
+    if overlap.others_between && matches!(cached, Cached::Estimated(_)) {
+        sentence.push_str(" A host that keeps only one prompt had lost that.");
+    }
+    Some(sentence)
 }
 
 /// Where the figure comes from.

@@ -4,25 +4,32 @@ use maud::{Markup, html};
 
 use crate::{
     config::Provider,
-    domain::{approval::Question, ids::TurnId},
     engine::insight::{
-        HostReport, LoadedModel, Now, RequestList, RunningTurn, Sighting, TurnFilter,
+        HostReport, LoadedModel, Now, Problems, RequestList, RunningTurn, Sighting, TurnFilter,
     },
     frontends::http::console::widgets::{
         Clock, Tone, badge,
         figures::{self, Percent},
+        forms,
         frame::{self, Pace},
-        meter, problem, requests as listed, tiles, timeline,
+        meter, problem, problems, requests as listed, tiles, timeline, waiting,
     },
     util::text,
 };
 
-const MAX_ARGUMENT_CHARACTERS: usize = 2000;
-
-pub fn now(now: &Now, latest: &RequestList, clock: &Clock) -> Markup {
+pub fn now(now: &Now, wrong: &Problems, latest: &RequestList, clock: &Clock) -> Markup {
     let today = now.today;
     let content = html! {
-        header #heading .heading { h1 { (headline(now, clock)) } }
+        header #heading .heading {
+            h1 { (headline(now, wrong, clock)) }
+            div.actions {
+                (forms::pause_or_resume(now.pause.is_some()))
+                (forms::reload())
+                @if let Some(at) = now.reloaded { span.quiet { "Reloaded " (clock.relative(at)) } }
+            }
+        }
+        (problems::all(wrong, clock))
+        (waiting::all(&now.waiting, clock))
         div #overview .overview {
             (tiles(&[
                 ("Turns today", figures::count(today.turns)),
@@ -34,12 +41,6 @@ pub fn now(now: &Now, latest: &RequestList, clock: &Clock) -> Markup {
                 @for report in &now.hosts { (host(report)) }
             }
         }
-        @if !now.approvals.is_empty() {
-            section #approvals {
-                h2 { "Waiting for approval" }
-                @for (turn, question) in &now.approvals { (approval(*turn, question, clock)) }
-            }
-        }
         @if !now.running.is_empty() {
             section #running {
                 (counted_title("Running", now.running.len(), now.running_count))
@@ -49,32 +50,38 @@ pub fn now(now: &Now, latest: &RequestList, clock: &Clock) -> Markup {
         @if !now.queued.is_empty() {
             section #queued {
                 (counted_title("In the queue", now.queued.len(), now.queued_count))
-                (listed::rows("queued", &now.queued, clock))
+                (listed::rows("queued", &now.queued, "", clock))
             }
         }
+        section #try { (trial(&now.subagents)) }
         section #latest {
             h2 { "Latest requests" }
-            (listed::searchable(latest, &TurnFilter::All, clock))
+            (listed::searchable(latest, &TurnFilter::default(), None, clock))
         }
     };
     frame::page("Now", frame::NOW, Pace::Quick, &content)
 }
 
 /// The list alone, as searched or further back.
-pub fn requests(list: &RequestList, filter: &TurnFilter, is_newest: bool, clock: &Clock) -> Markup {
-    let title = if is_newest {
+pub fn requests(
+    list: &RequestList,
+    filter: &TurnFilter,
+    start: Option<i64>,
+    clock: &Clock,
+) -> Markup {
+    let title = if start.is_none() {
         "Requests"
     } else {
         "Older requests"
     };
     let content = html! {
         header.heading { a.back href="/" { "Now" } h1 { (title) } }
-        section { (listed::searchable(list, filter, clock)) }
+        section { (listed::searchable(list, filter, start, clock)) }
     };
     frame::page(title, frame::NOW, Pace::Slow, &content)
 }
 
-fn headline(now: &Now, clock: &Clock) -> Markup {
+fn headline(now: &Now, wrong: &Problems, clock: &Clock) -> Markup {
     let is_down = |host: &HostReport| matches!(host.sighting, Sighting::Down(_));
     html! {
         @if let Some(pause) = now.pause {
@@ -82,12 +89,16 @@ fn headline(now: &Now, clock: &Clock) -> Markup {
             @if let Some(until) = pause.until { " until " (clock.exact(until)) }
         } @else if now.hosts.iter().any(is_down) {
             "A host is not answering"
-        } @else if !now.approvals.is_empty() {
+        } @else if !now.waiting.approvals.is_empty() {
             "Waiting for an owner"
+        } @else if !now.waiting.questions.is_empty() {
+            "Waiting for an answer"
         } @else if now.running_count > 0 {
             "Working on " (text::plural(now.running_count, "request"))
         } @else if now.queued_count > 0 {
             (text::plural(now.queued_count, "request")) " in the queue"
+        } @else if wrong.count() > 0 {
+            (text::plural(wrong.count(), "problem")) " to mend"
         } @else {
             "All quiet"
         }
@@ -155,23 +166,17 @@ fn loaded_model(model: &LoadedModel) -> Markup {
     }
 }
 
-fn approval(turn: TurnId, question: &Question, clock: &Clock) -> Markup {
-    let arguments = text::exact_json(&question.call.arguments);
-    html! {
-        article.card {
-            h3 {
-                a href={ "/requests/" (turn) } {
-                    (question.agent) " wants to call " (question.call.name)
-                }
+fn trial(subagents: &[String]) -> Markup {
+    let content = html! {
+        @if !subagents.is_empty() {
+            select name="agent" aria-label="For whom" {
+                option value="" { "orchestrator" }
+                @for name in subagents { option { (name) } }
             }
-            p.facts {
-                span { "for " bdi { (question.requester.name) } }
-                span { "lapses " (clock.relative(question.expires)) }
-                span { "decide it where it was asked" }
-            }
-            pre { (text::clip(&arguments, MAX_ARGUMENT_CHARACTERS)) }
         }
-    }
+        (forms::line("Try a message", "Send"))
+    };
+    forms::form("try", &content)
 }
 
 fn running(turn: &RunningTurn, clock: &Clock) -> Markup {
@@ -179,7 +184,10 @@ fn running(turn: &RunningTurn, clock: &Clock) -> Markup {
     let address = listed::address(summary);
     html! {
         article.card id={ "running-" (summary.turn) } {
-            h3 dir="auto" { a href=(address) { (listed::title(summary)) } }
+            header {
+                h3 dir="auto" { a href=(address) { (listed::title(summary)) } }
+                (forms::button("Stop", "stop", summary.turn.0))
+            }
             p.facts { (listed::asker(summary)) span { (clock.relative(summary.at)) } }
             (timeline::tree(&turn.runs, clock.now, |run| format!("{address}#run-{run}")))
         }

@@ -1,4 +1,4 @@
-//! One request to a model: what it was sent, and where that parted from the request before it.
+//! One request to a model: what it was sent, and where that parted from the closest earlier one.
 
 use maud::{Markup, html};
 
@@ -103,7 +103,7 @@ fn cache_card(report: &PromptReport, previous: Option<&PromptReport>, clock: &Cl
             p.quiet {
                 (cache::source(cached))
                 @if let Some(PromptReport { stored, .. }) = previous {
-                    " " a href={ "/prompts/" (stored.id) } { "The one before" }
+                    " " a href={ "/prompts/" (stored.id) } { "The closest earlier prompt" }
                     @match &stored.sender {
                         Some((agent, _)) => { " was sent by " (agent) ", " }
                         None => " was the warm-up, ",

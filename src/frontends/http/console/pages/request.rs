@@ -6,13 +6,13 @@ use super::cache;
 use crate::{
     domain::{ids::RunId, model_request::Ending, run::Usage, step::CallOutcome},
     engine::insight::{
-        RequestReport, Standing, StoredModelRequest, TimedRun,
+        Decision, RequestReport, Standing, StoredModelRequest, TimedRun,
         transcript::{Call, Item, Transcript},
     },
     frontends::http::console::widgets::{
-        Clock, Tone, badge, empty, figures,
+        Clock, Tone, badge, empty, figures, forms,
         frame::{self, Pace},
-        pager, requests, tiles, timeline,
+        pager, requests, tiles, timeline, waiting,
     },
     util::{text, time},
 };
@@ -21,24 +21,43 @@ pub const RUNS_A_PAGE: usize = 8;
 /// The whole is in the steps as text.
 const MAX_TEXT_CHARACTERS: usize = 6000;
 const MAX_PREVIEW_CHARACTERS: usize = 120;
+/// The whole is on the prompt's page.
+const MAX_OFFERED_CHARACTERS: usize = 400;
 const UNKNOWN: &str = "–";
 
-pub fn request(report: &RequestReport, clock: &Clock) -> Markup {
+/// `list` is the query of the list that led here.
+pub fn request(report: &RequestReport, list: &str, clock: &Clock) -> Markup {
     let summary = &report.summary;
     let address = requests::address(summary);
     let content = html! {
         header #heading .heading {
-            a.back href="/" { "Now" }
+            @if list.is_empty() {
+                a.back href="/" { "Now" }
+            } @else {
+                a.back href={ "/requests" (list) } { "Requests" }
+            }
             h1.asked dir="auto" { (requests::title(summary)) }
             p.facts {
                 (requests::standing(summary))
+                (requests::troubles(summary))
                 (requests::asker(summary))
                 span { (clock.exact(summary.at)) }
                 @if !report.runs.is_empty() {
                     span { a href={ (address) "/steps.txt" } { "Steps as text" } }
                 }
             }
+            @if matches!(summary.standing, Standing::Queued | Standing::Running) {
+                (forms::button("Stop", "stop", summary.turn.0))
+            } @else if report.can_be_retried {
+                div.actions {
+                    (forms::button("Retry", "retry", summary.turn.0))
+                    @if !report.subagents.is_empty() {
+                        (forms::teach(summary.turn, &report.subagents))
+                    }
+                }
+            }
         }
+        (waiting::all(&report.waiting, clock))
         @if report.runs.is_empty() {
             (not_begun(summary.standing))
         } @else {
@@ -78,6 +97,7 @@ fn totals(report: &RequestReport) -> Markup {
     let sent = report.runs.iter().flat_map(|timed| &timed.requests);
     let cached = cache::share(sent.map(|stored| &stored.request));
     tiles(&[
+        ("Waited", time::short(report.summary.waited)),
         ("Took", time::short(report.summary.took.unwrap_or_default())),
         ("Model time", figures::millis(usage.model_ms())),
         ("Tokens", figures::count(usage.tokens())),
@@ -110,7 +130,7 @@ fn run(report: &RequestReport, transcript: &Transcript) -> Markup {
                 @for item in &transcript.items { (step(report, item)) }
                 @if let Some((title, text)) = transcript.ending() { (words(title, text)) }
             }
-            @if let Some(timed) = timed { (model_requests(timed)) }
+            @if let Some(timed) = timed { (model_requests(report, timed)) }
         }
     }
 }
@@ -122,6 +142,7 @@ fn step(report: &RequestReport, item: &Item) -> Markup {
             Some(why) => words("unread", &format!("{name}: {why}")),
             None => words("read", name),
         },
+        Item::Reading(text) => words("reading", text),
         Item::Said(text) => words("said", text),
         Item::Call(made) => call(report, made),
         Item::Slip(text) => words("slip", text),
@@ -134,9 +155,21 @@ fn words(title: &str, text: &str) -> Markup {
     html! {
         li data-step=(title) {
             span.kind { (title) }
-            div.words dir="auto" { (text::clip(text.trim(), MAX_TEXT_CHARACTERS)) }
+            div.words dir="auto" { (both_ends(text.trim())) }
         }
     }
+}
+
+/// A long text loses its middle, since an error's cause is often in its last line.
+fn both_ends(text: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    if characters.len() <= MAX_TEXT_CHARACTERS {
+        return text.to_owned();
+    }
+    let half = MAX_TEXT_CHARACTERS / 2;
+    let start = String::from_iter(&characters[..half]);
+    let end = String::from_iter(&characters[characters.len() - half..]);
+    format!("{start}\n…\n{end}")
 }
 
 /// One that went wrong is open from the start, since it is what people come to read.
@@ -162,7 +195,7 @@ fn call(report: &RequestReport, call: &Call) -> Markup {
                 pre aria-label="Arguments" { (text::clip(&arguments, MAX_TEXT_CHARACTERS)) }
                 @if !call.result.is_empty() {
                     pre.result.(tone.class()) aria-label="Result" {
-                        (text::clip(&call.result, MAX_TEXT_CHARACTERS))
+                        (both_ends(&call.result))
                     }
                 }
                 @if let Some(run) = call.subagent {
@@ -185,22 +218,48 @@ fn preview(call: &Call) -> String {
     text::one_line(&text::clip(&values.join(", "), MAX_PREVIEW_CHARACTERS))
 }
 
-fn model_requests(timed: &TimedRun) -> Markup {
+fn model_requests(report: &RequestReport, timed: &TimedRun) -> Markup {
     html! {
         section.sent {
             h3 { "Sent to the model" }
             @if timed.requests.is_empty() { p.quiet { "Nothing is recorded." } }
-            ol { @for stored in &timed.requests { li { (model_request(stored)) } } }
+            ol {
+                @for stored in &timed.requests {
+                    li { (model_request(stored, report.decisions.get(&stored.id))) }
+                }
+            }
         }
     }
 }
 
-fn model_request(stored: &StoredModelRequest) -> Markup {
+fn decision(decision: &Decision, ending: &Ending) -> Markup {
+    html! {
+        span.figures {
+            b { (decision.name) }
+            @if *ending == Ending::Answered && !decision.is_readable {
+                (badge(Tone::Warning, "unreadable"))
+            }
+        }
+        @for field in &decision.fields {
+            @let picked = field.picked.as_deref().unwrap_or(UNKNOWN);
+            span.pick dir="auto" {
+                (field.name) ": " b { (text::clip(picked, MAX_PREVIEW_CHARACTERS)) }
+                @if !field.offered.is_empty() {
+                    @let offered = text::clip(&field.offered.join(" · "), MAX_OFFERED_CHARACTERS);
+                    span.quiet { " of " (offered) }
+                }
+            }
+        }
+    }
+}
+
+fn model_request(stored: &StoredModelRequest, decided: Option<&Decision>) -> Markup {
     let request = &stored.request;
     let usage = request.usage;
     let took = time::millis(time::between(request.sent, request.ended)) + usage.queue_ms;
     html! {
         a href={ "/prompts/" (stored.id) } {
+            @if let Some(decided) = decided { (decision(decided, &request.ending)) }
             span.figures {
                 @match request.ending {
                     Ending::Answered => span {

@@ -3,12 +3,14 @@
 use maud::{Markup, html};
 
 use crate::{
-    engine::insight::{AgentReport, Condition, Paged, ServerReport},
+    domain::lesson::Lesson,
+    engine::insight::{AgentReport, Condition, Paged, Problems, ServerReport},
     frontends::http::console::widgets::{
         Clock, Tone, badge,
         figures::{self, Percent},
+        forms,
         frame::{self, Pace},
-        meter, pager, problem,
+        meter, pager, problem, problems,
     },
     util::text,
 };
@@ -16,7 +18,12 @@ use crate::{
 /// The rest of a list is folded away.
 const MAX_OPEN_NAMES: usize = 12;
 
-pub fn team(agents: &Paged<AgentReport>, clock: &Clock) -> Markup {
+pub fn team(
+    agents: &Paged<AgentReport>,
+    lessons: &[Lesson],
+    wrong: &Problems,
+    clock: &Clock,
+) -> Markup {
     let content = html! {
         header.heading {
             h1 { "Team" }
@@ -27,10 +34,26 @@ pub fn team(agents: &Paged<AgentReport>, clock: &Clock) -> Markup {
                 }
             }
         }
-        div.grid { @for report in &agents.items { (agent(report, clock)) } }
+        (problems::all(wrong, clock))
+        div #agents .grid { @for report in &agents.items { (agent(report, clock)) } }
         (pager(agents, "/team?page="))
+        @if !lessons.is_empty() {
+            section #lessons {
+                h2 { "What was taught" }
+                ol.card.rows { @for taught in lessons { (lesson(taught)) } }
+            }
+        }
     };
     frame::page("Team", frame::TEAM, Pace::Slow, &content)
+}
+
+fn lesson(lesson: &Lesson) -> Markup {
+    html! {
+        li.lesson.actions id={ "lesson-" (lesson.id) } {
+            p { bdi { (lesson.words) } span.quiet { " goes to " (lesson.handler()) } }
+            (forms::button("Forget", "forget", lesson.id))
+        }
+    }
 }
 
 fn agent(agent: &AgentReport, clock: &Clock) -> Markup {
@@ -110,6 +133,7 @@ fn server(server: &ServerReport, clock: &Clock) -> Markup {
             @if let Some((at, why)) = &server.last_failure {
                 p.quiet { "Last error, " (clock.relative(*at)) ": " (problem(why)) }
             }
+            (forms::restart(server))
         }
     }
 }

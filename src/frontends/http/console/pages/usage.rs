@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use crate::{
     engine::insight::{Paged, Split, Tally, UsageReport},
     frontends::http::console::widgets::{
+        Clock,
         chart::{self, Column, Unit},
         choice, empty,
         figures::{self, Percent},
@@ -30,11 +31,14 @@ const MEASURES: [Measure; 4] = [
     ("Slips", Unit::Count, |tally| tally.slips),
 ];
 
-pub fn usage(report: &UsageReport, split: Split, page: usize) -> Markup {
+pub fn usage(report: &UsageReport, split: Split, page: usize, clock: &Clock) -> Markup {
     let days = report.days.len();
     let series = series(report);
     let content = html! {
-        header.heading { h1 { "Usage" } }
+        header.heading {
+            h1 { "Usage" }
+            p.quiet { "From " (clock.exact(report.since)) " until now, in " (clock.zone_name()) "." }
+        }
         div.controls {
             nav.choices aria-label="Split" {
                 (choice("By agent", &address(days, Split::Agent), split == Split::Agent))
@@ -79,7 +83,7 @@ fn address(days: usize, split: Split) -> String {
 
 fn series(report: &UsageReport) -> Vec<&str> {
     let first = report.totals.iter().take(MAX_SERIES);
-    let mut names: Vec<&str> = first.map(|(name, _)| name.as_str()).collect();
+    let mut names: Vec<&str> = first.map(|(key, _)| report.names[key].as_str()).collect();
     if report.totals.len() > MAX_SERIES {
         names.push("others");
     }
@@ -91,7 +95,7 @@ fn columns(report: &UsageReport, value: fn(&Tally) -> u64) -> Vec<Column> {
     for (day, tallies) in &report.days {
         let named = report.totals.iter().take(MAX_SERIES);
         let mut values: Vec<u64> = named
-            .map(|(name, _)| tallies.get(name).map_or(0, value))
+            .map(|(key, _)| tallies.get(key).map_or(0, value))
             .collect();
         let all: u64 = tallies.values().map(value).sum();
         values.push(all - values.iter().sum::<u64>());
@@ -112,11 +116,11 @@ fn by_name(report: &UsageReport, split: Split, page: usize) -> Markup {
             table {
                 (titles(word(split)))
                 tbody {
-                    @for (index, (name, tally)) in &paged.items {
+                    @for (index, (key, tally)) in &paged.items {
                         @let class = chart::series_class(MAX_SERIES.min(*index));
                         tr {
                             th scope="row" {
-                                bdi { (name) }
+                                bdi { (report.names[key]) }
                                 (meter(&[(class.as_str(), Percent::of(tally.model_ms, most))]))
                             }
                             (cells(tally))

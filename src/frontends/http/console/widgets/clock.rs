@@ -36,8 +36,8 @@ impl Clock {
         let minutes = self.now.duration_since(at).as_mins().unsigned_abs();
         let distance = match minutes {
             0..60 => format!("{minutes} min"),
-            60..2880 => format!("{} h", minutes / 60),
-            _ => format!("{} days", minutes / MINUTES_A_DAY),
+            60..2880 => with_rest(minutes / 60, "h", minutes % 60, "min"),
+            _ => with_rest(minutes / MINUTES_A_DAY, "days", minutes / 60 % 24, "h"),
         };
         let words = match (minutes, is_past) {
             (0, true) => "just now".to_owned(),
@@ -46,5 +46,12 @@ impl Clock {
             (_, false) => format!("in {distance}"),
         };
         html! { time datetime=(at) title=(time::local(at, &self.zone)) { (words) } }
+    }
+}
+
+fn with_rest(count: u64, unit: &str, rest: u64, smaller_unit: &str) -> String {
+    match rest {
+        0 => format!("{count} {unit}"),
+        _ => format!("{count} {unit} {rest} {smaller_unit}"),
     }
 }

@@ -4,9 +4,12 @@
 pub mod chart;
 mod clock;
 pub mod figures;
+pub mod forms;
 pub mod frame;
+pub mod problems;
 pub mod requests;
 pub mod timeline;
+pub mod waiting;
 
 use maud::{Markup, html};
 

@@ -3,97 +3,102 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::{Clock, Tone, badge, choice, empty, figures};
+use super::{Clock, Tone, badge, choice, empty, figures, forms};
 use crate::{
     domain::{identity::FrontEnd, run::Status},
     engine::insight::{RequestList, RequestSummary, Standing, TurnFilter},
     util::{text, time},
 };
 
-/// The search box, one page of requests, and the way to the next.
-pub fn searchable(list: &RequestList, filter: &TurnFilter, clock: &Clock) -> Markup {
-    let words = match filter {
-        TurnFilter::Matching(words) => words.as_str(),
-        TurnFilter::All | TurnFilter::Failed => "",
+/// The search box, the page of requests that begins at `start`, and the way to the next.
+pub fn searchable(
+    list: &RequestList,
+    filter: &TurnFilter,
+    start: Option<i64>,
+    clock: &Clock,
+) -> Markup {
+    let option = |text, only_failed| {
+        let words = filter.words.clone();
+        let query = query(&TurnFilter { only_failed, words }, None);
+        choice(
+            text,
+            &format!("/requests{query}"),
+            only_failed == filter.only_failed,
+        )
     };
     html! {
         div.controls {
-            form.search action="/requests" role="search" {
-                input #search type="search" name="q" value=(words) maxlength="200"
-                    placeholder="Search" aria-keyshortcuts="/"
-                    aria-label="Search requests and answers";
+            // Otherwise Back could bring the box and the list from different searches.
+            form.search action="/requests" role="search" autocomplete="off" {
+                input #search type="search" name="q" value=(filter.words) maxlength="200"
+                    placeholder="Search" aria-keyshortcuts="/" aria-label="Search requests";
+                @if filter.only_failed { (forms::hidden("show", "failed")) }
             }
             nav.choices aria-label="Which requests" {
-                (choice("All", "/requests", *filter == TurnFilter::All))
-                (choice("Failed", "/requests?show=failed", *filter == TurnFilter::Failed))
+                (option("All", false))
+                (option("Failed", true))
             }
         }
         @if list.requests.is_empty() {
             (nothing(filter))
         } @else {
-            (rows("listed", &list.requests, clock))
+            (rows("listed", &list.requests, &query(filter, start), clock))
         }
         @if let Some(older) = list.older {
             nav.pager aria-label="Pages" {
-                a.button rel="next" href=(address_from(filter, older)) { "Older" }
+                a.button rel="next" href={ "/requests" (query(filter, Some(older))) } { "Older" }
             }
         }
     }
 }
 
 fn nothing(filter: &TurnFilter) -> Markup {
-    match filter {
-        TurnFilter::All => empty(
-            "No requests yet",
-            "Say something to the bot, and watch the work appear here.",
-        ),
-        TurnFilter::Failed => empty(
-            "Nothing has failed",
-            "A request with a failed run shows here.",
-        ),
-        TurnFilter::Matching(_) => empty(
-            "Nothing matches",
-            "A request or its answer must have all of the words.",
-        ),
+    if !filter.words.is_empty() {
+        empty("Nothing matches", "A request must have all of the words.")
+    } else if filter.only_failed {
+        let advice = "A request shows here if a run or a call of it fails or is denied.";
+        empty("Nothing has failed", advice)
+    } else {
+        let advice = "Say something to the bot, and watch the work appear here.";
+        empty("No requests yet", advice)
     }
 }
 
-fn address_from(filter: &TurnFilter, start: i64) -> String {
+/// What follows `/requests` in the address of this list. Empty for the newest of all.
+pub fn query(filter: &TurnFilter, start: Option<i64>) -> String {
     let mut query = url::form_urlencoded::Serializer::new(String::new());
-    match filter {
-        TurnFilter::All => &mut query,
-        TurnFilter::Failed => query.append_pair("show", "failed"),
-        TurnFilter::Matching(words) => query.append_pair("q", words),
-    };
-    query.append_pair("from", &start.to_string());
-    format!("/requests?{}", query.finish())
+    if !filter.words.is_empty() {
+        query.append_pair("q", &filter.words);
+    }
+    if filter.only_failed {
+        query.append_pair("show", "failed");
+    }
+    if let Some(start) = start {
+        query.append_pair("from", &start.to_string());
+    }
+    match query.finish() {
+        pairs if pairs.is_empty() => pairs,
+        pairs => format!("?{pairs}"),
+    }
 }
 
-/// `list` keeps the rows' ids apart from those of another list on the page.
-pub fn rows(list: &str, requests: &[RequestSummary], clock: &Clock) -> Markup {
+/// `list` keeps the rows' ids apart from those of another list on the page. Each link carries the
+/// list's [`query`], so that a request's page can lead back to it.
+pub fn rows(list: &str, requests: &[RequestSummary], query: &str, clock: &Clock) -> Markup {
     html! {
         ol.card.rows {
             @for request in requests {
-                li id={ (list) "-" (request.turn) } { (row(request, clock)) }
+                li id={ (list) "-" (request.turn) } { (row(request, query, clock)) }
             }
         }
     }
 }
 
-fn row(request: &RequestSummary, clock: &Clock) -> Markup {
-    let troubles = request.troubles;
+fn row(request: &RequestSummary, query: &str, clock: &Clock) -> Markup {
     html! {
-        a.row href=(address(request)) {
+        a.row href={ (address(request)) (query) } {
             span.text dir="auto" { (title(request)) }
-            span.marks {
-                @if troubles.failed_calls > 0 {
-                    (badge(Tone::Warning, &text::plural(troubles.failed_calls, "failed call")))
-                }
-                @if troubles.slips > 0 {
-                    (badge(Tone::Warning, &text::plural(troubles.slips, "slip")))
-                }
-                (standing(request))
-            }
+            span.marks { (troubles(request)) (standing(request)) }
             span.facts {
                 (asker(request))
                 span { (clock.relative(request.at)) }
@@ -107,6 +112,17 @@ fn row(request: &RequestSummary, clock: &Clock) -> Markup {
                 }
             }
         }
+    }
+}
+
+/// What went wrong on the way, even if the request was answered.
+pub fn troubles(request: &RequestSummary) -> Markup {
+    let troubles = request.troubles;
+    html! {
+        @if troubles.failed_calls > 0 {
+            (badge(Tone::Bad, &text::plural(troubles.failed_calls, "failed call")))
+        }
+        @if troubles.slips > 0 { (badge(Tone::Warning, &text::plural(troubles.slips, "slip"))) }
     }
 }
 
@@ -124,6 +140,9 @@ pub fn title(request: &RequestSummary) -> &str {
 
 /// Who asked, and where.
 pub fn asker(request: &RequestSummary) -> Markup {
+    if request.is_tried {
+        return html! { span { "tried in the console" } };
+    }
     let way = match request.place.address.front_end() {
         _ if request.is_alert => "as an alert",
         _ if request.is_scheduled => "on schedule",

@@ -165,10 +165,8 @@ fn request_bars(request: &ModelRequest, scale: &Scale) -> Markup {
         }
         start = end;
     }
-    match &request.ending {
-        Ending::Answered => {}
-        Ending::Stopped => bars.push(scale.bar("queue", sent..ended, "Stopped")),
-        Ending::Failed(why) => bars.push(scale.bar("broken", sent..ended, why)),
+    if let Ending::Failed(why) = &request.ending {
+        bars.push(scale.bar("broken", sent..ended, why));
     }
     html! { @for bar in bars { (bar) } }
 }
