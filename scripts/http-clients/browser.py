@@ -14,6 +14,7 @@ from story import ANSWER
 URL = os.environ["LLAMERO_URL"]
 PICTURES = os.environ.get("PICTURES")
 QUESTION = "Why did last night's backup fail, and what should I do about it?"
+SCRIBE = "keeper-of-the-households-notes-and-lists"
 PATIENCE_SECONDS = 30
 
 
@@ -93,8 +94,13 @@ def watch_a_tree_grow(desk: Visit, phone: Visit) -> None:
 
 def read_the_request(visit: Visit) -> None:
     page = visit.page
+    page.goto(f"{URL}/requests?q=backup")
+    for go_back in (page.go_back, page.locator(".back").click):
+        page.locator(".row", has_text=QUESTION).press("Enter")
+        expect(page).to_have_url(f"{URL}/requests/1?q=backup")
+        go_back()
+        expect(page.get_by_role("searchbox")).to_have_value("backup")
     page.locator(".row", has_text=QUESTION).press("Enter")
-    expect(page).to_have_url(f"{URL}/requests/1")
     expect(page.get_by_text(ANSWER)).to_be_visible()
     for phase in ("queue", "load", "read", "write"):
         expect(page.locator(f"#timeline rect.{phase}").first).to_be_visible()
@@ -117,6 +123,37 @@ def read_the_request(visit: Visit) -> None:
     visit.look("prompt")
 
 
+def try_a_message(page: Page) -> None:
+    """Leads to the request's page, with a call that waits for approval."""
+    page.goto(URL)
+    page.get_by_label("For whom").select_option(SCRIBE)
+    page.get_by_label("Try a message").press_sequentially("Note a disk w/ 8 TB")
+    refresh(page)
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Note a disk w/ 8 TB")
+    expect(page.locator("#approvals")).to_contain_text("A larger disk")
+
+
+def stop_teach_and_approve(visit: Visit) -> None:
+    page = visit.page
+    note = Path(os.environ["LLAMERO_CONFIG"]) / "workspace" / "shopping.txt"
+    try_a_message(page)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#heading")).to_contain_text("cancelled")
+    assert not note.exists()
+    visit.look("stopped")
+
+    page.get_by_label("Who should have had it").select_option(SCRIBE)
+    page.get_by_role("button", name="Teach").click()
+    expect(page.locator("#approvals")).to_contain_text("A larger disk")
+    page.goto(URL)
+    visit.look("approval")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("All quiet")
+    assert note.read_text().strip() == "A larger disk"
+    note.unlink()
+
+
 def refresh(page: Page) -> None:
     """Has the page patched now, which undoes a change that only the browser has."""
     heading = page.get_by_role("heading", level=1)
@@ -129,6 +166,7 @@ def see_the_rest(visit: Visit) -> None:
     page = visit.page
     for tab, words in [
         ("Team", "Knows the runbook."),
+        ("Team", f"8 TB goes to {SCRIBE}"),
         ("Usage", "Model time"),
         ("Schedules", "Sum up the weather"),
     ]:
@@ -153,6 +191,7 @@ def main() -> None:
         watch_a_tree_grow(desk, phone)
         for visit in (desk, phone):
             read_the_request(visit)
+            stop_teach_and_approve(visit)
             see_the_rest(visit)
     print("The console works in Chromium, at a desk and on a phone.")
 

@@ -12,6 +12,12 @@ subagents:
     description: Knows the runbook.
     system_prompt: You are the one who knows the runbook.
     tools: [Read]
+  keeper-of-the-households-notes-and-lists:
+    description: Keeps the lists.
+    system_prompt: You are the scribe.
+    tools: [Write]
+permissions:
+  ask: [Write]
 gateway:
   provider: none
 http:

@@ -54,6 +54,13 @@ def librarian(has_results: bool) -> Reply:
     return Reply(calls=[("Read", {"path": "runbook.md"})], read=0.4, write=0.3)
 
 
+def scribe(has_results: bool) -> Reply:
+    if has_results:
+        return Reply("It is on the list.", read=0.1, write=0.1)
+    note = {"path": "shopping.txt", "content": "A larger disk"}
+    return Reply(calls=[("Write", note)], read=0.1, write=0.1)
+
+
 def chat(request: Json) -> Json:
     messages = request["messages"]
     has_results = any(message["role"] == "tool" for message in messages)
@@ -61,6 +68,8 @@ def chat(request: Json) -> Json:
         reply = sysadmin(has_results)
     elif "runbook" in messages[0]["content"]:
         reply = librarian(has_results)
+    elif "You are the scribe" in messages[0]["content"]:
+        reply = scribe(has_results)
     else:
         reply = orchestrator(has_results)
     loaded[request["model"]] = request["options"]["num_ctx"]
