@@ -7,7 +7,10 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tracing::warn;
 
-use super::index::{self, IndexError, Vector};
+use super::{
+    index::{self, IndexError, Vector},
+    prefixes::Prefixes,
+};
 use crate::config::Model;
 
 /// A person's request waits for the batch that the host is working on.
@@ -60,11 +63,12 @@ impl Embedding {
 
     /// None if the model fails, or its host is busy for long.
     pub async fn meaning(&self, model: &Model, query: &str) -> Option<Meaning> {
-        let texts = [query.to_owned(), UNRELATED.to_owned()];
+        let prefixes = Prefixes::of(&model.name);
+        let texts = [query, UNRELATED].map(|text| format!("{}{text}", prefixes.query));
         let vectors = tokio::time::timeout(QUERY_PATIENCE, self.vectors(model, &texts, false));
         let [query, unrelated] = vectors.await.ok()??.try_into().ok()?;
         Some(Meaning {
-            model: model.name.clone(),
+            model: prefixes.label(&model.name),
             query,
             unrelated,
         })
@@ -72,19 +76,21 @@ impl Embedding {
 
     /// Embeds some of the passages that have no vector. Returns whether to go on.
     pub async fn next_batch(&self, data_dir: &Path, model: &Model) -> Result<bool, IndexError> {
-        let name = model.name.clone();
+        let prefixes = Prefixes::of(&model.name);
+        let name = prefixes.label(&model.name);
         let missing = index::with(data_dir, move |index| {
             index.keep_vectors_of(&name)?;
             index.without_vectors(BATCH_SIZE)
         });
-        let (ids, texts): (Vec<_>, Vec<_>) = missing.await?.into_iter().unzip();
+        let with_prefix = |(id, text)| (id, format!("{}{text}", prefixes.passage));
+        let (ids, texts): (Vec<_>, Vec<_>) = missing.await?.into_iter().map(with_prefix).unzip();
         if ids.is_empty() {
             return Ok(false);
         }
         let Some(vectors) = self.vectors(model, &texts, true).await else {
             return Ok(false);
         };
-        let name = model.name.clone();
+        let name = prefixes.label(&model.name);
         let vectors: Vec<_> = ids.into_iter().zip(vectors).collect();
         index::with(data_dir, move |index| index.set_vectors(&name, &vectors)).await?;
         Ok(true)

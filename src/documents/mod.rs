@@ -6,6 +6,7 @@ mod index;
 mod library;
 mod listing;
 pub mod passages;
+mod prefixes;
 mod probe;
 mod ranking;
 pub mod reader;

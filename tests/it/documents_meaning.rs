@@ -77,3 +77,13 @@ fn meanings_do_not_get_around_privacy() {
     bot.turn(owner(question).dm(), []).news().has("Bicycles");
     bot.turn(owner(question), []).text.lacks("Bicycles");
 }
+
+#[test]
+fn a_model_that_was_trained_with_prefixes_gets_them() {
+    let home = home();
+    home.model.install_embedder("nomic-embed-text", &TOPICS);
+    home.set("runtime: {embedding_model: nomic-embed-text}");
+    found(&home, "bike").has("Bicycles");
+    assert_eq!(times_embedded(&home, "search_document: "), 2);
+    assert_eq!(times_embedded(&home, "search_query: bike"), 1);
+}
