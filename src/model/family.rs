@@ -19,6 +19,8 @@ pub struct Family {
     turn_order: TurnOrder,
     /// The only thinking that it knows, for hosts that do not list it.
     pub thinking_levels: &'static [&'static str],
+    /// Even an old Ollama holds it to a schema while its thinking is off.
+    pub always_gets_schemas: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +51,7 @@ impl Family {
             "gemma4" => Self {
                 hidden_arguments: &["description", "type", "properties", "required", "nullable"],
                 hidden_schemas: HiddenSchemas::Alternatives,
+                always_gets_schemas: true,
                 ..Self::default()
             },
             "gptoss" | "gpt-oss" => Self {

@@ -105,6 +105,11 @@ impl Host {
         provider(model).installed(model).await
     }
 
+    /// The host's release, if it tells.
+    pub async fn version(&self, model: &Model) -> Result<Option<String>, ModelError> {
+        provider(model).version(model).await
+    }
+
     /// The model as it lies in memory, if it does.
     pub async fn loaded(&self, model: &Model) -> Result<Option<LoadedModel>, ModelError> {
         let names = [model.name.clone(), format!("{}:latest", model.name)];
@@ -141,16 +146,8 @@ impl Host {
         prompt: &Prompt,
         on_text: OnText<'_>,
     ) -> Result<Completion, ModelError> {
-        let window = abilities.window(model);
         let estimate = self.estimator(model).prompt(prompt);
-        let chat = Chat {
-            model,
-            abilities,
-            prompt,
-            num_ctx: self.num_ctx(model, window).await,
-            room: room_for_reply(window, estimate),
-        };
-        self.learned(model).num_ctx = Some(chat.num_ctx);
+        let chat = self.sized(model, abilities, prompt).await;
         let reply = ReplyStream::new(on_text, prompt.schema.is_some());
         match self.watch(provider(model).chat(&chat, reply)).await {
             Ok(mut completion) => {
@@ -162,6 +159,40 @@ impl Host {
                 Ok(completion)
             }
             Err(error) => Err(self.learned(model).note_failure(&chat, error)),
+        }
+    }
+
+    /// Like [`Self::chat`], for a schema that a caller has written. Nothing is learned from it, or
+    /// one bad schema would count against the host for everyone.
+    pub async fn chat_for_a_caller(
+        &self,
+        model: &Model,
+        abilities: &Abilities,
+        prompt: &Prompt,
+    ) -> Result<Completion, ModelError> {
+        let chat = self.sized(model, abilities, prompt).await;
+        let mut ignore = |_: &str| {};
+        let reply = ReplyStream::new(&mut ignore, true);
+        provider(model).chat(&chat, reply).await
+    }
+
+    /// The request with its window, and the room that is left for its reply.
+    async fn sized<'a>(
+        &self,
+        model: &'a Model,
+        abilities: &'a Abilities,
+        prompt: &'a Prompt,
+    ) -> Chat<'a> {
+        let window = abilities.window(model);
+        let estimate = self.estimator(model).prompt(prompt);
+        let num_ctx = self.num_ctx(model, window).await;
+        self.learned(model).num_ctx = Some(num_ctx);
+        Chat {
+            model,
+            abilities,
+            prompt,
+            num_ctx,
+            room: room_for_reply(window, estimate),
         }
     }
 

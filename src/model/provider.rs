@@ -44,6 +44,11 @@ pub trait Provider: Send + Sync {
         Err(ModelError::missing(model))
     }
 
+    /// The release of this model's host, if it tells.
+    async fn version(&self, _model: &Model) -> Result<Option<String>, ModelError> {
+        Ok(None)
+    }
+
     /// The models in the memory of this model's host.
     async fn loaded(&self, _model: &Model) -> Result<Vec<LoadedModel>, ModelError> {
         Ok(Vec::new())

@@ -265,3 +265,29 @@ fn a_server_that_refuses_tools_is_asked_again_without() {
     );
     home.log().has("cannot call tools");
 }
+
+#[test]
+fn a_model_with_tools_is_not_penalised_for_copying_unless_the_owner_says_so() {
+    let home = Home::new();
+    let penalties = || {
+        let options = home.turn([]).body["options"].clone();
+        json!([options["presence_penalty"], options["repeat_penalty"]])
+    };
+    assert_eq!(penalties(), json!([0, 1]));
+    home.set("model: {options: {presence_penalty: 0.5}}");
+    assert_eq!(penalties(), json!([0.5, 1]));
+}
+
+#[test]
+fn doctor_says_for_which_model_ollama_is_too_old() {
+    let home = Home::new();
+    home.model.install("plain:9b", &["tools"], 32_768);
+    home.model
+        .install("thinker:9b", &["tools", "thinking"], 32_768);
+    home.set(r#"{model: {name: "plain:9b"}, models: {deep: {name: "thinker:9b"}}}"#);
+    let report = home.cli(&["doctor"]).out;
+    report
+        .has("0.24.0 is too old to hold thinker:9b")
+        .has("0.31.2")
+        .lacks("hold plain:9b");
+}

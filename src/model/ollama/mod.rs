@@ -103,6 +103,11 @@ impl Provider for Ollama {
         Err(pull_failure(model, "the download ended early"))
     }
 
+    async fn version(&self, model: &Model) -> Result<Option<String>, ModelError> {
+        let answer = http::json(model, "api/version", None).await?;
+        Ok(answer["version"].as_str().map(str::to_owned))
+    }
+
     async fn loaded(&self, model: &Model) -> Result<Vec<LoadedModel>, ModelError> {
         let listing = http::json(model, "api/ps", None).await?;
         let loaded = |entry: &Value| LoadedModel {

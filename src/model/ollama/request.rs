@@ -45,8 +45,9 @@ fn options(chat: &Chat) -> Map<String, Value> {
     if let Some(temperature) = chat.temperature() {
         options.insert("temperature".into(), temperature.into());
     }
-    if chat.prompt.schema.is_some() {
-        // The default penalty works against copying a name or a number.
+    if chat.prompt.schema.is_some() || !chat.prompt.tools.is_empty() {
+        // The penalties of Ollama and of qwen3.5 work against copying a name or a number.
+        options.entry("presence_penalty").or_insert(0.into());
         options.entry("repeat_penalty").or_insert(1.into());
     }
     options

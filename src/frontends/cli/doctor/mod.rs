@@ -3,6 +3,7 @@
 mod finding;
 mod memory;
 mod models;
+mod version;
 
 use std::{path::Path, process::ExitCode};
 

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::finding::Finding::{self, Fail, Fine, Note};
+use super::{
+    finding::Finding::{self, Fail, Fine, Note},
+    version,
+};
 use crate::{
     agent::{self, AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Agent, Model, Provider, ToolCalling},
@@ -27,6 +30,7 @@ pub async fn model(hosts: &Hosts, model: &Model) -> Vec<Finding> {
 
     let can = what_it_can_do(&abilities).join(", ");
     let mut findings = vec![Fine(format!("The model {name} is there, with {can}."))];
+    findings.extend(version::shortfalls(&host, model, &abilities).await);
     if let Ok(Some(loaded)) = host.loaded(model).await
         && loaded.is_spilled()
     {
