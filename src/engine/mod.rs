@@ -34,7 +34,7 @@ pub use self::{
     insight::metrics::Measurements,
     intake::{
         alerts::{Alert, AlertError},
-        api_chat::{Chat, ChatEnd, ChatError, ChatMessage, ChatUpdate, ChatUpdates},
+        api_chat::{Chat, ChatEnd, ChatError, ChatMessage, ChatUpdate, ChatUpdates, Wanted},
         attachments::{Attachment, MAX_ATTACHMENT_BYTES},
         local::{Answer, MAX_PROMPT_BYTES, local_owner},
     },

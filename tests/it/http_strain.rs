@@ -25,7 +25,6 @@ fn a_bad_request_is_told_its_mistake_and_costs_no_turn() {
         ("\"hello\"".into(), "`messages`"),
         (r#"{"model": "llamero"}"#.into(), "`messages`"),
         (chat(&[]).to_string(), "`user`"),
-        (chat(&["Hi.", "Hello."]).to_string(), "`user`"),
         (chat(&[" \n"]).to_string(), "empty"),
         (message(json!({"role": "robot"})), "`robot`"),
         (message(json!({"role": "user", "content": 5})), "`content`"),

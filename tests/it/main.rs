@@ -6,6 +6,7 @@
 mod support;
 
 mod acting;
+mod add;
 mod admission;
 mod alerts;
 mod api;
@@ -38,6 +39,7 @@ mod guided_servers;
 mod guided_slips;
 mod hosts;
 mod http_chat;
+mod http_forms;
 mod http_hooks;
 mod http_server;
 mod http_strain;

@@ -3,7 +3,7 @@
 //! The oldest are left out, not summarised: the caller sends them all again with each message, so
 //! a summary would be paid for every time.
 
-use super::ChatMessage;
+use super::{ChatMessage, retrieved};
 use crate::{
     documents::reader::Reader,
     domain::{
@@ -42,7 +42,7 @@ pub async fn of(
         messages.push(match message {
             ChatMessage::User { text, attachments } => {
                 let mut asked = request.clone();
-                asked.text = shortened(&text);
+                asked.text = shortened(&retrieved::marked(&text));
                 attachments::attach(&mut asked, attachments, files, reader).await;
                 PastMessage::User {
                     text: asked.whole_text(),
@@ -56,7 +56,7 @@ pub async fn of(
     }
 
     // Not a second system message: templates refuse one, and the first is cached for everyone.
-    let instructions = shortened(instructions);
+    let instructions = shortened(&retrieved::marked(instructions));
     let mut history = Vec::new();
     if !instructions.is_empty() {
         let text = format!("[My instructions for this conversation]\n{instructions}");

@@ -3,12 +3,17 @@
 //! Each has an address and a conversation of its own. Nobody could collect its answer later, so
 //! its turn ends when the caller goes, and is not resumed after a restart.
 
+mod continuation;
 mod history;
+mod json_answer;
+mod retrieved;
+mod schema_fit;
 mod steady_text;
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::{
     sync::{
         mpsc::{self, UnboundedReceiver, UnboundedSender},
@@ -17,7 +22,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use self::steady_text::SteadyText;
+use self::{json_answer::Form, steady_text::SteadyText};
 use super::local;
 use crate::{
     agent::direct_request,
@@ -26,7 +31,7 @@ use crate::{
         approval::Verdict,
         event::Event,
         identity::{Address, FrontEnd, Place},
-        ids::TurnId,
+        ids::{ConversationId, RunId, TurnId},
         outbox::OutboxItem,
         request::{Mode, Request},
         run::{Outcome, Status, Usage},
@@ -53,6 +58,17 @@ pub struct Chat {
     pub attachments: Vec<Attachment>,
     /// Whether the caller wants the answer as it is written.
     pub streams: bool,
+    pub wanted: Wanted,
+}
+
+/// What kind of answer a caller wants.
+#[derive(Clone)]
+pub enum Wanted {
+    Text,
+    /// JSON that fits this schema.
+    Json(Value),
+    /// The rest of an answer that begins so.
+    RestOf(String),
 }
 
 /// An earlier message, as the caller has sent it.
@@ -117,7 +133,10 @@ async fn serve(
 ) {
     let key = chat.key.clone();
     let address = Address::Http(key.id(), fastrand::u64(..));
-    let streams = chat.streams;
+    let wanted = chat.wanted.clone();
+    let (agent, request) = (chat.agent.clone(), chat.text.clone());
+    // Any other kind is known only once it is whole.
+    let streams = chat.streams && matches!(wanted, Wanted::Text);
     let (pass_on, events) = mpsc::unbounded_channel();
     let _subscription = engine.services.events.subscribe(move |event: &Event| {
         if streams && event.address == address {
@@ -125,8 +144,8 @@ async fn serve(
         }
     });
 
-    let turn = match accept(&engine, chat, address).await {
-        Ok(turn) => turn,
+    let (conversation, turn) = match accept(&engine, chat, address).await {
+        Ok(accepted) => accepted,
         Err(refusal) => {
             let _ = report_acceptance.send(Err(refusal));
             return;
@@ -140,18 +159,44 @@ async fn serve(
         never = text.follow(turn, events) => match never {},
         never = stop_once_unwanted(&engine, &key, address, &caller) => match never {},
     };
-    let ended = match answered {
-        Ok((answer, end)) => {
-            text.finish(&answer);
-            Ok(end)
-        }
-        Err(error) => Err(error),
+    let finishing = async {
+        let (answer, run, mut end) = answered?;
+        text.finish(&match wanted {
+            Wanted::Text => answer,
+            Wanted::RestOf(begun) => continuation::rest(&begun, &answer),
+            Wanted::Json(schema) => {
+                let form = Form {
+                    schema,
+                    agent,
+                    request,
+                };
+                let (json, usage) = form.fill_in(&engine, conversation, run, &answer).await?;
+                end.usage = end.usage + usage;
+                json
+            }
+        });
+        Ok(end)
+    };
+    let ended = tokio::select! {
+        ended = finishing => ended,
+        () = caller.closed() => return,
     };
     let _ = caller.send(ChatUpdate::Ended(ended));
 }
 
-async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId, ChatError> {
-    let mut request = empty_request(&chat.key, chat.agent, address);
+async fn accept(
+    engine: &Engine,
+    mut chat: Chat,
+    address: Address,
+) -> Result<(ConversationId, TurnId), ChatError> {
+    let mut request = empty_request(&chat.key, chat.agent.clone(), address);
+    request.shared |= retrieved::is_in(&chat);
+    if let Wanted::RestOf(begun) = &chat.wanted {
+        let text = mem::replace(&mut chat.text, continuation::REQUEST.to_owned());
+        let attachments = mem::take(&mut chat.attachments);
+        chat.earlier.push(ChatMessage::User { text, attachments });
+        chat.earlier.push(ChatMessage::Assistant(begun.clone()));
+    }
     let candidate = request.clone();
     let admission = engine.store.write(move |db| {
         if db.pause()?.is_some() {
@@ -169,13 +214,18 @@ async fn accept(engine: &Engine, chat: Chat, address: Address) -> Result<TurnId,
     let reader = engine.services.library.reader(&config);
     let past = history::of(&request, &chat.instructions, chat.earlier, &files, &reader);
     request.history = past.await;
-    request.text = chat.text;
+    let (words, mut attached) = retrieved::split(&chat.text);
+    if let Wanted::Json(schema) = &chat.wanted {
+        attached.push_str(&json_answer::notice(schema));
+    }
+    request.text = words;
+    request.attached = config.secrets.mask(&attached);
     let Some(turn) = intake::submit(engine, request, chat.attachments).await? else {
         let store = &engine.store;
         store.write(move |db| empty_outbox(db, address)).await?;
         return Err(ChatError::TooMany);
     };
-    Ok(turn)
+    Ok((conversation, turn))
 }
 
 fn empty_request(key: &Key, agent: Option<String>, address: Address) -> Request {
@@ -193,12 +243,12 @@ pub fn may_ask(config: &Config, key: &Key, subagent: &str) -> bool {
     direct_request::decide(config, &request) == Decision::Run
 }
 
-/// The answer, followed by whatever else the person would have been told.
+/// The answer, followed by whatever else the person would have been told, and the run that gave it.
 async fn wait_for_answer(
     engine: &Engine,
     address: Address,
     turn: TurnId,
-) -> Result<(String, ChatEnd), ChatError> {
+) -> Result<(String, RunId, ChatEnd), ChatError> {
     let notices = Mutex::new(String::new());
     let keep_notice = |item: &OutboxItem| {
         if let OutboxItem::Notice { text, .. } = item {
@@ -218,7 +268,7 @@ async fn wait_for_answer(
     let runs = engine.store.read(move |db| db.tree(root)).await?;
     let usage = runs.iter().map(|run| run.usage).sum();
     let text = answer.text + &notices.into_inner();
-    Ok((text, ChatEnd { is_whole, usage }))
+    Ok((text, root, ChatEnd { is_whole, usage }))
 }
 
 /// Stops the work when the caller has gone, or its key is no longer what it was.

@@ -66,6 +66,7 @@ pub async fn create(
         text: request.text,
         attachments: request.attachments,
         streams: request.streams,
+        wanted: request.wanted,
     };
     let completion = Completion::new(request.model, engine.chat(chat).await?, permit);
     if request.streams {
