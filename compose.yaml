@@ -9,9 +9,8 @@ services:
   llamero:
     build: .
     user: ${LLAMERO_USER:-1000:1000}
-    env_file:
-      - path: .env
-        required: false
+    # The long form, which could make it optional, is refused by Synology's Compose.
+    env_file: .env
     environment:
       OLLAMA_HOST: http://ollama:11434
       LLAMERO_SEARXNG_URL: ${LLAMERO_SEARXNG_URL-http://searxng:8080}
@@ -55,7 +54,10 @@ services:
 
   # No published port: Ollama has no authentication.
   ollama:
-    image: docker.io/ollama/ollama:${OLLAMA_VERSION:-0.24.0}
+    image: docker.io/ollama/ollama:${OLLAMA_VERSION:-0.32.15}
+    environment:
+      # The MiB of cached prompts for each model, which would otherwise grow to 8 GiB.
+      LLAMA_ARG_CACHE_RAM: ${LLAMA_ARG_CACHE_RAM:-1024}
     volumes:
       - models:/root/.ollama
     healthcheck:
@@ -67,7 +69,7 @@ services:
 
   # Web search. No published port: it has no authentication either.
   searxng:
-    image: docker.io/searxng/searxng:${SEARXNG_VERSION:-latest}
+    image: docker.io/searxng/searxng:${SEARXNG_VERSION:-2026.11.21-c6ee3e9fd}
     environment:
       # It would try to take over the settings file.
       FORCE_OWNERSHIP: "false"
@@ -80,7 +82,8 @@ services:
   # Voice messages, with COMPOSE_PROFILES=voice in .env: see docs/files.md.
   whisper:
     profiles: [voice]
-    image: ghcr.io/ggml-org/whisper.cpp:${WHISPER_VERSION:-main}
+    # It has no tags for releases. This one is for x86; on Arm, set WHISPER_VERSION=main-arm64.
+    image: ghcr.io/ggml-org/whisper.cpp:${WHISPER_VERSION:-main@sha256:a02c5bcd922e6d3c3372b23ab84f87a64756efb7cd547372f8033e91fdfbe822}
     environment:
       MODEL: ${WHISPER_MODEL:-base}
     # The image runs this with bash. The model is moved into place only once it is whole.
