@@ -25,6 +25,7 @@ pub use self::syntax::{env::Env, markdown::front_matter};
 pub use self::{
     agents::{
         Agent,
+        addition::Addition,
         builder::AgentDefinition,
         definitions::{GENERAL_PURPOSE, ORCHESTRATOR},
         skill::{SKILL_MANIFEST, skill_file},

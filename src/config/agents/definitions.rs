@@ -199,7 +199,7 @@ fn named(file: AgentFile, at: KeyLocation<'_>) -> Option<Definition<'_>> {
     })
 }
 
-fn check_name(name: &str) -> Result<(), String> {
+pub(super) fn check_name(name: &str) -> Result<(), String> {
     if name.is_empty() {
         return Err("is missing. Give the agent a name, such as `researcher`.".to_owned());
     }

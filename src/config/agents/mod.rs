@@ -1,5 +1,6 @@
 //! An agent, with nothing left to inherit.
 
+pub mod addition;
 pub mod broken_files;
 pub mod builder;
 pub mod definitions;

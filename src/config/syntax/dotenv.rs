@@ -1,6 +1,10 @@
 //! The `.env` file of a home.
 
-use std::{collections::HashMap, path::Path, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    sync::LazyLock,
+};
 
 use regex::Regex;
 
@@ -31,6 +35,40 @@ pub fn read(file: &Path, problems: &mut Vec<Problem>) -> HashMap<String, String>
         });
     }
     parsed.values
+}
+
+/// The text with a line for each further variable, provided that each is read back as it is.
+pub fn extended(text: &str, variables: &BTreeMap<String, String>) -> Result<String, String> {
+    let mut text = text.to_owned();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    for (name, value) in variables {
+        text.extend([name, "=", &quoted(value), "\n"]);
+    }
+    let read = parse(&text).values;
+    match variables
+        .iter()
+        .find(|(name, value)| read.get(*name) != Some(value))
+    {
+        Some((name, _)) => Err(format!(
+            "would not keep {name} as it is. Close any quote that is open there."
+        )),
+        None => Ok(text),
+    }
+}
+
+/// In a form that dotenvy and Compose read alike.
+fn quoted(value: &str) -> String {
+    if !value.contains(['\'', '\\', '\n']) {
+        return format!("'{value}'");
+    }
+    let escaped = value
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('$', r"\$")
+        .replace('\n', r"\n");
+    format!("\"{escaped}\"")
 }
 
 #[derive(Default)]

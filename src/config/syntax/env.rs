@@ -57,6 +57,12 @@ impl Env {
         Self::new(home, values)
     }
 
+    /// The same, with further variables.
+    pub fn with(mut self, values: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.values.extend(values);
+        self
+    }
+
     /// The variable's value, or else the text of the file that `NAME_FILE` names. Empty counts as
     /// unset.
     pub fn get(&self, name: &str) -> Result<Option<String>, String> {

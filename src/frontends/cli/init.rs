@@ -9,8 +9,14 @@ use std::{
 
 use anyhow::{Result, bail};
 use jiff::tz::TimeZone;
+use url::Host;
 
-use super::{SETTINGS_FILE, screen, starter};
+use super::{
+    SETTINGS_FILE,
+    machine::{self, Memory, Suggestion},
+    questions::{ask, ask_hidden},
+    screen, starter,
+};
 use crate::{
     config,
     model::Hosts,
@@ -19,10 +25,11 @@ use crate::{
 
 const ENV_FILE: &str = ".env";
 const PRIVATE_MODE: u32 = 0o600;
-const ORDINARY_MODE: u32 = 0o666;
+pub const ORDINARY_MODE: u32 = 0o666;
 
-/// As the starter settings have them.
-const DEFAULT_MODEL: &str = "qwen3.5:4b";
+/// The names by which a container reaches an Ollama on its own machine.
+const BESIDE_A_CONTAINER: [&str; 2] = ["ollama", "host.docker.internal"];
+/// As the starter settings have it.
 const TIME_ZONE_LINE: &str = "# timezone: Europe/Oslo";
 
 pub async fn run(dir: &Path) -> Result<()> {
@@ -32,12 +39,22 @@ pub async fn run(dir: &Path) -> Result<()> {
     let mut settings = starter::SETTINGS.to_owned();
     let mut token = String::new();
     let is_interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
-    if is_interactive && !home.join(SETTINGS_FILE).exists() {
-        let model = choose_model(&home).await?;
-        let zone = choose_zone()?;
+    let is_new = !home.join(SETTINGS_FILE).exists();
+    if is_new {
+        let Suggestion { model, window } = suggest(&home);
+        let model = if is_interactive {
+            choose_model(&home, model).await?
+        } else {
+            model.to_owned()
+        };
+        let window_line = |window| format!("context_window: {window}");
         settings = settings
-            .replace(DEFAULT_MODEL, &model)
-            .replace(TIME_ZONE_LINE, &format!("timezone: {zone}"));
+            .replace(machine::USUAL.model, &model)
+            .replace(&window_line(machine::USUAL.window), &window_line(window));
+    }
+    if is_new && is_interactive {
+        let zone = choose_zone()?;
+        settings = settings.replace(TIME_ZONE_LINE, &format!("timezone: {zone}"));
         if !home.join(ENV_FILE).exists() {
             token = ask_hidden("Discord bot token (hidden; Enter to add it later): ")?;
         }
@@ -59,10 +76,32 @@ pub async fn run(dir: &Path) -> Result<()> {
     };
     screen::print(&format!(
         "\nThe home is {}. Try `llamero chat` there.\n\
+         `llamero add` connects Home Assistant, a calendar and more.\n\
          For Discord, {token_step}run `llamero doctor` and `llamero run`.",
         home.display()
     ));
     Ok(())
+}
+
+/// This machine's memory says nothing of an Ollama on another.
+fn suggest(home: &Path) -> Suggestion {
+    let is_here = match config::default_host(home).base_url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || BESIDE_A_CONTAINER.contains(&name),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+        None => false,
+    };
+    let Some(memory) = is_here.then(Memory::find).flatten() else {
+        return machine::USUAL;
+    };
+    let suggestion = memory.suggestion();
+    screen::print(&format!(
+        "This machine has {}, which suits {} with a window of {}.",
+        memory.describe(),
+        suggestion.model,
+        suggestion.window
+    ));
+    suggestion
 }
 
 fn write_or_keep(home: &Path, name: &str, text: &str, mode: u32) -> Result<()> {
@@ -77,7 +116,8 @@ fn write_or_keep(home: &Path, name: &str, text: &str, mode: u32) -> Result<()> {
     Ok(())
 }
 
-fn write_new(path: &Path, text: &str, mode: u32) -> io::Result<()> {
+/// Fails if the file exists.
+pub fn write_new(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
@@ -94,7 +134,7 @@ fn write_new(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     written
 }
 
-async fn choose_model(home: &Path) -> Result<String> {
+async fn choose_model(home: &Path, suggested: &str) -> Result<String> {
     let installed = installed_models(home).await;
     if !installed.is_empty() {
         screen::complain("Ollama has these models:");
@@ -102,9 +142,12 @@ async fn choose_model(home: &Path) -> Result<String> {
     for (number, name) in (1..).zip(&installed) {
         screen::complain(&format!("  {number}. {name}"));
     }
-    let question = format!("Model, by number or name [{DEFAULT_MODEL}, fetched if missing]: ");
+    let question = format!("Model, by number or name [{suggested}, fetched if missing]: ");
     loop {
         let answer = ask(&question)?;
+        if answer.is_empty() {
+            return Ok(suggested.to_owned());
+        }
         if let Some(model) = model_meant_by(&answer, &installed) {
             return Ok(model.to_owned());
         }
@@ -125,9 +168,6 @@ async fn installed_models(home: &Path) -> Vec<String> {
 }
 
 fn model_meant_by<'a>(answer: &'a str, installed: &'a [String]) -> Option<&'a str> {
-    if answer.is_empty() {
-        return Some(DEFAULT_MODEL);
-    }
     if let Ok(number) = answer.parse::<usize>() {
         let index = number.checked_sub(1)?;
         return installed.get(index).map(String::as_str);
@@ -154,20 +194,4 @@ fn choose_zone() -> Result<String> {
 
 fn zone_name(zone: &TimeZone) -> String {
     zone.iana_name().unwrap_or("UTC").to_owned()
-}
-
-fn ask(question: &str) -> io::Result<String> {
-    io::stderr().write_all(question.as_bytes())?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(answer.trim().to_owned())
-}
-
-fn ask_hidden(question: &str) -> io::Result<String> {
-    match rpassword::prompt_password(question) {
-        Ok(answer) => Ok(answer.trim().to_owned()),
-        // Ctrl-D is an empty answer, as it is to the other questions.
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(String::new()),
-        Err(error) => Err(error),
-    }
 }

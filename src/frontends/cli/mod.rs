@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout; logs and progress go to stderr.
 
+mod add;
 mod ask;
 mod backup;
 mod chat;
@@ -12,12 +13,15 @@ mod init;
 mod input;
 mod live;
 mod login;
+mod machine;
 mod operations;
+mod questions;
 mod records;
 mod run;
 mod screen;
 mod start_facts;
 mod starter;
+mod tools;
 mod versions;
 
 use std::{
@@ -58,6 +62,13 @@ enum Command {
     Init {
         /// Where [default: the current folder]
         dir: Option<PathBuf>,
+    },
+    /// Try an MCP server, and give it a subagent of its own
+    Add(add::Args),
+    /// List the agents' tools, with what each may do
+    Tools {
+        /// Whose [default: everyone's]
+        agent: Option<String>,
     },
     /// Run the Discord bot
     Run,
@@ -157,6 +168,8 @@ async fn dispatch(cli: Cli) -> Result<ExitCode> {
     let file = settings_file(named_settings);
     match cli.command {
         Command::Run => run::run(load(&file)?).await?,
+        Command::Add(args) => add::run(&load(&file)?, args).await?,
+        Command::Tools { agent } => return tools::run(load(&file)?, agent.as_deref()).await,
         Command::Chat => chat::run(load(&file)?).await?,
         Command::Ask(args) => return ask::run(load(&file)?, args).await,
         Command::Check { strict } => return check::run(&file, strict),

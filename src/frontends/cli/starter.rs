@@ -13,6 +13,7 @@ macro_rules! embedded {
 pub const FILES: &[(&str, &str)] = &embedded![
     "settings.schema.json",
     "agents/coordinator.md",
+    "agents/writer.md",
     "schedules/morning-briefing.md",
     "workspace/skills/research-playbook/SKILL.md",
     "workspace/examples/opening-hours.md",

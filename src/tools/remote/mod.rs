@@ -65,7 +65,8 @@ pub fn of_server(memory: &Arc<ServerMemory>, listing: &Listing) -> Vec<Arc<dyn T
     actions.into_iter().map(tool).collect()
 }
 
-fn seems_to_read(tool: &RemoteTool, listing: &Listing) -> bool {
+/// Whether the server says that it only reads or, if the server marks no tool, its name does.
+pub fn seems_to_read(tool: &RemoteTool, listing: &Listing) -> bool {
     tool.read_only || !listing.marks_reads && naming::sounds_like_reading(&tool.name)
 }
 
