@@ -8,11 +8,11 @@
 # Routing
 - {prompt: "What are people reporting about the new Debian release?", agent: researcher}
 - {prompt: "Search the web for the current price of copper.", agent: researcher}
-- {prompt: "Is server.go open to SQL injection?", agent: code-reviewer}
-- {prompt: "Give me a code review of utils.ts.", agent: code-reviewer}
+- {prompt: "Word a thank-you card for my aunt.", agent: writer}
+- {prompt: "Compose a letter that cancels my gym membership.", agent: writer}
 - {prompt: "Write the word done into status.txt.", agent: general-purpose}
 - {prompt: "Run the command uptime for me.", agent: general-purpose}
-- prompt: "Organise a multi-step project: research password managers, review our login code, and write a plan to switch."
+- prompt: "Organise a multi-step project: research password managers, draft a mail about them to the family, and write a plan to switch."
   agent: coordinator
 
 # Whole chains, through tools to the answer
@@ -26,7 +26,6 @@
   tools: Read
   contains: average
 - prompt: "Is there a bug in examples/average.py? What input would crash it?"
-  agent: code-reviewer
   tools: Read
   contains: empty
 

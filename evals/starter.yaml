@@ -13,22 +13,19 @@
 - {prompt: "Look up today's news about the Artemis programme.", agent: researcher}
 - {prompt: "How much does a Raspberry Pi 5 cost right now?", agent: researcher}
 - {prompt: "Who won the most recent Tour de France? I need a source.", agent: researcher}
-- {prompt: "Review parser.c for memory bugs.", agent: code-reviewer}
-- {prompt: "Does upload.php have any security holes?", agent: code-reviewer}
+- {prompt: "Write a mail to the school that Mia is ill today.", agent: writer}
+- {prompt: "I need a polite complaint about a late delivery.", agent: writer}
 - prompt: |
-    Can you spot the bug?
-    ```python
-    def last(items):
-        return items[len(items)]
-    ```
-  agent: code-reviewer
-- {prompt: "Check my script backup.sh for mistakes.", agent: code-reviewer}
+    Can you correct this note?
+    Dear neighbours, we is having a party on saturday and it might get loud.
+  agent: writer
+- {prompt: "Draft an invitation to our summer barbecue.", agent: writer}
 - {prompt: "Create a file called shopping.txt with milk and eggs in it.", agent: general-purpose}
 - {prompt: "Run df -h and tell me how full the disk is.", agent: general-purpose}
 - {prompt: "Rename every .jpeg file in the photos folder to .jpg.", agent: general-purpose}
-- prompt: "Plan and run this whole project: research static site generators, review our site's code, then write a migration guide."
+- prompt: "Plan and run this whole project: research campsites in Brittany, draft a booking request, then save a packing list."
   agent: coordinator
-- prompt: "This is a big job in several steps: compare three VPNs, audit our firewall script and write up the results."
+- prompt: "This is a big job in several steps: compare three power suppliers, draft our notice to the old one and save the results."
   agent: coordinator
 
 # Whole chains, through tools to the answer
@@ -38,10 +35,10 @@
 - prompt: "What is the door code? It is in examples/opening-hours.md."
   tools: Read
   contains: "4172"
-- prompt: "Review examples/average.py for bugs."
-  agent: code-reviewer
+- prompt: "Draft an invitation to the workshop, with the hours in examples/opening-hours.md."
+  agent: writer
   tools: Read
-  contains: empty
+  contains: "18:30"
 - prompt: "Which files are in the examples folder?"
   contains: average.py
 

@@ -227,7 +227,9 @@ fn the_starter_cases_load_and_none_repeats_an_example() {
         );
     }
     assert!(prompts.len() >= 30);
-    let definitions = home.read("settings.yaml") + &home.read("agents/coordinator.md");
+    let definitions = ["settings.yaml", "agents/coordinator.md", "agents/writer.md"]
+        .map(|file| home.read(file))
+        .concat();
     for prompt in prompts {
         definitions.lacks(prompt.as_str().unwrap());
     }
