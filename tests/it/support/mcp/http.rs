@@ -58,6 +58,7 @@ impl HttpMcp {
         });
         let mut router = Router::new()
             .route("/mcp", routing::post(serve))
+            .route("/api/mcp/assist", routing::post(serve))
             .with_state(remote.clone());
         if let Some(authority) = &remote.authority {
             router = router.merge(authority.routes());
