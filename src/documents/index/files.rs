@@ -95,10 +95,16 @@ impl Index {
         })
     }
 
-    /// The first files that could be read.
+    /// The first files that have any text.
     pub fn paths(&self, most: u32) -> Result<Vec<PathBuf>> {
-        let sql = "SELECT path FROM files WHERE failure IS NULL ORDER BY path LIMIT ?";
-        self.0.prepare(sql)?.query_map([most], path_in)?.collect()
+        let sql = "
+            SELECT path FROM files
+            WHERE EXISTS (SELECT 1 FROM passages WHERE passages.id = files.id << ?)
+            ORDER BY path LIMIT ?";
+        self.0
+            .prepare(sql)?
+            .query_map([NUMBER_BITS, most], path_in)?
+            .collect()
     }
 
     pub fn has_more_passages_than(&self, count: u32) -> Result<bool> {
