@@ -57,8 +57,10 @@ impl Sum {
 
     fn at(now: &ZonedDateTime, words: &str) -> Option<Self> {
         let mentions = when::mentions(words, now);
+        // "At 12.30" is as likely a price.
         let rest = mentions
             .iter()
+            .filter(|it| it.has_day || !it.words.contains('.'))
             .fold(words.to_owned(), |rest, it| rest.replace(&it.words, " "));
         let stems = terms::of_text(&rest);
         let counts_days = stems
