@@ -20,7 +20,7 @@ fn a_named_file_comes_as_the_passages_that_fit_and_the_person_is_told() {
     let home = Home::new();
     home.write("workspace/rules.txt", rules());
     home.ask("When may I light a bonfire, by rules.txt?")
-        .has("Of `rules.txt` I read only 3 of its 200 passages.");
+        .has("Of `rules.txt` I read only 3 of its 199 passages.");
     home.model
         .last(MAIN)
         .text

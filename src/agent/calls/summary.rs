@@ -53,7 +53,9 @@ impl Summary<'_> {
         let title = format!("[A summary of all {} lines]", text.lines().count());
         let mut kept = Vec::new();
         loop {
-            let pieces = pieces(&text, self.agent_run.window().part(2))?;
+            // What is learned of a model's tokens would move the pieces' ends after a restart.
+            let window = TokenBudget::guessed(self.agent_run.window().tokens);
+            let pieces = pieces(&text, window.part(2))?;
             let share = budget
                 .part(pieces.len())
                 .tokens
