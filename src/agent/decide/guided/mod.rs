@@ -76,8 +76,11 @@ pub async fn step_without_talk(attempt: &Attempt<'_>) -> Result<Option<Step>, Ru
 /// Handles parts until one needs calls. None once all are handled.
 async fn advance(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
     // Boxed, or the compiler gives up on proving that a whole run can be sent between threads.
-    let handlers = reading::bring_up_to_date(attempt).boxed().await?;
+    let mut handlers = reading::bring_up_to_date(attempt).boxed().await?;
     loop {
+        if reading::is_behind(&attempt.journal.own_steps()) {
+            handlers = reading::bring_up_to_date(attempt).boxed().await?;
+        }
         let steps = attempt.journal.own_steps();
         let (parts, since) = reading::open_parts(&steps);
         let Some(part) = parts.first() else {

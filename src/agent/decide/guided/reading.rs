@@ -38,6 +38,19 @@ pub fn open_parts(steps: &[Step]) -> (&[Part], &[Step]) {
     )
 }
 
+fn last_reading(steps: &[Step]) -> Option<usize> {
+    steps
+        .iter()
+        .rposition(|step| matches!(step, Step::Reading { .. }))
+}
+
+/// Whether there are words to read now. A part that has made calls is finished first.
+pub fn is_behind(steps: &[Step]) -> bool {
+    let (open, since) = open_parts(steps);
+    let is_in_a_part = step::has_calls(since) && !open.is_empty();
+    last_reading(steps).is_none_or(|read_at| step::has_joined(&steps[read_at..]) && !is_in_a_part)
+}
+
 /// Stores a reading, unless the latest covers all that was said. Returns the handlers that it names.
 pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, RunError> {
     let agent_run = attempt.agent_run;
@@ -55,15 +68,12 @@ pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, Run
         vec![handlers::itself(attempt.toolset)]
     };
 
-    let read_at = steps
-        .iter()
-        .rposition(|step| matches!(step, Step::Reading { .. }));
-    let unread = &steps[read_at.unwrap_or(0)..];
-    let (open, since) = open_parts(&steps);
-    let has_open_calls = step::has_calls(since) && !open.is_empty();
-    if read_at.is_some() && (!step::has_joined(unread) || has_open_calls) {
+    if !is_behind(&steps) {
         return Ok(handlers);
     }
+    let read_at = last_reading(&steps);
+    let unread = &steps[read_at.unwrap_or(0)..];
+    let (open, _) = open_parts(&steps);
     let parts = if read_at.is_none() && Changes::in_steps(&steps).has_changed_something() {
         // A native model has acted, and nothing may be done twice.
         Vec::new()
