@@ -151,16 +151,24 @@ impl RemoteTools {
         let words = words.split(" called ").next().unwrap_or(words);
         let all_words = terms::of_text(words);
         let mut stems = terms::of_action(words);
-        stems.extend(all_words.iter().tuple_windows().map(|(verb, particle)| format!("{verb}{particle}")));
+        stems.extend(
+            all_words
+                .iter()
+                .tuple_windows()
+                .map(|(verb, particle)| format!("{verb}{particle}")),
+        );
         let verbs = remote::naming::verbs_for(&all_words);
         let said = |position: usize| {
             let name = terms::of_text(&self.actions[position]);
             let is_said = |word: &String| stems.contains(word) || verbs.contains(&word.as_str());
-            let (sum, count) = name.iter().fold((0.0, 0.0), |(sum, count), word| (sum + f64::from(is_said(word)), count + 1.0));
+            let (sum, count) = name.iter().fold((0.0, 0.0), |(sum, count), word| {
+                (sum + f64::from(is_said(word)), count + 1.0)
+            });
             sum / f64::max(count, 1.0)
         };
         let found = self.index.search(&stems).into_iter().take(MAX_RERANKED);
-        let scored = found.map(|(position, score)| (position, score * (1.0 + 2.0 * said(position).powi(2))));
+        let scored =
+            found.map(|(position, score)| (position, score * (1.0 + 2.0 * said(position).powi(2))));
         let ranked = scored.sorted_by(|(_, one), (_, other)| other.total_cmp(one));
         ranked.map(|(position, _)| &self.all[position])
     }

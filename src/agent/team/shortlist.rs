@@ -53,7 +53,9 @@ impl Help {
     pub fn tool_lines(&self, words: &str) -> Option<String> {
         let stems = terms::of_action(words);
         let found = self.tools.fitting(words).filter(|tool| !tool.is_listed);
-        let best = found.take(MAX_TOOLS).map(|tool| signature::line(&tool.spec, &stems));
+        let best = found
+            .take(MAX_TOOLS)
+            .map(|tool| signature::line(&tool.spec, &stems));
         let lines = best.map(|line| format!("- {line}")).join("\n");
         (!lines.is_empty()).then(|| format!("Tools, for {}:\n{lines}", tool_names::USE_TOOL))
     }

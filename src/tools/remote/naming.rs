@@ -75,7 +75,12 @@ pub fn is_verb(word: &str) -> bool {
 
 /// The stems of the verbs by which a tool might be named that does what these stems ask.
 pub fn verbs_for(stems: &[String]) -> &'static [&'static str] {
-    let first_of = |wanted: &[&str]| stems.iter().take(3).any(|stem| wanted.contains(&stem.as_str()));
+    let first_of = |wanted: &[&str]| {
+        stems
+            .iter()
+            .take(3)
+            .any(|stem| wanted.contains(&stem.as_str()))
+    };
     if first_of(&["what", "which", "how", "who", "when", "show", "list"]) {
         &["list", "get", "read"]
     } else if first_of(&["add", "make", "new", "creat", "put"]) {

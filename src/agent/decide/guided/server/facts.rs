@@ -110,7 +110,10 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
         });
     }
 
-    let rows = matches.iter().take(MAX_ROWS).map(|found| line(errand, found.thing, all));
+    let rows = matches
+        .iter()
+        .take(MAX_ROWS)
+        .map(|found| line(errand, found.thing, all));
     let shown = rows.chain(odd_ones(&matches)).join("\n");
     match matches.len().saturating_sub(MAX_ROWS) {
         0 => shown,
@@ -124,8 +127,16 @@ fn odd_ones(matches: &[Match]) -> Option<String> {
     let counts = matches.iter().map(state).counts();
     let (usual, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
     let usual = usual.filter(|_| count < matches.len() && 3 * count > 2 * matches.len())?;
-    let odd = matches.iter().filter(|found| state(found).as_ref() != Some(&usual));
-    let mut odd = odd.take(MAX_LOOKED_UP).map(|found| format!("“{}” is {}", found.thing.label, state(found).unwrap_or_default()));
+    let odd = matches
+        .iter()
+        .filter(|found| state(found).as_ref() != Some(&usual));
+    let mut odd = odd.take(MAX_LOOKED_UP).map(|found| {
+        format!(
+            "“{}” is {}",
+            found.thing.label,
+            state(found).unwrap_or_default()
+        )
+    });
     Some(format!("Not all are {usual}: {}.", odd.join(", ")))
 }
 
