@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     agent::{
-        decide::{attempt::Attempt, classify::Classifier},
+        decide::{attempt::Attempt, decision::Classifier},
         error::RunError,
         evidence::Evidence,
     },
@@ -30,6 +30,7 @@ const MAX_CONFIRMATION_BYTES: usize = 300;
 
 const CLAIM: &str = "reports_action";
 const REPLIES: Classifier = Classifier {
+    name: "Reviewing the answer",
     subject: "reply",
     labels: &[
         (
@@ -74,6 +75,7 @@ const REPLIES: Classifier = Classifier {
 
 const WANTS_ACTION: &str = "wants_action";
 const MESSAGES: Classifier = Classifier {
+    name: "Whether action is wanted",
     subject: "message",
     labels: &[
         (WANTS_ACTION, "it asks for something to be done now"),
@@ -141,7 +143,7 @@ pub async fn disprove(
 async fn is_a_claim(attempt: &Attempt<'_>, answer: &str) -> Result<bool, RunError> {
     let message = shown(attempt, &attempt.task.words);
     let exchange = format!("Message: {message}\nReply: {}", shown(attempt, answer));
-    Ok(REPLIES.label(attempt, &exchange).await? == Some(CLAIM))
+    Ok(REPLIES.label(&attempt.connection, &exchange).await? == Some(CLAIM))
 }
 
 /// A claim in a run that tried no change. It may be about an earlier turn, or about what was read.
@@ -152,7 +154,10 @@ async fn without_a_call(
 ) -> Result<Option<Verdict>, RunError> {
     let message = &attempt.agent_run.request().text;
     let wants_action = match step::parts(&evidence.own) {
-        [] => match MESSAGES.label(attempt, &shown(attempt, message)).await? {
+        [] => match MESSAGES
+            .label(&attempt.connection, &shown(attempt, message))
+            .await?
+        {
             Some(label) => Some(label == WANTS_ACTION),
             None => message.trim_end().ends_with(['?', '？']).then_some(false),
         },

@@ -41,7 +41,7 @@ pub enum Verdict {
 pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, RunError> {
     draft.text = markup::without_echoes(&draft.text);
     if attempt.agent_run.may_stay_quiet() && !draft.cut_off {
-        draft.text = no_reply::settle(attempt, &draft.text).await?;
+        draft.text = no_reply::settle(&attempt.connection, &draft.text).await?;
     }
     let could_be_wrong = may_claim_action(&draft.text) || figures::has_any(&draft.text);
     if draft.text == NO_REPLY || !could_be_wrong {

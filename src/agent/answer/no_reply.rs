@@ -9,7 +9,7 @@ use regex::Regex;
 
 use crate::{
     agent::{
-        decide::{attempt::Attempt, classify::Classifier},
+        decide::{connection::ModelConnection, decision::Classifier},
         error::RunError,
     },
     domain::run::NO_REPLY,
@@ -23,6 +23,7 @@ const MAX_EXPLANATION_CHARACTERS: usize = 300;
 const NOTHING: &str = "nothing";
 const NEWS: &str = "news";
 const REPORTS: Classifier = Classifier {
+    name: "Whether to stay quiet",
     subject: "report",
     labels: &[
         (
@@ -71,15 +72,15 @@ fn regex(pattern: &str) -> Regex {
 }
 
 /// Makes an answer that means to be quiet the bare word, and takes the word off a real report.
-pub async fn settle(attempt: &Attempt<'_>, answer: &str) -> Result<String, RunError> {
-    Ok(if means_to_be_quiet(attempt, answer).await? {
+pub async fn settle(model: &ModelConnection<'_>, answer: &str) -> Result<String, RunError> {
+    Ok(if means_to_be_quiet(model, answer).await? {
         NO_REPLY.to_owned()
     } else {
         AT_AN_END.replace_all(answer, "").trim().to_owned()
     })
 }
 
-async fn means_to_be_quiet(attempt: &Attempt<'_>, answer: &str) -> Result<bool, RunError> {
+async fn means_to_be_quiet(model: &ModelConnection<'_>, answer: &str) -> Result<bool, RunError> {
     let letters = answer.replace(|c: char| !c.is_alphanumeric(), "");
     if BARE_FORMS.contains(&letters.to_lowercase().as_str()) {
         return Ok(true);
@@ -87,7 +88,7 @@ async fn means_to_be_quiet(attempt: &Attempt<'_>, answer: &str) -> Result<bool, 
     if !ANYWHERE.is_match(answer) || answer.chars().count() > MAX_EXPLANATION_CHARACTERS {
         return Ok(false);
     }
-    Ok(match REPORTS.label(attempt, answer).await? {
+    Ok(match REPORTS.label(model, answer).await? {
         Some(label) => label == NOTHING,
         None => AT_AN_END.is_match(answer),
     })

@@ -1,6 +1,5 @@
-//! One try at getting a run's next step from its model, and the two kinds of request that makes.
+//! One try at getting a run's next step from its model.
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tracing::info;
 
@@ -138,46 +137,6 @@ impl Attempt<'_> {
         ))
     }
 
-    /// Asks for a choice, in a prompt that is held to a schema.
-    pub async fn ask_for_json<T: DeserializeOwned>(
-        &self,
-        prompt: &Prompt,
-    ) -> Result<Said<T>, RunError> {
-        let completion = match self.connection.send(prompt, &mut |_| ()).await {
-            Err(RunError::Model(ModelError::Garbled(why))) => {
-                return Ok(Said::Slip(Slip::Garbled(why)));
-            }
-            sent => sent?,
-        };
-        Ok(match first_json(&completion.text) {
-            Some(decision) => Said::Usable(decision),
-            None if completion.cut_off => Said::Slip(Slip::CutOffCall),
-            None => Said::Slip(Slip::NoChoice),
-        })
-    }
-
-    /// Like `ask_for_json`, but the same prompt is put to a model only once. None if its choice
-    /// cannot be read.
-    pub async fn decide(&self, prompt: &Prompt) -> Result<Option<Value>, RunError> {
-        if let Some(decision) = self.remembered(prompt) {
-            return Ok(Some(decision));
-        }
-        let Said::Usable(decision) = self.ask_for_json::<Value>(prompt).await? else {
-            return Ok(None);
-        };
-        let decisions = &self.agent_run.registry.decisions;
-        decisions.keep(self.connection.model, prompt, decision.clone());
-        Ok(Some(decision))
-    }
-
-    /// What the model decided when it was last given this prompt.
-    pub fn remembered(&self, prompt: &Prompt) -> Option<Value> {
-        self.agent_run
-            .registry
-            .decisions
-            .get(self.connection.model, prompt)
-    }
-
     /// The call without secrets, and in a shape that every host takes back.
     pub fn fit_to_store(&self, call: ToolCall) -> ToolCall {
         let call = shortlist::unwrapped(with_an_object(call));
@@ -242,13 +201,6 @@ fn with_an_object(call: ToolCall) -> ToolCall {
             json!({})
         },
     }
-}
-
-/// A host that ignores the schema may put words or a code fence around the JSON.
-fn first_json<T: DeserializeOwned>(text: &str) -> Option<T> {
-    let json = &text[text.find('{')?..];
-    let mut values = serde_json::Deserializer::from_str(json).into_iter();
-    values.next()?.ok()
 }
 
 /// Whether this markup came from a person or a tool, and so is only being quoted.

@@ -7,11 +7,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde::de::DeserializeOwned;
 use tracing::warn;
 
-use super::recording::{Outgoing, Recording};
+use super::{
+    attempt::{Said, Slip},
+    recording::{Outgoing, Recording},
+};
 use crate::{
-    agent::{agent_run::AgentRun, error::RunError},
+    agent::{agent_run::AgentRun, error::RunError, team::decisions::Decisions},
     config::{Model, Provider},
     domain::{
         event::{EventKind, Wait},
@@ -23,7 +27,7 @@ use crate::{
     },
     model::{Abilities, Completion, Host, ModelError, OnText, QueueRequest, Slot, TokenBudget},
     store::Pause,
-    util::time,
+    util::{json, time},
 };
 
 const POLL: Duration = Duration::from_secs(1);
@@ -105,6 +109,29 @@ async fn with_one_model<'a, T, F: Future<Output = Result<T, RunError>>>(
 }
 
 impl<'a> ModelConnection<'a> {
+    /// Asks for a choice, in a prompt that is held to a schema.
+    pub async fn ask_for_json<T: DeserializeOwned>(
+        &self,
+        prompt: &Prompt,
+    ) -> Result<Said<T>, RunError> {
+        let completion = match self.send(prompt, &mut |_| ()).await {
+            Err(RunError::Model(ModelError::Garbled(why))) => {
+                return Ok(Said::Slip(Slip::Garbled(why)));
+            }
+            sent => sent?,
+        };
+        Ok(match json::first_object(&completion.text) {
+            Some(decision) => Said::Usable(decision),
+            None if completion.cut_off => Said::Slip(Slip::CutOffCall),
+            None => Said::Slip(Slip::NoChoice),
+        })
+    }
+
+    /// What models have decided under the current settings.
+    pub fn decisions(&self) -> &Decisions {
+        &self.agent_run.registry.decisions
+    }
+
     async fn open(agent_run: &'a AgentRun, model: &'a Model) -> Result<Self, ModelError> {
         let host = agent_run.services.hosts.of(model);
         let on_pull = || agent_run.emit_wait(Wait::Download(model.name.clone()));

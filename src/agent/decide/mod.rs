@@ -2,8 +2,8 @@
 
 pub mod attempt;
 pub mod call_form;
-pub mod classify;
 pub mod connection;
+pub mod decision;
 pub mod guided;
 pub mod native;
 pub mod recording;

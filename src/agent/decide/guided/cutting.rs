@@ -7,7 +7,8 @@ use crate::{
     agent::{
         decide::{
             attempt::Attempt,
-            classify::{self, Classifier},
+            connection::ModelConnection,
+            decision::{Classifier, Decision},
         },
         error::RunError,
     },
@@ -50,6 +51,7 @@ const CUTS: [(&str, &str); 8] = [
 
 const ANOTHER_TASK: &str = "task";
 const SECONDS: Classifier = Classifier {
+    name: "Relating two parts",
     subject: "second",
     labels: &[
         (
@@ -88,7 +90,7 @@ pub async fn requests<'a>(
     let mut parts = Vec::new();
     let mut rest = message.trim();
     while parts.len() + 1 < MAX_PARTS {
-        let mut cut = picked_cut(attempt, rest).await?;
+        let mut cut = picked_cut(&attempt.connection, rest).await?;
         if cut.is_none() {
             cut = cut_between_handlers(attempt, handlers, rest).await?;
         }
@@ -103,7 +105,7 @@ pub async fn requests<'a>(
 }
 
 async fn picked_cut<'a>(
-    attempt: &Attempt<'_>,
+    model: &ModelConnection<'_>,
     words: &'a str,
 ) -> Result<Option<(&'a str, &'a str)>, RunError> {
     let cuts = joints::cuts(words);
@@ -111,8 +113,8 @@ async fn picked_cut<'a>(
     let firsts = cuts.iter().map(|(first, _)| text::one_line(first));
     let choices: Vec<_> = firsts.chain([whole.clone()]).collect();
     let examples = CUTS.map(|(message, first)| (message.to_owned(), json!({"first": first})));
-    let start = classify::with_examples(CUTTING, examples);
-    let picked = classify::pick(attempt, start, &whole, "first", &choices).await?;
+    let decision = Decision::new("Cutting the message", CUTTING, examples);
+    let picked = decision.pick(model, &whole, "first", &choices).await?;
     Ok(picked.and_then(|position| cuts.get(position).copied()))
 }
 
@@ -128,7 +130,7 @@ async fn cut_between_handlers<'a>(
         return Ok(None);
     };
     let sides = format!("First: {first}\nSecond: {second}");
-    if SECONDS.label(attempt, &sides).await? != Some(ANOTHER_TASK) {
+    if SECONDS.label(&attempt.connection, &sides).await? != Some(ANOTHER_TASK) {
         return Ok(None);
     }
     let mut names = Vec::new();

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use super::handlers::Handler;
 use crate::{
     agent::{
-        decide::classify,
+        decide::decision::Decision,
         team::toolset::{Section, Toolset},
     },
-    domain::{message::Prompt, reading::Kind},
+    domain::reading::Kind,
     util::text,
 };
 
@@ -64,7 +64,7 @@ const FOR_CHAT: [(&str, Kind); 11] = [
     ("Wie viele Beine hat eine Spinne?", Kind::Question),
 ];
 
-pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
+pub fn routing(toolset: &Toolset, handlers: &[Handler]) -> Decision {
     let handlers = &handlers[..handlers.partition_point(|handler| !handler.is_shortlisted)];
     let persona = toolset
         .sections
@@ -83,7 +83,8 @@ pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
             .map(|(message, _, kind)| (message, kind));
         let all = all.interleave(of_chat.map(|(message, kind)| ((*message).to_owned(), *kind)));
         let examples = all.map(|(message, kind)| (message, json!({"kind": name_of(kind)})));
-        return classify::with_examples(
+        return Decision::new(
+            "Kind of message",
             &format!("{persona}Say what kind each message is.\n{kinds}"),
             examples,
         );
@@ -94,7 +95,8 @@ pub fn routing_start(toolset: &Toolset, handlers: &[Handler]) -> Prompt {
         format!("{persona}Say who should handle each message:\n{lines}\n\nAnd its kind:\n{kinds}");
     let for_chat = FOR_CHAT.map(|(message, kind)| (message.to_owned(), chat, kind));
     let all = of_handlers.into_iter().interleave(for_chat);
-    classify::with_examples(
+    Decision::new(
+        "Routing",
         &instruction,
         all.map(|(message, to, kind)| (message, choice(to, kind))),
     )

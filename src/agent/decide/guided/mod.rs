@@ -132,7 +132,7 @@ async fn work_on(
         if let Some(next) = at_hand::next(attempt, progress).boxed().await? {
             return Ok(next);
         }
-        if let Some(next) = at_hand::by_title(attempt, progress).boxed().await? {
+        if let Some(next) = at_hand::titles::next(attempt, progress).boxed().await? {
             return Ok(next);
         }
     }
@@ -184,6 +184,6 @@ pub async fn first_requests(registry: &AgentRegistry, toolset: &Toolset) -> Vec<
     let handlers = handlers::of(registry, toolset).await;
     vec![
         toolset.chat_prefix().start,
-        examples::routing_start(toolset, &handlers),
+        examples::routing(toolset, &handlers).start,
     ]
 }

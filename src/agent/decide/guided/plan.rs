@@ -2,12 +2,13 @@
 //! nearest thing to something impossible?
 
 use crate::agent::{
-    decide::{attempt::Attempt, classify::Classifier},
+    decide::{connection::ModelConnection, decision::Classifier},
     error::RunError,
 };
 
 const FITS: &str = "same";
 const PLANS: Classifier = Classifier {
+    name: "Checking the plan",
     subject: "plan",
     labels: &[
         (
@@ -54,13 +55,10 @@ const PLANS: Classifier = Classifier {
 
 /// None if the model's choice cannot be read.
 pub async fn fits(
-    attempt: &Attempt<'_>,
+    model: &ModelConnection<'_>,
     message: &str,
     what_the_tool_does: &str,
 ) -> Result<Option<bool>, RunError> {
     let plan = format!("Message: {message}\nTool: {what_the_tool_does}");
-    Ok(PLANS
-        .label(attempt, &plan)
-        .await?
-        .map(|label| label == FITS))
+    Ok(PLANS.label(model, &plan).await?.map(|label| label == FITS))
 }

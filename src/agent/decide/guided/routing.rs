@@ -18,11 +18,11 @@ use crate::{
             on_demand::Sum,
             prefetch::mentions,
         },
-        decide::{attempt::Attempt, repair},
+        decide::{attempt::Attempt, connection::ModelConnection, decision},
         error::RunError,
     },
     config::GENERAL_PURPOSE,
-    domain::{message::Prompt, reading::Kind, step, thing::Thing},
+    domain::{reading::Kind, step, thing::Thing},
     tools::ConversationFiles,
     util::text::{self, terms},
 };
@@ -45,7 +45,7 @@ pub async fn route<'a>(
     if handler.is_catch_all()
         && handlers.len() > 1
         && !is_follow_up
-        && !is_plainly_for(attempt, handler, words).await?
+        && !is_plainly_for(&attempt.connection, handler, words).await?
     {
         (handler, kind) = pick(attempt, handlers, words, &hints, last, Some(handler)).await?;
     }
@@ -73,19 +73,20 @@ async fn pick<'a>(
     last: Option<&LastExchange>,
     ruled_out: Option<&Handler>,
 ) -> Result<(&'a Handler, Kind), RunError> {
-    let prompt =
-        |last| request(attempt, handlers, words, hints, last).held_to(schema(handlers, ruled_out));
+    let prompt = |last| {
+        let text = message(attempt, handlers, words, hints, last);
+        let decision = examples::routing(attempt.toolset, handlers);
+        decision.prompt(&text, form(handlers, ruled_out), MAX_CHOICE_TOKENS)
+    };
+    let model = &attempt.connection;
     let says_enough = terms::of_subject(words).len() > 1;
     // Words that found a handler by themselves do so again, whatever came before them.
-    let mut decision = attempt.remembered(&prompt(None));
-    decision.take_if(|it| it["to"] == handlers[0].name.as_str() || !says_enough);
-    if decision.is_none() {
-        let names_a_thing = !hints.is_empty() && says_enough;
-        decision = attempt
-            .decide(&prompt(last.filter(|_| !names_a_thing)))
-            .await?;
-    }
-    let decision = decision.unwrap_or_default();
+    let remembered = decision::remembered(model, &prompt(None));
+    let decision = match remembered.filter(|it| says_enough && it["to"] != *handlers[0].name) {
+        Some(decision) => decision,
+        None if says_enough && !hints.is_empty() => decision::decide(model, &prompt(None)).await?,
+        None => decision::decide(model, &prompt(last)).await?,
+    };
     let named = decision["to"]
         .as_str()
         .and_then(|name| handlers::named(handlers, name));
@@ -99,7 +100,7 @@ async fn pick<'a>(
 /// A small model would try to feed the cat with a shell command. So words that name neither a
 /// file nor the handler's work get a second look.
 async fn is_plainly_for(
-    attempt: &Attempt<'_>,
+    model: &ModelConnection<'_>,
     handler: &Handler,
     words: &str,
 ) -> Result<bool, RunError> {
@@ -108,7 +109,7 @@ async fn is_plainly_for(
     if names_its_work || !mentions::files(words).is_empty() || words.contains('`') {
         return Ok(true);
     }
-    Ok(plan::fits(attempt, words, &handler.description).await? != Some(false))
+    Ok(plan::fits(model, words, &handler.description).await? != Some(false))
 }
 
 /// The handlers that have a thing which the words name, each with a line that says so.
@@ -152,13 +153,13 @@ async fn hints<'a>(
 }
 
 /// The message, after its shortlist and a word on the one before it and on what came with it.
-fn request(
+fn message(
     attempt: &Attempt,
     handlers: &[Handler],
     words: &str,
     hints: &[(&Handler, String)],
     last: Option<&LastExchange>,
-) -> Prompt {
+) -> String {
     let mut lines = Vec::new();
     let shortlisted = handlers.iter().filter(|handler| handler.is_shortlisted);
     let shortlist = shortlisted.map(Handler::line).join("\n");
@@ -181,23 +182,19 @@ fn request(
     }
     let budget = attempt.connection.window().with_tokens(MAX_MESSAGE_TOKENS);
     lines.push(budget.ends_of(own_words(words), "[…]"));
-
-    examples::routing_start(attempt.toolset, handlers)
-        .followed_by(repair::defuse(&lines.join("\n")))
-        .limited_to(MAX_CHOICE_TOKENS)
+    lines.join("\n")
 }
 
-fn schema(handlers: &[Handler], ruled_out: Option<&Handler>) -> Value {
+fn form(handlers: &[Handler], ruled_out: Option<&Handler>) -> Value {
     let kind = json!({"enum": KINDS.map(|(_, name, _)| name)});
     if handlers.len() == 1 {
-        return json!({"type": "object", "properties": {"kind": kind}, "required": ["kind"]});
+        return decision::form(&json!({"kind": kind}));
     }
     let names = handlers.iter().map(|handler| &handler.name);
     let names: Vec<_> = names
         .filter(|name| ruled_out.is_none_or(|it| it.name != **name))
         .collect();
-    let fields = json!({"to": {"enum": names}, "kind": kind});
-    json!({"type": "object", "properties": fields, "required": ["to", "kind"]})
+    decision::form(&json!({"to": {"enum": names}, "kind": kind}))
 }
 
 fn attached_names(attempt: &Attempt) -> Vec<String> {

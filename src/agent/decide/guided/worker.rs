@@ -15,7 +15,7 @@ use crate::{
         decide::{
             attempt::{Attempt, Said, Slip},
             call_form::{CallForm, ChosenCall, ChosenCalls},
-            repair,
+            decision, repair,
         },
         error::RunError,
         prompt::render::{self, CallStyle, History, PromptPrefix},
@@ -85,6 +85,7 @@ pub(super) async fn next(
         .extend(instruction.map(|text| Message::user(repair::defuse(&text))));
     let schema = worker.schema(must_call, &prompt);
     let chosen = match attempt
+        .connection
         .ask_for_json::<ChosenCalls>(&prompt.held_to(schema))
         .await?
     {
@@ -108,7 +109,8 @@ pub(super) async fn next(
     let is_job =
         |call: &ToolCall| call.name == tool_names::SCHEDULE && call.arguments["action"] == "job";
     if calls.iter().any(is_job)
-        && plan::fits(attempt, &progress.part.words, WHAT_A_JOB_DOES).await? == Some(false)
+        && plan::fits(&attempt.connection, &progress.part.words, WHAT_A_JOB_DOES).await?
+            == Some(false)
     {
         return Ok(Next::Said(NO_TOOL_FITS.to_owned()));
     }
@@ -253,7 +255,9 @@ impl Worker<'_> {
             "minItems": usize::from(must_call),
             "maxItems": MAX_CALLS,
         });
-        json!({"type": "object", "properties": {"calls": calls}, "required": ["calls"]})
+        let mut form = decision::form(&json!({"calls": calls}));
+        form["title"] = "Choosing calls".into();
+        form
     }
 
     /// A command may only look, and is asked about in any case.

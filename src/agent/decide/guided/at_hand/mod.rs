@@ -1,8 +1,9 @@
 //! What code does before a model answers in its own words: it queries a [`table`], works out a sum,
-//! has a long text read whole, or finds the document that has the answer.
+//! has a long text read whole, or finds a document among the [`titles`].
 
 mod filters;
 mod table;
+pub mod titles;
 
 use serde_json::json;
 
@@ -13,8 +14,7 @@ use crate::{
         context::on_demand::Sum,
         decide::{
             attempt::Attempt,
-            classify::{self, Classifier},
-            repair,
+            decision::{self, Classifier, Decision},
         },
         error::RunError,
     },
@@ -24,8 +24,7 @@ use crate::{
         step::{self, Reply, Step},
         tool_names,
     },
-    tools::{ConversationFiles, documents},
-    util::text::terms,
+    tools::ConversationFiles,
 };
 
 const MAX_EXPRESSION_TOKENS: usize = 80;
@@ -45,6 +44,7 @@ const SUMS: [(&str, &str); 4] = [
 
 const WHOLE: &str = "whole_text";
 const NEEDS: Classifier = Classifier {
+    name: "How much to read",
     subject: "message",
     labels: &[
         (WHOLE, "it is about all of an attached text"),
@@ -57,23 +57,6 @@ const NEEDS: Classifier = Classifier {
         ("Does it mention parking, and is that free?", "one_point"),
     ],
 };
-
-const NO_DOCUMENT: &str = "none";
-const CHOOSING: &str = "Pick the owner's document that would answer the question, or none.";
-const CHOICES: [(&str, &str); 3] = [
-    (
-        "Documents: dishwasher, school-terms, will\nQuestion: are the kids off next week",
-        "school-terms",
-    ),
-    (
-        "Documents: dishwasher, school-terms, will\nQuestion: How far away is the moon?",
-        NO_DOCUMENT,
-    ),
-    (
-        "Documents: allotment, passports\nQuestion: Who is the president of Peru?",
-        NO_DOCUMENT,
-    ),
-];
 
 /// None if there is nothing to do but what the part's handler would.
 pub(super) async fn next(
@@ -120,7 +103,7 @@ async fn whole_text(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCal
         return Ok(None);
     };
     if attempt.toolset.tool(tool_names::SUMMARIZE).is_none()
-        || NEEDS.label(attempt, words).await? != Some(WHOLE)
+        || NEEDS.label(&attempt.connection, words).await? != Some(WHOLE)
     {
         return Ok(None);
     }
@@ -142,13 +125,10 @@ async fn calculation(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCa
         Some(Sum::OfNumbers) => {
             let examples =
                 SUMS.map(|(message, sum)| (message.to_owned(), json!({"expression": sum})));
-            let schema = json!({"type": "object", "properties": {"expression": {"type": "string"}}, "required": ["expression"]});
-            let prompt =
-                classify::with_examples(CALCULATING, examples).followed_by(repair::defuse(words));
-            let decision = attempt
-                .decide(&prompt.held_to(schema).limited_to(MAX_EXPRESSION_TOKENS))
-                .await?;
-            decision.unwrap_or_default()["expression"]
+            let form = decision::form(&json!({"expression": {"type": "string"}}));
+            let decision = Decision::new("Writing a sum", CALCULATING, examples);
+            let prompt = decision.prompt(words, form, MAX_EXPRESSION_TOKENS);
+            decision::decide(&attempt.connection, &prompt).await?["expression"]
                 .as_str()
                 .unwrap_or_default()
                 .to_owned()
@@ -157,48 +137,4 @@ async fn calculation(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCa
     let is_arithmetic = expression.contains(['+', '-', '*', '/', '%', '^', '(']);
     Ok(is_arithmetic
         .then(|| ToolCall::new(tool_names::CALCULATE, json!({"expression": expression}))))
-}
-
-/// A question may share no word with its answer. So where nothing came with it, the model is shown
-/// the titles of a few documents.
-pub(super) async fn by_title(
-    attempt: &Attempt<'_>,
-    progress: Progress<'_>,
-) -> Result<Option<Next>, RunError> {
-    let steps = attempt.journal.own_steps();
-    let words = reading::own_words(&progress.part.words);
-    let has_nothing = step::read_sources(&steps).next().is_none()
-        && attempt.task.attached.is_empty()
-        && !step::has_calls(progress.steps);
-    let can_search = attempt.toolset.tool(tool_names::SEARCH_DOCUMENTS).is_some()
-        && attempt.has_turns_for_a_call();
-    if progress.part.kind != Kind::Question
-        || !has_nothing
-        || !can_search
-        || terms::of_subject(words).is_empty()
-    {
-        return Ok(None);
-    }
-    let mut titles = documents::titles(&attempt.agent_run.context).await;
-    let text = format!("Documents: {}\nQuestion: {words}", titles.join(", "));
-    titles.push(NO_DOCUMENT.to_owned());
-    let examples = CHOICES.map(|(example, title)| (example.to_owned(), json!({"document": title})));
-    let picked = classify::pick(
-        attempt,
-        classify::with_examples(CHOOSING, examples),
-        &text,
-        "document",
-        &titles,
-    )
-    .await?;
-    let title = picked
-        .filter(|position| position + 1 < titles.len())
-        .map(|position| &titles[position]);
-    let search = |title| {
-        ToolCall::new(
-            tool_names::SEARCH_DOCUMENTS,
-            json!({"query": format!("{title} {words}")}),
-        )
-    };
-    Ok(title.map(|title| calling(attempt, search(title))))
 }

@@ -14,9 +14,8 @@ use crate::{
         context::sent_files::SentFiles,
         decide::{
             attempt::Attempt,
-            classify,
+            decision::{self, Decision},
             guided::{Next, Progress},
-            repair,
         },
         error::RunError,
     },
@@ -68,10 +67,7 @@ pub(super) async fn next(
     let Some((path, table)) = at_hand(attempt, words).await? else {
         return Ok(None);
     };
-    let form = attempt
-        .decide(&prompt(&table, words))
-        .await?
-        .unwrap_or_default();
+    let form = decision::decide(&attempt.connection, &prompt(&table, words)).await?;
     let today = attempt
         .agent_run
         .config()
@@ -181,10 +177,9 @@ fn prompt(table: &Table, words: &str) -> Prompt {
             json!({"what": what, "of": of, "only": only, "by": by}),
         )
     };
-    classify::with_examples(FILLING, FORMS.map(example))
-        .followed_by(repair::defuse(&format!("Columns: {}\n{words}", columns().map(line).join(", "))))
-        .held_to(json!({"type": "object", "properties": fields, "required": ["what", "of", "only", "by"]}))
-        .limited_to(MAX_FORM_TOKENS)
+    let text = format!("Columns: {}\n{words}", columns().map(line).join(", "));
+    let decision = Decision::new("Querying a table", FILLING, FORMS.map(example));
+    decision.prompt(&text, decision::form(&fields), MAX_FORM_TOKENS)
 }
 
 fn query(table: &Table, form: &Value, filters: &[Filter]) -> Option<String> {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     agent::{
-        decide::{classify, guided::worker::NO_TOOL_FITS},
+        decide::{decision::Decision, guided::worker::NO_TOOL_FITS},
         team::{remote_tools, toolset::OfferedTool},
     },
     domain::tool_names,
@@ -323,8 +323,11 @@ async fn choose<'a>(
     }
     let text = format!("Tools:\n{}\nMessage: {words}", lines.join("\n"));
     let examples = EXAMPLES.map(|(example, tool)| (example.to_owned(), json!({"tool": tool})));
-    let start = classify::with_examples(PICKING, examples);
-    match classify::pick(errand.attempt, start, &text, "tool", &choices).await? {
+    let decision = Decision::new("Picking a tool", PICKING, examples);
+    match decision
+        .pick(errand.model(), &text, "tool", &choices)
+        .await?
+    {
         Some(position) if position < actions.len() => Ok(actions.swap_remove(position)),
         Some(_) => Err(Stop::OtherTools),
         None => Err(Stop::saying(NO_TOOL_FITS)),

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Errand, Flow, Stop, action::Action, facts, subjects, which};
 use crate::{
     agent::decide::{
-        classify::{self, Classifier},
+        decision::{Classifier, Decision},
         guided::{joints, plan},
     },
     util::text::{self, terms},
@@ -17,6 +17,7 @@ const MAX_SHOWN_FACTS_CHARACTERS: usize = 400;
 const HOLDS: &str = "true";
 const FAILS: &str = "false";
 const CONDITIONS: Classifier = Classifier {
+    name: "Checking the condition",
     subject: "condition",
     labels: &[
         (HOLDS, "the facts say that it is so"),
@@ -72,8 +73,10 @@ pub(super) async fn condition_and_request<'w>(
     let conditions: Vec<_> = both_ways.iter().map(|(condition, _)| condition).collect();
     let examples =
         CUTS.map(|(message, condition)| (message.to_owned(), json!({"condition": condition})));
-    let start = classify::with_examples(CUTTING, examples);
-    let picked = classify::pick(errand.attempt, start, words, "condition", &conditions).await?;
+    let decision = Decision::new("Finding the condition", CUTTING, examples);
+    let picked = decision
+        .pick(errand.model(), words, "condition", &conditions)
+        .await?;
     Ok(picked.map_or((words, words), |position| both_ways[position]))
 }
 
@@ -87,11 +90,11 @@ pub(super) async fn condition_holds(
     let mut facts = facts::looked_up(errand, condition);
     let mut verdict = None;
     if !facts.is_empty() {
-        verdict = CONDITIONS.label(errand.attempt, &asked(&facts)).await?;
+        verdict = CONDITIONS.label(errand.model(), &asked(&facts)).await?;
     }
     if !matches!(verdict, Some(HOLDS | FAILS)) {
         facts = errand.look(condition).await?;
-        verdict = CONDITIONS.label(errand.attempt, &asked(&facts)).await?;
+        verdict = CONDITIONS.label(errand.model(), &asked(&facts)).await?;
     }
     let shown = text::clip(&facts, MAX_SHOWN_FACTS_CHARACTERS);
     match verdict {
@@ -132,7 +135,7 @@ pub(super) async fn is_what_is_wanted(
     if is_named || carries_on {
         return Ok(());
     }
-    if plan::fits(errand.attempt, words, &action.gist()).await? == Some(true) {
+    if plan::fits(errand.model(), words, &action.gist()).await? == Some(true) {
         return Ok(());
     }
     let things = named

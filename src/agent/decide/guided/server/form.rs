@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     agent::{
-        decide::{classify, guided::joints, repair},
+        decide::{
+            decision::{self, Decision},
+            guided::joints,
+        },
         team::signature,
     },
     domain::{message::ToolSpec, thing::Thing},
@@ -268,7 +271,7 @@ impl<'s> Form<'s> {
             let each =
                 json!({"type": "array", "items": form, "minItems": 1, "maxItems": MAX_ITEMS});
             (
-                json!({"type": "object", "properties": {"each": each}, "required": ["each"]}),
+                decision::form(&json!({"each": each})),
                 "\nOne form for each item.",
             )
         } else {
@@ -293,21 +296,11 @@ impl<'s> Form<'s> {
             self.sources.clone(),
             format!("Message: {}{ending}", self.words_to_fill_from()),
         ];
-        let prompt = classify::with_examples(
-            FILLING,
-            examples.map(|(text, form)| (text.to_owned(), form)),
-        )
-        .followed_by(repair::defuse(
-            &lines.iter().filter(|line| !line.is_empty()).join("\n"),
-        ))
-        .held_to(schema)
-        .limited_to(MAX_FORM_TOKENS);
-        let filled = self
-            .errand
-            .attempt
-            .decide(&prompt)
-            .await?
-            .unwrap_or_default();
+        let text = lines.iter().filter(|line| !line.is_empty()).join("\n");
+        let examples = examples.map(|(text, form)| (text.to_owned(), form));
+        let decision = Decision::new("Filling in a form", FILLING, examples);
+        let prompt = decision.prompt(&text, schema, MAX_FORM_TOKENS);
+        let filled = decision::decide(self.errand.model(), &prompt).await?;
         let forms = if has_items {
             json::items(&filled["each"])
         } else {

@@ -28,7 +28,7 @@ use crate::{
             known::{Freshness, Known},
             recent::Recent,
         },
-        decide::attempt::Attempt,
+        decide::{attempt::Attempt, connection::ModelConnection},
         error::RunError,
         team::toolset::OfferedTool,
     },
@@ -316,6 +316,10 @@ impl<'a> Errand<'a> {
                 .await?;
         }
         Ok(())
+    }
+
+    fn model(&self) -> &ModelConnection<'a> {
+        &self.attempt.connection
     }
 
     /// The stems by which the agent and its servers are described.

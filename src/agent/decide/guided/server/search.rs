@@ -11,7 +11,7 @@ use super::{
     which::{self, Match, Stems},
 };
 use crate::{
-    agent::decide::classify,
+    agent::decide::decision::Decision,
     domain::thing::Thing,
     util::{
         json,
@@ -244,8 +244,10 @@ impl<'a> Search<'_, 'a> {
         let text = format!("Things:\n{}\nMessage: {}", names.join("\n"), self.words);
         let examples =
             EXAMPLES.map(|(example, thing)| (example.to_owned(), json!({"thing": thing})));
-        let start = classify::with_examples(PICKING, examples);
-        let picked = classify::pick(self.errand.attempt, start, &text, "thing", &names).await?;
+        let decision = Decision::new("Picking a thing", PICKING, examples);
+        let picked = decision
+            .pick(self.errand.model(), &text, "thing", &names)
+            .await?;
         Ok(picked.and_then(|position| things.get(position).copied()))
     }
 

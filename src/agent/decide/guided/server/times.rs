@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Errand, Flow, Stop, action::Action, form, slots};
 use crate::{
-    agent::decide::{classify, repair},
+    agent::decide::decision::{self, Decision},
     domain::thing::Thing,
     tools::remote::lookup::{DAYS_AHEAD, TimeField},
     when::{self, Mention},
@@ -161,22 +161,17 @@ async fn in_other_words(errand: &Errand<'_>, words: &str) -> Flow<Vec<Mention>> 
     let examples = EXAMPLES
         .map(|(message, words, when)| (message.to_owned(), json!({"words": words, "when": when})));
     let text = json!({"type": "string"});
-    let schema = json!({"type": "object", "properties": {"words": text, "when": text}, "required": ["words", "when"]});
-    let prompt = classify::with_examples(TRANSLATING, examples)
-        .followed_by(repair::defuse(words))
-        .held_to(schema)
-        .limited_to(MAX_PHRASE_TOKENS);
-    let decision = errand.attempt.decide(&prompt).await?.unwrap_or_default();
+    let form = decision::form(&json!({"words": text, "when": text}));
+    let decision = Decision::new("Reading a time", TRANSLATING, examples);
+    let prompt = decision.prompt(words, form, MAX_PHRASE_TOKENS);
+    let filled = decision::decide(errand.model(), &prompt).await?;
     // A small model would rather copy its example than find nothing.
-    let quoted = decision["words"]
-        .as_str()
-        .unwrap_or_default()
-        .to_lowercase();
+    let quoted = filled["words"].as_str().unwrap_or_default().to_lowercase();
     if quoted.trim().is_empty() || !words.to_lowercase().contains(&quoted) {
         return Ok(Vec::new());
     }
     Ok(when::mentions(
-        decision["when"].as_str().unwrap_or_default(),
+        filled["when"].as_str().unwrap_or_default(),
         &errand.now,
     ))
 }
