@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::util::text;
+use crate::util::text::{self, terms};
 
 /// Stands for the orchestrator's own answer, where a subagent could be named.
 pub const CHAT: &str = "chat";
@@ -26,6 +26,18 @@ impl Lesson {
         let own = (0..lines.len()).filter(|at| !is_quoted(*at) && !is_title(*at));
         let words = own.map(|at| lines[at]).join(" ");
         text::clip(&text::one_line(&words), MAX_CHARACTERS)
+    }
+
+    /// Whether the request has the same words, however they are spaced or marked.
+    pub fn is_for(&self, request: &str) -> bool {
+        terms::of_text(&self.words) == terms::of_text(&Self::words_of(request))
+    }
+
+    /// How many of the words that say what it is about the request has too.
+    pub fn likeness(&self, request: &str) -> usize {
+        let said = terms::of_subject(&Self::words_of(request));
+        let own = terms::of_subject(&self.words);
+        own.iter().filter(|stem| said.contains(stem)).count()
     }
 
     /// The agent's name, or [`CHAT`].

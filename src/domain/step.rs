@@ -24,7 +24,7 @@ pub enum Step {
     Replayed { messages: Vec<PastMessage> },
     /// The files and pages that the input names, and how they were shown.
     Prefetched { sources: Vec<Source>, text: String },
-    /// The subagents and skills that were picked for the input, from more than a prompt holds.
+    /// Subagents, skills or tools that may fit the input, and that the fixed prompt does not show.
     Shortlist { text: String },
     /// What the agent's servers have for this task, and which of them are down. It depends on who
     /// asks, so it never joins a conversation's history.

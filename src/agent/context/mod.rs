@@ -5,6 +5,7 @@ pub mod earlier;
 mod heading;
 pub mod known;
 pub mod last_exchange;
+pub mod lessons;
 pub mod on_demand;
 pub mod opening;
 pub mod prefetch;

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::{
-    briefing, earlier, heading, on_demand, prefetch, saved_notes, sent_files::SentFiles, vision,
+    briefing, earlier, heading, lessons::Lessons, on_demand, prefetch, saved_notes,
+    sent_files::SentFiles, vision,
 };
 use crate::{
     agent::{
@@ -40,6 +41,13 @@ pub async fn begin(
     let (prefetched, task) = with_files(agent_run, toolset, task).await?;
     let is_native = abilities.call_mode(&agent_run.model) == CallMode::Native;
     let shortlist = shortlist(agent_run, toolset, &task, prefetched.as_ref(), is_native);
+    let mut taught = None;
+    if is_native {
+        let lessons = Lessons::of(agent_run, toolset).await?;
+        taught = lessons
+            .news(&task.words, journal)
+            .map(|text| Step::Shortlist { text });
+    }
 
     let (told_turns, news) = news(agent_run).await?;
     let (message, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
@@ -54,9 +62,16 @@ pub async fn begin(
     let turn = agent_run.run.turn;
     let conversation = agent_run.conversation();
     let store = agent_run.store().write(move |db| {
-        for step in [briefing, earlier, shortlist, prefetched, Some(input)]
-            .iter()
-            .flatten()
+        for step in [
+            briefing,
+            earlier,
+            taught,
+            shortlist,
+            prefetched,
+            Some(input),
+        ]
+        .iter()
+        .flatten()
         {
             db.append(run, conversation, step)?;
         }

@@ -2,11 +2,10 @@
 
 use serde_json::json;
 
-use super::{handlers::Handler, joints, reading::own_words, routing::route};
+use super::{joints, reading::own_words, routing::Router};
 use crate::{
     agent::{
         decide::{
-            attempt::Attempt,
             connection::ModelConnection,
             decision::{Classifier, Decision},
         },
@@ -77,22 +76,18 @@ const SECONDS: Classifier = Classifier {
     ],
 };
 
-pub async fn requests<'a>(
-    attempt: &Attempt<'_>,
-    handlers: &[Handler],
-    message: &'a str,
-) -> Result<Vec<&'a str>, RunError> {
+pub async fn requests<'a>(router: &Router<'_>, message: &'a str) -> Result<Vec<&'a str>, RunError> {
     let has_text_in_it =
         message.len() > MAX_CUT_BYTES || message.contains("```") || own_words(message) != message;
-    if has_text_in_it {
+    if has_text_in_it || router.taught_for(message).is_some() {
         return Ok(vec![message]);
     }
     let mut parts = Vec::new();
     let mut rest = message.trim();
     while parts.len() + 1 < MAX_PARTS {
-        let mut cut = picked_cut(&attempt.connection, rest).await?;
+        let mut cut = picked_cut(&router.attempt.connection, rest).await?;
         if cut.is_none() {
-            cut = cut_between_handlers(attempt, handlers, rest).await?;
+            cut = cut_between_handlers(router, rest).await?;
         }
         let Some((first, after)) = cut else {
             break;
@@ -121,21 +116,21 @@ async fn picked_cut<'a>(
 /// A small model that copies tends to copy all. So the last "and" gets a second look, and is a cut
 /// where its two sides are for different handlers.
 async fn cut_between_handlers<'a>(
-    attempt: &Attempt<'_>,
-    handlers: &[Handler],
+    router: &Router<'_>,
     words: &'a str,
 ) -> Result<Option<(&'a str, &'a str)>, RunError> {
+    let handlers = &router.handlers;
     let Some((first, second)) = joints::last_conjunction(words).filter(|_| handlers.len() > 2)
     else {
         return Ok(None);
     };
     let sides = format!("First: {first}\nSecond: {second}");
-    if SECONDS.label(&attempt.connection, &sides).await? != Some(ANOTHER_TASK) {
+    if SECONDS.label(&router.attempt.connection, &sides).await? != Some(ANOTHER_TASK) {
         return Ok(None);
     }
     let mut names = Vec::new();
     for side in [first, second] {
-        let (handler, kind) = route(attempt, handlers, side, None).await?;
+        let (handler, kind) = router.route(side, None).await?;
         if handler.name == handlers[0].name || !matches!(kind, Kind::Question | Kind::Request) {
             return Ok(None);
         }

@@ -7,13 +7,13 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::handlers::Handler;
+use super::handlers::{self, Handler};
 use crate::{
     agent::{
         decide::decision::Decision,
         team::toolset::{Section, Toolset},
     },
-    domain::reading::Kind,
+    domain::{lesson::Lesson, reading::Kind},
     util::text,
 };
 
@@ -64,6 +64,8 @@ const FOR_CHAT: [(&str, Kind); 11] = [
     ("Wie viele Beine hat eine Spinne?", Kind::Question),
 ];
 
+const AFTER_LESSONS: &str = "How deep is the sea?";
+
 pub fn routing(toolset: &Toolset, handlers: &[Handler]) -> Decision {
     let handlers = &handlers[..handlers.partition_point(|handler| !handler.is_shortlisted)];
     let persona = toolset
@@ -100,6 +102,31 @@ pub fn routing(toolset: &Toolset, handlers: &[Handler]) -> Decision {
         &instruction,
         all.map(|(message, to, kind)| (message, choice(to, kind))),
     )
+}
+
+/// Each lesson as an example. Unless the last is like the message, one for chat follows, or a small
+/// model would repeat its handler.
+pub fn of_lessons(
+    handlers: &[Handler],
+    lessons: &[&Lesson],
+    message: &str,
+) -> Vec<(String, Value)> {
+    let example = |lesson: &&Lesson| {
+        let handler = handlers::taught(handlers, lesson)?;
+        let kind = handlers::kind_of_example(&lesson.words);
+        Some((lesson.words.clone(), choice(handler, kind)))
+    };
+    let mut examples: Vec<_> = lessons.iter().filter_map(example).collect();
+    if lessons
+        .last()
+        .is_some_and(|last| last.likeness(message) == 0)
+    {
+        examples.push((
+            AFTER_LESSONS.to_owned(),
+            choice(&handlers[0], Kind::Question),
+        ));
+    }
+    examples
 }
 
 fn choice(handler: &Handler, kind: Kind) -> Value {

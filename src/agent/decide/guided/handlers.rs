@@ -20,7 +20,7 @@ use crate::{
         },
     },
     config::{Agent, GENERAL_PURPOSE},
-    domain::{reading::Kind, tool_names},
+    domain::{lesson::Lesson, reading::Kind, tool_names},
     skills::Skill,
     tools::remote::naming,
     util::text,
@@ -167,19 +167,23 @@ pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
 }
 
 /// Those for every message, and then the shortlist for this one. The subagent that had the last
-/// message is on it, since a follow-up seldom names its subject.
+/// message is on it, since a follow-up seldom names its subject. So are those of the lessons.
 pub async fn for_message(
     agent_run: &AgentRun,
     toolset: &Toolset,
     words: &str,
     last: Option<&LastExchange>,
+    lessons: &[&Lesson],
 ) -> Vec<Handler> {
     let registry = &agent_run.registry;
     let Shortlist { agents, skills } = toolset.help.shortlist(words);
-    let last_handler = last.and_then(|last| last.handler.as_ref());
-    let mut unlisted = toolset.help.agents.unlisted();
-    let last = unlisted.find(|agent| Some(&agent.name) == last_handler);
-    let agents = agents.iter().chain(last).unique_by(|agent| &agent.name);
+    let taught = lessons.iter().flat_map(|lesson| &lesson.agent);
+    let names = taught
+        .chain(last.and_then(|last| last.handler.as_ref()))
+        .collect_vec();
+    let unlisted = toolset.help.agents.unlisted();
+    let named = unlisted.filter(|agent| names.contains(&&agent.name));
+    let agents = agents.iter().chain(named).unique_by(|agent| &agent.name);
     let shortlisted = agents
         .map(|agent| subagent(registry, toolset, agent))
         .chain(skills.iter().map(|it| skill(it)));
@@ -213,6 +217,14 @@ pub fn of_agent<'a>(handlers: &'a [Handler], name: &str) -> Option<&'a Handler> 
     handlers.iter().find(|handler| is_it(&handler.work))
 }
 
+/// The handler that a lesson's message should have had.
+pub fn taught<'a>(handlers: &'a [Handler], lesson: &Lesson) -> Option<&'a Handler> {
+    match &lesson.agent {
+        Some(name) => of_agent(handlers, name),
+        None => handlers.first(),
+    }
+}
+
 fn with_distinct_names(mut handlers: Vec<Handler>) -> Vec<Handler> {
     for position in 1..handlers.len() {
         let (earlier, rest) = handlers.split_at_mut(position);
@@ -232,6 +244,14 @@ impl Handler {
     /// Whether it works on files and the shell, by which nearly anything can be attempted.
     pub fn is_catch_all(&self) -> bool {
         self.description == FILES.description
+    }
+
+    /// Whether it is there to search the web.
+    pub fn searches_the_web(&self) -> bool {
+        match &self.work {
+            Work::Subagent(agent) => is_there_for(agent, &WEB_SEARCH),
+            _ => self.description == WEB_SEARCH.description,
+        }
     }
 
     fn new(name: &str, description: &str, work: Work) -> Self {
@@ -297,18 +317,17 @@ fn as_order(description: &str) -> String {
 }
 
 /// An example's kind is only shown, so its last mark tells well enough.
+pub fn kind_of_example(example: &str) -> Kind {
+    if example.ends_with('?') {
+        Kind::Question
+    } else {
+        Kind::Request
+    }
+}
+
 fn with_kinds<'a>(examples: impl IntoIterator<Item = &'a str>) -> Vec<(String, Kind)> {
-    let kind = |example: &str| {
-        if example.ends_with('?') {
-            Kind::Question
-        } else {
-            Kind::Request
-        }
-    };
-    examples
-        .into_iter()
-        .map(|example| (example.to_owned(), kind(example)))
-        .collect()
+    let with_kind = |example: &str| (example.to_owned(), kind_of_example(example));
+    examples.into_iter().map(with_kind).collect()
 }
 
 fn subagent(registry: &AgentRegistry, toolset: &Toolset, agent: &Arc<Agent>) -> Handler {

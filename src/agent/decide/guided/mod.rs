@@ -11,6 +11,7 @@ mod cutting;
 mod examples;
 mod forms;
 mod handlers;
+mod hints;
 mod joints;
 mod plan;
 mod reading;

@@ -6,8 +6,7 @@ use itertools::Itertools;
 use super::{
     cutting,
     handlers::{self, Handler},
-    routes,
-    routing::route,
+    routing::Router,
 };
 use crate::{
     agent::{
@@ -53,23 +52,11 @@ pub fn is_behind(steps: &[Step]) -> bool {
 
 /// Stores a reading, unless the latest covers all that was said. Returns the handlers that it names.
 pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, RunError> {
-    let agent_run = attempt.agent_run;
     let steps = attempt.journal.own_steps();
-    let mut last = LastExchange::of(agent_run).await?;
-    let handlers = if routes(agent_run) {
-        handlers::for_message(
-            agent_run,
-            attempt.toolset,
-            &attempt.task.words,
-            last.as_ref(),
-        )
-        .await
-    } else {
-        vec![handlers::itself(attempt.toolset)]
-    };
-
+    let mut last = LastExchange::of(attempt.agent_run).await?;
+    let router = Router::new(attempt, last.as_ref()).await?;
     if !is_behind(&steps) {
-        return Ok(handlers);
+        return Ok(router.handlers);
     }
     let read_at = last_reading(&steps);
     let unread = &steps[read_at.unwrap_or(0)..];
@@ -78,7 +65,7 @@ pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, Run
         // A native model has acted, and nothing may be done twice.
         Vec::new()
     } else if read_at.is_none() || !step::has_calls(&steps) {
-        read(attempt, &handlers, &attempt.task.words, last).await?
+        read(&router, &attempt.task.words, last).await?
     } else {
         let earlier = step::parts(&steps).last();
         last = earlier.map(|part| LastExchange::under_way(&part.words, Some(&part.handler)));
@@ -86,12 +73,12 @@ pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, Run
         let new = if words.is_empty() {
             Vec::new()
         } else {
-            read(attempt, &handlers, &words, last).await?
+            read(&router, &words, last).await?
         };
         [open, &new].concat()
     };
     attempt.journal.append(Step::Reading { parts }).await?;
-    Ok(handlers)
+    Ok(router.handlers)
 }
 
 /// An edit is no new message.
@@ -112,21 +99,21 @@ pub async fn goes_to(attempt: &Attempt<'_>, subagent: &AgentRun) -> Result<bool,
     let name = &subagent.agent().name;
     let words = &attempt.task.words;
     let last = LastExchange::under_way(&subagent.request().text, Some(name));
-    let handlers =
-        handlers::for_message(attempt.agent_run, attempt.toolset, words, Some(&last)).await;
-    let parts = read(attempt, &handlers, words, Some(last)).await?;
-    let its_own = handlers::of_agent(&handlers, name);
+    let router = Router::new(attempt, Some(&last)).await?;
+    let parts = read(&router, words, Some(last)).await?;
+    let its_own = handlers::of_agent(&router.handlers, name);
     Ok(parts
         .iter()
         .all(|part| its_own.is_some_and(|handler| handler.name == part.handler)))
 }
 
 async fn read(
-    attempt: &Attempt<'_>,
-    handlers: &[Handler],
+    router: &Router<'_>,
     message: &str,
     mut last: Option<LastExchange>,
 ) -> Result<Vec<Part>, RunError> {
+    let attempt = router.attempt;
+    let handlers = &router.handlers[..];
     let message = if message.trim().is_empty() {
         NO_WORDS
     } else {
@@ -151,8 +138,8 @@ async fn read(
     }
 
     let mut parts = Vec::<Part>::new();
-    for words in cutting::requests(attempt, handlers, message).await? {
-        let (handler, kind) = route(attempt, handlers, words, last.as_ref()).await?;
+    for words in cutting::requests(router, message).await? {
+        let (handler, kind) = router.route(words, last.as_ref()).await?;
         last = Some(LastExchange::under_way(words, Some(&handler.name)));
         let words = attempt.agent_run.mask(words);
         parts.push(Part {

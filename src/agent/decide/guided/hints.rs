@@ -1,0 +1,62 @@
+//! Which handlers have a thing that a message names.
+
+use super::{
+    handlers::{Handler, Work},
+    server::which,
+};
+use crate::{
+    agent::{
+        agent_run::AgentRun,
+        context::known::{Freshness, Known},
+    },
+    domain::thing::Thing,
+    store::StoreError,
+    util::text,
+};
+
+const MAX_HINTS: usize = 2;
+
+/// A handler, and a thing of its servers'.
+pub struct Hint<'a> {
+    pub handler: &'a Handler,
+    /// Such as "the bed Runner beans".
+    pub thing: String,
+}
+
+pub async fn of<'a>(
+    agent_run: &AgentRun,
+    handlers: &'a [Handler],
+    words: &str,
+) -> Result<Vec<Hint<'a>>, StoreError> {
+    let mut hints = Vec::new();
+    for handler in handlers
+        .iter()
+        .filter(|it| it.has_servers && handlers.len() > 1)
+    {
+        let (agent, server) = match &handler.work {
+            Work::Subagent(agent) => (agent.as_ref(), None),
+            Work::Server(server) => (agent_run.agent(), server.as_deref()),
+            _ => continue,
+        };
+        let known = Known::of(agent_run, agent, Freshness::ForHints).await?;
+        hints.extend(named_thing(&known.on(server), words).map(|thing| Hint { handler, thing }));
+    }
+    hints.truncate(MAX_HINTS);
+    Ok(hints)
+}
+
+fn named_thing(known: &Known, words: &str) -> Option<String> {
+    if let Some(thing) = which::plainly_named(known, words) {
+        return Some(format!("the {} {}", noun(thing), text::label(&thing.label)));
+    }
+    let (thing, its_trait) = which::by_trait(known, words)?;
+    Some(format!("a {} of {}", noun(thing), text::label(its_trait)))
+}
+
+fn noun(thing: &Thing) -> &str {
+    if thing.noun.is_empty() {
+        "thing"
+    } else {
+        &thing.noun
+    }
+}
