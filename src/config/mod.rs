@@ -45,6 +45,7 @@ pub use self::{
         jobs::{Job, Target},
     },
     summary::summed_up,
+    tools::catalogue,
     tools::{
         permissions::Permissions,
         servers::{Server, ServerPrompt, Transport},

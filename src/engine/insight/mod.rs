@@ -3,6 +3,7 @@
 
 pub mod metrics;
 pub mod tables;
+pub mod tool_tables;
 pub mod transcript;
 
 mod decisions;

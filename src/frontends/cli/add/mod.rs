@@ -1,25 +1,24 @@
 //! `llamero add`: tries an MCP server, and gives it a subagent of its own.
 
-mod catalogue;
 mod own_server;
 mod values;
 
-use std::{fs, sync::Arc};
+use std::{collections::HashMap, fs, sync::Arc};
 
 use anyhow::{Error, Result, anyhow, bail};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use self::{catalogue::Entry, values::Given};
-use super::{init, screen, tools};
+use self::values::Given;
+use super::{init, screen};
 use crate::{
-    config::{self, Addition, Config},
-    mcp::{Listing, Servers},
-    tools::remote::naming,
-    util::{
-        files, logging,
-        text::{self, terms},
+    config::{
+        self, Addition, Config,
+        catalogue::{self, Entry, Need},
     },
+    engine::insight::tool_tables,
+    mcp::{Listing, Servers},
+    util::{files, logging, text},
 };
 
 const PROMPT: &str = "You do what is asked with your tools. Look things up before you answer or \
@@ -27,8 +26,6 @@ const PROMPT: &str = "You do what is asked with your tools. Look things up befor
 const COMMAND_ADVICE: &str = "Check the command, and give it its variables with --env.";
 const URL_ADVICE: &str = "Check the address, and give it its key with --header. A server that \
     needs a login must be written into an agent's file first: see docs/mcp.md.";
-/// A description is in every prompt of the orchestrator.
-const MAX_DESCRIBED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,12 +82,12 @@ pub async fn run(config: &Config, args: Args) -> Result<()> {
         let advice = &candidate.advice;
         anyhow!("{name} does not work, so nothing was written: {why}\n{advice}")
     })?;
-    screen::print(&secrets.mask(&tools::of_listing(&listing)));
+    screen::print(&secrets.mask(&tool_tables::of_listing(&listing)));
 
     let chosen = args.description.filter(|text| !text.trim().is_empty());
     let description = chosen
         .or(candidate.description)
-        .unwrap_or_else(|| secrets.mask(&drafted_description(name, &listing)));
+        .unwrap_or_else(|| secrets.mask(&tool_tables::drafted_description(name, &listing)));
     let markdown = addition.markdown(&description, &candidate.settings, PROMPT)?;
     write(&addition, &markdown, env_text.as_deref())?;
     screen::print(&format!(
@@ -150,11 +147,36 @@ fn candidate(addition: &mut Addition, args: &Args) -> Result<Candidate> {
 }
 
 fn from_catalogue(addition: &mut Addition, entry: &Entry, given: &[Given]) -> Result<Candidate> {
+    let names = entry
+        .needs
+        .iter()
+        .map(|need| need.name.as_str())
+        .collect_vec();
+    if let Some(odd) = given.iter().find(|it| !names.contains(&it.name.as_str())) {
+        let suggestion = text::suggest(&odd.name, names);
+        bail!("{} takes no value {}. {suggestion}", entry.name, odd.name);
+    }
+    let mut settings = HashMap::new();
+    for need in &entry.needs {
+        let value = value_for(addition, need, given)?;
+        settings.insert(
+            need.name.as_str(),
+            need.setting(addition, &value).map_err(Error::msg)?,
+        );
+    }
     Ok(Candidate {
-        settings: entry.server(addition, given)?,
+        settings: entry.server(&settings),
         description: Some(entry.description.clone()),
         advice: entry.advice.clone(),
     })
+}
+
+fn value_for(addition: &Addition, need: &Need, given: &[Given]) -> Result<String> {
+    let flag = given.iter().rfind(|it| it.name == need.name);
+    match flag.and_then(|flag| flag.value.clone()) {
+        Some(value) => Ok(value),
+        None => values::find(addition, &need.name, &need.question, need.is_secret()),
+    }
 }
 
 /// What the server offers, or why it is of no use.
@@ -172,27 +194,6 @@ async fn try_out(config: &Config, settings: &Arc<config::Server>) -> Result<Arc<
         return Err("it has neither tools nor resources.".to_owned());
     }
     Ok(listing)
-}
-
-/// What its tools do or, if they are many, what most of them are about.
-fn drafted_description(name: &str, listing: &Listing) -> String {
-    let tools = listing.tools.iter().map(|tool| tool.name.as_str());
-    if listing.tools.is_empty() {
-        return format!("Reads what {name} has.");
-    }
-    if listing.tools.len() <= MAX_DESCRIBED {
-        let action = |tool| naming::with_verb_first(terms::words_of_name(tool)).join(" ");
-        return format!("Uses {name}: {}.", tools.map(action).join(", "));
-    }
-    let counts = tools.map(naming::noun).filter(|it| !it.is_empty()).counts();
-    let commonest = counts
-        .into_iter()
-        .sorted_by(|one, other| other.1.cmp(&one.1).then_with(|| one.0.cmp(&other.0)));
-    let nouns = commonest
-        .map(|(noun, _)| noun)
-        .take(MAX_DESCRIBED)
-        .join(", ");
-    format!("Uses {name}, for anything about: {nouns}.")
 }
 
 /// Both files, or neither.

@@ -2,15 +2,12 @@
 
 use std::{collections::HashMap, path::Path, sync::LazyLock};
 
-use anyhow::{Result, anyhow, bail};
-use itertools::Itertools;
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::values::{self, Given};
-use crate::{config::Addition, util::text};
+use crate::config::agents::addition::Addition;
 
 /// A server, and what a person must supply for it.
 #[derive(Deserialize)]
@@ -19,18 +16,19 @@ pub struct Entry {
     pub name: String,
     pub description: String,
     #[serde(default)]
-    needs: Vec<Need>,
+    pub needs: Vec<Need>,
     server: Value,
     /// What to check if it does not work.
     pub advice: String,
 }
 
+/// A value that a person must supply.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Need {
-    name: String,
+pub struct Need {
+    pub name: String,
     kind: Kind,
-    question: String,
+    pub question: String,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
@@ -56,58 +54,41 @@ impl Entry {
         is_bare.then_some(&need.name)
     }
 
-    /// Its server's settings, with all that it needs filled in.
-    pub fn server(&self, addition: &mut Addition, given: &[Given]) -> Result<Value> {
-        let names = self
-            .needs
-            .iter()
-            .map(|need| need.name.as_str())
-            .collect_vec();
-        if let Some(odd) = given.iter().find(|it| !names.contains(&it.name.as_str())) {
-            let suggestion = text::suggest(&odd.name, names);
-            bail!("{} takes no value {}. {suggestion}", self.name, odd.name);
-        }
-        let mut settings = HashMap::new();
-        for need in &self.needs {
-            settings.insert(need.name.as_str(), need.setting(addition, given)?);
-        }
+    /// Its entry in `mcp_servers`, given the setting for each need.
+    pub fn server(&self, settings: &HashMap<&str, String>) -> Value {
         let mut server = self.server.clone();
-        fill_in(&mut server, &settings);
-        Ok(server)
+        fill_in(&mut server, settings);
+        server
     }
 }
 
 impl Need {
-    /// Its value, as the agent's file has it.
-    fn setting(&self, addition: &mut Addition, given: &[Given]) -> Result<String> {
-        let flag = given.iter().rfind(|it| it.name == self.name);
-        let value = match flag.and_then(|flag| flag.value.clone()) {
-            Some(value) => value,
-            None => values::find(
-                addition,
-                &self.name,
-                &self.question,
-                self.kind == Kind::Secret,
-            )?,
-        };
+    pub fn is_secret(&self) -> bool {
+        self.kind == Kind::Secret
+    }
+
+    /// The value as the agent's file has it.
+    pub fn setting(&self, addition: &mut Addition, value: &str) -> Result<String, String> {
         Ok(match self.kind {
-            Kind::Secret => addition.secret(&self.name, &value),
-            Kind::Text => Addition::literal(&value),
-            Kind::Folder => Addition::literal(&folder(&value)?),
-            Kind::Origin => Addition::literal(&web_address(&value)?.origin().ascii_serialization()),
+            Kind::Secret => addition.secret(&self.name, value),
+            Kind::Text => Addition::literal(value),
+            Kind::Folder => Addition::literal(&folder(value)?),
+            Kind::Origin => Addition::literal(&web_address(value)?.origin().ascii_serialization()),
         })
     }
 }
 
-fn folder(written: &str) -> Result<String> {
+fn folder(written: &str) -> Result<String, String> {
     let expanded = shellexpand::tilde(written);
     match Path::new(expanded.as_ref()).canonicalize() {
         Ok(path) if path.is_dir() => Ok(path.to_string_lossy().into_owned()),
-        _ => bail!("{written} is not a folder. Create it, or in a container mount it first."),
+        _ => Err(format!(
+            "{written} is not a folder. Create it, or in a container mount it first."
+        )),
     }
 }
 
-fn web_address(written: &str) -> Result<Url> {
+fn web_address(written: &str) -> Result<Url, String> {
     let scheme = if written.contains("://") {
         ""
     } else {
@@ -115,7 +96,7 @@ fn web_address(written: &str) -> Result<Url> {
     };
     let url = Url::parse(&format!("{scheme}{written}")).ok();
     url.filter(|url| ["http", "https"].contains(&url.scheme()))
-        .ok_or_else(|| anyhow!("{written} is not a web address. Write it as http://HOST:PORT."))
+        .ok_or_else(|| format!("{written} is not a web address. Write it as http://HOST:PORT."))
 }
 
 fn fill_in(template: &mut Value, settings: &HashMap<&str, String>) {
