@@ -5,8 +5,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    Alert, AlertError, Answer, Attachment, Chat, ChatError, ChatUpdates, DecideError, Engine,
-    Measurements, OwnerAction, Progress, access,
+    Alert, AlertError, Answer, Attachment, Bookkeeping, Chat, ChatError, ChatUpdates, DecideError,
+    Engine, Measurements, OwnerAction, Passes, Progress, access,
     commands::{self, Invocation, Kind, Refusal, Reply},
     insight::{Insight, metrics},
     intake::{self, alerts, api_chat, local},
@@ -29,7 +29,7 @@ use crate::{
         request::{Mode, Request},
     },
     model::Download,
-    store::{Change, Store, StoreError},
+    store::{Change, StoreError},
     util::{files, listeners::Subscription},
 };
 
@@ -358,9 +358,14 @@ impl EngineHandle {
         self.engine.store.until_damaged().await
     }
 
-    /// The database, for a front end's own records: what it has sent and seen, its logins, and how
-    /// far it has caught up.
-    pub fn bookkeeping_store(&self) -> &Store {
-        &self.engine.store
+    /// A front end's own records.
+    pub fn bookkeeping(&self) -> Bookkeeping {
+        let store = self.engine.store.clone();
+        Bookkeeping { store }
+    }
+
+    /// The links and sessions that open the console.
+    pub fn passes(&self) -> Passes {
+        Passes::new(self.engine.store.clone())
     }
 }

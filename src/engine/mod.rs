@@ -6,6 +6,7 @@
 
 mod access;
 pub mod backup;
+mod bookkeeping;
 pub mod commands;
 pub mod eval;
 mod handle;
@@ -13,6 +14,7 @@ pub mod insight;
 mod intake;
 mod owner_actions;
 pub mod probes;
+pub mod records;
 pub mod scheduler;
 mod turns;
 pub mod upkeep;
@@ -29,7 +31,11 @@ use tracing::error;
 use self::turns::{active_turns::ActiveTurns, conversation_worker, progress::ProgressBoard};
 use self::upkeep::{after_restore, reload};
 pub use self::{
-    access::DecideError,
+    access::{
+        DecideError,
+        passes::{Passes, SESSION_LASTS},
+    },
+    bookkeeping::{Bookkeeping, Undelivered},
     handle::EngineHandle,
     insight::metrics::Measurements,
     intake::{
@@ -41,12 +47,13 @@ pub use self::{
     owner_actions::{Choice, OwnerAction},
     turns::progress::Progress,
 };
+pub use crate::store::{Logins, StoreError};
 use crate::{
     agent::{AgentRegistry, Services},
     config::Config,
     domain::{identity::Address, ids::UserId},
     mcp::Servers,
-    store::{Change, Store, StoreError},
+    store::{Change, Store},
     util::{keyed_workers::KeyedWorkers, tasks::Tasks},
 };
 

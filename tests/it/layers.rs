@@ -87,8 +87,10 @@ fn a_module_imports_only_from_the_rows_below_it() {
 }
 
 #[test]
-fn no_front_end_imports_a_tool() {
-    assert!(!imports(&code("frontends")).contains(&"tools".to_owned()));
+fn no_front_end_imports_a_tool_or_the_database() {
+    let imported = imports(&code("frontends"));
+    assert!(!imported.contains(&"tools".to_owned()));
+    assert!(!imported.contains(&"store".to_owned()));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Who is an owner, a member or a stranger, and who may decide on a call.
 
 pub mod before_login;
+pub mod passes;
 pub mod revocation;
 
 use super::Engine;

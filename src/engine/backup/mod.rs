@@ -15,7 +15,8 @@ pub use self::{
     restore::{Restored, restore},
     write::write,
 };
-use crate::{config::Config, util::files};
+pub use crate::store::back_up as copy_database;
+use crate::{config::Config, store, util::files};
 
 /// For `strftime`. Archives of such names are left out of later ones.
 pub const DATED_NAME: &str = "llamero-%Y-%m-%d-%H%M%S.tar.gz";
@@ -76,4 +77,9 @@ impl Placement {
             must_return: in_home.is_none(),
         }
     }
+}
+
+/// Where the home's database is, or would be.
+pub fn database(config: &Config) -> PathBuf {
+    config.data_dir.join(store::FILE)
 }

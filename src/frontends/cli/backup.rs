@@ -13,7 +13,6 @@ use super::screen;
 use crate::{
     config::Config,
     engine::backup::{self, LeftOut, Restored},
-    store,
     util::files,
 };
 
@@ -92,12 +91,12 @@ fn draft_beside(path: &Path) -> Result<TempPath> {
 
 /// A draft of the copy beside `path`. None if there is no database yet.
 fn copy_database(config: &Config, path: &Path) -> Result<Option<TempPath>> {
-    let database = config.data_dir.join(store::FILE);
+    let database = backup::database(config);
     if !database.exists() {
         return Ok(None);
     }
     let draft = draft_beside(path)?;
-    if let Err(error) = store::back_up(&database, &draft) {
+    if let Err(error) = backup::copy_database(&database, &draft) {
         bail!("No backup was made at {}. {error}", path.display());
     }
     Ok(Some(draft))

@@ -9,11 +9,10 @@ use crate::{
     agent::{AgentRegistry, PromptSize, ToolAvailability, Toolset},
     config::{Config, SettingsError},
     domain::tool_names::BASH,
-    engine::insight::tables,
+    engine::{insight::tables, records},
     frontends::markdown,
     mcp::Servers,
     model::TokenBudget,
-    store,
 };
 
 const MEMBERS_HAVE_BASH: &str = "Members may run Bash without asking. A command can read and \
@@ -45,7 +44,7 @@ pub fn run(file: &Path, strict: bool) -> Result<ExitCode> {
 }
 
 fn print_lessons(config: &Config) {
-    let lessons = store::lessons_in(&config.data_dir);
+    let lessons = records::lessons(config);
     if !lessons.is_empty() {
         screen::print("Taught with /teach. To forget one, use /lessons forget NUMBER.");
     }

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 
 use super::screen;
 use crate::{
-    config::Config, engine::upkeep::instance_lock, frontends::http::console::passes::Passes,
-    store::Store,
+    config::Config,
+    engine::{records::Records, upkeep::instance_lock},
 };
 
 /// What `console` is asked for.
@@ -18,7 +18,7 @@ pub struct Args {
 
 pub async fn run(config: &Config, args: Args) -> Result<()> {
     if args.sign_out {
-        let passes = Passes::new(Store::open(&config.data_dir).await?);
+        let passes = Records::open(config).await?.passes();
         passes.revoke_all().await?;
         screen::print("Every browser is signed out, and unused links no longer work.");
         return Ok(());
@@ -36,7 +36,7 @@ pub async fn run(config: &Config, args: Args) -> Result<()> {
         );
     };
 
-    let passes = Passes::new(Store::open(&config.data_dir).await?);
+    let passes = Records::open(config).await?.passes();
     let path = passes.new_link().await?;
     screen::print(&format!("http://{}:{port}{path}", reachable(host)));
     screen::complain("This link works once, for five minutes. Whoever opens it sees everything.");

@@ -10,7 +10,7 @@ use crate::{
     config::{Case, Config, ToolCalling},
     domain::run::Usage,
     engine::eval::{Evaluator, Setup, Trial},
-    store::{self, Store},
+    engine::records,
     util::{text, time},
 };
 
@@ -55,7 +55,7 @@ struct Share {
 
 pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     let cases = Case::read_all(&args.file, &config)?;
-    if is_paused(&config).await? {
+    if records::is_paused(&config).await? {
         bail!("llamero is paused. Run `llamero resume` to go on.");
     }
     let mut stop = pin!(super::stop_signal()?);
@@ -89,14 +89,6 @@ pub async fn run(config: Config, args: Args) -> Result<ExitCode> {
     }
     let mut trials = scores.iter().flat_map(|score| &score.trials);
     Ok(super::exit_code(trials.all(|trial| trial.passed)))
-}
-
-async fn is_paused(config: &Config) -> Result<bool> {
-    if !config.data_dir.join(store::FILE).exists() {
-        return Ok(false);
-    }
-    let store = Store::open(&config.data_dir).await?;
-    Ok(store.read(|db| db.pause()).await?.is_some())
 }
 
 /// A model at a time, so that each is loaded once.

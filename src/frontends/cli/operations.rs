@@ -7,22 +7,16 @@ use anyhow::{Error, Result};
 use super::screen;
 use crate::{
     config::Config,
-    engine::upkeep::{instance_lock, pause},
-    model::Hosts,
-    store::Store,
+    engine::{records::Records, upkeep::instance_lock},
 };
 
 pub async fn pause(config: &Config, length: Option<Duration>) -> Result<()> {
-    let store = Store::open(&config.data_dir).await?;
-    let report = pause::pause(&store, &Hosts::default(), config, length).await?;
-    screen::print(&report);
+    screen::print(&Records::open(config).await?.pause(length).await?);
     Ok(())
 }
 
 pub async fn resume(config: &Config) -> Result<()> {
-    let store = Store::open(&config.data_dir).await?;
-    let report = pause::resume(&store).await?;
-    screen::print(report);
+    screen::print(Records::open(config).await?.resume().await?);
     Ok(())
 }
 

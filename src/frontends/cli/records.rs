@@ -11,19 +11,15 @@ use serde_json::Value;
 use super::screen;
 use crate::{
     config::Config,
-    domain::{
-        ids::RunId,
-        run::{Run, Usage},
-        schedule::Schedule,
-    },
+    domain::{ids::RunId, run::Usage},
     engine::{
         insight::{
             tables,
             transcript::{self, Call, Item, Transcript},
         },
+        records::Records,
         scheduler,
     },
-    store::{self, Db, Store},
     util::time,
 };
 
@@ -122,9 +118,9 @@ impl<'a> RunTexts<'a> {
 }
 
 pub async fn trace(config: &Config, args: TraceArgs) -> Result<()> {
-    let store = Store::open(&config.data_dir).await?;
-    let id = args.run_id;
-    let runs = store.read(move |db| runs_to_trace(db, id)).await?;
+    let records = Records::open(config).await?;
+    let id = args.run_id.map(RunId);
+    let runs = records.tree(id).await?;
     if let Some(id) = id
         && runs.is_empty()
     {
@@ -135,9 +131,7 @@ pub async fn trace(config: &Config, args: TraceArgs) -> Result<()> {
         return Ok(());
     }
 
-    let secrets = config.secrets.clone();
-    let read = store.read(move |db| Transcript::read_all(db, &runs, &secrets));
-    let transcripts = read.await?;
+    let transcripts = records.transcripts(runs).await?;
     if args.json {
         let rows = transcripts.iter().map(|run| TraceRow::new(run, args.steps));
         print_json(&rows.collect::<Vec<_>>())?;
@@ -147,21 +141,9 @@ pub async fn trace(config: &Config, args: TraceArgs) -> Result<()> {
     Ok(())
 }
 
-/// The tree that has this run in it, or else the latest one.
-fn runs_to_trace(db: &Db, id: Option<i64>) -> store::Result<Vec<Run>> {
-    if let Some(id) = id {
-        return db.tree(RunId(id));
-    }
-    match db.latest_root(None)? {
-        Some(root) => db.tree(root),
-        None => Ok(Vec::new()),
-    }
-}
-
 pub async fn usage(config: &Config, since: Option<Duration>, as_json: bool) -> Result<()> {
-    let store = Store::open(&config.data_dir).await?;
     let start = since.map_or(Timestamp::MIN, time::ago);
-    let rows = store.read(move |db| db.usage(start, None)).await?;
+    let rows = Records::open(config).await?.usage(start).await?;
     if as_json {
         print_json(&rows)?;
     } else {
@@ -179,12 +161,7 @@ pub async fn schedules(config: &Config) -> Result<()> {
     for warning in &config.warnings {
         screen::complain(&format!("warning: {warning}"));
     }
-    let store = Store::open(&config.data_dir).await?;
-    let mut schedules = store.read(|db| db.schedules()).await?;
-    // The files may be newer than what the bot last stored of them.
-    schedules.retain(|stored| matches!(stored.schedule, Schedule::Chat { .. }));
-    schedules.extend(scheduler::of_files(config, Timestamp::now()));
-    schedules.sort_by_key(|stored| stored.next);
+    let schedules = Records::open(config).await?.schedules().await?;
     if schedules.is_empty() {
         screen::print("Nothing is scheduled.");
     } else {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use super::screen;
 use crate::{
     config::Config,
-    store::versions::{KEPT_DAYS, Versions},
+    engine::records::versions::{KEPT_DAYS, Versions},
     util::{files, text, time},
 };
 

@@ -8,11 +8,15 @@ use super::{
     payload::User,
     send::sender::MessageSender,
 };
-use crate::{engine::EngineHandle, store::Store, util::tasks::Tasks};
+use crate::{
+    engine::{Bookkeeping, EngineHandle},
+    util::tasks::Tasks,
+};
 
 /// A bot whose token Discord has accepted.
 pub struct Bot {
     pub engine: EngineHandle,
+    pub books: Bookkeeping,
     pub rest: Arc<Rest>,
     pub me: Identity,
     pub directory: Directory,
@@ -24,19 +28,15 @@ pub struct Bot {
 impl Bot {
     pub fn new(engine: EngineHandle, rest: Rest, me: Identity) -> Self {
         let rest = Arc::new(rest);
-        let store = engine.bookkeeping_store().clone();
         Self {
             directory: Directory::new(rest.clone(), me.id),
-            sender: MessageSender::new(rest.clone(), store, me.id),
+            sender: MessageSender::new(rest.clone(), engine.bookkeeping(), me.id),
+            books: engine.bookkeeping(),
             tasks: Tasks::new(),
             engine,
             rest,
             me,
         }
-    }
-
-    pub fn store(&self) -> &Store {
-        self.engine.bookkeeping_store()
     }
 
     pub fn is_me(&self, user: &User) -> bool {

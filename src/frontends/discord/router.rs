@@ -7,7 +7,6 @@ use tracing::info;
 use super::{
     bot::Bot,
     commands::interactions,
-    connect::login,
     payload::Event,
     receive::{catch_up::CatchUp, inbox::Inbox, recheck},
 };
@@ -68,7 +67,7 @@ impl Router {
     fn ready(&self, guilds: &[GuildId]) {
         let servers = text::plural(guilds.len(), "server");
         info!("Online as {}, in {servers}.", self.bot.me.name);
-        login::forget_failures(self.bot.store());
+        self.bot.books.forget_failed_logins();
         self.catch_up.session_began(guilds);
         let recheck = recheck::open_messages(self.bot.clone());
         self.bot.tasks.spawn(recheck);

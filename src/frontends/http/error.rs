@@ -10,8 +10,8 @@ use axum::{
 use serde_json::{Value, json};
 
 use crate::{
+    engine::StoreError,
     engine::{AlertError, ChatError},
-    store::StoreError,
     util::{logging, text},
 };
 

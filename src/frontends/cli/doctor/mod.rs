@@ -15,22 +15,17 @@ use crate::{
     agent::AgentRegistry,
     config::{Config, Problem},
     domain::tool_names,
-    engine::probes,
+    engine::{
+        StoreError, probes,
+        records::{Condition, Records},
+    },
     frontends::discord,
     mcp::{Server, Servers},
     model::Hosts,
-    store::{Store, StoreError},
     util::{files, text},
 };
 
 const MAX_DETAILED_AGENTS: usize = 20;
-
-/// How the database was found.
-enum Database {
-    Sound,
-    Paused,
-    Damaged(String),
-}
 
 pub async fn run(config: Config) -> ExitCode {
     let servers = Servers::default();
@@ -40,7 +35,7 @@ pub async fn run(config: Config) -> ExitCode {
     let all_models = config.all_models().into_iter();
     let (discord, database, models, agents, mcp, search) = tokio::join!(
         discord(config),
-        examine_database(&config.data_dir),
+        examine_database(config),
         join_all(all_models.map(|model| models::model(&hosts, model))),
         join_all(
             config
@@ -62,7 +57,7 @@ pub async fn run(config: Config) -> ExitCode {
     findings.push(workspace(&config.workspace));
     findings.extend(models.concat());
     // During a pause the memory is someone else's.
-    if !matches!(database, Ok(Database::Paused)) {
+    if !matches!(database, Ok(Condition::Paused)) {
         findings.extend(memory::try_loading(config, &hosts).await);
         if let Some(model) = &config.embedding_model {
             findings.push(models::embedder(&hosts, model).await);
@@ -119,24 +114,16 @@ async fn discord(config: &Config) -> Finding {
     }
 }
 
-async fn examine_database(data_dir: &Path) -> Result<Database, StoreError> {
-    let store = Store::open(data_dir).await?;
-    let examine = store.write(|db| {
-        Ok(match (db.damage()?, db.pause()?) {
-            (Some(damage), _) => Database::Damaged(damage),
-            (None, Some(_)) => Database::Paused,
-            (None, None) => Database::Sound,
-        })
-    });
-    examine.await
+async fn examine_database(config: &Config) -> Result<Condition, StoreError> {
+    Records::open(config).await?.examine().await
 }
 
-fn database(data_dir: &Path, found: &Result<Database, StoreError>) -> Finding {
+fn database(data_dir: &Path, found: &Result<Condition, StoreError>) -> Finding {
     let folder = data_dir.display();
     match found {
-        Ok(Database::Sound) => Fine(format!("The database in {folder} is sound.")),
-        Ok(Database::Paused) => Note("llamero is paused. `llamero resume` ends that.".to_owned()),
-        Ok(Database::Damaged(damage)) => Fail(format!(
+        Ok(Condition::Sound) => Fine(format!("The database in {folder} is sound.")),
+        Ok(Condition::Paused) => Note("llamero is paused. `llamero resume` ends that.".to_owned()),
+        Ok(Condition::Damaged(damage)) => Fail(format!(
             "The database in {folder} is damaged ({damage}). Restore a backup."
         )),
         Err(error) => Fail(error.to_string()),

@@ -100,10 +100,10 @@ impl Connection<'_> {
     }
 
     async fn connect_and_listen(&mut self) -> Result<Infallible, Ending> {
-        let store = self.bot.store();
+        let books = &self.bot.books;
         if self.session.is_none() {
-            login::wait_out_failures(store).await;
-            let allowed = login::wait_for_allowance(&self.bot.rest, store).await;
+            login::wait_out_failures(books).await;
+            let allowed = login::wait_for_allowance(&self.bot.rest, books).await;
             allowed.map_err(|failure| Ending::Lost(failure.to_string()))?;
         }
         let socket = Socket::open(self.url()).await?;
@@ -111,7 +111,7 @@ impl Connection<'_> {
         if let Some(session) = &self.session {
             socket.resume(&self.token, session).await?;
         } else {
-            login::count_attempt(store).await;
+            login::count_attempt(books).await;
             socket.identify(&self.token).await?;
         }
 

@@ -14,8 +14,8 @@ use super::{
 use crate::{
     config::Gateway,
     domain::{ids::UserId, platform::PlatformError},
+    engine::StoreError,
     frontends::discord::payload::{self, User},
-    store::StoreError,
 };
 
 /// The state of a team member who has taken up the invitation.

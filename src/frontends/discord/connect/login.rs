@@ -12,8 +12,7 @@ use super::{
 };
 use crate::{
     domain::platform::PlatformError,
-    engine::EngineHandle,
-    store::{Logins, Store},
+    engine::{Bookkeeping, EngineHandle, Logins},
     util::time,
 };
 
@@ -60,8 +59,8 @@ impl Allowance {
 
 /// Waits out earlier failures, and then for the network.
 pub async fn log_in(engine: &EngineHandle) -> Result<(Rest, Identity), LoginError> {
-    let store = engine.bookkeeping_store();
-    wait_out_failures(store).await;
+    let books = &engine.bookkeeping();
+    wait_out_failures(books).await;
     let mut wait = FIRST_NETWORK_WAIT;
     loop {
         match identify(&engine.config().gateway).await {
@@ -71,7 +70,7 @@ pub async fn log_in(engine: &EngineHandle) -> Result<(Rest, Identity), LoginErro
             }
             Err(LoginError::Other(why)) => warn!("{why} Trying again in {}.", time::short(wait)),
             Err(refusal) => {
-                count_attempt(store).await;
+                count_attempt(books).await;
                 return Err(refusal);
             }
         }
@@ -81,7 +80,7 @@ pub async fn log_in(engine: &EngineHandle) -> Result<(Rest, Identity), LoginErro
 }
 
 /// Waits until Discord can spare a login. It fails if Discord cannot be asked for now.
-pub async fn wait_for_allowance(rest: &Rest, store: &Store) -> Result<(), PlatformError> {
+pub async fn wait_for_allowance(rest: &Rest, books: &Bookkeeping) -> Result<(), PlatformError> {
     let gateway = match rest.gateway().await {
         Ok(gateway) => gateway,
         // A proxy may lack the route, and the socket will tell of a bad token.
@@ -91,7 +90,7 @@ pub async fn wait_for_allowance(rest: &Rest, store: &Store) -> Result<(), Platfo
     let Some(allowance) = Allowance::read(&gateway["session_start_limit"]) else {
         return Ok(());
     };
-    let logins = store.read(|db| db.logins()).await.unwrap_or_default();
+    let logins = books.logins().await;
     let wait = allowance.wait(time::between(logins.last, Timestamp::now()));
     if wait.is_zero() {
         return Ok(());
@@ -107,8 +106,8 @@ pub async fn wait_for_allowance(rest: &Rest, store: &Store) -> Result<(), Platfo
 }
 
 /// The failures are stored, so that a bot that keeps being restarted also waits.
-pub async fn wait_out_failures(store: &Store) {
-    let Logins { failures, last } = store.read(|db| db.logins()).await.unwrap_or_default();
+pub async fn wait_out_failures(books: &Bookkeeping) {
+    let Logins { failures, last } = books.logins().await;
     let waited = time::between(last, Timestamp::now());
     let wait = backoff(failures).saturating_sub(waited);
     if wait.is_zero() {
@@ -122,23 +121,10 @@ pub async fn wait_out_failures(store: &Store) {
     tokio::time::sleep(wait).await;
 }
 
-/// A login counts as failed until [`forget_failures`] is called.
-pub async fn count_attempt(store: &Store) {
-    let counted = store.write(|db| {
-        let failures = db.logins()?.failures + 1;
-        let last = Timestamp::now();
-        db.set_logins(Logins { failures, last })
-    });
-    if let Err(failure) = counted.await {
+pub async fn count_attempt(books: &Bookkeeping) {
+    if let Err(failure) = books.count_login().await {
         error!("{failure}");
     }
-}
-
-pub fn forget_failures(store: &Store) {
-    store.write_behind(|db| {
-        let last = db.logins()?.last;
-        db.set_logins(Logins { failures: 0, last })
-    });
 }
 
 fn backoff(failures: u32) -> Duration {

@@ -11,8 +11,8 @@ use url::Url;
 
 use crate::{
     domain::platform::PlatformError,
+    engine::StoreError,
     frontends::discord::payload,
-    store::StoreError,
     util::{secrets::Secret, text, time},
 };
 

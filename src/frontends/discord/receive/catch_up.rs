@@ -16,13 +16,13 @@ use crate::{
         ids::{ChannelId, GuildId, MessageId},
         platform::PlatformError,
     },
+    engine::StoreError,
     frontends::discord::{
         bot::Bot,
         connect::rest,
         payload::{Guild, Message},
         snowflake,
     },
-    store::StoreError,
     util::time,
 };
 
@@ -64,13 +64,7 @@ impl State {
 impl CatchUp {
     /// A first start answers nothing old.
     pub async fn begin(bot: Arc<Bot>, inbox: Arc<Inbox>) -> Result<Arc<Self>, StoreError> {
-        let marked = bot.store().write(|db| {
-            if db.caught_up_to()?.is_none() {
-                db.set_caught_up_to(Timestamp::now())?;
-            }
-            Ok(())
-        });
-        marked.await?;
+        bot.books.begin_catching_up().await?;
         Ok(Arc::new(Self {
             bot,
             inbox,
@@ -98,11 +92,7 @@ impl CatchUp {
         };
         let long_before = mark.checked_sub(SEEN_KEPT_FOR).unwrap_or(mark);
         let oldest_kept = snowflake::first_id_at(long_before);
-        let moved = self.bot.store().write(move |db| {
-            db.set_caught_up_to(mark)?;
-            db.set_newest_settled(newest)?;
-            db.forget_seen_before(oldest_kept)
-        });
+        let moved = self.bot.books.set_caught_up(mark, newest, oldest_kept);
         if let Err(error) = moved.await {
             warn!("{error}");
         }
@@ -170,10 +160,7 @@ impl CatchUp {
     /// Adds the channels that need no further look to `done`. One that fails holds up no other.
     async fn fetch(&self, area: &Area, done: &mut HashSet<ChannelId>) -> Result<(), PlatformError> {
         let reach = self.bot.engine.config().gateway.catch_up;
-        let store = self.bot.store();
-        let (mark, known_places) = store
-            .read(|db| Ok((db.caught_up_to()?, db.known_places()?)))
-            .await?;
+        let (mark, known_places) = self.bot.books.where_to_catch_up().await?;
         if reach.is_zero() {
             return Ok(());
         }

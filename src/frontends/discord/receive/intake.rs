@@ -13,13 +13,13 @@ use crate::{
         platform::PlatformError,
         request::{Mode, Request},
     },
+    engine::StoreError,
     frontends::discord::{
         bot::Bot,
         connect::rest,
         payload::{Message, User},
         ranks, snowflake,
     },
-    store::StoreError,
     util::{text, time},
 };
 
@@ -47,7 +47,7 @@ pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError>
     if take_as_stop(bot, message, channel.place, is_for_the_bot).await? || !is_for_the_bot {
         return Ok(());
     }
-    if bot.store().read(move |db| db.was_seen(id)).await? {
+    if bot.books.was_seen(id).await? {
         return Ok(());
     }
 
@@ -57,7 +57,7 @@ pub async fn consider(bot: &Bot, message: &Message) -> Result<(), PlatformError>
         if is_summoned {
             log_stranger(&message.author);
         }
-        bot.store().write(move |db| db.mark_seen(id)).await?;
+        bot.books.mark_seen(id).await?;
         return Ok(());
     };
     let mut request = request_of(bot, message, person, channel.place).await?;

@@ -10,8 +10,8 @@ use crate::{
         message_link,
         platform::PlatformError,
     },
+    engine::StoreError,
     frontends::discord::{bot::Bot, payload::Message},
-    store::StoreError,
     util::text,
 };
 
@@ -81,9 +81,7 @@ async fn thread_opening(
     };
     let id = message.id;
     let thread = bot.directory.channel(message.channel_id, true).await?;
-    let was_asked_here = bot
-        .store()
-        .read(move |db| db.has_request_before(place.address, id));
+    let was_asked_here = bot.books.has_request_before(place.address, id);
     // A thread that the bot opened started from a request.
     if thread.is_ours || was_asked_here.await? {
         return Ok(Vec::new());
@@ -128,20 +126,13 @@ async fn starter(
 async fn quote_the_bot(bot: &Bot, answer: &Message, place: Place) -> Result<Composed, StoreError> {
     let mut said = message_text::content(bot, answer);
     let words = answer.body.content.clone();
-    let look_up = bot.store().read(move |db| {
-        let is_recent = db.said_recently(place.address, &words)?;
-        // Even a DM has members' words in it: in approvals, notices and the answers of jobs.
-        let is_own =
-            is_recent || place.is_dm() && db.answered_owners_alone(place.address, &words)?;
-        Ok((is_recent, is_own))
-    });
-    let (is_recent, is_own) = look_up.await?;
-    if is_recent {
+    let known = bot.books.own_answer(place, words).await?;
+    if known.is_recent {
         said = text::clip(&said, POINTER_LENGTH);
     }
     Ok(Composed {
         text: message_text::quote("Replying to you", &said),
-        quotes_others: !is_own,
+        quotes_others: !known.is_for_owners,
     })
 }
 

@@ -15,8 +15,8 @@ use crate::{
         event::{Event, EventKind},
         identity::{Address, FrontEnd},
     },
+    engine::StoreError,
     frontends::discord::bot::Bot,
-    store::StoreError,
     util::{keyed_workers::KeyedWorkers, listeners::Subscription},
 };
 

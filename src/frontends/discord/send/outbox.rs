@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tracing::warn;
 
-use super::{markup, piece::Piece, post::Post, split, undelivered::Undelivered};
+use super::{markup, piece::Piece, post::Post, split, undelivered};
 use crate::{
     domain::{
         identity::Address,
@@ -13,6 +13,7 @@ use crate::{
         platform::PlatformError,
         run::Status,
     },
+    engine::Undelivered,
     frontends::discord::{
         bot::Bot,
         commands::{approval, question, reminder},
@@ -56,14 +57,7 @@ pub async fn deliver_next(bot: &Bot, address: Address) -> Result<bool, PlatformE
     for post in &settled {
         bot.sender.settle(post);
     }
-    let marked = bot.store().write(move |db| {
-        db.delivered(id, &settled)?;
-        if let Some(undelivered) = undelivered {
-            undelivered.store(db)?;
-        }
-        Ok(())
-    });
-    marked.await?;
+    bot.books.mark_delivered(id, settled, undelivered).await?;
     Ok(true)
 }
 
@@ -95,7 +89,7 @@ async fn deliver_to_channel(
     match show(bot, channel, name, item).await {
         Ok(()) => Ok(None),
         Err(failure) if may_pass(&failure) => Err(failure),
-        Err(refusal) => Undelivered::prepare(bot, channel, item, &refusal)
+        Err(refusal) => undelivered::prepare(bot, channel, item, &refusal)
             .await
             .map(Some),
     }

@@ -21,13 +21,13 @@ use crate::{
         outbox::SentPiece,
         platform::PlatformError,
     },
+    engine::{Bookkeeping, StoreError},
     frontends::discord::{
         connect::rest::{self, Rest},
         payload::Message,
         receive::history::Pages,
         snowflake,
     },
-    store::{Store, StoreError},
 };
 
 const SUPPRESS_EMBEDS: u64 = 1 << 2;
@@ -43,16 +43,16 @@ const MAX_UPLOAD_TRIES: u32 = 3;
 /// Sends, edits and deletes the messages of posts, and sends none twice.
 pub struct MessageSender {
     rest: Arc<Rest>,
-    store: Store,
+    books: Bookkeeping,
     me: UserId,
     showing: Showing,
 }
 
 impl MessageSender {
-    pub fn new(rest: Arc<Rest>, store: Store, me: UserId) -> Self {
+    pub fn new(rest: Arc<Rest>, books: Bookkeeping, me: UserId) -> Self {
         Self {
             rest,
-            store,
+            books,
             me,
             showing: Showing::default(),
         }
@@ -71,7 +71,7 @@ impl MessageSender {
     }
 
     async fn try_to_show(&self, post: Post<'_>, pieces: &[Piece]) -> Result<(), PlatformError> {
-        let mut sent = self.recorded(post).await?;
+        let mut sent = self.books.pieces(post.name, post.channel).await?;
         self.confirm_arrived(post, &mut sent).await?;
         for (position, piece) in pieces.iter().enumerate() {
             let existing = sent.get(position).and_then(|sent| sent.message);
@@ -182,7 +182,7 @@ impl MessageSender {
             Some(earlier) => *earlier = unconfirmed,
             None => sent.push(unconfirmed),
         }
-        self.record_durably(post, sent).await?;
+        self.record(post, sent).await?;
 
         let reply_to = post.reply_at(position);
         let message = self.create(post.channel, piece, &nonce, reply_to).await?;
@@ -269,28 +269,8 @@ impl MessageSender {
         Ok(())
     }
 
-    async fn recorded(&self, post: Post<'_>) -> Result<Vec<SentPiece>, StoreError> {
-        let name = post.name.to_owned();
-        let channel = post.channel;
-        self.store.read(move |db| db.pieces(&name, channel)).await
-    }
-
     async fn record(&self, post: Post<'_>, sent: &[SentPiece]) -> Result<(), StoreError> {
-        let name = post.name.to_owned();
-        let channel = post.channel;
-        let sent = sent.to_vec();
-        self.store
-            .write(move |db| db.set_pieces(&name, channel, &sent))
-            .await
-    }
-
-    async fn record_durably(&self, post: Post<'_>, sent: &[SentPiece]) -> Result<(), StoreError> {
-        let name = post.name.to_owned();
-        let channel = post.channel;
-        let sent = sent.to_vec();
-        self.store
-            .write_durably(move |db| db.set_pieces(&name, channel, &sent))
-            .await
+        self.books.set_pieces(post.name, post.channel, sent).await
     }
 }
 

@@ -13,19 +13,9 @@ use crate::{
         outbox::OutboxItem,
         platform::PlatformError,
     },
+    engine::Undelivered,
     frontends::discord::bot::Bot,
-    store::{self, Db},
 };
-
-/// What to store for a refused item. It is worked out first, because a transaction cannot wait for
-/// Discord.
-pub struct Undelivered {
-    channel: ChannelId,
-    item: OutboxItem,
-    why: String,
-    /// A notice for the one who set it up, and where that goes.
-    notice: Option<(Address, String)>,
-}
 
 /// A reminder or a job's answer.
 struct Scheduled {
@@ -36,44 +26,27 @@ struct Scheduled {
     creator: Option<UserId>,
 }
 
-impl Undelivered {
-    /// An error is one that may pass.
-    pub async fn prepare(
-        bot: &Bot,
-        channel: ChannelId,
-        item: &OutboxItem,
-        refusal: &PlatformError,
-    ) -> Result<Self, PlatformError> {
-        let why = refusal.to_string();
-        warn!("{}", complaint(channel, &why));
-        let notice = match Scheduled::of(bot, item).await? {
-            Some(scheduled) => Some(scheduled.notice(bot, channel, &why).await?),
-            None => None,
-        };
-        Ok(Self {
-            channel,
-            item: item.clone(),
-            why,
-            notice,
-        })
-    }
-
-    pub fn store(self, db: &Db) -> store::Result<()> {
-        match self.item {
-            OutboxItem::Answer { turn, .. } => db.mark_answer_undelivered(turn, &self.why)?,
-            OutboxItem::Reminder {
-                schedule: Some(schedule),
-                ..
-            } => db.mark_reminder_undelivered(schedule, &self.why)?,
-            _ => {}
-        }
-        if let Some((address, text)) = self.notice {
-            let reply_to = None;
-            db.post(address, &OutboxItem::Notice { text, reply_to })?;
-        }
-        let complaint = complaint(self.channel, &self.why);
-        db.tell_owners_once(Address::Channel(self.channel), &complaint)
-    }
+/// What to store for a refused item. An error is one that may pass.
+pub async fn prepare(
+    bot: &Bot,
+    channel: ChannelId,
+    item: &OutboxItem,
+    refusal: &PlatformError,
+) -> Result<Undelivered, PlatformError> {
+    let why = refusal.to_string();
+    let complaint = complaint(channel, &why);
+    warn!("{complaint}");
+    let notice = match Scheduled::of(bot, item).await? {
+        Some(scheduled) => Some(scheduled.notice(bot, channel, &why).await?),
+        None => None,
+    };
+    Ok(Undelivered {
+        address: Address::Channel(channel),
+        item: item.clone(),
+        why,
+        complaint,
+        notice,
+    })
 }
 
 fn complaint(channel: ChannelId, why: &str) -> String {
@@ -92,9 +65,7 @@ impl Scheduled {
                 creator: *user,
             })),
             OutboxItem::Answer { turn, text, .. } => {
-                let turn = *turn;
-                let record = bot.store().read(move |db| db.turn_record(turn)).await?;
-                let request = record.map(|record| record.request);
+                let request = bot.books.request_of(*turn).await?;
                 let job = request.filter(|it| it.limits.scheduled && it.alert.is_none());
                 Ok(job.map(|job| Self {
                     what: format!("the answer of a job (`{}`)", job.person.name),

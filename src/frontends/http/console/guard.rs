@@ -16,8 +16,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use sha2::{Digest, Sha256};
 use url::{Host, Url};
 
-use super::{Console, STYLE, passes::SESSION_LASTS, refusal::Refusal};
+use super::{Console, STYLE, refusal::Refusal};
 use crate::config::Http;
+use crate::engine::SESSION_LASTS;
 
 /// A page loads nothing from elsewhere, runs no script of its own text, and cannot be framed. The
 /// hash is for refusals, which have the style inside them.

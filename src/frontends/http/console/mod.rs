@@ -1,13 +1,12 @@
 //! The console: pages that show owners what the engine is doing and has done, and let them act.
 //!
-//! `guard` and `passes` decide who gets in. `routes` asks the engine's read-only queries, and has
+//! `guard` decides who gets in. `routes` asks the engine's read-only queries, and has
 //! one of `pages` turn the answer into HTML with the help of `widgets`. `console.js` keeps a page
 //! live by fetching it again and patching in what changed. Its forms post to `actions`.
 
 mod actions;
 mod guard;
 mod pages;
-pub mod passes;
 mod refusal;
 mod routes;
 mod widgets;
@@ -19,9 +18,8 @@ use axum::{
     routing::{get, post},
 };
 
-use self::passes::Passes;
 pub use self::routes::not_found_for_a_browser;
-use crate::engine::{EngineHandle, insight::Insight};
+use crate::engine::{EngineHandle, Passes, insight::Insight};
 
 const STYLE: &str = concat!(
     include_str!("assets/base.css"),
@@ -43,7 +41,7 @@ pub fn router(engine: &EngineHandle) -> Router {
     let console = Console {
         engine: engine.clone(),
         insight: engine.insight(),
-        passes: Passes::new(engine.bookkeeping_store().clone()),
+        passes: engine.passes(),
     };
     let asset = |kind: &'static str, text: &'static str| {
         get(move || async move { ([(CONTENT_TYPE, kind)], text) })

@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tracing::error;
 
 use super::{ICON, STYLE, widgets::problem};
-use crate::store::StoreError;
+use crate::engine::StoreError;
 
 /// What is shown in place of a page.
 #[derive(Debug)]

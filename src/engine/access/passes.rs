@@ -1,4 +1,4 @@
-//! Links and sessions. They lie in the database, because `llamero console` is another process and
+//! The console's links and sessions. They lie in the database, because `llamero console` is another process and
 //! a restart should sign nobody out.
 
 use std::time::Duration;
@@ -21,7 +21,7 @@ pub struct Passes {
 }
 
 impl Passes {
-    pub fn new(store: Store) -> Self {
+    pub(in crate::engine) fn new(store: Store) -> Self {
         Self { store }
     }
 
@@ -43,7 +43,7 @@ impl Passes {
     }
 
     /// Spends a link's token, and returns a session's. None if the link is no good.
-    pub(super) async fn redeem(&self, link_token: &str) -> Result<Option<String>, StoreError> {
+    pub async fn redeem(&self, link_token: &str) -> Result<Option<String>, StoreError> {
         // Strangers' guesses must not get onto the thread that turns wait for.
         if !self.has(Pass::Link, link_token).await? {
             return Ok(None);
@@ -61,15 +61,15 @@ impl Passes {
         exchange.await
     }
 
-    pub(super) async fn may_look(&self, token: &str) -> Result<bool, StoreError> {
+    pub async fn may_look(&self, token: &str) -> Result<bool, StoreError> {
         Ok(self.may_act(token).await? || self.has(Pass::ReadOnlySession, token).await?)
     }
 
-    pub(super) async fn may_act(&self, token: &str) -> Result<bool, StoreError> {
+    pub async fn may_act(&self, token: &str) -> Result<bool, StoreError> {
         self.has(Pass::Session, token).await
     }
 
-    pub(super) async fn end_session(&self, token: &str) -> Result<(), StoreError> {
+    pub async fn end_session(&self, token: &str) -> Result<(), StoreError> {
         let session = hash(token);
         let end = self.store.write_durably(move |db| {
             db.remove_pass(Pass::ReadOnlySession, &session)?;
