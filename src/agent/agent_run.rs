@@ -25,14 +25,14 @@ use crate::{
     config::{Agent, Config, Model, PermissionMode},
     domain::{
         event::{EventKind, EventReporter, Wait},
-        identity::{FrontEnd, Limits},
+        identity::Limits,
         ids::ConversationId,
         request::{Mode, Request, Turn},
         run::Run,
     },
     model::TokenBudget,
     store::{NewRun, Store, StoreError},
-    tools::Context,
+    tools::{Context, schedule},
     util::time,
 };
 
@@ -178,14 +178,14 @@ impl AgentRun {
     /// Starts the agent's servers if need be, and waits for them.
     pub(super) async fn toolset(&self) -> Toolset {
         let request = self.request();
-        let is_over_http = request.place.address.front_end() == FrontEnd::Http;
+        let is_one_exchange = request.place.address.is_one_exchange();
         // A key has nowhere to be reminded, unless it is in the owners' DMs.
         let has_dms = request.person.is_owner() && self.config().gateway.uses_discord;
-        let has_use = !self.limits.scheduled || crate::tools::schedule::is_wanted_by_job(request);
+        let has_use = !self.limits.scheduled || schedule::is_wanted_by_job(request);
         let availability = ToolAvailability {
-            in_discord: request.place.channel().is_some(),
-            can_schedule: has_use && (!is_over_http || has_dms),
-            can_send_files: !is_over_http,
+            in_channel: request.place.channel().is_some(),
+            can_schedule: has_use && (!is_one_exchange || has_dms),
+            can_send_files: !is_one_exchange,
         };
         Toolset::gather(&self.registry, &self.context.agent, availability).await
     }

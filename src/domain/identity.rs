@@ -1,9 +1,11 @@
 //! Who is asking, where, and with which rights.
 
+use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::ids::{ChannelId, GuildId, RoleId, UserId};
+use crate::util::time;
 
 /// How far someone is trusted. Strangers have no rank: they are turned away before a request
 /// exists.
@@ -110,6 +112,19 @@ pub struct Mention {
     pub name: String,
 }
 
+impl Mention {
+    /// One whose name is not known.
+    pub fn of(user: UserId) -> Self {
+        let name = format!("<@{user}>");
+        Self { user, name }
+    }
+
+    /// How an answer names them, so that readers see their current name.
+    pub fn in_answer(&self) -> String {
+        Self::of(self.user).name
+    }
+}
+
 /// A way in, which also delivers the answers to what came in by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrontEnd {
@@ -146,6 +161,12 @@ pub enum Address {
 }
 
 impl Address {
+    /// Whether its turn is one exchange with a program that waits: it gets no files, and nothing
+    /// that comes later.
+    pub fn is_one_exchange(self) -> bool {
+        matches!(self, Self::Http(..))
+    }
+
     /// The front end that delivers here.
     pub fn front_end(self) -> FrontEnd {
         match self {
@@ -192,6 +213,14 @@ impl Place {
 
     pub fn is_dm(&self) -> bool {
         self.channel().is_some() && self.guild.is_none()
+    }
+
+    /// A moment for people to read here. In a channel, each sees it in their own zone and language.
+    pub fn moment(&self, at: Timestamp, zone: &TimeZone) -> String {
+        match self.channel() {
+            Some(_) => format!("<t:{}:F>", at.as_second()),
+            None => time::with_zone(at, zone),
+        }
     }
 
     /// Whose notes and past conversations are visible here. A public thread shares its channel's.

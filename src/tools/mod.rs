@@ -279,7 +279,7 @@ pub fn built_ins(
     agent: &Agent,
     loadable: &Skills,
     all_skills: Vec<Arc<Skill>>,
-    in_discord: bool,
+    in_channel: bool,
 ) -> Vec<Arc<dyn Tool>> {
     let mut tools: Vec<Arc<dyn Tool>> = vec![
         Arc::new(read::Read),
@@ -308,7 +308,7 @@ pub fn built_ins(
     }
     tools.push(Arc::new(memory::Remember));
     tools.push(Arc::new(memory::Recall));
-    if in_discord {
+    if in_channel {
         tools.push(Arc::new(channel::ReadChannel));
     }
     tools.push(Arc::new(channel::SendFile));

@@ -16,10 +16,7 @@ use crate::{
         self, Document, Input, ReadError,
         table::{self, Answer, Chart, Column, Shape, Tables, sql_name},
     },
-    domain::{
-        effect::Effect, identity::FrontEnd, message::ToolSpec, outbox::OutboxItem,
-        tool_names::QUERY_TABLE,
-    },
+    domain::{effect::Effect, message::ToolSpec, outbox::OutboxItem, tool_names::QUERY_TABLE},
     model::TokenBudget,
     util::text,
 };
@@ -68,7 +65,7 @@ impl Tool for QueryTable {
             return Err(format!("`sql` is over the limit of {MAX_SQL_BYTES} bytes.").into());
         }
         let address = context.turn.request.place.address;
-        if chart.is_some() && address.front_end() == FrontEnd::Http {
+        if chart.is_some() && address.is_one_exchange() {
             return Err("No picture can be posted here. Leave out `chart`.".into());
         }
         let (name, tables) = load(context, path, |_, _| true).await?;

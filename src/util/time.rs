@@ -117,6 +117,11 @@ fn city_of(zone: &str) -> String {
     text::folded(last_part)
 }
 
+/// [`local`], followed by the zone's name.
+pub fn with_zone(moment: Timestamp, zone: &TimeZone) -> String {
+    format!("{} ({})", local(moment, zone), zone_name(zone))
+}
+
 pub fn zone_name(zone: &TimeZone) -> &str {
     zone.iana_name().unwrap_or("local time")
 }

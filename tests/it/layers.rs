@@ -94,6 +94,34 @@ fn no_front_end_imports_a_tool_or_the_database() {
 }
 
 #[test]
+fn the_loop_and_the_tools_know_no_front_end() {
+    let of_a_front_end =
+        Regex::new(r#"FrontEnd|Address::(Http|Terminal)|format!\("[^"]*<(t:|@|#)"#).unwrap();
+    for module in ["agent", "tools"] {
+        assert_eq!(of_a_front_end.find(&code(module)), None, "{module}");
+    }
+}
+
+#[test]
+fn only_the_gate_and_prefetching_run_a_tool() {
+    let runs = Regex::new(r"\btool\.run\(").unwrap();
+    let callers = ["agent/calls/gate", "agent/context/prefetch"];
+    let known: usize = callers
+        .iter()
+        .map(|it| runs.find_iter(&code(it)).count())
+        .sum();
+    assert_eq!((known, runs.find_iter(&code("")).count()), (3, 3));
+}
+
+#[test]
+fn only_the_sender_posts_to_discord() {
+    let posts = Regex::new(r"\.(create|edit)_message\(").unwrap();
+    let count = |module| posts.find_iter(&code(module)).count();
+    let allowed = count("frontends/discord/send/sender") + count("frontends/discord/connect/rest");
+    assert!(allowed > 0 && count("") == allowed);
+}
+
+#[test]
 fn each_big_dependency_stays_in_its_layer() {
     let homes = [
         ("anydoc", "documents"),

@@ -19,7 +19,6 @@ use crate::{
     config::{Model, Provider},
     domain::{
         event::{EventKind, Wait},
-        identity::FrontEnd,
         message::{Message, Prompt},
         outbox::Topic,
         request::Mode,
@@ -290,6 +289,6 @@ async fn hold(
 
 /// Whether the turn waits out a pause or an outage. At a terminal or over HTTP it fails at once.
 fn is_patient(agent_run: &AgentRun) -> bool {
-    let front_end = agent_run.request().place.address.front_end();
-    agent_run.services.is_bot() && front_end != FrontEnd::Http && !agent_run.idle
+    let address = agent_run.request().place.address;
+    agent_run.services.is_bot() && !address.is_one_exchange() && !agent_run.idle
 }

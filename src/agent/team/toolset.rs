@@ -34,16 +34,16 @@ const AS_SUBAGENT: &str = "Use your tools if the task needs them. Then give a br
 /// What about a run decides which tools could work.
 #[derive(Clone, Copy, Debug)]
 pub struct ToolAvailability {
-    pub in_discord: bool,
+    pub in_channel: bool,
     /// A job has the tool only to list reminders.
     pub can_schedule: bool,
     pub can_send_files: bool,
 }
 
 impl ToolAvailability {
-    /// As for a person's message in Discord.
-    pub const DISCORD: Self = Self {
-        in_discord: true,
+    /// As for a person's message in a channel.
+    pub const ALL: Self = Self {
+        in_channel: true,
         can_schedule: true,
         can_send_files: true,
     };
@@ -164,7 +164,7 @@ impl Toolset {
             agent,
             &resources.skills,
             all_skills,
-            availability.in_discord,
+            availability.in_channel,
         );
         if help.has_unlisted() {
             built_ins.push(Arc::new(FindHelp(help.clone())));

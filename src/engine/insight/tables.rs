@@ -155,7 +155,7 @@ pub fn agents(registry: &AgentRegistry) -> String {
     ];
     let mut rows = vec![header.map(str::to_owned)];
     for agent in registry.config.agents() {
-        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::DISCORD);
+        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::ALL);
         rows.push([
             agent.name.clone(),
             agent.model.name.clone(),

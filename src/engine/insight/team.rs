@@ -98,8 +98,8 @@ fn report(
             .map_or(model.window, |abilities| abilities.window(model)),
     };
     let availability = ToolAvailability {
-        in_discord: config.gateway.uses_discord,
-        ..ToolAvailability::DISCORD
+        in_channel: config.gateway.uses_discord,
+        ..ToolAvailability::ALL
     };
     let toolset = Toolset::as_it_stands(registry, agent, availability);
     let size = PromptSize::of(&toolset, window);

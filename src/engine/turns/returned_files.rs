@@ -10,7 +10,6 @@ use itertools::Itertools;
 use crate::{
     domain::{
         effect::Effect,
-        identity::FrontEnd,
         outbox::OutboxItem,
         request::Turn,
         run::Run,
@@ -26,7 +25,7 @@ const MAX_FILES: usize = 5;
 /// `run` is the turn's own, and `all_steps` has those of the runs below it too.
 pub fn post(db: &Db, turn: &Turn, run: &Run, all_steps: &[Step]) -> store::Result<()> {
     let address = turn.request.place.address;
-    let takes_files = address.front_end() != FrontEnd::Http;
+    let takes_files = !address.is_one_exchange();
     let Some(data_dir) = db.data_dir().filter(|_| takes_files) else {
         return Ok(());
     };

@@ -30,7 +30,7 @@ pub async fn prepare_models(engine: Arc<Engine>, at_start: bool) {
             return;
         }
         // Only after the waiting, or every agent's list of skills would be in memory at once.
-        let toolset = Toolset::as_it_stands(&registry, agent, ToolAvailability::DISCORD);
+        let toolset = Toolset::as_it_stands(&registry, agent, ToolAvailability::ALL);
         agent::log_concerns(&registry, &toolset, window);
         if at_start && agent.name == ORCHESTRATOR {
             warm(&engine, &toolset, registry.config.outage_timeout).await;

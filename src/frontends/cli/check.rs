@@ -57,7 +57,7 @@ fn print_lessons(config: &Config) {
 fn warnings(registry: &AgentRegistry) -> Vec<String> {
     let mut warnings: Vec<String> = registry.warnings.iter().map(ToString::to_string).collect();
     let sizes = registry.config.agents().map(|agent| {
-        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::DISCORD);
+        let toolset = Toolset::without_servers(registry, agent, ToolAvailability::ALL);
         PromptSize::of(&toolset, TokenBudget::guessed(agent.model.window))
     });
     warnings.extend(PromptSize::warnings(sizes));

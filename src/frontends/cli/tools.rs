@@ -26,7 +26,7 @@ pub async fn run(config: Config, wanted: Option<&str>) -> Result<ExitCode> {
     for skipped in registry.warnings.iter().filter(|problem| problem.skips) {
         screen::complain(&format!("warning: {skipped}"));
     }
-    let gather = |agent| Toolset::gather(&registry, agent, ToolAvailability::DISCORD);
+    let gather = |agent| Toolset::gather(&registry, agent, ToolAvailability::ALL);
     let toolsets = join_all(agents.into_iter().map(gather)).await;
     let mut sections = toolsets
         .iter()

@@ -74,10 +74,7 @@ async fn named(context: &Context, name: &str) -> Result<Mention, ToolError> {
     let found = known.find(|it| Some(it.user) == id || it.name.to_lowercase() == name);
 
     let request = &context.turn.request;
-    let by_id = id.map(|user| Mention {
-        user,
-        name: format!("<@{user}>"),
-    });
+    let by_id = id.map(Mention::of);
     let by_words = reminded(&request.text, &request.mentions).cloned();
     found.or(by_id).or(by_words).ok_or_else(|| {
         "I do not know who that is. Ask the person to @mention them. If the reminder is for the \

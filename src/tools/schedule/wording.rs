@@ -1,7 +1,5 @@
 //! Schedules in words, for people and for models.
 
-use jiff::{Timestamp, tz::TimeZone};
-
 use crate::{
     domain::{
         identity::Place,
@@ -19,15 +17,11 @@ pub fn promise(stored: &StoredSchedule, place: &Place) -> String {
         Schedule::Chat {
             recipient: Some(recipient),
             ..
-        } => format!("remind <@{}>", recipient.user),
+        } => format!("remind {}", recipient.in_answer()),
         Schedule::Chat { job: false, .. } => "remind you".to_owned(),
         _ => "do that".to_owned(),
     };
-    let next = match place.channel() {
-        // Discord shows this in each reader's own zone and language.
-        Some(_) => format!("<t:{}:F>", stored.next.as_second()),
-        None => with_zone(stored.next, &stored.schedule.zone()),
-    };
+    let next = place.moment(stored.next, &stored.schedule.zone());
     match (&stored.schedule, repeats(&stored.schedule)) {
         (_, None) => format!("I will {deed} on {next}."),
         (Schedule::Chat { cron: None, .. }, Some(how)) => {
@@ -51,7 +45,7 @@ pub fn repeats(schedule: &Schedule) -> Option<String> {
 
 /// One line, for a person or a model.
 pub fn describe(stored: &StoredSchedule) -> String {
-    let next = with_zone(stored.next, &stored.schedule.zone());
+    let next = time::with_zone(stored.next, &stored.schedule.zone());
     let times = match repeats(&stored.schedule) {
         Some(how) => format!("next {next}, repeats {how}"),
         None => format!("next {next}"),
@@ -74,8 +68,4 @@ pub fn describe(stored: &StoredSchedule) -> String {
             format!("#{}: {kind} for {whom}, {times}: {text}", stored.id)
         }
     }
-}
-
-fn with_zone(moment: Timestamp, zone: &TimeZone) -> String {
-    format!("{} ({})", time::local(moment, zone), time::zone_name(zone))
 }

@@ -95,7 +95,7 @@ async fn is_served(host: &Host, model: &Model) -> Finding {
 pub async fn agent(registry: &AgentRegistry, hosts: &Hosts, agent: &Arc<Agent>) -> Vec<Finding> {
     let name = &agent.name;
     let model = &agent.model;
-    let toolset = Toolset::gather(registry, agent, ToolAvailability::DISCORD).await;
+    let toolset = Toolset::gather(registry, agent, ToolAvailability::ALL).await;
     let abilities = hosts.of(model).abilities(model).await.ok();
     let window = abilities
         .as_ref()
