@@ -49,9 +49,8 @@ impl Facts<'_> {
         self.rank == Rank::Owner
     }
 
-    fn is_caught_by(&self, list: &[Pattern]) -> bool {
-        list.iter()
-            .any(|pattern| pattern.catches(self.tool, &self.intent.target))
+    fn is_caught_by(&self, rule: &Pattern) -> bool {
+        rule.catches(self.tool, &self.intent.target)
     }
 
     fn is_permitted_by(&self, list: &[Pattern]) -> bool {
@@ -79,12 +78,35 @@ pub fn decide(facts: &Facts, lists: &Permissions) -> Decision {
     ask(facts, facts.can_be_granted())
 }
 
+/// Why the rules that apply deny someone of this rank, if they do.
+pub fn denial(
+    lists: &Permissions,
+    rank: Rank,
+    applies: impl Fn(&Pattern) -> bool,
+) -> Option<&'static str> {
+    if lists.deny.iter().any(&applies) {
+        Some(FORBIDDEN)
+    } else if rank != Rank::Owner && lists.members_deny.iter().any(&applies) {
+        Some("Only an owner may make this call.")
+    } else {
+        None
+    }
+}
+
+/// Whether a rule that applies wants an owner asked.
+pub fn asks(lists: &Permissions, applies: impl Fn(&Pattern) -> bool) -> bool {
+    lists.ask.iter().any(applies)
+}
+
+/// Whether a rule that applies denies or asks, for where nobody can be asked.
+pub fn closes(lists: &Permissions, rank: Rank, applies: impl Fn(&Pattern) -> bool) -> bool {
+    denial(lists, rank, &applies).is_some() || asks(lists, &applies)
+}
+
 fn reason_to_deny(facts: &Facts, lists: &Permissions) -> Option<&'static str> {
     let changes_something = facts.intent.effect.changes_something();
-    if facts.is_caught_by(&lists.deny) {
-        Some(FORBIDDEN)
-    } else if !facts.is_owner() && facts.is_caught_by(&lists.members_deny) {
-        Some("Only an owner may make this call.")
+    if let Some(why) = denial(lists, facts.rank, |rule| facts.is_caught_by(rule)) {
+        Some(why)
     } else if facts.planning && changes_something {
         Some("Only reading is allowed until a plan made with TodoWrite is approved.")
     } else if facts.limits.read_only && changes_something {
@@ -103,7 +125,7 @@ fn must_ask_each_time(facts: &Facts, lists: &Permissions) -> bool {
         || is_late_change
         || facts.is_guess
         || effect == Effect::WriteGuarded
-        || facts.is_caught_by(&lists.ask)
+        || asks(lists, |rule| facts.is_caught_by(rule))
 }
 
 /// Whether a list, a grant or the agent's mode lets the call run unasked.

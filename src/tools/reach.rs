@@ -5,7 +5,7 @@ use std::path::Path;
 
 use url::Url;
 
-use super::{Context, paths::ResolvedPath};
+use super::{Context, paths::ResolvedPath, policy};
 use crate::domain::{
     effect::Effect,
     target::Target,
@@ -56,10 +56,8 @@ pub fn may_read(context: &Context, tool: &str, path: &Path) -> bool {
 pub(super) fn may_read_unasked(context: &Context, tool: &str, file: &ResolvedPath) -> bool {
     let target = file.target();
     let permissions = &context.config.permissions;
-    let closes = |rule: &Pattern| rule.catches(tool, &target);
-    let is_member = !context.turn.request.person.is_owner();
-    let is_closed = permissions.deny.iter().chain(&permissions.ask).any(closes)
-        || is_member && permissions.members_deny.iter().any(closes);
+    let rank = context.turn.request.person.rank;
+    let is_closed = policy::closes(permissions, rank, |rule| rule.catches(tool, &target));
     let is_inside = file.reading().effect == Effect::Read;
     is_inside && !is_closed && context.agent.tools.admits_call(tool, &target)
 }
@@ -90,17 +88,16 @@ pub fn barrier(
     let permissions = &context.config.permissions;
     // A rule about the whole tool was the gate's to apply.
     let catches = |rule: &Pattern| rule.subject.is_some() && rule.catches(tool, found);
-    let is_member = !context.turn.request.person.is_owner();
-    let is_denied = permissions.deny.iter().any(catches)
-        || context.agent.tools.deny.iter().any(catches)
-        || is_member && permissions.members_deny.iter().any(catches);
+    let rank = context.turn.request.person.rank;
+    let is_denied = policy::denial(permissions, rank, catches).is_some()
+        || context.agent.tools.deny.iter().any(catches);
     if is_denied {
         return Some(Barrier::Denied);
     }
 
     let is_answered = |rule: &Pattern| named.is_some_and(|named| rule.catches(tool, named));
     let asks = |rule: &Pattern| catches(rule) && !is_answered(rule);
-    if permissions.ask.iter().any(asks) {
+    if policy::asks(permissions, asks) {
         return Some(Barrier::NeedsApproval);
     }
     None

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::embedder::HostEmbedder;
-use super::{Call, Context, Output, Tool, ToolResult, reach, spec_of};
+use super::{Call, Context, Output, Tool, ToolResult, policy, reach, spec_of};
 use crate::{
     documents::{Found, IndexError, Passage, Query},
     domain::{message::ToolSpec, step::Source, tool_names, tool_pattern::Pattern},
@@ -185,9 +185,7 @@ pub(super) fn is_visible(context: &Context, file: &Path) -> bool {
 fn is_all_reading_closed(context: &Context) -> bool {
     let permissions = &context.config.permissions;
     let closes = |rule: &Pattern| rule.tool == tool_names::READ && rule.subject.is_none();
-    let is_member = !context.turn.request.person.is_owner();
-    permissions.deny.iter().chain(&permissions.ask).any(closes)
-        || is_member && permissions.members_deny.iter().any(closes)
+    policy::closes(permissions, context.turn.request.person.rank, closes)
 }
 
 /// What the passages may lack. Files that could not be read are named where the answer may be in
