@@ -66,9 +66,11 @@ impl Evidence {
 
     /// This run's tasks as they were shown, with the time and the days that they mean.
     pub fn headings(&self) -> impl Iterator<Item = &str> {
-        self.own.iter().filter_map(|step| match step {
-            Step::Input { text, .. } | Step::Joined { text, .. } => Some(text.as_str()),
-            _ => None,
+        self.own.iter().flat_map(|step| match step {
+            Step::Input { heading, text, .. } | Step::Joined { heading, text, .. } => {
+                vec![heading.as_str(), text]
+            }
+            _ => Vec::new(),
         })
     }
 

@@ -171,6 +171,7 @@ pub(super) mod tests {
     /// A task, and these rounds.
     pub fn after(rounds: &[Vec<Step>]) -> Vec<Step> {
         let input = Step::Input {
+            heading: String::new(),
             text: "go".into(),
             images: vec![],
         };

@@ -18,7 +18,7 @@ use super::{
 pub enum Step {
     /// Notes that the model had not seen: the lines, and how they were shown.
     Notes { lines: Vec<String>, text: String },
-    /// What the agent answered in earlier runs that this one follows on from.
+    /// What was answered in other runs, which this one follows on from.
     Earlier { text: String },
     /// The history that came with the request.
     Replayed { messages: Vec<PastMessage> },
@@ -30,11 +30,19 @@ pub enum Step {
     /// asks, so it never joins a conversation's history.
     Briefing { text: String, down: Vec<String> },
     /// The request or task.
-    Input { text: String, images: Vec<PathBuf> },
+    Input {
+        /// The time and the speaker. Formats 1 and 2 have them in the text.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        heading: String,
+        text: String,
+        images: Vec<PathBuf>,
+    },
     /// The requester's next message, or an edit, which came while the run was under way.
     Joined {
         /// What the person wrote.
         words: String,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        heading: String,
         /// How it was shown.
         text: String,
         images: Vec<PathBuf>,
@@ -81,6 +89,15 @@ pub struct Reply {
     /// Format 2 stored this where a reading now says which parts need the model's own words.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub leaves_talk: bool,
+}
+
+/// A task's text under its heading, if it has one.
+pub fn under(heading: &str, text: &str) -> String {
+    if heading.is_empty() {
+        text.to_owned()
+    } else {
+        format!("{heading}\n{text}")
+    }
 }
 
 impl Reply {

@@ -159,6 +159,7 @@ mod tests {
             model: "m".into(),
         })?;
         let input = Step::Input {
+            heading: String::new(),
             text: request.text,
             images: vec![],
         };

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::{
-    agent::{agent_run::AgentRun, decide::repair},
+    agent::agent_run::AgentRun,
     domain::{ids::RunId, step::Step},
     model::TokenBudget,
     store::{self, Db, EarlierAnswer, StoreError},
@@ -85,7 +85,7 @@ fn task_of(db: &Db, run: RunId) -> store::Result<String> {
     let mut parts = Vec::new();
     for step in db.steps_of(run)? {
         if let Step::Input { text, .. } | Step::Joined { text, .. } = step {
-            parts.push(repair::without_header(&text).to_owned());
+            parts.push(text);
         }
     }
     Ok(parts.join("\n"))

@@ -5,15 +5,15 @@ use jiff::Timestamp;
 
 use crate::{agent::agent_run::AgentRun, util::time, when};
 
-/// The message under its heading.
-pub fn above(agent_run: &AgentRun, words: &str, message: &str) -> String {
+/// The lines that stand above a task with these words.
+pub fn of(agent_run: &AgentRun, words: &str) -> String {
     let now = Timestamp::now();
     let zone = &agent_run.config().zone;
     let clock = time::local(now, zone);
     let speaker = speaker(agent_run, now);
     // The built-in tools take times in the person's own words.
     if agent_run.agent().tools.servers.is_empty() && !agent_run.is_delegated() {
-        return format!("[{clock}, {speaker}]\n{message}");
+        return format!("[{clock}, {speaker}]");
     }
 
     let now = now.to_zoned_datetime(zone.clone());
@@ -26,7 +26,7 @@ pub fn above(agent_run: &AgentRun, words: &str, message: &str) -> String {
     let texts = [words, &agent_run.request().text].into_iter().unique();
     let mentions = texts.flat_map(|text| when::mentions(text, &now));
     lines.extend(mentions.map(|mention| format!("[{mention}]")).unique());
-    format!("{}\n{message}", lines.join("\n"))
+    lines.join("\n")
 }
 
 fn speaker(agent_run: &AgentRun, now: Timestamp) -> String {

@@ -50,13 +50,17 @@ pub async fn begin(
     }
 
     let (told_turns, news) = news(agent_run).await?;
-    let (message, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
-    let mut parts = vec![news, message];
+    let news = (!news.is_empty()).then_some(Step::Earlier { text: news });
+    let (mut text, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
     if agent_run.may_stay_quiet() {
-        parts.push(no_reply::OFFER.to_owned());
+        text = format!("{text}\n\n{}", no_reply::OFFER);
     }
-    let text = parts.iter().filter(|part| !part.is_empty()).join("\n\n");
-    let input = Step::Input { text, images };
+    let heading = heading::of(agent_run, &task.words);
+    let input = Step::Input {
+        heading,
+        text,
+        images,
+    };
 
     let run = agent_run.run.id;
     let turn = agent_run.run.turn;
@@ -68,6 +72,7 @@ pub async fn begin(
             taught,
             shortlist,
             prefetched,
+            news,
             Some(input),
         ]
         .iter()
@@ -97,6 +102,7 @@ pub async fn joining(agent_run: &AgentRun, toolset: &Toolset) -> Result<Vec<Step
     let (text, images) = shown(agent_run, toolset, &task, abilities.vision).await?;
     let joined = Step::Joined {
         words: request.text.clone(),
+        heading: heading::of(agent_run, &task.words),
         text,
         images,
         is_edit: request.is_edit,
@@ -166,15 +172,14 @@ async fn with_files(
     Ok((prefetched, task))
 }
 
-/// The task under its header, and those of its images that the model can see.
+/// The task, and those of its images that the model can see.
 async fn shown(
     agent_run: &AgentRun,
     toolset: &Toolset,
     task: &Task,
     has_vision: bool,
 ) -> Result<(String, Vec<PathBuf>), StoreError> {
-    let message = agent_run.fit("message.txt", task.whole_text()).await;
-    let text = heading::above(agent_run, &task.words, &message);
+    let text = agent_run.fit("message.txt", task.whole_text()).await;
     if has_vision || task.images.is_empty() {
         return Ok((text, task.images.clone()));
     }

@@ -16,7 +16,7 @@ use crate::{
         event::Wait,
         ids::StepId,
         message::{Message, Prompt, ToolCall},
-        step::{Entry, Step},
+        step::{self, Entry, Step},
     },
     model::{ModelError, TokenBudget},
 };
@@ -131,8 +131,12 @@ impl Compaction<'_> {
         let mut task = String::new();
         for entry in covered {
             match &entry.step {
-                Step::Input { text, .. } => task = format!("\n\n[The latest request]\n{text}"),
-                Step::Joined { text, .. } => task = format!("{task}\n{text}"),
+                Step::Input { heading, text, .. } => {
+                    task = format!("\n\n[The latest request]\n{}", step::under(heading, text))
+                }
+                Step::Joined { heading, text, .. } => {
+                    task = format!("{task}\n{}", step::under(heading, text))
+                }
                 _ => {}
             }
         }
@@ -175,10 +179,7 @@ impl Compaction<'_> {
     }
 
     fn tokens(&self, entries: &[&Entry]) -> usize {
-        let bare = PromptPrefix {
-            start: Prompt::default(),
-            calls: self.prefix.calls.clone(),
-        };
+        let bare = PromptPrefix::new(Prompt::default(), self.prefix.calls.clone());
         let history = History {
             summary: None,
             entries: entries.to_vec(),

@@ -16,7 +16,7 @@ use crate::{
     agent::team::shortlist,
     domain::{
         message::{Message, Prompt, ToolCall, ToolSpec},
-        step::{CallOutcome, CallResult, Entry, Reply, Step},
+        step::{self, CallOutcome, CallResult, Entry, Reply, Step},
         tool_names,
     },
     util::coerce,
@@ -29,9 +29,19 @@ const NEVER_FINISHED: &str = "It has no result: it was cancelled, or waits for s
 pub struct PromptPrefix {
     pub start: Prompt,
     pub calls: CallStyle,
+    /// The time and the speaker are left out, where a small model would only copy them.
+    pub hides_headings: bool,
 }
 
 impl PromptPrefix {
+    pub fn new(start: Prompt, calls: CallStyle) -> Self {
+        Self {
+            start,
+            calls,
+            hides_headings: false,
+        }
+    }
+
     /// Whether the model would choose calls unless it is told to answer.
     pub fn asks_for_calls(&self) -> bool {
         matches!(self.calls, CallStyle::Chosen(_))
@@ -102,9 +112,20 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
     }
     for step in steps() {
         match step {
-            Step::Input { text, images } | Step::Joined { text, images, .. } => {
+            Step::Input {
+                heading,
+                text,
+                images,
+            }
+            | Step::Joined {
+                heading,
+                text,
+                images,
+                ..
+            } => {
+                let heading = if prefix.hides_headings { "" } else { heading };
                 messages.push(Message::User {
-                    text: defuse(text),
+                    text: defuse(&step::under(heading, text)),
                     images: images.clone(),
                 });
             }
@@ -224,10 +245,7 @@ mod tests {
     use super::*;
     use crate::{
         agent::moves::{self, Move},
-        domain::{
-            ids::{RunId, StepId},
-            step,
-        },
+        domain::ids::{RunId, StepId},
     };
 
     fn reply(id: i64, die: u8, text: String) -> Step {
@@ -277,6 +295,7 @@ mod tests {
                     text,
                 },
                 Move::Begin => Step::Input {
+                    heading: text.clone(),
                     text,
                     images: vec![],
                 },

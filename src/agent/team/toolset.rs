@@ -295,19 +295,13 @@ impl Toolset {
             tools: self.specs(),
             ..Prompt::plain(vec![self.system_message(|_| true, "")])
         };
-        PromptPrefix {
-            start,
-            calls: CallStyle::Native,
-        }
+        PromptPrefix::new(start, CallStyle::Native)
     }
 
     /// For a model that is only to talk, and so hears nothing of tools.
     pub fn chat_prefix(&self) -> PromptPrefix {
         let system = self.system_message(Section::applies_without_tools, "");
-        PromptPrefix {
-            start: Prompt::plain(vec![system]),
-            calls: CallStyle::ResultsOnly,
-        }
+        PromptPrefix::new(Prompt::plain(vec![system]), CallStyle::ResultsOnly)
     }
 }
 

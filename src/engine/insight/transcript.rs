@@ -91,8 +91,8 @@ impl Transcript {
         let mut items = Vec::new();
         for step in &steps {
             match step {
-                Step::Input { text, .. } | Step::Joined { text, .. } => {
-                    items.push(Item::Task(secrets.mask(text)));
+                Step::Input { heading, text, .. } | Step::Joined { heading, text, .. } => {
+                    items.push(Item::Task(secrets.mask(&step::under(heading, text))));
                 }
                 Step::Prefetched { sources, .. } => {
                     items.extend(sources.iter().map(|source| Item::Prefetched {

@@ -115,7 +115,9 @@ fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
     } else if routes(attempt.agent_run) {
         chat
     } else {
-        repair::without_headers(chat)
+        let mut bare = attempt.toolset.chat_prefix();
+        bare.hides_headings = true;
+        attempt.prompt(&bare)
     };
     prompt.followed_by(repair::defuse(&instruction(attempt, steps)))
 }

@@ -134,10 +134,7 @@ pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
         messages.push(Message::user(question));
         messages.push(Message::Assistant(answer.to_owned()));
     }
-    PromptPrefix {
-        start: Prompt::plain(messages),
-        calls: CallStyle::Chosen(forms),
-    }
+    PromptPrefix::new(Prompt::plain(messages), CallStyle::Chosen(forms))
 }
 
 /// None unless one of the forms could do harm.
@@ -225,16 +222,13 @@ impl Worker<'_> {
         if steps.any(|step| matches!(step, Step::Input { .. })) {
             history.summary = background.as_deref();
         }
-        let mut prompt = render::build(&prefix(attempt.toolset, self.forms.clone()), &history);
+        let mut prefix = prefix(attempt.toolset, self.forms.clone());
         // Code works out times from the person's words, and a model would copy the clock.
-        if self
+        prefix.hides_headings = self
             .forms
             .iter()
-            .all(|form| tool_names::CONVERSATION.contains(&&*form.tool))
-        {
-            prompt = repair::without_headers(prompt);
-        }
-        Ok(prompt)
+            .all(|form| tool_names::CONVERSATION.contains(&&*form.tool));
+        Ok(render::build(&prefix, &history))
     }
 
     fn schema(&self, must_call: bool, prompt: &Prompt) -> Value {

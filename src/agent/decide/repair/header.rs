@@ -1,7 +1,5 @@
 //! The line of time and speaker that heads each request, and that a small model copies.
 
-use crate::domain::message::{Message, Prompt};
-
 /// How it begins. `a` stands for any letter, and `0` for any digit.
 const SHAPE: &str = "[aaa 0000-00-00 00:00";
 /// No more than this is looked at, however long a line is.
@@ -40,23 +38,13 @@ impl Line {
 }
 
 /// The text without a header that a model has copied to its start.
-pub fn without_header(text: &str) -> &str {
+fn without_header(text: &str) -> &str {
     match text.split_once(']') {
         Some((header, rest)) if header.len() >= SHAPE.len() && starts_like_header(header) => {
             rest.trim_start()
         }
         _ => text,
     }
-}
-
-/// The prompt without its lines of time and speaker.
-pub fn without_headers(mut prompt: Prompt) -> Prompt {
-    for message in &mut prompt.messages {
-        if let Message::User { text, .. } = message {
-            *text = without_header(text).to_owned();
-        }
-    }
-    prompt
 }
 
 /// Whether the text has the header's shape as far as both go.

@@ -13,11 +13,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-pub use self::{
-    header::{without_header, without_headers},
-    held::Reading,
-    parser::ReplyParser,
-};
+pub use self::{held::Reading, parser::ReplyParser};
 
 /// Invisible, and enough to stop a tokenizer from seeing a control token.
 const JOINER: char = '\u{2060}';
