@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of};
+use super::{
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult, guidance::CallForm, spec_of,
+};
 use crate::{
     domain::{
         asking::{OpenQuestion, Resolution, in_words},
@@ -68,6 +70,10 @@ impl Tool for AskUserQuestion {
     fn spec(&self) -> ToolSpec {
         let description = "Ask the person, only if it is unclear which thing they mean.";
         spec_of::<Arguments>(tool_names::ASK_USER_QUESTION, description)
+    }
+
+    fn forms(&self, _: CallForm) -> Vec<CallForm> {
+        Vec::new()
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {

@@ -17,7 +17,11 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use tokio::{io::AsyncReadExt, process::Command};
 
-use super::{Call, Context, Intent, Tool, ToolError, ToolResult, spec_of};
+use super::{
+    Call, Context, Intent, Tool, ToolError, ToolResult,
+    guidance::{self, Purpose},
+    spec_of,
+};
 use crate::{
     domain::{effect::Effect, message::ToolSpec, tool_names},
     skills::Skill,
@@ -68,6 +72,10 @@ enum Stopped {
 impl Tool for Bash {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(tool_names::BASH, "Run a shell command in the workspace.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

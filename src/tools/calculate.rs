@@ -9,7 +9,7 @@ use rust_decimal::{Decimal, MathematicalOps, RoundingStrategy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Tool, ToolResult, spec_of};
+use super::{Call, Tool, ToolResult, guidance::CallForm, spec_of};
 use crate::domain::{message::ToolSpec, tool_names};
 
 const MAX_CHARACTERS: usize = 2000;
@@ -47,6 +47,10 @@ impl Tool for Calculate {
             "Work out arithmetic exactly, such as (12.50 + 3) * 4, or days between dates, such as \
              2026-05-17 - today.",
         )
+    }
+
+    fn forms(&self, _: CallForm) -> Vec<CallForm> {
+        Vec::new()
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

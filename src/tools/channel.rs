@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Call, Intent, Output, Tool, ToolError, ToolResult, arguments, paths::ResolvedPath, spec_of,
+    Call, Intent, Output, Tool, ToolError, ToolResult, arguments,
+    guidance::{self, Purpose},
+    paths::ResolvedPath,
+    spec_of,
 };
 use crate::{
     domain::{
@@ -39,6 +42,10 @@ impl Tool for ReadChannel {
             tool_names::READ_CHANNEL,
             "Read this channel's recent messages. since: such as 6h.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::OLD_CHATS)
     }
 
     fn outlasts_a_restart(&self) -> bool {
@@ -138,6 +145,10 @@ struct SendArguments {
 impl Tool for SendFile {
     fn spec(&self) -> ToolSpec {
         spec_of::<SendArguments>(tool_names::SEND_FILE, "Post a file in the chat.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::SENDING)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

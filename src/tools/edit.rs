@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{
     Call, Intent, Output, Tool, ToolError, ToolResult,
+    guidance::{self, Purpose},
     paths::{MAX_FILE_BYTES, ResolvedPath},
     spec_of,
 };
@@ -31,6 +32,10 @@ struct WriteArguments {
 impl Tool for Write {
     fn spec(&self) -> ToolSpec {
         spec_of::<WriteArguments>(tool_names::WRITE, "Create or overwrite a file.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -90,6 +95,10 @@ impl Tool for Edit {
             tool_names::EDIT,
             "Replace exact text. An empty old appends.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{
     Call, Context, Intent, Output, Tool, ToolError, ToolResult,
+    guidance::{self, CallForm, Purpose},
     notes::{self, NoteError},
     signature::Author,
     spec_of,
@@ -37,6 +38,22 @@ impl Tool for Remember {
             tool_names::REMEMBER,
             "Save a lasting note. replaces: a piece of an outdated note.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::REMEMBERING)
+    }
+
+    fn forms(&self, whole: CallForm) -> Vec<CallForm> {
+        vec![
+            whole
+                .called("save_note", "Keep a fact, such as: Tom has a red bike.")
+                .asking_for(&["text"]),
+            whole
+                .called("delete_note", "Forget the note that contains this word.")
+                .asking_for(&["replaces"])
+                .fixing("text", ""),
+        ]
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {
@@ -98,6 +115,10 @@ struct RecallArguments {
 impl Tool for Recall {
     fn spec(&self) -> ToolSpec {
         spec_of::<RecallArguments>(tool_names::RECALL, "Search earlier conversations here.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::OLD_CHATS)
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

@@ -9,6 +9,7 @@ mod conversation_files;
 pub mod documents;
 mod edit;
 pub mod excerpt;
+pub mod guidance;
 mod locate;
 mod memory;
 pub mod notes;
@@ -34,6 +35,7 @@ use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use self::guidance::{CallForm, Purpose};
 pub use self::{
     arguments::spec_of,
     conversation_files::ConversationFiles,
@@ -69,6 +71,16 @@ pub trait Tool: Send + Sync {
     /// What the call would do, for the policy to judge. An error refuses it without asking anyone.
     fn intent(&self, _call: &Call) -> Result<Intent, ToolError> {
         Ok(Intent::new(Effect::Read, ""))
+    }
+
+    /// The sort of message for which guided mode chooses it.
+    fn purpose(&self) -> Option<&'static Purpose> {
+        None
+    }
+
+    /// The ways in which a guided model may call it. None if only code does.
+    fn forms(&self, whole: CallForm) -> Vec<CallForm> {
+        vec![whole]
     }
 
     /// Whether its MCP server says that it changes nothing or, where a server says nothing, its

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::{
     Call, Context, Intent, Output, Tool, ToolError, ToolResult, arguments, excerpt,
-    paths::ResolvedPath, photo, spec_of, table,
+    guidance::{self, Purpose},
+    paths::ResolvedPath,
+    photo, spec_of, table,
 };
 use crate::{
     documents::reader::{self, Document, Input, ReadError},
@@ -74,6 +76,10 @@ impl Tool for Read {
             "Get what a file or document says. Give only path; offset and limit pick lines of a \
              long file.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

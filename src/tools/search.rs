@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::{
     Call, Context, Intent, Output, Tool, ToolError, ToolResult,
+    guidance::{self, Purpose},
     paths::{MAX_FILE_BYTES, ResolvedPath},
     spec_of,
 };
@@ -52,6 +53,10 @@ impl GlobArguments {
 impl Tool for Glob {
     fn spec(&self) -> ToolSpec {
         spec_of::<GlobArguments>(tool_names::GLOB, "Find files by name, such as **/*.md.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {
@@ -119,6 +124,10 @@ struct GrepArguments {
 impl Tool for Grep {
     fn spec(&self) -> ToolSpec {
         spec_of::<GrepArguments>(tool_names::GREP, "Search files for a regular expression.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

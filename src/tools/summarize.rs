@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, Intent, Output, Tool, ToolError, ToolResult, read::Read, spec_of};
+use super::{
+    Call, Intent, Output, Tool, ToolError, ToolResult, guidance::CallForm, read::Read, spec_of,
+};
 use crate::domain::{message::ToolSpec, tool_names};
 
 /// Reads all of a long text. The rules for `Read` bind it too.
@@ -25,6 +27,10 @@ impl Tool for Summarize {
             tool_names::SUMMARIZE,
             "Read all of a long file, and get its gist.",
         )
+    }
+
+    fn forms(&self, _: CallForm) -> Vec<CallForm> {
+        Vec::new()
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Call, Context, Intent, Tool, ToolError, ToolResult, paths::ResolvedPath, reach, spec_of,
+    Call, Context, Intent, Tool, ToolError, ToolResult, guidance::CallForm, paths::ResolvedPath,
+    reach, spec_of,
 };
 use crate::{
     config::{Agent, Config},
@@ -47,6 +48,10 @@ impl Tool for QueryTable {
             "Sum, count or look up rows of a CSV file or spreadsheet with one SQLite SELECT. The \
              table is called data. Set chart only to post a picture.",
         )
+    }
+
+    fn forms(&self, _: CallForm) -> Vec<CallForm> {
+        Vec::new()
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -4,7 +4,11 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Intent, Tool, ToolError, ToolResult, spec_of};
+use super::{
+    Call, Intent, Tool, ToolError, ToolResult,
+    guidance::{self, Purpose},
+    spec_of,
+};
 use crate::{
     domain::{effect::Effect, event::EventKind, message::ToolSpec, tool_names},
     util::text,
@@ -39,6 +43,10 @@ enum Progress {
 impl Tool for TodoWrite {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(tool_names::TODO_WRITE, "Set or update your plan.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FILES)
     }
 
     fn intent(&self, _: &Call) -> Result<Intent, ToolError> {

@@ -1,7 +1,7 @@
 //! Gets a run's next step from its model: in which mode, and within the window.
 
 pub mod attempt;
-pub mod call_form;
+pub mod chosen_calls;
 pub mod connection;
 pub mod decision;
 pub mod guided;

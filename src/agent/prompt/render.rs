@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     agent::decide::{
-        call_form::{CallForm, ChosenCall, ChosenCalls},
+        chosen_calls::{ChosenCall, ChosenCalls},
         repair::defuse,
     },
     agent::team::shortlist,
@@ -19,6 +19,7 @@ use crate::{
         step::{self, CallOutcome, CallResult, Entry, Reply, Step},
         tool_names,
     },
+    tools::guidance::CallForm,
     util::coerce,
 };
 

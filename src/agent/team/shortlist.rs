@@ -21,7 +21,11 @@ use crate::{
         tool_names,
     },
     skills::Skill,
-    tools::{Call, Tool, ToolResult, spec_of},
+    tools::{
+        Call, Tool, ToolResult,
+        guidance::{self, Purpose},
+        spec_of,
+    },
     util::text::{self, terms},
 };
 
@@ -114,6 +118,10 @@ impl Tool for FindHelp {
             "Search the many helpers and skills that are not listed."
         };
         spec_of::<Arguments>(tool_names::FIND_HELP, description)
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::FINDING_HELP)
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

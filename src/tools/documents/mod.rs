@@ -11,7 +11,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::embedder::HostEmbedder;
-use super::{Call, Context, Output, Tool, ToolResult, policy, reach, spec_of};
+use super::{
+    Call, Context, Output, Tool, ToolResult,
+    guidance::{self, Purpose},
+    policy, reach, spec_of,
+};
 use crate::{
     documents::{Found, IndexError, Passage, Query},
     domain::{message::ToolSpec, step::Source, tool_names, tool_pattern::Pattern},
@@ -48,6 +52,10 @@ impl Tool for SearchDocuments {
             tool_names::SEARCH_DOCUMENTS,
             "Search the owner's own documents, such as manuals, contracts and notes.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::DOCUMENTS)
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

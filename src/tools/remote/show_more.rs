@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     domain::{message::ToolSpec, tool_names},
-    tools::{Call, ConversationFiles, Tool, ToolResult, arguments, spec_of},
+    tools::{Call, ConversationFiles, Tool, ToolResult, arguments, guidance::CallForm, spec_of},
 };
 
 /// What a whole result is saved as. No other file of the conversation can be shown.
@@ -34,6 +34,10 @@ impl Tool for ShowMore {
             tool_names::SHOW_MORE,
             "Only for a result that was shortened.",
         )
+    }
+
+    fn forms(&self, _: CallForm) -> Vec<CallForm> {
+        Vec::new()
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

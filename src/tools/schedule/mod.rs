@@ -14,7 +14,11 @@ pub use self::{
     lookup::{LookupError, Touch, own, visible},
     wording::{describe, repeats},
 };
-use super::{Call, Context, Intent, Output, Tool, ToolError, ToolResult, spec_of};
+use super::{
+    Call, Context, Intent, Output, Tool, ToolError, ToolResult,
+    guidance::{self, CallForm, Purpose},
+    spec_of,
+};
 use crate::{
     domain::{
         effect::Effect,
@@ -69,6 +73,51 @@ impl Tool for Scheduler {
             "remind posts text later; job has you do it. when: as said, e.g. 20m, \
              tomorrow 9am, every monday.",
         )
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::REMINDING)
+    }
+
+    fn forms(&self, whole: CallForm) -> Vec<CallForm> {
+        vec![
+            whole
+                .called(
+                    "remind",
+                    "Post text to the person later. when: the message's own words for the time, \
+                     in English.",
+                )
+                .asking_for(&["text", "when"])
+                .fixing("action", "remind"),
+            whole
+                .called(
+                    "do_later",
+                    "Have yourself carry out text later, such as looking something up.",
+                )
+                .asking_for(&["text", "when"])
+                .fixing("action", "job"),
+            whole
+                .called(
+                    "list_reminders",
+                    "Show what is scheduled, with each one's id.",
+                )
+                .asking_for(&[])
+                .fixing("action", "list"),
+            whole
+                .called(
+                    "move_reminder",
+                    "Give one another time. List them first to get its id.",
+                )
+                .asking_for(&["id", "when"])
+                .fixing("action", "change"),
+            whole
+                .called(
+                    "cancel_reminder",
+                    "Cancel one. List them first to get its id.",
+                )
+                .asking_for(&["id"])
+                .fixing("action", "cancel"),
+        ]
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -14,7 +14,11 @@ use super::{TIME_LIMIT, USER_AGENT, WebError, addresses, read_body};
 use crate::{
     documents::reader::Input,
     domain::{effect::Effect, message::ToolSpec, message_link, tool_names},
-    tools::{Call, Context, Intent, Tool, ToolError, ToolResult, reach, spec_of},
+    tools::{
+        Call, Context, Intent, Tool, ToolError, ToolResult,
+        guidance::{self, Purpose},
+        reach, spec_of,
+    },
 };
 
 const MAX_REDIRECTS: usize = 5;
@@ -33,6 +37,10 @@ struct Arguments {
 impl Tool for WebFetch {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(tool_names::WEB_FETCH, "Read a web page.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::WEB_PAGE)
     }
 
     fn intent(&self, call: &Call) -> Result<Intent, ToolError> {

@@ -11,7 +11,11 @@ use url::Url;
 use super::{TIME_LIMIT, USER_AGENT, WebError, findings, read_body};
 use crate::{
     domain::{message::ToolSpec, tool_names},
-    tools::{Call, Tool, ToolResult, spec_of},
+    tools::{
+        Call, Tool, ToolResult,
+        guidance::{self, Purpose},
+        spec_of,
+    },
     util::secrets::Secrets,
 };
 
@@ -27,6 +31,10 @@ struct Arguments {
 impl Tool for WebSearch {
     fn spec(&self) -> ToolSpec {
         spec_of::<Arguments>(tool_names::WEB_SEARCH, "Search the web.")
+    }
+
+    fn purpose(&self) -> Option<&'static Purpose> {
+        Some(&guidance::WEB_SEARCH)
     }
 
     async fn run(&self, call: &Call) -> ToolResult {

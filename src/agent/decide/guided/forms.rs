@@ -3,11 +3,11 @@
 use crate::{
     agent::{
         calls::delegation_tools,
-        decide::call_form::CallForm,
         team::toolset::{OfferedTool, Toolset},
     },
     config::PermissionMode,
-    domain::{message::ToolSpec, tool_names},
+    domain::tool_names,
+    tools::guidance::CallForm,
     util::text::terms,
 };
 
@@ -24,7 +24,7 @@ pub fn all(toolset: &Toolset, words: &str) -> Vec<CallForm> {
     let listed = remote.all.iter().filter(|tool| tool.is_listed);
     let chosen = listed.chain(fitting.take(MAX_UNLISTED_TOOLS));
     let mut forms = built_in(toolset);
-    forms.extend(chosen.flat_map(|tool| of_tool(toolset, &tool.spec)));
+    forms.extend(chosen.flat_map(|tool| of_tool(toolset, tool)));
     forms
 }
 
@@ -47,58 +47,22 @@ pub fn built_in(toolset: &Toolset) -> Vec<CallForm> {
 /// The forms of the chosen built-in tools.
 pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> Vec<CallForm> {
     let chosen = toolset.built_ins.iter().filter(|tool| is_chosen(tool));
-    chosen
-        .flat_map(|tool| of_tool(toolset, &tool.spec))
-        .collect()
+    chosen.flat_map(|tool| of_tool(toolset, tool)).collect()
 }
 
-fn of_tool(toolset: &Toolset, spec: &ToolSpec) -> Vec<CallForm> {
-    let form = |name| CallForm::of(spec, name);
+fn of_tool(toolset: &Toolset, offered: &OfferedTool) -> Vec<CallForm> {
+    let spec = &offered.spec;
+    let help = &toolset.help;
     match spec.name.as_str() {
-        name if tool_names::ON_DEMAND.contains(&name) => Vec::new(),
         // A small model that can write a plan does so in place of the work.
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
-        tool_names::FIND_HELP
-            if !toolset.help.agents.has_unlisted() && !toolset.help.skills.has_unlisted() =>
-        {
+        // Code picks among a server's tools.
+        tool_names::FIND_HELP if !help.agents.has_unlisted() && !help.skills.has_unlisted() => {
             Vec::new()
         }
-        tool_names::ASK_USER_QUESTION | tool_names::SHOW_MORE => Vec::new(),
-        tool_names::REMEMBER => vec![
-            form("save_note")
-                .described_as("Keep a fact, such as: Tom has a red bike.")
-                .asking_for(&["text"]),
-            form("delete_note")
-                .described_as("Forget the note that contains this word.")
-                .asking_for(&["replaces"])
-                .fixing("text", ""),
-        ],
-        tool_names::SCHEDULE => vec![
-            form("remind")
-                .described_as(
-                    "Post text to the person later. when: the message's own words for the time, \
-                     in English.",
-                )
-                .asking_for(&["text", "when"])
-                .fixing("action", "remind"),
-            form("do_later")
-                .described_as("Have yourself carry out text later, such as looking something up.")
-                .asking_for(&["text", "when"])
-                .fixing("action", "job"),
-            form("list_reminders")
-                .described_as("Show what is scheduled, with each one's id.")
-                .asking_for(&[])
-                .fixing("action", "list"),
-            form("move_reminder")
-                .described_as("Give one another time. List them first to get its id.")
-                .asking_for(&["id", "when"])
-                .fixing("action", "change"),
-            form("cancel_reminder")
-                .described_as("Cancel one. List them first to get its id.")
-                .asking_for(&["id"])
-                .fixing("action", "cancel"),
-        ],
-        name => vec![form(short_name(toolset, name))],
+        name => offered
+            .tool
+            .forms(CallForm::of(spec, short_name(toolset, name))),
     }
 }
 

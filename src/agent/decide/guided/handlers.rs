@@ -11,7 +11,6 @@ use crate::{
     agent::{
         agent_run::AgentRun,
         context::last_exchange::LastExchange,
-        decide::call_form::CallForm,
         team::{
             registry::AgentRegistry,
             remote_tools::{self, RemoteTools},
@@ -22,7 +21,10 @@ use crate::{
     config::{Agent, GENERAL_PURPOSE},
     domain::{lesson::Lesson, reading::Kind, tool_names},
     skills::Skill,
-    tools::remote::naming,
+    tools::{
+        guidance::{CallForm, DOCUMENTS, FILES, PURPOSES, Purpose, WEB_PAGE, WEB_SEARCH},
+        remote::naming,
+    },
     util::text,
 };
 
@@ -59,86 +61,6 @@ pub enum Work {
     Server(Option<String>),
 }
 
-/// A sort of thing that built-in tools do.
-struct Group {
-    name: &'static str,
-    description: &'static str,
-    examples: &'static [&'static str],
-    tools: &'static [&'static str],
-}
-
-const CONVERSATION_GROUPS: [Group; 4] = [
-    Group {
-        name: "reminder",
-        description: "Sets, lists and cancels reminders, and schedules work for later.",
-        examples: &["Ping me on Friday at 8 about the rent."],
-        tools: &[tool_names::SCHEDULE],
-    },
-    Group {
-        name: "remember",
-        description: "Saves or forgets a lasting note, when asked to.",
-        examples: &[
-            "Keep in mind that my sister is called Ida.",
-            "Don't forget that the spare key is next door.",
-        ],
-        tools: &[tool_names::REMEMBER],
-    },
-    Group {
-        name: "old_chats",
-        description: "Only for what people said here on earlier days, or to each other.",
-        examples: &["What did we decide about the fence last month?"],
-        tools: &[tool_names::RECALL, tool_names::READ_CHANNEL],
-    },
-    Group {
-        name: "send_file",
-        description: "Uploads an existing file to the chat.",
-        examples: &[],
-        tools: &[tool_names::SEND_FILE],
-    },
-];
-/// The built-in subagent goes by this too. Under its own name it draws whatever nobody else takes.
-const FILES: Group = Group {
-    name: "files_and_shell",
-    description: "Only for creating, changing or listing files, or running a shell command.",
-    examples: &["Which files are in the reports folder?"],
-    tools: &[
-        tool_names::READ,
-        tool_names::GLOB,
-        tool_names::GREP,
-        tool_names::WRITE,
-        tool_names::EDIT,
-        tool_names::BASH,
-        tool_names::TODO_WRITE,
-    ],
-};
-const DOCUMENTS: Group = Group {
-    name: "documents",
-    description: "Looks up a fact in the owner's own papers, such as manuals, contracts and bills.",
-    examples: &["When does the warranty on our freezer end?"],
-    tools: &[tool_names::SEARCH_DOCUMENTS],
-};
-const FIND_HELP: Group = Group {
-    name: "list_helpers",
-    description: "Only for a question about which helpers or skills there are.",
-    examples: &[],
-    tools: &[tool_names::FIND_HELP],
-};
-const WEB_SEARCH: Group = Group {
-    name: "web_search",
-    description: "Looks up news and anything current on the web.",
-    examples: &[
-        "Who won the cycling race yesterday?",
-        "Are there roadworks on the ring road?",
-    ],
-    tools: &[tool_names::WEB_SEARCH, tool_names::WEB_FETCH],
-};
-const WEB_PAGE: Group = Group {
-    name: "open_web_page",
-    description: "Opens a web address that the message gives, if it is not attached.",
-    examples: &[],
-    tools: &[tool_names::WEB_FETCH],
-};
-
 /// Those for every message. Chat comes first, and no two have one name.
 pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
     let help = &toolset.help;
@@ -155,7 +77,11 @@ pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
             .listed()
             .map(|agent| subagent(registry, toolset, agent)),
     );
-    handlers.extend(own_groups(toolset).filter_map(|group| built_in(toolset, group)));
+    handlers.extend(
+        PURPOSES
+            .iter()
+            .filter_map(|purpose| built_in(toolset, purpose)),
+    );
     let servers = help
         .tools
         .all
@@ -182,8 +108,8 @@ pub async fn for_message(
         .chain(last.and_then(|last| last.handler.as_ref()))
         .collect_vec();
     let unlisted = toolset.help.agents.unlisted();
-    let named = unlisted.filter(|agent| names.contains(&&agent.name));
-    let agents = agents.iter().chain(named).unique_by(|agent| &agent.name);
+    let meant = unlisted.filter(|agent| names.contains(&&agent.name));
+    let agents = agents.iter().chain(meant).unique_by(|agent| &agent.name);
     let shortlisted = agents
         .map(|agent| subagent(registry, toolset, agent))
         .chain(skills.iter().map(|it| skill(it)));
@@ -249,7 +175,7 @@ impl Handler {
     /// Whether it is there to search the web.
     pub fn searches_the_web(&self) -> bool {
         match &self.work {
-            Work::Subagent(agent) => is_there_for(agent, &WEB_SEARCH),
+            Work::Subagent(agent) => is_there_for(agent, tool_names::WEB_SEARCH),
             _ => self.description == WEB_SEARCH.description,
         }
     }
@@ -338,7 +264,7 @@ fn subagent(registry: &AgentRegistry, toolset: &Toolset, agent: &Arc<Agent>) -> 
     let mut handler = Handler::new(name, description, Work::Subagent(agent.clone()));
     handler.examples = with_kinds(agent.examples.iter().map(String::as_str));
     // Owners' examples tend to say "find out", and people just ask.
-    if toolset.can_search && is_there_for(agent, &WEB_SEARCH) {
+    if toolset.can_search && is_there_for(agent, tool_names::WEB_SEARCH) {
         handler
             .examples
             .extend(with_kinds(WEB_SEARCH.examples.iter().copied()));
@@ -365,41 +291,33 @@ fn skill(skill: &Skill) -> Handler {
     Handler::new(&skill.name, &skill.description, work)
 }
 
-fn is_there_for(agent: &Agent, group: &Group) -> bool {
-    agent.has_chosen_tools && agent.tools.names(group.tools[0])
+fn is_there_for(agent: &Agent, tool: &str) -> bool {
+    agent.has_chosen_tools && agent.tools.names(tool)
 }
 
-/// Two handlers for one job would only split the vote, so a subagent that is there for it wins.
-fn own_groups(toolset: &Toolset) -> impl Iterator<Item = &'static Group> {
-    let delegates = || toolset.help.agents.listed();
-    let mut groups: Vec<&Group> = CONVERSATION_GROUPS.iter().collect();
-    if !delegates().any(|agent| agent.name == GENERAL_PURPOSE) {
-        groups.push(&FILES);
-    }
-    let has_our_documents = |agent: &Arc<Agent>| agent.documents.is_none();
-    if !delegates().any(|agent| is_there_for(agent, &DOCUMENTS) && has_our_documents(agent)) {
-        groups.push(&DOCUMENTS);
-    }
-    let web = match toolset.tool(tool_names::WEB_SEARCH) {
-        Some(_) => &WEB_SEARCH,
-        None => &WEB_PAGE,
+/// None if the agent has no tool for the purpose. Two handlers for one job would only split the
+/// vote, so a subagent that is there for it wins.
+fn built_in(toolset: &Toolset, purpose: &Purpose) -> Option<Handler> {
+    let can_search = toolset.tool(tool_names::WEB_SEARCH).is_some();
+    // Opening a page is part of searching.
+    let serves = |offered: &OfferedTool| match offered.tool.purpose() {
+        Some(&WEB_PAGE) if can_search => *purpose == WEB_SEARCH,
+        own => own == Some(purpose),
     };
-    if !delegates().any(|agent| is_there_for(agent, web)) {
-        groups.push(web);
-    }
-    groups.push(&FIND_HELP);
-    groups.into_iter()
-}
-
-fn built_in(toolset: &Toolset, group: &Group) -> Option<Handler> {
-    let belongs = |tool: &OfferedTool| group.tools.contains(&tool.spec.name.as_str());
-    let forms = forms::of_tools(toolset, belongs);
-    if forms.is_empty() {
+    let takes_over = |agent: &Arc<Agent>| match *purpose {
+        FILES => agent.name == GENERAL_PURPOSE,
+        DOCUMENTS => is_there_for(agent, tool_names::SEARCH_DOCUMENTS) && agent.documents.is_none(),
+        WEB_SEARCH => is_there_for(agent, tool_names::WEB_SEARCH),
+        WEB_PAGE => is_there_for(agent, tool_names::WEB_FETCH),
+        _ => false,
+    };
+    let forms = forms::of_tools(toolset, serves);
+    if forms.is_empty() || toolset.help.agents.listed().any(takes_over) {
         return None;
     }
     Some(Handler {
-        examples: with_kinds(group.examples.iter().copied()),
-        ..Handler::new(group.name, group.description, Work::Tools(forms))
+        examples: with_kinds(purpose.examples.iter().copied()),
+        ..Handler::new(purpose.name, purpose.description, Work::Tools(forms))
     })
 }
 

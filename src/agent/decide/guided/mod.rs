@@ -23,7 +23,7 @@ use futures_util::FutureExt;
 
 use self::handlers::{Handler, Work};
 pub use self::reading::goes_to;
-use super::{attempt::Attempt, call_form::CallForm};
+use super::attempt::Attempt;
 use crate::{
     agent::{
         agent_run::AgentRun,
@@ -39,6 +39,7 @@ use crate::{
         step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
+    tools::guidance::CallForm,
 };
 
 const LEFT_ALONE: &str = "All right, I will leave that as it is.";

@@ -14,12 +14,15 @@ use crate::{
         context::last_exchange::LastExchange,
         decide::{
             attempt::{Attempt, Said, Slip},
-            call_form::{CallForm, ChosenCall, ChosenCalls},
+            chosen_calls::{self, ChosenCall, ChosenCalls},
             decision, repair,
         },
         error::RunError,
         prompt::render::{self, CallStyle, History, PromptPrefix},
-        team::toolset::{Section, Toolset},
+        team::{
+            signature,
+            toolset::{Section, Toolset},
+        },
     },
     config::GENERAL_PURPOSE,
     domain::{
@@ -29,7 +32,7 @@ use crate::{
         step::{self, CallOutcome, Reply, Step},
         tool_names,
     },
-    tools::Call,
+    tools::{Call, guidance::CallForm},
     when,
 };
 
@@ -122,7 +125,7 @@ pub fn prefix(toolset: &Toolset, forms: Vec<CallForm>) -> PromptPrefix {
     let lines = forms
         .iter()
         .chain(&way_out(&forms))
-        .map(CallForm::line)
+        .map(|form| signature::line(&form.shown, &[]))
         .join("\n");
     let can_load_skills = forms.iter().any(|form| form.tool == tool_names::SKILL);
     let applies = |section| match section {
@@ -245,7 +248,7 @@ impl Worker<'_> {
         forms.extend(way_out(&forms).filter(|_| must_call));
         let calls = json!({
             "type": "array",
-            "items": {"anyOf": forms.iter().map(CallForm::schema).collect::<Value>()},
+            "items": {"anyOf": forms.iter().map(chosen_calls::schema).collect::<Value>()},
             "minItems": usize::from(must_call),
             "maxItems": MAX_CALLS,
         });

@@ -1,26 +1,10 @@
-//! Tools as a guided model sees them: a short name, one line, and few arguments.
+//! Calls as a guided model writes them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    agent::team::signature,
-    domain::{
-        message::{ToolCall, ToolSpec},
-        tool_names,
-    },
-};
-
-/// One way to call a tool. A tool with several actions has a form for each.
-#[derive(Clone, Debug)]
-pub struct CallForm {
-    /// What the model is shown.
-    pub shown: ToolSpec,
-    /// The tool's real name.
-    pub tool: String,
-    /// The arguments that code fills in.
-    pub fixed: Map<String, Value>,
-}
+use super::decision;
+use crate::{domain::message::ToolCall, tools::guidance::CallForm};
 
 /// The calls that a guided model has chosen, as it writes them.
 #[derive(Debug, Deserialize, Serialize)]
@@ -36,67 +20,9 @@ pub struct ChosenCall {
     pub args: Map<String, Value>,
 }
 
-impl CallForm {
-    /// The whole of a tool, under this name.
-    pub fn of(spec: &ToolSpec, name: &str) -> Self {
-        Self {
-            shown: ToolSpec {
-                name: name.to_owned(),
-                ..spec.clone()
-            },
-            tool: spec.name.clone(),
-            fixed: Map::new(),
-        }
-    }
-
-    pub fn described_as(mut self, description: &str) -> Self {
-        description.clone_into(&mut self.shown.description);
-        self
-    }
-
-    /// Leaves the model only these arguments, and requires them all.
-    pub fn asking_for(mut self, names: &[&str]) -> Self {
-        let all = &self.shown.parameters["properties"];
-        let asked: Value = names
-            .iter()
-            .map(|name| (*name, all[name].clone()))
-            .collect();
-        self.shown.parameters = json!({"type": "object", "properties": asked, "required": names});
-        self
-    }
-
-    pub fn fixing(mut self, name: &str, value: &str) -> Self {
-        self.fixed.insert(name.to_owned(), value.into());
-        self
-    }
-
-    pub fn reads_files(&self) -> bool {
-        [tool_names::READ, tool_names::SEARCH_DOCUMENTS].contains(&&*self.tool)
-    }
-
-    /// With its file before it, a small model would search the others at random.
-    pub fn only_finds_files(&self) -> bool {
-        let finders = [
-            tool_names::GLOB,
-            tool_names::GREP,
-            tool_names::SEARCH_DOCUMENTS,
-        ];
-        finders.contains(&self.tool.as_str())
-    }
-
-    /// Such as `Read(path, limit?): Get what a text file says.`
-    pub fn line(&self) -> String {
-        signature::line(&self.shown, &[])
-    }
-
-    /// The schema of a [`ChosenCall`] of this form.
-    pub fn schema(&self) -> Value {
-        json!({
-            "type": "object",
-            "properties": {"tool": {"enum": [self.shown.name]}, "args": self.shown.parameters},
-            "required": ["tool", "args"],
-        })
-    }
+/// The schema of a [`ChosenCall`] of this form.
+pub fn schema(form: &CallForm) -> Value {
+    decision::form(&json!({"tool": {"enum": [form.shown.name]}, "args": form.shown.parameters}))
 }
 
 impl ChosenCall {
@@ -134,6 +60,7 @@ impl ChosenCall {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::message::ToolSpec;
 
     fn spec() -> ToolSpec {
         let seed = json!({"type": "object", "properties": {"kind": {"enum": ["pea", "bean"]}}});
