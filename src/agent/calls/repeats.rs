@@ -1,7 +1,7 @@
-//! Calls that would bring nothing new.
+//! When to stop: calls that would bring nothing new, and rounds that have brought nothing.
 
 use crate::{
-    agent::moves::{AFTER_ANSWER, AFTER_REPEAT},
+    agent::moves::{self, AFTER_ANSWER, AFTER_REPEAT},
     domain::{
         effect::Effect,
         message::ToolCall,
@@ -43,6 +43,49 @@ fn is_stale(steps: &[Step], call: &ToolCall) -> bool {
         .map(|(_, result)| result.text.as_str())
         .collect();
     matches!(texts[..], [latest, before, ..] if latest == before)
+}
+
+/// Whether the call has been made. A read or a command is new again after a change.
+pub fn was_made(steps: &[Step], call: &ToolCall) -> bool {
+    let mut changed_since = false;
+    for (other, result) in step::finished_calls(steps).rev() {
+        let changed = did(result, Effect::changes_something);
+        if other.same_as(call) {
+            return !changed_since || changed && result.effect != Some(Effect::Shell);
+        }
+        changed_since |= changed;
+    }
+    false
+}
+
+/// Whether the call would only read again, from its start, what came with the task.
+pub fn was_prefetched(steps: &[Step], call: &ToolCall) -> bool {
+    let arguments = &call.arguments;
+    let target = arguments["path"].as_str().or(arguments["url"].as_str());
+    let is_first_round = !step::has_calls(steps);
+    let reads_on = arguments["offset"].as_u64().is_some_and(|line| line > 1);
+    let mut read = step::read_sources(steps);
+    is_first_round
+        && !reads_on
+        && read.any(|source| source.tool == call.name && Some(source.name.as_str()) == target)
+}
+
+/// Whether the last round of calls brought anything new, and left anything open.
+pub fn last_round_left_work(steps: &[Step]) -> bool {
+    let (earlier, latest) = moves::split_at_last_reply(steps);
+    // One round may mend a failure. After two without success, a small model only flails.
+    let is_new = |result: &CallResult| {
+        let both_failed =
+            |old: &CallResult| old.outcome.is_failure() && result.outcome.is_failure();
+        !earlier
+            .iter()
+            .filter_map(Step::as_result)
+            .any(|old| old.text == result.text || both_failed(old))
+    };
+    let results = || latest.iter().filter_map(Step::as_result);
+    results().any(is_new)
+        && results().all(|result| result.outcome != CallOutcome::Denied)
+        && results().any(|result| result.confirmation.is_none())
 }
 
 fn did(result: &CallResult, is_such: fn(Effect) -> bool) -> bool {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{Next, Progress, answer, plan, routes};
 use crate::{
     agent::{
+        calls::repeats,
         context::last_exchange::LastExchange,
         decide::{
             attempt::{Attempt, Said, Slip},
@@ -29,7 +30,7 @@ use crate::{
         effect::Effect,
         message::{Message, Prompt, ToolCall, ToolSpec},
         reading::Kind,
-        step::{self, CallOutcome, Reply, Step},
+        step::{self, Reply, Step},
         tool_names,
     },
     tools::{Call, guidance::CallForm},
@@ -165,7 +166,7 @@ impl Worker<'_> {
     /// came with the task counts as one.
     fn could_find_more(&self) -> bool {
         let steps = self.progress.steps;
-        let Some(last_round) = steps.iter().rposition(|step| step.as_reply().is_some()) else {
+        if !step::has_calls(steps) {
             let all_steps = self.attempt.journal.own_steps();
             let read: Vec<_> = step::read_sources(&all_steps)
                 .map(|source| &source.tool)
@@ -173,22 +174,8 @@ impl Worker<'_> {
             let is_used_up =
                 |form: &CallForm| read.contains(&&form.tool) || form.only_finds_files();
             return read.is_empty() || !self.forms.iter().all(is_used_up);
-        };
-        let (earlier, latest) = steps.split_at(last_round);
-        let earlier: Vec<_> = earlier.iter().filter_map(Step::as_result).collect();
-        let latest: Vec<_> = latest.iter().filter_map(Step::as_result).collect();
-        // One round may mend a failure. After two without success, a small model only flails.
-        let is_new = |text: &str, has_failed: bool| {
-            !earlier
-                .iter()
-                .any(|old| old.text == text || has_failed && old.outcome.is_failure())
-        };
-        self.attempt.has_turns_for_a_call()
-            && latest
-                .iter()
-                .any(|it| is_new(&it.text, it.outcome.is_failure()))
-            && latest.iter().all(|it| it.outcome != CallOutcome::Denied)
-            && latest.iter().any(|it| it.confirmation.is_none())
+        }
+        self.attempt.has_turns_for_a_call() && repeats::last_round_left_work(steps)
     }
 
     /// A worker with nothing at hand could only make something up. One that merely has the default
@@ -280,20 +267,12 @@ impl Worker<'_> {
         }
     }
 
-    /// Asked for more, a small model copies its last calls. A read is new again after a change.
+    /// Asked for more, a small model copies its last calls.
     fn new_calls(&self, chosen: Vec<ChosenCall>) -> Vec<ToolCall> {
         let all_steps = self.attempt.journal.own_steps();
         let is_done_already = |call: &ToolCall| {
-            let mut changed_since = false;
-            for (other, result) in step::finished_calls(self.progress.steps).rev() {
-                let changed = result.outcome == CallOutcome::Worked
-                    && result.effect.is_some_and(Effect::changes_something);
-                if other.same_as(call) {
-                    return !changed_since || changed && result.effect != Some(Effect::Shell);
-                }
-                changed_since |= changed;
-            }
-            was_prefetched(&all_steps, call)
+            repeats::was_made(self.progress.steps, call)
+                || repeats::was_prefetched(&all_steps, call)
         };
         let real = chosen
             .into_iter()
@@ -330,16 +309,4 @@ fn shows_an_address(prompt: &Prompt) -> bool {
         Message::User { text, .. } => ADDRESS.is_match(text),
         _ => false,
     })
-}
-
-/// Whether the call would only read again, from its start, what came with the task.
-fn was_prefetched(steps: &[Step], call: &ToolCall) -> bool {
-    let arguments = &call.arguments;
-    let target = arguments["path"].as_str().or(arguments["url"].as_str());
-    let is_first_round = !step::has_calls(steps);
-    let reads_on = arguments["offset"].as_u64().is_some_and(|line| line > 1);
-    let mut read = step::read_sources(steps);
-    is_first_round
-        && !reads_on
-        && read.any(|source| source.tool == call.name && Some(source.name.as_str()) == target)
 }
