@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{
     known::{Freshness, Known},
-    recent::Recent,
+    last_exchange::LastExchange,
 };
 use crate::{
     agent::{agent_run::AgentRun, team::toolset::Toolset},
@@ -41,7 +41,7 @@ pub async fn gather(
     if !is_conversation || !known.search(&stems, 1).is_empty() {
         known = Known::of(agent_run, agent, Freshness::ForUse).await?;
     }
-    let recent = Recent::of(agent_run).await?;
+    let recent = LastExchange::of_agent(agent_run).await?;
     let named = known.search(&stems, MAX_NAMED_THINGS);
 
     let mut parts = prompts(agent_run, &known, words);

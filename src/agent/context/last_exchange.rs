@@ -1,30 +1,41 @@
-//! The conversation's previous message, which a follow-up carries on.
+//! What a follow-up refers to: the last exchange, with its handler and its things.
 
+use itertools::Itertools;
+
+use super::known::Known;
 use crate::{
     agent::agent_run::AgentRun,
     config::ORCHESTRATOR,
     domain::{
-        message::PastMessage,
+        message::{PastMessage, ToolCall},
         reading::Kind,
         request::{Request, Turn},
-        step,
+        step::{self, CallOutcome},
+        thing::Thing,
     },
     store::{self, Db, StoreError},
-    util::text,
+    util::text::{self, terms},
 };
 
 const MAX_MESSAGE_CHARACTERS: usize = 400;
 const MAX_ANSWER_CHARACTERS: usize = 800;
 /// So many remarks, such as thanks, may stand between a message and its follow-up.
 const MAX_REMARKS_BETWEEN: u32 = 2;
+/// A longer result is a list, and says nothing of which thing was meant.
+const MAX_TELLING_RESULT_BYTES: usize = 300;
+const MAX_THINGS: usize = 8;
 
 /// A message, and what came of it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct LastExchange {
     pub message: String,
     pub answer: String,
     /// The subagent that last worked on it, or else its handler in a guided reading.
     pub handler: Option<String>,
+    /// Those of one agent's that worked.
+    pub calls: Vec<ToolCall>,
+    /// The calls' arguments and their short results, in lower case.
+    touched: String,
     is_remark: bool,
 }
 
@@ -33,9 +44,8 @@ impl LastExchange {
     pub fn under_way(message: &str, handler: Option<&str>) -> Self {
         Self {
             message: message.to_owned(),
-            answer: String::new(),
             handler: handler.map(str::to_owned),
-            is_remark: false,
+            ..Self::default()
         }
     }
 
@@ -60,6 +70,48 @@ impl LastExchange {
         Ok(with_a_subject.or(newest_first.first()).cloned())
     }
 
+    /// The last one that this run's own agent had in the conversation. Empty if it had none.
+    pub async fn of_agent(agent_run: &AgentRun) -> Result<Self, StoreError> {
+        let agent = agent_run.agent().name.clone();
+        let conversation = agent_run.context.turn.conversation;
+        let read = agent_run.store().read(move |db| {
+            let Some(last) = db.answers_of(&agent, conversation, 1)?.pop() else {
+                return Ok(Self::default());
+            };
+            let steps = db.steps_of(last.run)?;
+            let mut exchange = Self {
+                message: step::parts(&steps).iter().map(|part| &part.words).join(" "),
+                answer: last.text,
+                ..Self::default()
+            };
+            for (call, result) in step::finished_calls(&steps) {
+                if result.outcome == CallOutcome::Worked {
+                    let is_short = result.text.len() <= MAX_TELLING_RESULT_BYTES;
+                    let text = if is_short { result.text.as_str() } else { "" };
+                    exchange.touched += &format!("{} {text}\n", call.arguments).to_lowercase();
+                    exchange.calls.push(call.clone());
+                }
+            }
+            Ok(exchange)
+        });
+        read.await
+    }
+
+    /// The things that its calls named.
+    pub fn touched<'a>(&self, known: &'a Known) -> Vec<&'a Thing> {
+        named_in(&self.touched, known)
+    }
+
+    /// Those, or else the things that its answer named.
+    pub fn things<'a>(&self, known: &'a Known) -> Vec<&'a Thing> {
+        let touched = self.touched(known);
+        if touched.is_empty() {
+            named_in(&self.answer.to_lowercase(), known)
+        } else {
+            touched
+        }
+    }
+
     fn of_turn(db: &Db, turn: Turn) -> store::Result<Self> {
         let runs = db.runs_of(turn.id)?;
         let steps = match runs.first() {
@@ -79,6 +131,7 @@ impl LastExchange {
             answer: outcome.map(|outcome| outcome.text).unwrap_or_default(),
             handler: subagent.or(read_as).or(asked),
             is_remark: runs.len() == 1 && matches!(parts, [only] if only.kind == Kind::Remark),
+            ..Self::default()
         })
     }
 
@@ -106,4 +159,19 @@ impl LastExchange {
         let answer = text::clip(&text::one_line(&self.answer), MAX_ANSWER_CHARACTERS);
         format!("(Before this I said \"{message}\", which is done, and you answered \"{answer}\")")
     }
+}
+
+fn named_in<'a>(text: &str, known: &'a Known) -> Vec<&'a Thing> {
+    if text.is_empty() {
+        return Vec::new();
+    }
+    let is_named = |thing: &&Thing| {
+        let mut names = thing.id.iter().map(|(_, id)| id).chain([&thing.label]);
+        names.any(|name| terms::stands_in(text, &name.to_lowercase()))
+    };
+    let named = known.things().filter(is_named);
+    named
+        .unique_by(|thing| (&thing.label, &thing.noun))
+        .take(MAX_THINGS)
+        .collect()
 }

@@ -9,7 +9,6 @@ pub mod lessons;
 pub mod on_demand;
 pub mod opening;
 pub mod prefetch;
-pub mod recent;
 pub mod saved_notes;
 pub mod sent_files;
 pub mod vision;

@@ -26,7 +26,7 @@ use crate::{
         calls::wording,
         context::{
             known::{Freshness, Known},
-            recent::Recent,
+            last_exchange::LastExchange,
         },
         decide::{attempt::Attempt, connection::ModelConnection},
         error::RunError,
@@ -57,7 +57,7 @@ struct Errand<'a> {
     known: &'a Known,
     /// The stems of the sorts of thing that the servers list.
     sorts: which::Stems,
-    recent: &'a Recent,
+    recent: &'a LastExchange,
     now: ZonedDateTime,
     /// The agent's built-in tools may be picked too.
     has_other_tools: bool,
@@ -141,7 +141,7 @@ pub(super) async fn next(
         sorts: slots::sorts(&tools, known),
         tools,
         known,
-        recent: &Recent::of(agent_run).await?,
+        recent: &LastExchange::of_agent(agent_run).await?,
         now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
         has_other_tools: !other_tools.is_empty(),
     };
