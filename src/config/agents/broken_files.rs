@@ -6,20 +6,22 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::LazyLock,
 };
 
 use itertools::Itertools;
-use regex::Regex;
 
 use super::{definitions::Definition, discovery::AgentPath};
 use crate::{
     config::{
         problem::Problem,
-        syntax::{env::Env, markdown},
+        syntax::{
+            env::Env,
+            loose_keys::{self, bare},
+            markdown,
+        },
         tools::servers::Servers,
     },
-    util::{files, text},
+    util::files,
 };
 
 const SERVERS_KEY: &str = "mcpservers";
@@ -128,45 +130,15 @@ fn is_replaced(path: &AgentPath, fields: &str, definitions: &[Definition]) -> bo
     definitions.iter().any(|other| other.replaces(name, path))
 }
 
-/// The entries after each key that is near `wanted`, on its line and on those that belong to it.
+/// The entries under each unread key that is near `wanted`.
 fn values_of(wanted: &str, fields: &str, unread: Unread) -> Vec<String> {
-    let mut values = Vec::new();
-    let mut is_under_key = false;
-    for line in fields.lines() {
-        let value = after_key(wanted, line, unread);
-        let goes_on = !line.starts_with(char::is_alphanumeric);
-        is_under_key = value.is_some() || is_under_key && goes_on;
-        if is_under_key {
-            values.extend(entries_in(value.unwrap_or(line)));
-        }
-    }
-    values
-}
-
-/// The rest of the line, if it has the key.
-fn after_key<'a>(wanted: &str, line: &'a str, unread: Unread) -> Option<&'a str> {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?:^|[{,])\s*["']?(\w[\w -]{0,20}?)["']?\s*(?:[:=]|\[)"#;
-        Regex::new(pattern).expect("valid")
-    });
-    for found in KEY.captures_iter(line) {
-        let slips = strsim::damerau_levenshtein(&text::folded(&found[1]), wanted);
-        let is_meant = match unread {
+    loose_keys::entries_under(fields, |key| {
+        let slips = key.slips_from(wanted);
+        match unread {
             Unread::All => slips <= MAX_SLIPS,
-            Unread::Misspelt => (1..=MAX_SLIPS).contains(&slips) && line.starts_with(&found[1]),
-        };
-        if is_meant {
-            return Some(&line[found.get_match().end()..]);
+            Unread::Misspelt => (1..=MAX_SLIPS).contains(&slips) && key.before.is_empty(),
         }
-    }
-    None
-}
-
-fn entries_in(line: &str) -> impl Iterator<Item = String> {
-    let (list, _comment) = line.split_once(" #").unwrap_or((line, ""));
-    let entries = list.split([',', '[', ']']).map(bare);
-    let entries = entries.filter(|entry| !entry.is_empty() && !entry.starts_with('#'));
-    entries.map(str::to_owned)
+    })
 }
 
 /// A folder of documents may be written as `{path: …}`.
@@ -175,10 +147,4 @@ fn path_in(entry: &str) -> &str {
         Some(path) => bare(path.trim_end_matches('}')),
         None => entry,
     }
-}
-
-/// An entry without its list mark and quotes.
-fn bare(entry: &str) -> &str {
-    let entry = entry.trim().trim_start_matches('-').trim();
-    entry.trim_matches(['"', '\'', '“', '”'])
 }

@@ -6,7 +6,10 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{read, yaml};
+use super::{
+    loose_keys::{self, LooseKey},
+    read, yaml,
+};
 use crate::{config::file::AgentFile, util::text};
 
 /// These hold free text, which may start with a bracket or run over several lines.
@@ -67,14 +70,13 @@ fn has_a_setting(line: &str) -> bool {
         let fields = schema["properties"].as_object().into_iter().flatten();
         fields.map(|(key, _)| text::folded(key)).collect()
     });
-    static KEY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^\s*["']?([a-z][\w-]*)["']?\s*[:=\[]"#).expect("valid"));
-    let Some(found) = KEY.captures(line) else {
-        return false;
+    let starts_the_line = |key: &LooseKey| {
+        key.before.trim_matches([' ', '\t', '"', '\'']).is_empty()
+            && key.name.starts_with(char::is_lowercase)
+            && !key.name.contains(' ')
     };
-    let key = text::folded(&found[1]);
-    let is_meant = |setting: &String| strsim::damerau_levenshtein(&key, setting) <= 1;
-    SETTINGS.iter().any(is_meant)
+    let first = loose_keys::keys_in(line).next().filter(starts_the_line);
+    first.is_some_and(|key| SETTINGS.iter().any(|setting| key.slips_from(setting) <= 1))
 }
 
 /// Real files have descriptions with bare colons, and cron lines that start with `*`.

@@ -5,6 +5,7 @@ pub mod entries;
 pub mod env;
 pub mod front_matter;
 pub mod key_lines;
+pub mod loose_keys;
 pub mod markdown;
 pub mod read;
 pub mod values;
