@@ -91,7 +91,7 @@ impl Evaluator {
     }
 
     pub async fn run(&self, case: &Case) -> Result<Trial, String> {
-        let store = self.engine.bookkeeping_store();
+        let store = &self.engine.bookkeeping().store;
         let place = Place::terminal();
         let model = self.setup.model.clone();
         store

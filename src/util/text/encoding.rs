@@ -1,25 +1,25 @@
 //! Bytes as text.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 /// Detection is slow, and more than this tells it nothing new.
 const SAMPLE_BYTES: usize = 64 << 10;
 /// In Windows-1252: the pound, the euro, curly quotes and dashes.
 const SIGNS: &[u8] = b"\xa3\x80\x91\x92\x93\x94\x96\x97";
 
-/// Reads bytes as programs save them: UTF-8, UTF-16 or a legacy encoding. None means binary.
+/// Reads bytes as programs save them: UTF-8, UTF-16 with its byte order mark, or a legacy encoding. None means binary.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     decode_declared(bytes, None)
 }
 
 /// Like `decode`, for bytes that came with the name of their encoding.
 pub fn decode_declared(bytes: &[u8], declared: Option<&'static Encoding>) -> Option<String> {
-    // A file that is saved anew keeps its old declaration, and nothing is UTF-8 by chance.
-    let is_clearly_utf8 = !bytes.is_ascii() && is_utf8_so_far(bytes);
     let encoding = match declared {
-        Some(declared) if !is_clearly_utf8 => declared,
-        _ => guess(bytes),
+        // A page that is saved anew keeps its old declaration, and nothing is UTF-8 by chance.
+        _ if !bytes.is_ascii() && str::from_utf8(bytes).is_ok() => UTF_8,
+        Some(declared) => declared,
+        None => detected(bytes),
     };
     // A byte order mark overrides both.
     let (text, ..) = encoding.decode(bytes);
@@ -29,35 +29,18 @@ pub fn decode_declared(bytes: &[u8], declared: Option<&'static Encoding>) -> Opt
     Some(text.into_owned())
 }
 
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    match bytes {
-        [0, 1..=255, 0, _, ..] => UTF_16BE,
-        [1..=255, 0, _, 0, ..] => UTF_16LE,
-        _ if is_utf8_so_far(bytes) || bytes.contains(&0) => UTF_8,
-        // The detector weighs letters, and would take the only pound sign for a Polish one.
-        _ if bytes
-            .iter()
-            .all(|byte| byte.is_ascii() || SIGNS.contains(byte)) =>
-        {
-            WINDOWS_1252
-        }
-        _ => {
-            let sample_end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
-            let sample = bytes.get(..sample_end).unwrap_or(bytes);
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(sample, sample.len() == bytes.len());
-            detector.guess(None, Utf8Detection::Allow)
-        }
+fn detected(bytes: &[u8]) -> &'static Encoding {
+    // The detector weighs letters, and would read the pound sign in a bank's CSV file as Polish.
+    if bytes
+        .iter()
+        .all(|byte| byte.is_ascii() || SIGNS.contains(byte))
+    {
+        return WINDOWS_1252;
     }
-}
-
-/// Whether the bytes are UTF-8, but for a character that may be cut off at the end. If that is the
-/// only one outside ASCII, it is more likely a whole letter of another encoding.
-fn is_utf8_so_far(bytes: &[u8]) -> bool {
-    match str::from_utf8(bytes) {
-        Ok(_) => true,
-        Err(error) => error.error_len().is_none() && !bytes[..error.valid_up_to()].is_ascii(),
-    }
+    let sample_end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes.get(..sample_end).unwrap_or(bytes), false);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 #[cfg(test)]
@@ -68,12 +51,7 @@ mod tests {
     fn every_common_encoding_is_read() {
         let utf16: Vec<u8> = "blå".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let with_bom = [&[0xff, 0xfe], &utf16[..]].concat();
-        for bytes in [
-            &b"bl\xc3\xa5"[..],
-            b"\xef\xbb\xbfbl\xc3\xa5",
-            &utf16,
-            &with_bom,
-        ] {
+        for bytes in [&b"bl\xc3\xa5"[..], b"\xef\xbb\xbfbl\xc3\xa5", &with_bom] {
             assert_eq!(decode(bytes).as_deref(), Some("blå"));
         }
         assert_eq!(decode(b"bl\xe5 b").as_deref(), Some("blå b"));

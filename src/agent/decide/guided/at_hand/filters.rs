@@ -115,7 +115,7 @@ fn is_unexplained(table: &Table, words: &str, only: &str) -> bool {
 
 fn by_text(table: &Table, wanted: &str) -> Result<Filter, String> {
     let label = text::label(wanted);
-    let texts = || {
+    let columns_of_text = || {
         table
             .columns
             .iter()
@@ -124,7 +124,7 @@ fn by_text(table: &Table, wanted: &str) -> Result<Filter, String> {
     let has_it = |column: &&Column| {
         column.values.is_empty() || column.values.iter().any(|value| names(value, wanted))
     };
-    let tests = texts().filter(has_it).map(|column| {
+    let tests = columns_of_text().filter(has_it).map(|column| {
         format!(
             "instr(lower({}), lower({}))",
             sql_name(&column.name),
@@ -133,7 +133,7 @@ fn by_text(table: &Table, wanted: &str) -> Result<Filter, String> {
     });
     match tests.format(" OR ").to_string().as_str() {
         "" => {
-            let values = texts()
+            let values = columns_of_text()
                 .flat_map(|column| &column.values)
                 .map(|value| text::label(value));
             Err(format!(
