@@ -253,7 +253,7 @@ impl Db<'_> {
         };
         let sql = "
             UPDATE steps SET body = json_set(body, '$.text', replace(body ->> 'text', ?, ''))
-            WHERE kind = 'input' AND run IN (SELECT id FROM runs WHERE turn = ?)";
+            WHERE kind IN ('input', 'earlier') AND run IN (SELECT id FROM runs WHERE turn = ?)";
         self.execute(sql, (news, heard_in))?;
         self.drop_summaries_of(heard_in, turn.conversation)
     }

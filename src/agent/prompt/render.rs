@@ -137,6 +137,8 @@ pub fn build(prefix: &PromptPrefix, history: &History) -> Prompt {
                 is_of_a_choice: true,
                 ..
             } if !prefix.asks_for_calls() => {}
+            // The news of a turn that was taken back.
+            Step::Earlier { text } if text.trim().is_empty() => {}
             Step::Notes { text, .. }
             | Step::Earlier { text }
             | Step::Briefing { text, .. }
