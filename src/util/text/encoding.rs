@@ -39,7 +39,8 @@ fn detected(bytes: &[u8]) -> &'static Encoding {
     }
     let sample_end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes.get(..sample_end).unwrap_or(bytes), false);
+    let sample = bytes.get(..sample_end).unwrap_or(bytes);
+    detector.feed(sample, sample.len() == bytes.len());
     detector.guess(None, Utf8Detection::Allow)
 }
 
