@@ -81,6 +81,7 @@ impl<'a> Search<'_, 'a> {
         let mut words = &(&which::stems(self.words) - &self.action.vocabulary) - &times;
         words.retain(|word| {
             !word.starts_with(|c: char| c.is_ascii_digit())
+                && !which::only_selects(word)
                 && found.iter().all(|it| !it.shared.contains(word))
         });
         words
@@ -172,9 +173,7 @@ impl<'a> Search<'_, 'a> {
             return Ok(None);
         }
         let speaker = which::stems(&self.errand.attempt.agent_run.request().person.name);
-        let is_mine = terms::of_text(whole)
-            .iter()
-            .any(|word| word == "mine" || word == "my");
+        let is_mine = which::means_own(whole);
         let count_before = members.len();
         if is_mine {
             narrow(&mut members, |it| {

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const MAX_CANDIDATES: usize = 300;
+const SEVERAL: [&str; 4] = ["all", "every", "both", "each"];
+const OWN: [&str; 2] = ["mine", "my"];
 
 /// Stems.
 pub type Stems = BTreeSet<String>;
@@ -166,5 +168,20 @@ pub fn means_several(words: &str, found: &Match) -> bool {
     };
     words
         .iter()
-        .any(|word| is_plural(word) || ["all", "every", "both", "each"].contains(&word.as_str()))
+        .any(|word| is_plural(word) || SEVERAL.contains(&word.as_str()))
+}
+
+/// Whether the words speak of the person's own things.
+pub fn means_own(words: &str) -> bool {
+    search_words::of_text(words)
+        .iter()
+        .any(|word| OWN.contains(&word.as_str()))
+}
+
+/// Whether the stem only says how many things are meant, or whose.
+pub fn only_selects(stem: &str) -> bool {
+    SEVERAL
+        .iter()
+        .chain(&OWN)
+        .any(|word| terms::stem(word) == stem)
 }
