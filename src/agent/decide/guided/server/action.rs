@@ -192,10 +192,11 @@ pub(super) async fn pick<'a>(
     let is_all_explained = (&(&own_words - &explained) - &things_nouns)
         .iter()
         .all(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-    // A question that names neither a thing nor a tool is about how things stand.
-    if is_question && named.is_empty() && explained.is_empty() {
+    // A question that names no tool is about how its thing stands, or how all do.
+    if is_question && explained.is_empty() {
         narrow(&mut actions, |action| {
-            naming::sounds_like_listing(&action.tool.spec.name)
+            let takes_its_thing = !named.is_empty() && !action.slots.is_empty();
+            takes_its_thing || naming::sounds_like_listing(&action.tool.spec.name)
         });
     }
     let verb = terms::of_text(words).into_iter().next();

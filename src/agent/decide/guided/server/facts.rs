@@ -132,12 +132,12 @@ fn odd_ones(matches: &[Match]) -> Option<String> {
         .filter(|found| state(found).as_ref() != Some(&usual));
     let mut odd = odd.take(MAX_LOOKED_UP).map(|found| {
         format!(
-            "“{}” is {}",
+            "“{}” is not {usual} but {}",
             found.thing.label,
             state(found).unwrap_or_default()
         )
     });
-    Some(format!("Not all are {usual}: {}.", odd.join(", ")))
+    Some(format!("Mind that {}.", odd.join(", and ")))
 }
 
 /// Without ids, and without numbers and flags that all rows share.
