@@ -15,7 +15,8 @@ fn a_call_is_approved_or_denied_once() {
     home.set("tools: [Write]");
     let (bot, browser) = start(&home);
     let answer = bot.begin(member("Write it down."), [write("yes.txt")]);
-    browser.sees("/requests/1", "Approve");
+    browser.sees("/", "Waiting for approval");
+    browser.read("/requests/1").has("Approve");
     let from_page = [
         ("Origin", "http://localhost"),
         ("Referer", "http://localhost//elsewhere.example/?q=hay"),

@@ -11,7 +11,7 @@ fn the_homes_problems_come_first_until_they_are_mended() {
     let attic = home.mcp("attic", "{start: crash}");
     home.agent("scout", json!({"mcp_servers": [attic.entry()]}));
     home.write("schedules/broken.md", "---\nschedule: often\n---\nSum up.");
-    let agent = "---\ndescription: Reads.\ntols: [Read]\nmcp_servers:\n  \
+    let agent = "---\nname: reader\ndescription: Reads.\ntols: [Read]\nmcp_servers:\n  \
                  - {name: shelf, command: '${SHELF_PROGRAM}'}\n---\nRead.";
     home.write("agents/reader.md", agent);
     let (_bot, browser) = start(&home);

@@ -2,6 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
+use crate::support::check::until_some;
 use crate::support::{
     files::{pdf, png, printed},
     prelude::*,
@@ -39,7 +40,9 @@ fn search_tells_of_a_page_that_was_not_read_and_finds_it_once_there_is_ocr() {
         assert_eq!(told.matches("left out: page 2").count(), 1, "{told}");
     }
     read_by(&home, VISION);
-    home.result("SearchDocuments", "query: cat")
+    let search = || Some(home.result("SearchDocuments", "query: cat"));
+    let indexed = || search().filter(|told| !told.contains("still being indexed"));
+    until_some("the index", indexed)
         .has("One cat")
         .has("Recognised");
     home.result("SearchDocuments", "query: dog")
