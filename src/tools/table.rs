@@ -15,7 +15,7 @@ use crate::{
     config::{Agent, Config},
     documents::reader::{
         self, Document, Input, ReadError,
-        table::{self, Answer, Chart, Column, Shape, Tables, sql_name},
+        table::{self, Answer, Chart, Column, Shape, Table, Tables, sql_name},
     },
     domain::{effect::Effect, message::ToolSpec, outbox::OutboxItem, tool_names::QUERY_TABLE},
     model::TokenBudget,
@@ -167,7 +167,7 @@ fn columns(shape: &Shape) -> String {
 
 /// The text of a query's result, taken apart again.
 pub struct Report<'a> {
-    /// Such as "the 83 rows that fit in data (2000 rows)".
+    /// Such as "83 of the 2000 rows of data".
     pub over: &'a str,
     pub remarks: Vec<&'a str>,
     pub columns: Vec<&'a str>,
@@ -199,14 +199,15 @@ fn report(name: &str, sql: &str, shape: &Shape, answer: &Answer) -> String {
     let tables = shape.tables.iter();
     let used = tables.filter(|it| mentions(&it.name) || it.alias.as_deref().is_some_and(mentions));
     let used = used.collect_vec();
-    let titles = used.iter().map(|table| table.title()).join(" and ");
+    let rows_of = |table: &&Table| {
+        let name = table.alias.as_ref().unwrap_or(&table.name);
+        format!("the {} of {}", text::plural(table.rows, "row"), text::label(name))
+    };
+    let all_rows = used.iter().map(rows_of).join(" and ");
     let rows = match answer.matched {
-        Some(count) => format!(
-            "the {} that fit in {titles}",
-            text::plural(count as usize, "row")
-        ),
+        Some(count) => format!("{count} of {all_rows}"),
         None if used.is_empty() => "no table".to_owned(),
-        None => titles,
+        None => all_rows,
     };
     let mut lines = vec![format!("[{name}: {}, over {rows}]", text::one_line(sql))];
 

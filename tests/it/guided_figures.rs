@@ -17,7 +17,7 @@ fn a_form_and_the_questions_own_words_make_the_query() {
         (
             "How much cod in May",
             "{what: total, by: nothing}",
-            "Total of kilos: 42.25\nThat is over the 2 rows that fit in data (5 rows), where species is cod and day is from 2030-05-01 to 2030-05-31.",
+            "Total of kilos: 42.25\nThat is from 2 of the 5 rows of data, where species is cod and day is from 2030-05-01 to 2030-05-31.",
         ),
         (
             "Wie viel Seehecht",

@@ -36,7 +36,7 @@ fn a_table_gives_the_same_sum_however_it_was_saved() {
     ];
     for result in on_each(files, MARCH) {
         result
-            .has("the 2 rows that fit in data (4 rows)")
+            .has("2 of the 4 rows of data")
             .says(r"\n1199\.8$");
     }
 }

@@ -317,7 +317,7 @@ fn in_words(result: &CallResult, filters: &[Filter]) -> String {
     } else {
         ", where "
     };
-    lines.push(format!("That is over {}{gap}{conditions}.", report.over));
+    lines.push(format!("That is from {}{gap}{conditions}.", report.over));
     lines.extend(report.remarks.iter().map(|it| (*it).to_owned()));
     lines.join("\n")
 }
