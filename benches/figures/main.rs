@@ -10,6 +10,7 @@ mod support;
 mod console;
 mod documents;
 mod endurance;
+mod everyday;
 mod http;
 mod jobs;
 mod reading;
@@ -48,6 +49,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("replies", replies::odd_and_large),
     ("reading", reading::files),
     ("tables", tables::sums),
+    ("everyday-real-life", everyday::real_life),
+    ("everyday-simple", everyday::simple),
     ("soak", endurance::soak),
     ("history", speed::history),
     ("console", console::pages),

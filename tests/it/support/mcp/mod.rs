@@ -18,8 +18,8 @@ use serde_json::{Value, json};
 
 pub use self::http::HttpMcp;
 pub use self::oauth::Authority;
-pub use self::protocol::tool;
 use self::protocol::{Protocol, describe_call};
+pub use self::protocol::{all_match, tool};
 use super::check::{Yaml, merge, text};
 use super::process::is_alive;
 

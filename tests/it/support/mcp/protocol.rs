@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::check::{Yaml, merge, text};
+use crate::support::check::{Yaml, items, merge, text};
 
 const STATELESS: &str = "2026-07-28";
 
@@ -24,6 +24,7 @@ pub type Sink = Arc<dyn Fn(String) + Send + Sync>;
 /// - `ttl`: in 2026-07-28, the lifetime of its list of tools, whose changes it then keeps quiet
 /// - `tools`: definitions to offer instead. Each returns its arguments, unless it has
 ///   - `result`, or `raw`: a whole line, in which `ID` stands for the request's id
+///   - `answers`: pairs of patterns for its arguments, and the result if they all match
 ///   - `until`: a file to wait for, with `progress` to report meanwhile
 ///   - `adds`: a tool that is offered from then on
 ///   - `asks`: the method of a question, whose answer it returns, with the fields of its `form`
@@ -38,6 +39,19 @@ pub struct Protocol {
 pub fn tool(name: &str, properties: impl Yaml) -> Value {
     let schema = json!({"type": "object", "properties": properties.value()});
     json!({"name": name, "description": format!("The {name} tool."), "inputSchema": schema})
+}
+
+/// Whether each argument matches the pattern under its name, in any letter case.
+pub fn all_match(patterns: &Value, arguments: &Value) -> bool {
+    patterns.as_object().unwrap().iter().all(|(name, pattern)| {
+        let given = &arguments[name];
+        let given = given
+            .as_str()
+            .map_or_else(|| given.to_string(), str::to_owned);
+        regex::Regex::new(&format!("(?is){}", text(pattern)))
+            .unwrap()
+            .is_match(&given)
+    })
 }
 
 pub fn describe_call(request: &Value) -> Option<String> {
@@ -200,7 +214,12 @@ impl Protocol {
         } else if let Some(method) = definition["asks"].as_str() {
             self.answer(id, ask(method, &definition["form"], params))
         } else {
-            let fixed = definition.get("result").cloned();
+            let mut answers = items(&definition["answers"]).iter();
+            let fitting = answers.find(|pair| all_match(&pair[0], &params["arguments"]));
+            let fixed = fitting
+                .map(|pair| &pair[1])
+                .or(definition.get("result"))
+                .cloned();
             self.answer(id, fixed.unwrap_or_else(|| run(params)))
         };
         let Some(signal) = definition["until"].as_str().map(PathBuf::from) else {
