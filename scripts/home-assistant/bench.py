@@ -38,7 +38,13 @@ def ask(case: Case, house: House, args: argparse.Namespace) -> tuple[str, float]
 
         def llamero(*arguments: str) -> bytes:
             command = [os.environ["LLAMERO_BIN"], *arguments]
-            return subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+            return subprocess.run(
+                command,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            ).stdout
 
         answer = json.loads(llamero("ask", "--yes", "--json", case.sentence))["answer"]
         runs = json.loads(llamero("trace", "--json"))
@@ -56,18 +62,29 @@ async def main(args: argparse.Namespace) -> None:
             faults = case.faults(before, await house.states(), answer)
         right += not faults
         all_seconds += seconds
-        print(f"{'FAIL' if faults else 'ok  '} {seconds:3.0f} s  {case.sentence!r} > {answer!r} {faults or ''}", flush=True)
+        print(
+            f"{'FAIL' if faults else 'ok  '} {seconds:3.0f} s  {case.sentence!r} > {answer!r} {faults or ''}",
+            flush=True,
+        )
     print(f"{right} of {len(cases)} right, {all_seconds:.0f} model seconds")
 
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.ERROR)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path, help="a folder such as datasets/assist-mini")
+    parser.add_argument(
+        "dataset", type=Path, help="a folder such as datasets/assist-mini"
+    )
     parser.add_argument("--model", default="smol3:3b")
-    parser.add_argument("--tool-calling", default="auto", choices=["auto", "native", "guided"])
-    parser.add_argument("--only", default="", help="a part of the names of the cases to run")
+    parser.add_argument(
+        "--tool-calling", default="auto", choices=["auto", "native", "guided"]
+    )
+    parser.add_argument(
+        "--only", default="", help="a part of the names of the cases to run"
+    )
     arguments = parser.parse_args()
     if not only_loopback():
-        parser.error("a model may make up an address, so this needs a network that has only loopback")
+        parser.error(
+            "a model may make up an address, so this needs a network that has only loopback"
+        )
     asyncio.run(main(arguments))

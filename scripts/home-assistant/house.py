@@ -46,11 +46,19 @@ class Case:
             entity = entities[entity_id]
             if start.get("state") is not None:
                 entity["state"] = str(start["state"])
-            entity["attributes"] = entity.get("attributes", {}) | (start.get("attributes") or {})
+            entity["attributes"] = entity.get("attributes", {}) | (
+                start.get("attributes") or {}
+            )
         return home | {"entities": list(entities.values())}
 
-    def faults(self, before: dict[str, Json], after: dict[str, Json], answer: str) -> list[str]:
-        found = list(self._wrong_states(before, after)) if self.test.get("expect_changes") else []
+    def faults(
+        self, before: dict[str, Json], after: dict[str, Json], answer: str
+    ) -> list[str]:
+        found = (
+            list(self._wrong_states(before, after))
+            if self.test.get("expect_changes")
+            else []
+        )
         if self.test.get("expect_changes") and not found and "Sorry" in answer:
             found.append("the states are right, but the answer says Sorry")
         if words := self.test.get("expect_response"):
@@ -59,22 +67,40 @@ class Case:
                 found.append(f"the answer has none of {words}")
         return found
 
-    def _wrong_states(self, before: dict[str, Json], after: dict[str, Json]) -> Iterator[str]:
-        changes, ignore = self.test["expect_changes"], self.test.get("ignore_changes") or {}
-        yield from (f"{entity_id} is not in the home" for entity_id in (changes.keys() | after.keys()) - before.keys())
+    def _wrong_states(
+        self, before: dict[str, Json], after: dict[str, Json]
+    ) -> Iterator[str]:
+        changes, ignore = (
+            self.test["expect_changes"],
+            self.test.get("ignore_changes") or {},
+        )
+        yield from (
+            f"{entity_id} is not in the home"
+            for entity_id in (changes.keys() | after.keys()) - before.keys()
+        )
         for entity_id, old in before.items():
             change, now = changes.get(entity_id, {}), after[entity_id]
             wanted = old | (change.get("attributes") or {})
             if change.get("state") is not None:
                 wanted["state"] = change["state"]
-            for key in sorted((wanted.keys() | now.keys()) - FOLLOW_FROM_STATE - set(ignore.get(entity_id, ()))):
+            for key in sorted(
+                (wanted.keys() | now.keys())
+                - FOLLOW_FROM_STATE
+                - set(ignore.get(entity_id, ()))
+            ):
                 if key not in wanted or not alike(wanted[key], now.get(key)):
                     yield f"{entity_id} {key} is {now.get(key)}, not {wanted.get(key)}"
 
 
 def alike(one: object, other: object) -> bool:
-    one, other = (list(value) if isinstance(value, tuple) else value for value in (one, other))
-    return one == other or (not isinstance(one, list) and not isinstance(other, list) and str(one) == str(other))
+    one, other = (
+        list(value) if isinstance(value, tuple) else value for value in (one, other)
+    )
+    return one == other or (
+        not isinstance(one, list)
+        and not isinstance(other, list)
+        and str(one) == str(other)
+    )
 
 
 def slug(text: str) -> str:
@@ -84,17 +110,33 @@ def slug(text: str) -> str:
 def read_cases(dataset: Path) -> list[Case]:
     """Names are the benchmark's task ids. As there, only the last of a name counts, and only if it expects something."""
     cases: dict[str, Case] = {}
-    for path in sorted(path for path in dataset.rglob("*.yaml") if path.name not in NOT_CASES):
+    for path in sorted(
+        path for path in dataset.rglob("*.yaml") if path.name not in NOT_CASES
+    ):
         record = yaml.safe_load(path.read_text())
         for test in record["tests"]:
             for sentence in test["sentences"]:
                 name = f"{slug(str(path.relative_to(dataset).with_suffix('')))}-{slug(sentence)}"
-                cases[name] = Case(name, str(record["category"]), sentence, path.with_name("_fixtures.yaml"), test)
-    return [case for case in cases.values() if case.test.get("expect_changes") or case.test.get("expect_response")]
+                cases[name] = Case(
+                    name,
+                    str(record["category"]),
+                    sentence,
+                    path.with_name("_fixtures.yaml"),
+                    test,
+                )
+    return [
+        case
+        for case in cases.values()
+        if case.test.get("expect_changes") or case.test.get("expect_response")
+    ]
 
 
 def only_loopback() -> bool:
-    addresses = (ip.ip if isinstance(ip.ip, str) else ip.ip[0] for nic in ifaddr.get_adapters() for ip in nic.ips)
+    addresses = (
+        ip.ip if isinstance(ip.ip, str) else ip.ip[0]
+        for nic in ifaddr.get_adapters()
+        for ip in nic.ips
+    )
     return all(ipaddress.ip_address(address).is_loopback for address in addresses)
 
 
@@ -107,15 +149,24 @@ class House:
 
     async def states(self) -> dict[str, Json]:
         await self.hass.async_block_till_done()
-        entries = entity_registry.async_entries_for_config_entry(entity_registry.async_get(self.hass), self.entry_id)
-        states = filter(None, (self.hass.states.get(entry.entity_id) for entry in entries))
-        return {s.entity_id: {"state": s.state} | {str(k): v for k, v in s.attributes.items()} for s in states}
+        entries = entity_registry.async_entries_for_config_entry(
+            entity_registry.async_get(self.hass), self.entry_id
+        )
+        states = filter(
+            None, (self.hass.states.get(entry.entity_id) for entry in entries)
+        )
+        return {
+            s.entity_id: {"state": s.state}
+            | {str(k): v for k, v in s.attributes.items()}
+            for s in states
+        }
 
 
 async def add_integration(hass: HomeAssistant, domain: str, answers: Json) -> str:
     """Goes through its set-up dialogue, as a person would. Returns the entry's id."""
     form = await hass.config_entries.flow.async_init(domain, context={"source": "user"})
-    entry = (await hass.config_entries.flow.async_configure(form["flow_id"], answers))["result"]
+    done = await hass.config_entries.flow.async_configure(form["flow_id"], answers)
+    entry = done["result"]
     await hass.async_block_till_done()
     if entry.state is not ConfigEntryState.LOADED:
         raise RuntimeError(f"{domain} did not load: {entry.reason}")
@@ -134,29 +185,48 @@ async def start_core(hass: HomeAssistant) -> None:
     for domain in ("homeassistant", "http", "conversation"):
         if not await async_setup_component(hass, domain, config):
             raise RuntimeError(f"{domain} did not load")
-    await (await async_get_and_load_store(hass)).async_promote_pending()  # or it restarts after five minutes
+    # Unless its HTTP settings are confirmed, it restarts after five minutes.
+    http_settings = await async_get_and_load_store(hass)
+    await http_settings.async_promote_pending()
     await hass.async_start()
 
 
 async def long_lived_token(hass: HomeAssistant) -> str:
     owner = await hass.auth.async_create_user("Owner", group_ids=[GROUP_ID_ADMIN])
     refresh = await hass.auth.async_create_refresh_token(
-        owner, client_name="llamero", token_type=TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN, access_token_expiration=timedelta(days=1))
+        owner,
+        client_name="llamero",
+        token_type=TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN,
+        access_token_expiration=timedelta(days=1),
+    )
     return str(hass.auth.async_create_access_token(refresh))
 
 
 @asynccontextmanager
 async def house_for(case: Case) -> AsyncIterator[House]:
     """A new Home Assistant, so that nothing is left of the case before."""
-    vars(import_module("homeassistant.components.sensor")).setdefault("StateType", StateType)  # synthetic_home 4.1 looks there
-    vars(import_module("custom_components.synthetic_home.cover"))["COVER_INSTANT"] = True  # as in the benchmark
+    # synthetic_home 4.1 looks for this type there.
+    sensor = import_module("homeassistant.components.sensor")
+    vars(sensor).setdefault("StateType", StateType)
+    # As in the benchmark, covers move at once.
+    cover = import_module("custom_components.synthetic_home.cover")
+    vars(cover)["COVER_INSTANT"] = True
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "home.yaml").write_text(yaml.safe_dump(case.inventory(), sort_keys=False))
+        Path(folder, "home.yaml").write_text(
+            yaml.safe_dump(case.inventory(), sort_keys=False)
+        )
         hass = HomeAssistant(folder)
         try:
             await start_core(hass)
-            entry_id = await add_integration(hass, "synthetic_home", {"config_filename": "home.yaml"})
+            entry_id = await add_integration(
+                hass, "synthetic_home", {"config_filename": "home.yaml"}
+            )
             await add_integration(hass, "mcp_server", {})
-            yield House(hass, entry_id, f"http://127.0.0.1:{PORT}/api/mcp", await long_lived_token(hass))
+            yield House(
+                hass,
+                entry_id,
+                f"http://127.0.0.1:{PORT}/api/mcp",
+                await long_lived_token(hass),
+            )
         finally:
             await hass.async_stop(force=True)
