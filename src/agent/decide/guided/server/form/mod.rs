@@ -1,8 +1,11 @@
 //! Fills in the arguments that are left, and checks by code that each value comes from the person's
 //! words or a result. A required one that does not is asked for.
 
+mod by_model;
+mod grounds;
+
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{
     Errand, Flow, Stop,
@@ -11,14 +14,7 @@ use super::{
     which::{self, Match, Stems},
 };
 use crate::{
-    agent::{
-        decide::{
-            decision::{self, Decision},
-            guided::joints,
-        },
-        team::signature,
-    },
-    domain::{message::ToolSpec, thing::Thing},
+    domain::thing::Thing,
     tools::remote::naming,
     util::{
         coerce, json,
@@ -28,11 +24,7 @@ use crate::{
 };
 
 const MAX_OPTIONAL: usize = 5;
-const MAX_ITEMS: usize = 12;
-const MAX_FORM_TOKENS: usize = 400;
 const MAX_SOURCE_CHARACTERS: usize = 1200;
-const FILLING: &str =
-    "Fill in the tool's arguments with the message's own words. Leave out what it does not say.";
 
 type Arguments = Map<String, Value>;
 /// An argument's name, its schema, and whether it is required.
@@ -84,11 +76,7 @@ pub(super) async fn fill_in(
 
     let mut answers = words.to_owned();
     for arguments in &mut all {
-        arguments
-            .values_mut()
-            .for_each(|value| form.trim_order(value));
-        arguments.retain(|name, value| form.has_grounds(name, value));
-        form.drop_repeats(arguments);
+        form.keep_what_has_grounds(arguments);
         for (name, field, _) in form.open.iter().filter(|(.., is_required)| *is_required) {
             if !arguments.contains_key(*name) {
                 let answer = form.ask_for(name, field)?;
@@ -248,186 +236,6 @@ impl<'s> Form<'s> {
         (is_whole && is_plain && !needs_more).then(|| ((*name).clone(), number.into()))
     }
 
-    async fn by_the_model(&self, may_be_several: bool) -> Flow<Vec<Arguments>> {
-        let properties: Map<_, _> = self
-            .open
-            .iter()
-            .map(|(name, field, _)| ((*name).clone(), (*field).clone()))
-            .collect();
-        let required: Vec<_> = self
-            .open
-            .iter()
-            .filter(|(.., is_required)| *is_required)
-            .map(|(name, ..)| name)
-            .collect();
-        let form = json!({"type": "object", "properties": properties, "required": required});
-        let spec = ToolSpec {
-            name: self.action.name.replace(' ', "_"),
-            description: self.action.gist(),
-            parameters: form.clone(),
-        };
-        let has_items = may_be_several && joints::items(self.words).len() > 1;
-        let (schema, ending) = if has_items {
-            let each =
-                json!({"type": "array", "items": form, "minItems": 1, "maxItems": MAX_ITEMS});
-            (
-                decision::form(&json!({"each": each})),
-                "\nOne form for each item.",
-            )
-        } else {
-            (form, "")
-        };
-        let examples = [
-            (
-                "Tool: invite(guest, note?): Invite a guest.\nMessage: ask Aunt Edith to come, would you",
-                json!({"guest": "Aunt Edith"}),
-            ),
-            (
-                "Tool: sow(plant, rows?: integer): Sow a plant.\nMessage: Sow peas and kale in the garden.\nOne form for each item.",
-                json!({"each": [{"plant": "peas"}, {"plant": "kale"}]}),
-            ),
-            (
-                "Tool: order_part(part, count?: integer): Order a spare part.\nMessage: Bestell zwei Keilriemen beim Händler.",
-                json!({"part": "Keilriemen", "count": 2}),
-            ),
-        ];
-        let lines = [
-            format!("Tool: {}", signature::line(&spec, &[])),
-            self.sources.clone(),
-            format!("Message: {}{ending}", self.words_to_fill_from()),
-        ];
-        let text = lines.iter().filter(|line| !line.is_empty()).join("\n");
-        let examples = examples.map(|(text, form)| (text.to_owned(), form));
-        let decision = Decision::new("Filling in a form", FILLING, examples);
-        let prompt = decision.prompt(&text, schema, MAX_FORM_TOKENS);
-        let filled = decision::decide(self.errand.model(), &prompt).await?;
-        let forms = if has_items {
-            json::items(&filled["each"])
-        } else {
-            std::slice::from_ref(&filled)
-        };
-        let forms: Vec<_> = forms
-            .iter()
-            .filter_map(Value::as_object)
-            .unique()
-            .cloned()
-            .collect();
-        Ok(if forms.is_empty() {
-            vec![Arguments::new()]
-        } else {
-            forms
-        })
-    }
-
-    /// Whether the value comes from the person or a result. A read does no harm, whatever it is given.
-    fn has_grounds(&self, name: &str, value: &Value) -> bool {
-        let Some((_, field, is_required)) = self.open.iter().find(|(open, ..)| *open == name)
-        else {
-            return false;
-        };
-        if self.action.tool.tool.seems_to_read() {
-            return true;
-        }
-        let said = format!(
-            "{} {} {}",
-            self.words,
-            self.errand.whole_message(),
-            self.sources
-        )
-        .to_lowercase();
-        let stems: Stems = terms::of_text(&said).into_iter().collect();
-        match value {
-            Value::String(id) if naming::is_identifying(name) => {
-                terms::stands_in(&said, &id.to_lowercase())
-            }
-            Value::Number(number) => {
-                let digits = number.to_string();
-                let is_spelled = !naming::is_identifying(name)
-                    && !self.spare.is_empty()
-                    && !said.contains(|c: char| c.is_ascii_digit());
-                terms::stands_in(
-                    &said.replace(',', "."),
-                    digits.trim_start_matches('-').trim_end_matches(".0"),
-                ) || is_spelled
-            }
-            Value::Bool(_) => true,
-            Value::String(_) if *is_required && !choices(field).is_empty() => true,
-            Value::String(_)
-                if json::items(&field["anyOf"])
-                    .iter()
-                    .any(|it| choices(it).contains(value)) =>
-            {
-                true
-            }
-            Value::Null => false,
-            other => {
-                let own = which::stems(
-                    &other
-                        .as_str()
-                        .map_or_else(|| values_of(other), str::to_owned),
-                );
-                let is_said = |stem: &&String| stems.contains(*stem);
-                let says_anything =
-                    !choices(field).is_empty() || !own.is_subset(&self.action.vocabulary);
-                says_anything && 2 * own.iter().filter(is_said).count() > own.len()
-            }
-        }
-    }
-
-    /// A small model may copy the whole order, from its verb to the place that it names.
-    fn trim_order(&self, value: &mut Value) {
-        let words: Vec<_> = value
-            .as_str()
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect();
-        let own = &self.spare - &self.errand.field_of_work();
-        let is_own = |word: &&str| !which::stems(word).is_disjoint(&own);
-        let is_whole_order = self.words.split_whitespace().next() == words.first().copied()
-            && !words.last().is_some_and(is_own);
-        let rest = words.get(1..).unwrap_or_default();
-        if let Some((first, last)) = rest
-            .iter()
-            .position(is_own)
-            .zip(rest.iter().rposition(is_own))
-            .filter(|_| is_whole_order)
-        {
-            *value = rest[first..=last].join(" ").into();
-        }
-    }
-
-    /// A small model spreads the same words over several arguments, the time's too.
-    fn drop_repeats(&self, arguments: &mut Arguments) {
-        let stems = |value: &Value| value.as_str().map(which::stems).unwrap_or_default();
-        let (required, optional): (Vec<&Field>, Vec<&Field>) =
-            self.open.iter().partition(|(.., is_required)| *is_required);
-        let used: Stems = required
-            .iter()
-            .filter_map(|(name, ..)| arguments.get(*name))
-            .flat_map(stems)
-            .collect();
-        for (name, ..) in optional {
-            if arguments
-                .get(*name)
-                .map(stems)
-                .is_some_and(|own| !own.is_empty() && own.is_subset(&used))
-            {
-                arguments.shift_remove(*name);
-            }
-        }
-    }
-
-    /// Without those for a time, where other arguments take that.
-    fn words_to_fill_from(&self) -> String {
-        let mut words = self.words.to_owned();
-        if !times::fields(self.action).is_empty() {
-            for mention in when::mentions(self.words, &self.errand.now) {
-                words = words.replace(&mention.words, "…");
-            }
-        }
-        words
-    }
-
     fn ask_for(&self, name: &str, field: &Value) -> Flow<Value> {
         let about = terms::words_of_name(name).join(" ");
         let question = format!("What is the {about}? I need it to {}.", self.action.name);
@@ -449,13 +257,4 @@ impl<'s> Form<'s> {
 fn choices(field: &Value) -> &[Value] {
     let listed = field.get("enum").or(field["items"].get("enum"));
     listed.map(json::items).unwrap_or_default()
-}
-
-/// The words of a list or an object, without its keys.
-fn values_of(value: &Value) -> String {
-    match value {
-        Value::Array(items) => items.iter().map(values_of).join(" "),
-        Value::Object(fields) => fields.values().map(values_of).join(" "),
-        other => other.to_string(),
-    }
 }
