@@ -1,4 +1,7 @@
 //! YAML into plain values.
+//!
+//! serde-saphyr would bound aliases and give each key's line. But it refuses `"text"#comment`, and
+//! reads a bare hash such as `4e123456` as infinity, so files that load today would not.
 
 use std::{cell::Cell, fmt};
 
