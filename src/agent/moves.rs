@@ -25,7 +25,7 @@ const NO_USABLE_REPLY: &str =
 pub enum Move {
     /// Store the task, and what comes with it.
     Begin,
-    /// Get the next reply from the model.
+    /// Get the next reply. In guided mode, code writes many of them.
     Ask,
     /// Carry out those calls of this reply that have no result yet.
     Call(Reply),

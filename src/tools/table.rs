@@ -201,7 +201,11 @@ fn report(name: &str, sql: &str, shape: &Shape, answer: &Answer) -> String {
     let used = used.collect_vec();
     let rows_of = |table: &&Table| {
         let name = table.alias.as_ref().unwrap_or(&table.name);
-        format!("the {} of {}", text::plural(table.rows, "row"), text::label(name))
+        format!(
+            "the {} of {}",
+            text::plural(table.rows, "row"),
+            text::label(name)
+        )
     };
     let all_rows = used.iter().map(rows_of).join(" and ");
     let rows = match answer.matched {

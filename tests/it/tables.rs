@@ -35,9 +35,7 @@ fn a_table_gives_the_same_sum_however_it_was_saved() {
         "date,kind,amount\n46082,Food,1200.1\n46095,food,-0.3\n46101,rent,900\n46114,food,7\n",
     ];
     for result in on_each(files, MARCH) {
-        result
-            .has("2 of the 4 rows of data")
-            .says(r"\n1199\.8$");
+        result.has("2 of the 4 rows of data").says(r"\n1199\.8$");
     }
 }
 

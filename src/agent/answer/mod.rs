@@ -1,7 +1,8 @@
 //! Where an answer is reviewed, before anybody reads it.
 //!
 //! [`review`] holds a model's draft against the conversation's evidence. [`with_remarks`] then adds
-//! what code knows to whatever a run ends with, whoever wrote it.
+//! what code knows to whatever a run ends with, whoever wrote it. An answer that code writes,
+//! such as the "Done: …" of [`changes`], needs no review.
 
 pub mod changes;
 mod citations;

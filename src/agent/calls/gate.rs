@@ -1,6 +1,6 @@
 //! The one way that a call gets to run: offered, well-formed, no guess, permitted, approved; then run,
 //! masked and capped. Prefetching makes no call of a model's, but asks the same `permission`, and
-//! a request that goes straight to a subagent passes `entry`.
+//! a request that goes straight to a subagent passes `direct_request`.
 
 use std::sync::Arc;
 

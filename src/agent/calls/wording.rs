@@ -20,7 +20,7 @@ const SUBJECTS: [&str; 5] = ["name", "title", "summary", "item", "path"];
 
 /// Such as `complete task “Paint the shed”`. None for a built-in tool.
 pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) -> Option<String> {
-    let action = toolset.help.tools.action_of(&call.name)?;
+    let action = toolset.choices.tools.action_of(&call.name)?;
     let mut subjects = Vec::new();
     let mut details = Vec::new();
     let mut has_own_subject = false;

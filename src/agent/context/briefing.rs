@@ -61,11 +61,11 @@ pub async fn gather(
     let last_tools = recent
         .calls
         .iter()
-        .filter_map(|call| toolset.help.tools.action_of(&call.name));
+        .filter_map(|call| toolset.choices.tools.action_of(&call.name));
     let about = [words].into_iter().chain(nouns).chain(last_tools).join(" ");
     parts.extend(
         toolset
-            .help
+            .choices
             .tool_lines(&about)
             .map(|lines| format!("[These may fit the next message]\n{lines}")),
     );

@@ -146,7 +146,7 @@ fn shortlist(
     let tools =
         on_demand::lines(agent_run, toolset, &task.words, &files, &shown).filter(|_| is_native);
     let text = toolset
-        .help
+        .choices
         .shortlist(&task.words)
         .offer()
         .into_iter()

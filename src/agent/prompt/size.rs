@@ -37,7 +37,7 @@ impl PromptSize {
         for (section, text) in &toolset.sections {
             parts.push((section_name(*section).to_owned(), estimator.text(text)));
         }
-        for spec in delegation_tools::specs(&toolset.help.agents) {
+        for spec in delegation_tools::specs(&toolset.choices.agents) {
             parts.push(("subagents".to_owned(), estimator.tool(&spec)));
         }
         for tool in toolset.tools().filter(|tool| tool.is_listed) {
@@ -119,7 +119,7 @@ pub fn concerns(toolset: &Toolset, window: TokenBudget) -> Vec<String> {
     for tool in agent.tools.allow.iter().map(|pattern| &pattern.tool) {
         let names_one_remote_tool = tool.starts_with("mcp__") && !tool.contains('*');
         if names_one_remote_tool && agent.tools.offers(tool) && toolset.tool(tool).is_none() {
-            let remote = toolset.help.tools.all.iter();
+            let remote = toolset.choices.tools.all.iter();
             let advice = text::suggest(tool, remote.map(|tool| &tool.spec.name));
             concerns.push(format!(
                 "{} lists the tool {tool}, which no running server has. {advice}",

@@ -35,7 +35,7 @@ const MAX_TOOLS: usize = 8;
 const MAX_DESCRIPTION_CHARACTERS: usize = 200;
 
 /// The subagents, skills and servers' tools that one agent may choose from.
-pub struct Help {
+pub struct Choices {
     pub agents: Roster<Agent>,
     pub skills: Roster<Skill>,
     pub tools: Arc<RemoteTools>,
@@ -47,7 +47,7 @@ pub struct Shortlist {
     pub skills: Vec<Arc<Skill>>,
 }
 
-impl Help {
+impl Choices {
     /// Whether there are any that the fixed prompt does not name.
     pub fn has_unlisted(&self) -> bool {
         self.agents.has_unlisted() || self.skills.has_unlisted() || self.tools.has_unlisted()
@@ -101,7 +101,7 @@ fn list<T: Described>(heading: &str, found: &[Arc<T>]) -> Option<String> {
 }
 
 /// Searches the subagents, skills and tools that the fixed prompt does not name.
-pub struct FindHelp(pub Arc<Help>);
+pub struct FindHelp(pub Arc<Choices>);
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {

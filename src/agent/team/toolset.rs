@@ -9,7 +9,7 @@ use super::{
     registry::{AgentRegistry, AgentResources},
     remote_tools::RemoteTools,
     roster::Roster,
-    shortlist::{self, FindHelp, Help},
+    shortlist::{self, Choices, FindHelp},
 };
 use crate::{
     agent::{
@@ -85,7 +85,7 @@ pub struct Toolset {
     pub agent: Arc<Agent>,
     pub built_ins: Vec<OfferedTool>,
     /// The subagents that it may call, the skills that it can load, and its servers' tools.
-    pub help: Arc<Help>,
+    pub choices: Arc<Choices>,
     pub sections: Vec<(Section, String)>,
     /// Whether there is a web search at all, for this agent or another.
     pub can_search: bool,
@@ -146,7 +146,7 @@ impl Toolset {
         let config = &registry.config;
         let resources = registry.resources(agent);
         let window = agent.model.window;
-        let help = Arc::new(Help {
+        let choices = Arc::new(Choices {
             agents: Roster::new(registry.delegates(agent), window),
             skills: Roster::new(resources.skills_to_load().cloned().collect(), window),
             tools: remote,
@@ -154,7 +154,7 @@ impl Toolset {
         let mut toolset = Self {
             agent: agent.clone(),
             built_ins: Vec::new(),
-            help: help.clone(),
+            choices: choices.clone(),
             sections: Vec::new(),
             can_search: config.searxng_url.is_some(),
         };
@@ -166,8 +166,8 @@ impl Toolset {
             all_skills,
             availability.in_channel,
         );
-        if help.has_unlisted() {
-            built_ins.push(Arc::new(FindHelp(help.clone())));
+        if choices.has_unlisted() {
+            built_ins.push(Arc::new(FindHelp(choices.clone())));
         }
         if !resources.servers.is_empty() && !agent.tools.offers(tool_names::READ) {
             built_ins.push(Arc::new(remote::ShowMore));
@@ -201,7 +201,7 @@ impl Toolset {
             toolset.add_section(registry, Section::HowToReport, AS_SUBAGENT);
         }
         toolset.add_section(registry, Section::ProjectInstructions, &config.instructions);
-        toolset.add_section(registry, Section::SkillList, &skill_list(&help.skills));
+        toolset.add_section(registry, Section::SkillList, &skill_list(&choices.skills));
         toolset.add_section(
             registry,
             Section::PreloadedSkills,
@@ -214,7 +214,7 @@ impl Toolset {
     fn acts_on_things(&self) -> bool {
         let changing = [tool_names::WRITE, tool_names::EDIT, tool_names::BASH];
         let changes_files = changing.iter().any(|name| self.tool(name).is_some());
-        let mut remote = self.help.tools.all.iter();
+        let mut remote = self.choices.tools.all.iter();
         changes_files && self.agent.name != ORCHESTRATOR
             || remote.any(|it| !it.tool.seems_to_read())
     }
@@ -228,17 +228,17 @@ impl Toolset {
 
     /// The subagents that it may call.
     pub fn delegates(&self) -> &[Arc<Agent>] {
-        &self.help.agents.all
+        &self.choices.agents.all
     }
 
     /// The built-in ones, and then those of its servers.
     pub fn tools(&self) -> impl Iterator<Item = &OfferedTool> {
-        self.built_ins.iter().chain(&self.help.tools.all)
+        self.built_ins.iter().chain(&self.choices.tools.all)
     }
 
     pub fn tool(&self, name: &str) -> Option<&OfferedTool> {
         let built_in = self.built_ins.iter().find(|tool| tool.spec.name == name);
-        built_in.or_else(|| self.help.tools.named(name))
+        built_in.or_else(|| self.choices.tools.named(name))
     }
 
     /// The name of the tool that a model means by this one.
@@ -246,7 +246,7 @@ impl Toolset {
         if self.tool(name).is_some() || delegation_tools::is_delegation(name, self.delegates()) {
             return name;
         }
-        self.help
+        self.choices
             .tools
             .ending_in(name)
             .map_or(name, |tool| &tool.spec.name)
@@ -259,11 +259,11 @@ impl Toolset {
 
     /// Everything that a model is offered in native mode.
     pub fn specs(&self) -> Vec<ToolSpec> {
-        let mut specs = delegation_tools::specs(&self.help.agents);
+        let mut specs = delegation_tools::specs(&self.choices.agents);
         let listed = self.tools().filter(|tool| tool.is_listed);
         specs.extend(listed.map(|tool| tool.spec.clone()));
-        if self.help.tools.has_unlisted() {
-            specs.push(shortlist::use_tool_spec(&self.help.tools));
+        if self.choices.tools.has_unlisted() {
+            specs.push(shortlist::use_tool_spec(&self.choices.tools));
         }
         specs
     }

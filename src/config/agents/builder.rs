@@ -75,7 +75,7 @@ impl AgentDefinition {
         self
     }
 
-    /// The most model calls in one run; at least one.
+    /// The most replies in one run; at least one.
     pub fn max_turns(mut self, calls: usize) -> Self {
         self.0.max_turns = Some(calls.max(1));
         self

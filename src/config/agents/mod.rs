@@ -44,7 +44,7 @@ pub struct Agent {
     pub memory: bool,
     /// Whether it sees its own earlier tasks and answers in the same conversation.
     pub keeps_history: bool,
-    /// The most model calls in one run.
+    /// The most replies in one run.
     pub max_turns: usize,
     /// The most working time in one run.
     pub timeout: Option<Duration>,

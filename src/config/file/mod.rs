@@ -147,7 +147,7 @@ pub struct RuntimeFile {
     /// Levels below the orchestrator. Default: 4.
     #[schemars(range(min = 1, max = 5))]
     pub max_depth: Option<usize>,
-    /// Model calls per run. Default: 20.
+    /// Replies in one run. A guided model's small choices do not count. Default: 20.
     #[schemars(range(min = 1, max = 10_000))]
     pub max_turns: Option<usize>,
     /// Subagent runs per turn. Default: 32.

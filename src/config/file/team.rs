@@ -51,7 +51,7 @@ pub struct AgentFile {
     pub memory: Option<Scalar>,
     /// It sees its own earlier tasks and answers in the same conversation.
     pub keeps_history: bool,
-    /// Model calls per run.
+    /// Replies in one run.
     #[schemars(range(min = 1, max = 10_000))]
     pub max_turns: Option<usize>,
     /// Working time per run, such as 5m.

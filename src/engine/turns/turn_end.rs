@@ -157,6 +157,7 @@ fn post_answer(
         reply_to: request.message,
     };
     db.reset_notices(request.place.address)?;
+    // Into the outbox, which wakes the front end that delivers it.
     db.post(request.place.address, &answer)
 }
 

@@ -44,6 +44,7 @@ impl Router {
                 // Without its guild it is not noted, and will be fetched when it is needed.
                 let _ = directory.learn_channel(&channel);
             }
+            // On to the inbox, once any messages that were missed have gone there.
             Event::MessageCreated(message) => self.catch_up.heard(message),
             Event::MessageUpdated(message) => self.inbox.receive_update(message),
             Event::MessagesDeleted { channel, messages } => {

@@ -16,7 +16,7 @@ const MAX_UNLISTED_TOOLS: usize = 6;
 /// Like `built_in`, with those of its servers' tools that are listed or fit these words.
 pub fn all(toolset: &Toolset, words: &str) -> Vec<CallForm> {
     let stems = terms::of_action(words);
-    let remote = &toolset.help.tools;
+    let remote = &toolset.choices.tools;
     let fitting = remote
         .search(&stems)
         .map(|(tool, _)| tool)
@@ -31,7 +31,7 @@ pub fn all(toolset: &Toolset, words: &str) -> Vec<CallForm> {
 /// The agent's built-in tools and its subagents.
 pub fn built_in(toolset: &Toolset) -> Vec<CallForm> {
     let mut forms = of_tools(toolset, |_| true);
-    let agents = &toolset.help.agents;
+    let agents = &toolset.choices.agents;
     let own_specs = agents
         .listed()
         .map(|agent| delegation_tools::own_spec(agent));
@@ -52,12 +52,14 @@ pub fn of_tools(toolset: &Toolset, is_chosen: impl Fn(&OfferedTool) -> bool) -> 
 
 fn of_tool(toolset: &Toolset, offered: &OfferedTool) -> Vec<CallForm> {
     let spec = &offered.spec;
-    let help = &toolset.help;
+    let choices = &toolset.choices;
     match spec.name.as_str() {
         // A small model that can write a plan does so in place of the work.
         tool_names::TODO_WRITE if toolset.agent.mode != PermissionMode::Plan => Vec::new(),
         // Code picks among a server's tools.
-        tool_names::FIND_HELP if !help.agents.has_unlisted() && !help.skills.has_unlisted() => {
+        tool_names::FIND_HELP
+            if !choices.agents.has_unlisted() && !choices.skills.has_unlisted() =>
+        {
             Vec::new()
         }
         name => offered

@@ -63,8 +63,8 @@ pub enum Work {
 
 /// Those for every message. Chat comes first, and no two have one name.
 pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
-    let help = &toolset.help;
-    let servers = help
+    let choices = &toolset.choices;
+    let servers = choices
         .agents
         .listed()
         .flat_map(|agent| &registry.resources(agent).servers);
@@ -73,7 +73,8 @@ pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
 
     let mut handlers = vec![Handler::new("chat", CHAT, Work::Chat)];
     handlers.extend(
-        help.agents
+        choices
+            .agents
             .listed()
             .map(|agent| subagent(registry, toolset, agent)),
     );
@@ -82,13 +83,13 @@ pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
             .iter()
             .filter_map(|purpose| built_in(toolset, purpose)),
     );
-    let servers = help
+    let servers = choices
         .tools
         .all
         .iter()
         .filter_map(|tool| tool.server.as_ref());
-    handlers.extend(servers.dedup().map(|name| server(&help.tools, name)));
-    handlers.extend(help.skills.listed().map(|it| skill(it)));
+    handlers.extend(servers.dedup().map(|name| server(&choices.tools, name)));
+    handlers.extend(choices.skills.listed().map(|it| skill(it)));
     with_distinct_names(handlers)
 }
 
@@ -102,12 +103,12 @@ pub async fn for_message(
     lessons: &[&Lesson],
 ) -> Vec<Handler> {
     let registry = &agent_run.registry;
-    let Shortlist { agents, skills } = toolset.help.shortlist(words);
+    let Shortlist { agents, skills } = toolset.choices.shortlist(words);
     let taught = lessons.iter().flat_map(|lesson| &lesson.agent);
     let names = taught
         .chain(last.and_then(|last| last.handler.as_ref()))
         .collect_vec();
-    let unlisted = toolset.help.agents.unlisted();
+    let unlisted = toolset.choices.agents.unlisted();
     let meant = unlisted.filter(|agent| names.contains(&&agent.name));
     let agents = agents.iter().chain(meant).unique_by(|agent| &agent.name);
     let shortlisted = agents
@@ -127,7 +128,7 @@ pub async fn for_message(
 /// The only handler of a subagent with a task.
 pub fn itself(toolset: &Toolset) -> Handler {
     let name = &toolset.agent.name;
-    let tools = &toolset.help.tools;
+    let tools = &toolset.choices.tools;
     if tools.all.is_empty() {
         return Handler::new(name, "", Work::Tools(forms::built_in(toolset)));
     }
@@ -312,7 +313,7 @@ fn built_in(toolset: &Toolset, purpose: &Purpose) -> Option<Handler> {
         _ => false,
     };
     let forms = forms::of_tools(toolset, serves);
-    if forms.is_empty() || toolset.help.agents.listed().any(takes_over) {
+    if forms.is_empty() || toolset.choices.agents.listed().any(takes_over) {
         return None;
     }
     Some(Handler {

@@ -3,20 +3,20 @@
 //! A message is [read](reading) once, into parts that each have a [handler](handlers) and a kind.
 //! The parts are handled in order: by a subagent, by picks among a [`server`]'s tools and things,
 //! or by a [`worker`] that writes calls of built-in tools. What comes of it is a reply like a native
-//! model's, for the same journal, gate and recovery. Then the [`answer`] is put together.
+//! model's, for the same journal, gate and recovery. Then [`compose`] puts the answer together.
 
-mod answer;
 mod at_hand;
+mod compose;
 mod cutting;
 mod examples;
 mod forms;
 mod handlers;
 mod hints;
 mod joints;
-mod plan;
 mod reading;
 mod routing;
 mod server;
+mod tool_fit;
 mod worker;
 
 use futures_util::FutureExt;
@@ -64,7 +64,7 @@ struct Progress<'a> {
 pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     match advance(attempt).await? {
         Some(step) => Ok(step),
-        None => answer::of_parts(attempt).await,
+        None => compose::of_parts(attempt).await,
     }
 }
 
@@ -72,7 +72,7 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
 pub async fn step_without_talk(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
     let step = advance(attempt).await?;
     let reply = step.filter(|step| step.as_reply().is_some());
-    Ok(reply.or_else(|| answer::by_code(&attempt.journal.own_steps()).map(Step::Reply)))
+    Ok(reply.or_else(|| compose::by_code(&attempt.journal.own_steps()).map(Step::Reply)))
 }
 
 /// Handles parts until one needs calls. None once all are handled.

@@ -1,5 +1,5 @@
-//! Reads a message once: its parts, and for each its handler and its kind. Nothing else decides
-//! what a message is.
+//! Reads a message once: its parts, and for each its handler and its kind. [`cutting`] finds
+//! the parts, and the [`Router`] picks the other two.
 
 use itertools::Itertools;
 

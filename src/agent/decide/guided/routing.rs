@@ -8,10 +8,10 @@ use super::{
     examples::{self, KINDS},
     handlers::{self, Handler, Work},
     hints::{self, Hint},
-    plan,
     reading::own_words,
     routes,
     server::which,
+    tool_fit,
 };
 use crate::{
     agent::{
@@ -152,7 +152,7 @@ impl<'a> Router<'a> {
         if names_its_work || !mentions::files(words).is_empty() || words.contains('`') {
             return Ok(false);
         }
-        let fits = plan::fits(&self.attempt.connection, words, &handler.description);
+        let fits = tool_fit::fits(&self.attempt.connection, words, &handler.description);
         Ok(fits.await? == Some(false))
     }
 

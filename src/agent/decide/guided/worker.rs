@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Next, Progress, answer, plan, routes};
+use super::{Next, Progress, compose, routes, tool_fit};
 use crate::{
     agent::{
         calls::repeats,
@@ -74,7 +74,7 @@ pub(super) async fn next(
         forms,
     };
     if worker.forms.is_empty() || !worker.could_find_more() {
-        return Ok(answer::of_calls(progress));
+        return Ok(compose::of_calls(progress));
     }
     let must_call = is_first && worker.must_call();
     let instruction = match (is_first, must_call) {
@@ -107,13 +107,13 @@ pub(super) async fn next(
     }
     let calls = worker.new_calls(chosen);
     if calls.is_empty() {
-        return Ok(answer::of_calls(progress));
+        return Ok(compose::of_calls(progress));
     }
     // Any wish with a time in it could be made a job, which would then fail out of sight.
     let is_job =
         |call: &ToolCall| call.name == tool_names::SCHEDULE && call.arguments["action"] == "job";
     if calls.iter().any(is_job)
-        && plan::fits(&attempt.connection, &progress.part.words, WHAT_A_JOB_DOES).await?
+        && tool_fit::fits(&attempt.connection, &progress.part.words, WHAT_A_JOB_DOES).await?
             == Some(false)
     {
         return Ok(Next::Said(NO_TOOL_FITS.to_owned()));

@@ -64,7 +64,7 @@ impl<'a> Action<'a> {
         let name = errand
             .attempt
             .toolset
-            .help
+            .choices
             .tools
             .action_of(&spec.name)
             .unwrap_or_default();
@@ -237,7 +237,7 @@ fn considered<'a>(
     let ranked = errand
         .attempt
         .toolset
-        .help
+        .choices
         .tools
         .search(&stems)
         .map(|(tool, _)| tool);

@@ -7,7 +7,7 @@ use super::{Errand, Flow, Stop, action::Action, facts, subjects, which};
 use crate::{
     agent::decide::{
         decision::{Classifier, Decision},
-        guided::{joints, plan},
+        guided::{joints, tool_fit},
     },
     util::text::{self, terms},
 };
@@ -109,7 +109,7 @@ pub(super) async fn condition_holds(
 }
 
 /// An action whose own verb the person has used needs no second look.
-pub(super) async fn is_what_is_wanted(
+pub(super) async fn ask_unless_it_fits(
     errand: &Errand<'_>,
     action: &Action<'_>,
     words: &str,
@@ -135,7 +135,7 @@ pub(super) async fn is_what_is_wanted(
     if is_named || carries_on {
         return Ok(());
     }
-    if plan::fits(errand.model(), words, &action.gist()).await? == Some(true) {
+    if tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true) {
         return Ok(());
     }
     let things = named

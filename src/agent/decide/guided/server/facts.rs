@@ -8,7 +8,7 @@ use super::{
     which::{self, Match},
 };
 use crate::{
-    agent::decide::{guided::answer, repair},
+    agent::decide::{guided::compose, repair},
     domain::{
         message::{Prompt, ToolCall},
         step::CallResult,
@@ -212,7 +212,7 @@ pub(super) fn prompt(errand: &Errand, question: &str, facts: &str) -> Prompt {
     let text = format!(
         "{facts}\n\nAnswer in one or two short sentences, only from those facts: {question}"
     );
-    let text = answer::with_leave_to_be_quiet(attempt, text);
+    let text = compose::with_leave_to_be_quiet(attempt, text);
     attempt
         .toolset
         .chat_prefix()

@@ -19,7 +19,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 use self::action::Action;
-use super::{LEFT_ALONE, Next, Progress, answer, forms, reading, worker};
+use super::{LEFT_ALONE, Next, Progress, compose, forms, reading, worker};
 use crate::{
     agent::{
         answer::changes::Changes,
@@ -128,7 +128,7 @@ pub(super) async fn next(
         .await;
     }
 
-    let tools = attempt.toolset.help.tools.all.iter();
+    let tools = attempt.toolset.choices.tools.all.iter();
     let tools: Vec<_> = tools
         .filter(|tool| server.is_none() || tool.server.as_deref() == server)
         .collect();
@@ -173,7 +173,7 @@ impl<'a> Errand<'a> {
     /// The model answers from the rows that matter.
     async fn answer(&self, question: &str) -> Flow<String> {
         let facts = self.look(question).await?;
-        match answer::in_words(self.attempt, &facts::prompt(self, question, &facts)).await? {
+        match compose::in_words(self.attempt, &facts::prompt(self, question, &facts)).await? {
             Ok(reply) => Ok(reply.text),
             Err(correction) => Err(Stop::at(correction)),
         }
@@ -194,13 +194,14 @@ impl<'a> Errand<'a> {
         Ok(format!("{missing}\n{found}").trim_start().to_owned())
     }
 
+    /// Stops with the calls, for the gate to run. [`next`] says what came of them on its next pass.
     async fn change(&self, words: &str, kind: Kind) -> Flow<String> {
         // "Show me" and "find" are requests too.
         let action = action::pick(self, words, false).await?;
         if action.tool.tool.seems_to_read() {
             return Box::pin(self.answer(words)).await;
         }
-        checks::is_what_is_wanted(self, &action, words).await?;
+        checks::ask_unless_it_fits(self, &action, words).await?;
         let calls = self.calls_for(&action, words).await?;
         if kind == Kind::Remark {
             self.confirm(&calls)?;
