@@ -73,6 +73,15 @@ fn arithmetic_and_days_are_worked_out_before_the_answer() {
 }
 
 #[test]
+fn days_are_counted_at_home_even_if_the_web_was_picked() {
+    let home = guided_home();
+    home.set("web: {searxng_url: 'http://127.0.0.1:9'}");
+    home.model.choose(MAIN, [read_as("web_search", "ask")]);
+    home.ask("How many days from 1 March 2041 to 17 May 2041?");
+    home.model.last(MAIN).text.has("77 days");
+}
+
+#[test]
 fn a_question_that_shares_no_word_with_its_answer_finds_it_by_a_title() {
     let home = guided_home();
     home.write("workspace/documents/hens.md", "Give them corn at dusk.");

@@ -214,3 +214,23 @@ fn a_servers_refusal_is_told_by_code() {
         "I could not weed bed “Runner beans”. The shed is locked."
     );
 }
+
+#[test]
+fn another_language_picks_by_its_english_and_fills_in_from_its_own_words() {
+    let (home, server) = with_gardener();
+    picks(&home, "english: Water the beans.");
+    ask(&home, "do", "Gieß bitte die Bohnen.").has("Done: water bed “Runner beans”.");
+
+    picks(
+        &home,
+        "{english: Create a bed of leeks on 3 May 2041 at 9:00., title: Lauch}",
+    );
+    ask(
+        &home,
+        "do",
+        "Leg am dritten Mai 2041 um neun ein Beet mit Lauch an.",
+    );
+    let made = changes(&server);
+    assert_eq!(made[..1], watered(&[85]));
+    made[1].has("Lauch").has("2041-05-03T09:00");
+}

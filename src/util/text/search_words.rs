@@ -76,6 +76,15 @@ pub fn of_subject(query: &str) -> Vec<String> {
     words.into_iter().map(|word| word.text).collect()
 }
 
+/// Goes by the function words. A text without any is English if its letters are.
+pub fn seems_english(text: &str) -> bool {
+    let (other_words, is_english) = without_function_words(text);
+    let has_function_words = other_words.len() < split_query(&normalized(text)).len();
+    let mut letters = text.chars().filter(|letter| letter.is_alphabetic());
+    let is_spaced = !text.contains(is_unspaced);
+    is_english && (has_function_words && is_spaced || letters.all(|letter| letter.is_ascii()))
+}
+
 /// The other words, and whether they are taken for English.
 fn without_function_words(query: &str) -> (Vec<SearchWord>, bool) {
     static UNSPACED_FUNCTION_WORD: LazyLock<Regex> = LazyLock::new(|| {

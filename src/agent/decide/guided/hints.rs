@@ -1,5 +1,7 @@
 //! Which handlers have a thing that a message names.
 
+use itertools::Itertools;
+
 use super::{
     handlers::{Handler, Work},
     server::which,
@@ -23,10 +25,11 @@ pub struct Hint<'a> {
     pub thing: String,
 }
 
+/// `wordings` are the person's own words, and those in English.
 pub async fn of<'a>(
     agent_run: &AgentRun,
     handlers: &'a [Handler],
-    words: &str,
+    wordings: [&str; 2],
 ) -> Result<Vec<Hint<'a>>, StoreError> {
     let mut hints = Vec::new();
     for handler in handlers
@@ -39,7 +42,10 @@ pub async fn of<'a>(
             _ => continue,
         };
         let known = Known::of(agent_run, agent, Freshness::ForHints).await?;
-        hints.extend(named_thing(&known.on(server), words).map(|thing| Hint { handler, thing }));
+        let known = known.on(server);
+        let mut wordings = wordings.into_iter().dedup();
+        let thing = wordings.find_map(|words| named_thing(&known, words));
+        hints.extend(thing.map(|thing| Hint { handler, thing }));
     }
     hints.truncate(MAX_HINTS);
     Ok(hints)

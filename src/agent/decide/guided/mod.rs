@@ -8,6 +8,7 @@
 mod at_hand;
 mod compose;
 mod cutting;
+mod english;
 mod examples;
 mod forms;
 mod handlers;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     at_hand::titles,
+    english,
     examples::{self, KINDS},
     handlers::{self, Handler, Work},
     hints::{self, Hint},
@@ -42,6 +43,8 @@ pub struct Router<'a> {
 /// One request, and what bears on whom it is for.
 struct Routed<'a> {
     words: &'a str,
+    /// What the model is shown of them.
+    english: &'a str,
     hints: &'a [Hint<'a>],
     last: Option<&'a LastExchange>,
 }
@@ -82,8 +85,18 @@ impl<'a> Router<'a> {
         words: &str,
         last: Option<&LastExchange>,
     ) -> Result<(&Handler, Kind), RunError> {
-        let hints = &hints::of(self.attempt.agent_run, &self.handlers, words).await?;
-        let routed = Routed { words, hints, last };
+        let english = &if self.handlers.iter().any(|handler| handler.has_servers) {
+            english::of(&self.attempt.connection, own_words(words)).await?
+        } else {
+            own_words(words).to_owned()
+        };
+        let hints = &hints::of(self.attempt.agent_run, &self.handlers, [words, english]).await?;
+        let routed = Routed {
+            words,
+            english,
+            hints,
+            last,
+        };
         if let Some(taught) = self.taught_for(words) {
             let (_, kind) = self.pick(&routed, |it| it.name == taught.name).await?;
             return Ok((taught, kind));
@@ -164,26 +177,24 @@ impl<'a> Router<'a> {
         routed: &Routed<'_>,
     ) -> Result<bool, RunError> {
         let Routed { words, hints, .. } = *routed;
+        let counts_days = || matches!(Sum::of(self.attempt.agent_run, words), Some(Sum::Days(..)));
         Ok(match kind {
             // What has been read already needs nobody to read it.
             Kind::Question if handler.is_catch_all() && !self.attached_names().is_empty() => true,
+            // Dates need neither a calendar nor the web to be counted.
+            Kind::Question if hints.is_empty() && counts_days() => true,
             // The web knows nothing of the owner's own affairs.
             Kind::Question if handler.searches_the_web() => {
                 titles::picked(self.attempt, own_words(words))
                     .await?
                     .is_some()
             }
-            // Dates need no calendar to be counted.
-            Kind::Question => {
-                hints.is_empty()
-                    && matches!(Sum::of(self.attempt.agent_run, words), Some(Sum::Days(..)))
-            }
             // A remark may report that a known thing is done with.
             Kind::Remark => {
                 let is_about_a_thing = hints.iter().any(|hint| hint.handler.name == handler.name);
                 !is_about_a_thing && !matches!(handler.work, Work::Tools(_) | Work::Skill(_))
             }
-            Kind::Request | Kind::Conditional | Kind::Prohibition => false,
+            Kind::Question | Kind::Request | Kind::Conditional | Kind::Prohibition => false,
         })
     }
 
@@ -218,7 +229,7 @@ impl<'a> Router<'a> {
             .connection
             .window()
             .with_tokens(MAX_MESSAGE_TOKENS);
-        lines.push(budget.ends_of(own_words(routed.words), "[…]"));
+        lines.push(budget.ends_of(routed.english, "[…]"));
         lines.join("\n")
     }
 

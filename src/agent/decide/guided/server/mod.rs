@@ -19,7 +19,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 use self::action::Action;
-use super::{LEFT_ALONE, Next, Progress, compose, forms, reading, worker};
+use super::{LEFT_ALONE, Next, Progress, compose, english, forms, reading, worker};
 use crate::{
     agent::{
         answer::changes::Changes,
@@ -181,9 +181,10 @@ impl<'a> Errand<'a> {
 
     /// What the server says about these words.
     async fn look(&self, words: &str) -> Flow<String> {
-        let action = action::pick(self, words, true).await?;
+        let action = action::pick(self, &self.in_english(words).await?, true).await?;
         let calls = self.calls_for(&action, words).await?;
         let results = self.results_of(calls)?;
+        let words = &self.naming_things(words).await?;
         let found = facts::that_matter(self, words, &results);
         let looked_up = facts::looked_up(self, words);
         let missing = looked_up
@@ -196,12 +197,13 @@ impl<'a> Errand<'a> {
 
     /// Stops with the calls, for the gate to run. [`next`] says what came of them on its next pass.
     async fn change(&self, words: &str, kind: Kind) -> Flow<String> {
+        let english = &self.in_english(words).await?;
+        let action = action::pick(self, english, false).await?;
         // "Show me" and "find" are requests too.
-        let action = action::pick(self, words, false).await?;
         if action.tool.tool.seems_to_read() {
             return Box::pin(self.answer(words)).await;
         }
-        checks::ask_unless_it_fits(self, &action, words).await?;
+        checks::ask_unless_it_fits(self, &action, english).await?;
         let calls = self.calls_for(&action, words).await?;
         if kind == Kind::Remark {
             self.confirm(&calls)?;
@@ -213,14 +215,15 @@ impl<'a> Errand<'a> {
     /// One for each thing that is meant, or for each item that is named.
     async fn calls_for(&self, action: &Action<'a>, words: &str) -> Flow<Vec<ToolCall>> {
         let mut calls = Vec::new();
-        let subjects = subjects::of(self, action, words).await?;
+        let naming = &self.naming_things(words).await?;
+        let subjects = subjects::of(self, action, naming).await?;
         let subjects = if subjects.is_empty() {
             vec![None]
         } else {
             subjects.into_iter().map(Some).collect()
         };
         for subject in subjects {
-            let given = slots::arguments(self, action, subject, words)?;
+            let given = slots::arguments(self, action, subject, naming)?;
             for arguments in form::fill_in(self, action, subject, given, words).await? {
                 calls.push(
                     self.attempt
@@ -229,6 +232,25 @@ impl<'a> Errand<'a> {
             }
         }
         Ok(calls)
+    }
+
+    async fn in_english(&self, words: &str) -> Flow<String> {
+        Ok(english::of(self.model(), words).await?)
+    }
+
+    /// Labels may be in the person's language or in English. Gives the words that fit one best.
+    async fn naming_things(&self, words: &str) -> Flow<String> {
+        let english = self.in_english(words).await?;
+        let fit = |words: &str| {
+            let found = which::candidates(self.known, words);
+            found.iter().map(|it| it.telling.len()).max().unwrap_or(0)
+        };
+        let own_fit_better = english != words && fit(words) > fit(&english);
+        Ok(if own_fit_better {
+            words.to_owned()
+        } else {
+            english
+        })
     }
 
     /// The results of these reads, which are made first if they have none yet.

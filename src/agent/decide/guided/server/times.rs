@@ -40,7 +40,10 @@ pub(super) async fn fill_in(
     arguments: &mut Map<String, Value>,
 ) -> Flow<()> {
     let fields = fields(action);
-    let mentions = when::mentions(words, &errand.now);
+    if fields.is_empty() {
+        return Ok(());
+    }
+    let mentions = when::mentions(&errand.in_english(words).await?, &errand.now);
     if action.tool.tool.seems_to_read() {
         for (name, field, _) in fields
             .iter()
