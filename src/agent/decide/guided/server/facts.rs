@@ -131,13 +131,14 @@ fn odd_ones(matches: &[Match]) -> Option<String> {
         .iter()
         .filter(|found| state(found).as_ref() != Some(&usual));
     let mut odd = odd.take(MAX_LOOKED_UP).map(|found| {
-        format!(
-            "“{}” is not {usual} but {}",
-            found.thing.label,
-            state(found).unwrap_or_default()
-        )
+        let state = state(found).unwrap_or_default();
+        format!("“{}”, which is {state}", found.thing.label)
     });
-    Some(format!("Mind that {}.", odd.join(", and ")))
+    Some(format!(
+        "{count} of {} are {usual}. The exception is {}.",
+        matches.len(),
+        odd.join(", and ")
+    ))
 }
 
 /// Without ids, and without numbers and flags that all rows share.
