@@ -85,7 +85,7 @@ impl Tool for ReadChannel {
         }
         let mut text = transcript(&messages, zone);
         if fetched == MAX_MESSAGES && messages.len() == fetched {
-            text += &format!("\n[Only the latest {MAX_MESSAGES} messages. Say so.]");
+            text = format!("{text}\n[Only the latest {MAX_MESSAGES} messages. Say so.]");
         }
         Ok(Output {
             summary_focus: Some(String::new()),

@@ -132,10 +132,10 @@ impl Compaction<'_> {
         for entry in covered {
             match &entry.step {
                 Step::Input { heading, text, .. } => {
-                    task = format!("\n\n[The latest request]\n{}", step::under(heading, text))
+                    task = format!("\n\n[The latest request]\n{}", step::under(heading, text));
                 }
                 Step::Joined { heading, text, .. } => {
-                    task = format!("{task}\n{}", step::under(heading, text))
+                    task = format!("{task}\n{}", step::under(heading, text));
                 }
                 _ => {}
             }

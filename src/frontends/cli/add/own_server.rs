@@ -59,12 +59,11 @@ fn secrets(
 ) -> Result<Value> {
     let mut map = Map::new();
     for Given { name, value } in all {
-        let value = match value {
-            Some(value) => value.clone(),
-            None => {
-                let question = format!("The value of {name}");
-                values::find(addition, &looked_up_as(addition, name), &question, true)?
-            }
+        let value = if let Some(value) = value {
+            value.clone()
+        } else {
+            let question = format!("The value of {name}");
+            values::find(addition, &looked_up_as(addition, name), &question, true)?
         };
         let reference = addition.secret(&variable_for(addition, name), &value);
         map.insert(name.clone(), reference.into());

@@ -226,24 +226,17 @@ fn query(table: &Table, form: &Value, filters: &[Filter]) -> Option<String> {
         "rows" => return Some(format!("SELECT * {source}")),
         _ => return None,
     };
-    let figure = match function {
-        "count" => "count(*) AS \"Count\"".to_owned(),
-        _ => {
-            let title = format!(
-                "{} of {}",
-                if function == "sum" {
-                    "Total"
-                } else {
-                    "Average"
-                },
-                of?.name
-            );
-            format!(
-                "{function}({}) AS {}",
-                sql_name(&of?.name),
-                sql_name(&title)
-            )
-        }
+    let figure = if function == "count" {
+        "count(*) AS \"Count\"".to_owned()
+    } else {
+        let column = &of?.name;
+        let result = if function == "sum" {
+            "Total"
+        } else {
+            "Average"
+        };
+        let title = sql_name(&format!("{result} of {column}"));
+        format!("{function}({}) AS {title}", sql_name(column))
     };
     Some(match group {
         None => format!("SELECT {figure} {source}"),
