@@ -186,7 +186,8 @@ fn own_words(name: &str) -> Vec<String> {
     terms::words_of_name(name.rsplit("__").next().unwrap_or(name))
 }
 
-/// The word with which a server starts most of its tools' names, unless that is what they do.
+/// The word with which a server marks its tools' names: most of them start with it, or several do
+/// and no description has it. What they do is no such mark.
 fn shared_prefix(listing: &Listing) -> Option<String> {
     let first_words = listing.tools.iter().filter_map(|tool| {
         let first = own_words(&tool.spec.name).into_iter().next()?;
@@ -203,8 +204,17 @@ fn shared_prefix(listing: &Listing) -> Option<String> {
     let (prefix, count) = first_words
         .counts()
         .into_iter()
-        .max_by_key(|(_, count)| *count)?;
-    (count >= MIN_TOOLS_FOR_A_PREFIX && 2 * count > listing.tools.len()).then_some(prefix)
+        .max_by_key(|(word, count)| (*count, word.clone()))?;
+    let is_described = || {
+        let stem = terms::stem(&prefix);
+        let mut gists = listing
+            .tools
+            .iter()
+            .map(|it| first_sentence(&it.spec.description));
+        gists.any(|gist| terms::of_text(gist).contains(&stem))
+    };
+    let is_a_mark = 2 * count > listing.tools.len() || !is_described();
+    (count >= MIN_TOOLS_FOR_A_PREFIX && is_a_mark).then_some(prefix)
 }
 
 /// What a tool is for, without the detail after it.
