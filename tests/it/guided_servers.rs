@@ -234,3 +234,28 @@ fn another_language_picks_by_its_english_and_fills_in_from_its_own_words() {
     assert_eq!(made[..1], watered(&[85]));
     made[1].has("Lauch").has("2041-05-03T09:00");
 }
+
+#[test]
+fn one_word_of_a_label_in_a_long_message_is_no_hint() {
+    let (home, _server) = with_gardener();
+    home.model.choose(MAIN, [route("chat")]);
+    let bot = home.start();
+    bot.turn(owner("Tell a long silly story about magic beans."), []);
+    home.model.decisions()[0].news().lacks("gardener has");
+}
+
+#[test]
+fn a_servers_mark_on_some_of_its_tools_is_no_part_of_what_they_do() {
+    let home = guided_home();
+    let mut tools = garden::tools();
+    for tool in &mut tools[1..4] {
+        tool["name"] = format!("acme_{}", tool["name"].as_str().unwrap()).into();
+        tool["description"] = "Looks after a bed.".into();
+    }
+    let server = home.mcp("garden", json!({"tools": tools}));
+    home.agent(
+        "gardener",
+        json!({"tools": [], "mcp_servers": [server.entry()]}),
+    );
+    ask(&home, "do", "Water the beans.").has("Done: water bed “Runner beans”.");
+}

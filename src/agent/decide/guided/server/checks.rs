@@ -140,6 +140,7 @@ pub(super) async fn ask_unless_it_fits(
     }
     let things = named
         .iter()
+        .filter(|found| action.slots.iter().any(|slot| slot.takes(found.thing)))
         .take(1)
         .map(|found| format!(" “{}”", found.thing.label))
         .join("");

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const MAX_CANDIDATES: usize = 300;
+/// In a longer message, one word of a label may be there by chance.
+const MAX_WORDS_AROUND_ONE: usize = 4;
 const SEVERAL: [&str; 4] = ["all", "every", "both", "each"];
 const OWN: [&str; 2] = ["mine", "my"];
 
@@ -124,6 +126,7 @@ pub fn closest(matches: Vec<Match>) -> Vec<Match> {
 
 /// A thing that the words name by more than chance. A label may start with an everyday verb.
 pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
+    let is_short = stems(words).len() <= MAX_WORDS_AROUND_ONE;
     let is_plain = |found: &Match| {
         let later_words = found
             .thing
@@ -131,7 +134,7 @@ pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
             .split_once(' ')
             .map(|(_, rest)| stems(rest));
         let is_in_label = !found.telling.is_disjoint(&later_words.unwrap_or_default());
-        found.has_whole_label() || is_in_label || found.shared.len() > 1
+        found.has_whole_label() || is_in_label && is_short || found.shared.len() > 1
     };
     closest(candidates(known, words))
         .into_iter()

@@ -28,13 +28,13 @@ impl Form<'_> {
         if self.action.tool.tool.seems_to_read() {
             return true;
         }
-        let said = format!(
-            "{} {} {}",
-            self.words,
-            self.errand.whole_message(),
-            self.sources
-        )
-        .to_lowercase();
+        // Only what cannot be left out is looked for beyond the part's own words.
+        let said = if *is_required {
+            [self.words, self.errand.whole_message(), &self.sources].join(" ")
+        } else {
+            [self.words, &self.errand.attempt.task.attached].join(" ")
+        };
+        let said = said.to_lowercase();
         let stems: Stems = terms::of_text(&said).into_iter().collect();
         match value {
             Value::String(id) if naming::is_identifying(name) => {
