@@ -189,7 +189,7 @@ impl Toolset {
                 spec: AskUserQuestion.spec(),
                 tool: Arc::new(AskUserQuestion),
                 server: None,
-                is_listed: toolset.acts_on_things(),
+                is_listed: toolset.acts_on_things() && !agent.tools.is_spelled_out,
             });
         }
 

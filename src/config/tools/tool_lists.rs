@@ -17,6 +17,8 @@ pub struct ToolList {
     pub deny: Vec<Pattern>,
     /// The servers that it may draw tools from, its own and shared ones.
     pub servers: Vec<Arc<Server>>,
+    /// The owner has named each tool of this subagent, so its model is shown no others.
+    pub is_spelled_out: bool,
 }
 
 impl ToolList {
