@@ -259,3 +259,19 @@ fn a_servers_mark_on_some_of_its_tools_is_no_part_of_what_they_do() {
     );
     ask(&home, "do", "Water the beans.").has("Done: water bed “Runner beans”.");
 }
+
+#[test]
+fn a_word_that_a_description_quotes_picks_its_tool_over_one_that_only_mentions_it() {
+    let home = guided_home();
+    let mut tools = garden::tools();
+    tools[1]["description"] = "Waters a bed. Use it for 'soak' or 'wet'.".into();
+    tools[2]["description"] = "Covers a bed, so that no rain can soak it.".into();
+    let server = home.mcp("garden", json!({"tools": tools}));
+    home.agent(
+        "gardener",
+        json!({"tools": [], "mcp_servers": [server.entry()]}),
+    );
+    picks(&home, "tool: cover_bed");
+    ask(&home, "do", "Soak the beans.");
+    assert_eq!(changes(&server), watered(&[85]));
+}

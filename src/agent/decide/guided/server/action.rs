@@ -1,6 +1,9 @@
 //! Picks the tool. Words and things narrow the choice, and the model makes what is left of it.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::json;
 
 use super::{
@@ -68,8 +71,7 @@ impl<'a> Action<'a> {
             .tools
             .action_of(&spec.name)
             .unwrap_or_default();
-        let description =
-            &spec.description[..spec.description.floor_char_boundary(MAX_MATCHED_BYTES)];
+        let description = opening(&spec.description);
         let fields = spec.parameters["properties"]
             .as_object()
             .into_iter()
@@ -108,6 +110,16 @@ impl<'a> Action<'a> {
             .join(" ")
     }
 
+    /// Its name, and the words that its description quotes as ways to ask for it.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\B['"]([a-z]+(?: [a-z]+)?)['"]\B"#).expect("the pattern is valid")
+        });
+        let quoted = QUOTED.captures_iter(opening(&self.tool.spec.description));
+        let quoted = quoted.filter_map(|found| Some(found.get(1)?.as_str()));
+        [self.name].into_iter().chain(quoted)
+    }
+
     /// Whether it could be about this thing. One that takes no thing may make a new one like it.
     fn suits(&self, found: &Match) -> bool {
         self.slots.is_empty() || self.slots.iter().any(|slot| slot.takes(found.thing))
@@ -122,6 +134,10 @@ impl<'a> Action<'a> {
     }
 }
 
+fn opening(description: &str) -> &str {
+    &description[..description.floor_char_boundary(MAX_MATCHED_BYTES)]
+}
+
 /// The action for these words. A question is offered only reads.
 pub(super) async fn pick<'a>(
     errand: &Errand<'a>,
@@ -129,10 +145,13 @@ pub(super) async fn pick<'a>(
     is_question: bool,
 ) -> Flow<Action<'a>> {
     let named = subjects::named_or_recent(errand, words);
-    let things_words: Stems = named
+    // A thing's noun may be the verb too, whatever other things have it in their labels.
+    let telling: Stems = named.iter().flat_map(|it| it.telling.clone()).collect();
+    let named_nouns: Stems = named
         .iter()
-        .flat_map(|found| found.telling.clone())
+        .flat_map(|found| which::stems(&found.thing.noun))
         .collect();
+    let things_words = &telling - &named_nouns;
     let own_words = &terms::of_action(words).into_iter().collect::<Stems>() - &things_words;
 
     let mut actions = considered(errand, words, &named, is_question);
@@ -140,11 +159,7 @@ pub(super) async fn pick<'a>(
         named.is_empty() || named.iter().any(|found| action.suits(found))
     });
     // A tool for images is not meant where a container is named, unless images are too.
-    let nouns: Stems = named
-        .iter()
-        .flat_map(|found| which::stems(&found.thing.noun))
-        .chain(own_words.clone())
-        .collect();
+    let nouns = &named_nouns | &own_words;
     let mut wanted_sorts = &nouns & &errand.sorts;
     if wanted_sorts.is_empty() {
         let sorts = errand.known.things().map(|thing| &thing.noun).dedup();
@@ -202,8 +217,8 @@ pub(super) async fn pick<'a>(
     let verb = terms::of_text(words).into_iter().next();
     let said = &own_words | &nouns;
     narrow(&mut actions, |action| {
-        let name = terms::of_action(action.name);
-        name.first() == verb.as_ref() && name.iter().all(|word| said.contains(word))
+        let mut names = action.names().map(terms::of_action);
+        names.any(|name| name.first() == verb.as_ref() && name.iter().all(|it| said.contains(it)))
     });
     keep_the_best_worded(&mut actions, is_all_explained);
 
