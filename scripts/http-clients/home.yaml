@@ -6,8 +6,10 @@ model:
   preload: false
 subagents:
   scout: {description: Looks at the bay.}
-mcp_servers:
-  broken: {command: "false"}
+  keeper:
+    description: Has a server that is down.
+    mcp_servers:
+      broken: {command: "false"}
 gateway:
   provider: none
 http:

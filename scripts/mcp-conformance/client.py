@@ -22,6 +22,10 @@ SERVER = "suite"
 MAX_LOGINS = 3
 SAMPLES = {"number": 2, "integer": 2, "boolean": True, "array": [], "object": {}}
 CLIENT_METADATA_URL = "https://conformance-test.local/client-metadata.json"
+ANSWERS = {
+    "elicitation-sep1034-client-defaults": "Accept\n",
+    "sep-2322-client-request-state": "Yes\nYes\n",
+}
 
 SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
 CONTEXT: Json = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
@@ -89,9 +93,9 @@ def ask(home: Path) -> str:
     """Returns what llamero logged."""
     asking = command(home, "ask", "--yes", "Use every tool.")
     typed = ""
-    if SCENARIO.startswith("elicitation"):
+    if SCENARIO in ANSWERS:
         # Only a chat has somebody to answer the server's form.
-        asking, typed = command(home, "chat"), "Use every tool.\nAccept\n"
+        asking, typed = command(home, "chat"), f"Use every tool.\n{ANSWERS[SCENARIO]}"
     done = subprocess.run(
         asking, input=typed, env={}, capture_output=True, text=True, check=False
     )
