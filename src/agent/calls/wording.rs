@@ -24,13 +24,19 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
     let mut subjects = Vec::new();
     let mut details = Vec::new();
     let mut has_own_subject = false;
+    let mut amount = String::new();
     for (field, value) in cells(&call.arguments) {
         let words = terms::words_of_name(&field).join(" ");
         let is_subject = SUBJECTS.contains(&words.as_str()) || action.ends_with(&words);
         let is_id = naming::is_identifying(&field) || value.contains("://");
+        let is_amount =
+            action.starts_with("set ") && action.ends_with(&words) && value.parse::<f64>().is_ok();
         let label = known.label_of(&value, &call.name, &format!("{action} {words}"));
         match label.filter(|_| is_id || is_subject) {
             Some(label) => subjects.push(label.to_owned()),
+            None if is_amount => {
+                amount = format!(" to {value}");
+            }
             None if action.ends_with(&words) => {
                 has_own_subject = true;
                 subjects.insert(0, value);
@@ -42,7 +48,8 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
     let subjects = subjects
         .iter()
         .map(|it| format!(" “{}”", text::label(it)))
-        .join(if has_own_subject { " in" } else { "," });
+        .join(if has_own_subject { " in" } else { "," })
+        + &amount;
     if details.is_empty() {
         return Some(format!("{action}{subjects}"));
     }
