@@ -25,7 +25,7 @@ use crate::{
         guidance::{CallForm, DOCUMENTS, FILES, PURPOSES, Purpose, WEB_PAGE, WEB_SEARCH},
         remote::naming,
     },
-    util::text,
+    util::text::{self, terms},
 };
 
 const CHAT: &str = "Small talk, general knowledge, writing, translating, questions about this \
@@ -194,14 +194,16 @@ impl Handler {
 
     /// Adds what these tools do to its description, and some of their first sentences as examples.
     fn with_tools(mut self, all: &RemoteTools, tools: &[&OfferedTool]) -> Self {
-        // What a server has most tools for is what it is about.
+        // It is about what its description names, and then about what it has most tools for.
         let noun = |tool: &OfferedTool| naming::noun(&tool.spec.name);
         let counts = tools.iter().map(|tool| noun(tool)).counts();
+        let described = terms::of_text(&self.description);
+        let rank = |noun: String| (described.contains(&terms::stem(&noun)), counts[&noun]);
         let is_its_own = |tool: &&&OfferedTool| tools.len() <= 2 || noun(tool) != "resource";
         let tools = tools
             .iter()
             .filter(is_its_own)
-            .sorted_by_key(|tool| std::cmp::Reverse(counts[&noun(tool)]))
+            .sorted_by_key(|tool| std::cmp::Reverse(rank(noun(tool))))
             .collect_vec();
         let actions = tools
             .iter()
