@@ -17,7 +17,7 @@ use tracing::debug;
 use super::{
     content::{self, Content},
     layout::Layout,
-    lookup::{self, Lookup, Request},
+    lookup::{self, Holder, Lookup, Request},
     naming,
     result::Received,
     things::{self, Things},
@@ -67,6 +67,7 @@ struct Note {
     finding: Arc<Finding>,
     /// When code last asked. None for the result of a model's call.
     looked_up: Option<Instant>,
+    holder: Option<Holder>,
     has_failed: bool,
     /// Something has been changed on the server since.
     is_stale: bool,
@@ -104,8 +105,29 @@ impl ServerMemory {
 
     /// Makes those of the lookups again whose findings are stale, or older than `max_age`.
     pub async fn refresh(&self, lookups: &[Lookup], max_age: Duration, context: &Arc<Context>) {
-        let due = lookups.iter().filter(|lookup| self.is_due(lookup, max_age));
-        join_all(due.map(|lookup| self.look_up(lookup, context))).await;
+        let look_up_due = async |lookups: &[Lookup]| {
+            let due = lookups.iter().filter(|lookup| self.is_due(lookup, max_age));
+            join_all(due.map(|lookup| self.look_up(lookup, context))).await;
+        };
+        let all = lookups.iter().cloned();
+        let (outer, inner): (Vec<_>, Vec<_>) = all.partition(|it| it.holder.is_none());
+        look_up_due(&outer).await;
+        let inner = inner.iter().flat_map(|lookup| self.in_each_holder(lookup));
+        look_up_due(&inner.collect::<Vec<_>>()).await;
+    }
+
+    /// Also forgets what was listed in a thing that has gone.
+    fn in_each_holder(&self, lookup: &Lookup) -> Vec<Lookup> {
+        let mut notes = self.notes.lock();
+        let outer = notes
+            .iter()
+            .filter(|note| note.looked_up.is_some() && note.holder.is_none());
+        let each = lookup.within(outer.flat_map(|note| &note.finding.things.all));
+        notes.retain(|note| {
+            let is_its_own = note.holder.is_some() && note.finding.tool == lookup.name;
+            !is_its_own || each.iter().any(|lookup| note.is_of(lookup))
+        });
+        each
     }
 
     fn is_due(&self, lookup: &Lookup, max_age: Duration) -> bool {
@@ -161,6 +183,7 @@ impl ServerMemory {
             finding: finding
                 .unwrap_or_else(|| Arc::new(Finding::empty(&lookup.name, lookup.read_only))),
             looked_up: Some(Instant::now()),
+            holder: lookup.holder.clone(),
             is_stale: false,
         };
         let mut notes = self.notes.lock();
@@ -191,6 +214,7 @@ impl ServerMemory {
             Note {
                 finding: Arc::new(finding),
                 looked_up: None,
+                holder: None,
                 has_failed: false,
                 is_stale: false,
             },
@@ -239,7 +263,7 @@ impl Note {
     }
 
     fn is_of(&self, lookup: &Lookup) -> bool {
-        self.looked_up.is_some() && self.finding.tool == lookup.name
+        self.looked_up.is_some() && self.finding.tool == lookup.name && self.holder == lookup.holder
     }
 }
 
@@ -278,6 +302,16 @@ impl Finding {
                     return None;
                 }
                 finding.things = Things::of(&received.content, &naming::noun(&tool.name));
+                // A change of one of them must say where it is.
+                if let Some(Holder {
+                    argument,
+                    id: Some(id),
+                }) = &lookup.holder
+                {
+                    for thing in &mut finding.things.all {
+                        thing.row.push((argument.clone(), id.clone()));
+                    }
+                }
                 finding.arguments = Some(arguments.clone());
             }
         }

@@ -68,6 +68,14 @@ pub fn sounds_like_removing(tool: &str) -> bool {
     words.iter().any(|word| REMOVING.contains(&word.as_str())) && !sounds_like_reading(tool)
 }
 
+/// Whether the name says that the tool makes something new.
+pub fn sounds_like_making(tool: &str) -> bool {
+    let words = terms::words_of_name(tool);
+    words
+        .iter()
+        .any(|word| ["create", "add", "new"].contains(&word.as_str()))
+}
+
 /// Whether the word is one of those with which tools commonly say what they do.
 pub fn is_verb(word: &str) -> bool {
     READING.contains(&word) || REMOVING.contains(&word) || CHANGING.contains(&word)
@@ -121,6 +129,21 @@ pub fn noun(tool: &str) -> String {
         None if word.ends_with("ss") => word.clone(),
         None => word.strip_suffix('s').unwrap_or(word).to_owned(),
     }
+}
+
+/// The sort of thing that an argument of this name identifies: "calendar" for `calendarUrl`. Empty
+/// if it identifies none.
+pub fn sort_in(argument: &str) -> String {
+    match &terms::words_of_name(argument)[..] {
+        [sort, _] if is_identifying(argument) || is_address(argument) => sort.clone(),
+        _ => String::new(),
+    }
+}
+
+/// Whether a field of this name holds an address, which may serve as an id.
+pub fn is_address(field: &str) -> bool {
+    let last_word = terms::words_of_name(field).pop();
+    last_word.is_some_and(|word| ["url", "uri"].contains(&word.as_str()))
 }
 
 /// Whether the name says that the tool gives all of something: `list_tasks`, `get_projects`.
