@@ -48,6 +48,6 @@ pub use self::{
     tools::catalogue,
     tools::{
         permissions::Permissions,
-        servers::{Server, ServerPrompt, Transport},
+        servers::{Folder, Server, ServerPrompt, Transport},
     },
 };

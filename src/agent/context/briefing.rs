@@ -45,11 +45,19 @@ pub async fn gather(
     let named = known.search(&stems, MAX_NAMED_THINGS);
 
     let mut parts = prompts(agent_run, &known, words);
+    let has_prompts = !parts.is_empty();
     let mut likely = named.clone();
     if !is_conversation {
+        parts.extend(servers.iter().filter_map(|server| {
+            let folder = server.settings.folder.as_ref()?;
+            Some(format!(
+                "[The server {} works in {}]",
+                server.settings.name, folder.path
+            ))
+        }));
         likely.extend(of_short_lists(&known));
         // A prompt has listed those without an id already.
-        likely.retain(|thing| thing.id.is_some() || parts.is_empty());
+        likely.retain(|thing| thing.id.is_some() || !has_prompts);
         parts.extend(listed(
             "Your last task here was about",
             &recent.things(&known),

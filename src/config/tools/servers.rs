@@ -1,7 +1,13 @@
 //! MCP servers. A mistake in one costs only that server.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
@@ -36,6 +42,30 @@ pub struct Server {
     pub prompt: ServerPrompt,
     /// Whether its listing tools may be called before a model asks for them.
     pub lookups: bool,
+    pub folder: Option<Folder>,
+}
+
+/// The only folder among a server's arguments. Its tools may want that path in every call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folder {
+    pub path: String,
+    /// The flag before it, without its dashes. It may be empty.
+    pub flag: String,
+}
+
+impl Folder {
+    fn of(transport: &Transport) -> Option<Self> {
+        let Transport::Stdio { args, .. } = transport else {
+            return None;
+        };
+        let is_folder = |arg: &String| Path::new(arg).is_absolute() && Path::new(arg).is_dir();
+        let position = args.iter().positions(is_folder).exactly_one().ok()?;
+        let flag = args[..position].last().and_then(|it| it.strip_prefix("--"));
+        Some(Self {
+            path: args[position].clone(),
+            flag: flag.unwrap_or_default().to_owned(),
+        })
+    }
 }
 
 /// Which of a server's prompts its agent gets.
@@ -201,6 +231,7 @@ fn resolve(file: &ServerFile, owner: &str, at: &KeyLocation, env: &Env) -> Optio
     Some(Server {
         name,
         owner: owner.to_owned(),
+        folder: Folder::of(&transport),
         transport,
         startup_timeout: startup_timeout.unwrap_or(DEFAULT_STARTUP_TIMEOUT),
         timeout: timeout.unwrap_or(DEFAULT_CALL_TIMEOUT),
