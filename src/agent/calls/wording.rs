@@ -25,14 +25,22 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
     let mut details = Vec::new();
     let mut has_own_subject = false;
     let mut amount = String::new();
-    for (field, value) in cells(&call.arguments) {
+    let mut place = String::new();
+    let cells = cells(&call.arguments);
+    let has_others = cells.iter().map(|(field, _)| field).dedup().count() > 1;
+    for (field, value) in cells {
         let words = terms::words_of_name(&field).join(" ");
         let is_subject = SUBJECTS.contains(&words.as_str()) || action.ends_with(&words);
-        let is_id = naming::is_identifying(&field) || value.contains("://");
+        let is_id =
+            naming::is_identifying(&field) || naming::is_address(&field) || value.contains("://");
+        let sort = naming::sort_in(&field);
         let is_amount =
             action.starts_with("set ") && action.ends_with(&words) && value.parse::<f64>().is_ok();
         let label = known.label_of(&value, &call.name, &format!("{action} {words}"));
         match label.filter(|_| is_id || is_subject) {
+            Some(label) if !sort.is_empty() && !action.contains(&sort) && has_others => {
+                place = format!(" in “{}”", text::label(label));
+            }
             Some(label) => subjects.push(label.to_owned()),
             None if is_amount => {
                 amount = format!(" to {value}");
@@ -49,7 +57,8 @@ pub fn of(call: &ToolCall, toolset: &Toolset, known: &Known, zone: &TimeZone) ->
         .iter()
         .map(|it| format!(" “{}”", text::label(it)))
         .join(if has_own_subject { " in" } else { "," })
-        + &amount;
+        + &amount
+        + &place;
     if details.is_empty() {
         return Some(format!("{action}{subjects}"));
     }
