@@ -92,6 +92,23 @@ const MESSAGES: Classifier = Classifier {
     ],
 };
 
+/// Whether it gets a second look: its words may claim an action, or it is a short reply to an order
+/// for which nothing was called, in a home that has servers to call.
+pub fn is_suspect(attempt: &Attempt<'_>, answer: &str) -> bool {
+    let steps = attempt.journal.own_steps();
+    let is_an_order = step::parts(&steps).iter().any(|it| it.kind.wants_action());
+    let mut team = attempt
+        .toolset
+        .delegates()
+        .iter()
+        .chain([&attempt.toolset.agent]);
+    may_claim_action(answer)
+        || is_an_order
+            && answer.len() <= MAX_CONFIRMATION_BYTES
+            && !step::has_calls(&steps)
+            && team.any(|agent| !agent.tools.servers.is_empty())
+}
+
 /// What takes the answer's place, if it claims more than was done. One whose words claim nothing
 /// costs no request, and one that the second look cannot judge stands.
 pub async fn disprove(
@@ -115,7 +132,7 @@ pub async fn disprove(
         && !may_speak_of_own_action(answer);
     if is_covered
         || reports_a_finding
-        || !may_claim_action(answer)
+        || !is_suspect(attempt, answer)
         || !is_a_claim(attempt, answer).await?
     {
         return Ok(None);

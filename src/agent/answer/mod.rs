@@ -44,7 +44,7 @@ pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, 
     if attempt.agent_run.may_stay_quiet() && !draft.cut_off {
         draft.text = no_reply::settle(&attempt.connection, &draft.text).await?;
     }
-    let could_be_wrong = may_claim_action(&draft.text) || figures::has_any(&draft.text);
+    let could_be_wrong = claims::is_suspect(attempt, &draft.text) || figures::has_any(&draft.text);
     if draft.text == NO_REPLY || !could_be_wrong {
         return Ok(Verdict::Answer(draft));
     }
