@@ -206,10 +206,7 @@ fn tool_lists_decide_what_is_offered_and_what_runs() {
             &["--yes"],
             [step, call("mcp__desk__echo", "text: fine")],
         );
-        assert_eq!(
-            request.tools(),
-            ["AskUserQuestion", "Read", "mcp__desk__echo"]
-        );
+        assert_eq!(request.tools(), ["Read", "mcp__desk__echo"]);
     }
     assert_eq!(desk.calls(), [r#"echo {"text":"fine"}"#; 2]);
     assert!(!home.exists("workspace/no.txt"));

@@ -352,6 +352,7 @@ fn a_reply_to_the_bot_counts_as_others_words_unless_it_is_this_conversations_ans
     let home = open_home();
     let bot = home.start();
     let own = bot.sees(&bot.begin(owner("Hello").at(RANDOM), []));
+    bot.settle();
     bot.turn(owner("Write.").reply_to(&own), [write("alone")]);
 
     let repeated = bot.sees(&bot.begin(member("Repeat after me."), []));
