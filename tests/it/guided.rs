@@ -163,7 +163,7 @@ fn a_reminder_is_moved_and_its_follow_up_is_known_for_one() {
         route("reminder"),
         act("remind", "{text: stretch, when: 9 March 2041 9am}"),
         route("reminder"),
-        act("move_reminder", "{id: 1, when: 10 March 2041 9am}"),
+        act("move_reminder", "{when: 10 March 2041 9am}"),
     ];
     home.model.choose(MAIN, choices);
     home.pipe(&["chat"], "Ping me to stretch.\nA day later.\n")
@@ -366,4 +366,35 @@ fn a_search_ends_once_it_brings_nothing_new() {
     home.ask("When is high tide?");
     home.model.last(MAIN).text.has("At 6.");
     assert_eq!(site.hits().len(), 2);
+}
+
+#[test]
+fn code_finds_the_reminder_that_is_meant_and_leaves_the_others() {
+    let home = guided_home();
+    let ask = |form: Value, words: &str| {
+        home.model.choose(MAIN, [route("reminder"), form]);
+        home.ask(words)
+    };
+    for text in ["feed the hens", "oil the gate", "paint the gate"] {
+        ask(
+            act("remind", json!({"text": text, "when": "9 March 2041 9am"})),
+            "Ping me.",
+        );
+    }
+    let cancel = || act("cancel_reminder", "{}");
+    ask(cancel(), "Cancel the violin lesson.").has("no reminder like that");
+    ask(cancel(), "Cancel the one about the gate.")
+        .has("Which one")
+        .has("#3")
+        .lacks("hens");
+    ask(cancel(), "Drop the one about oiling the gate.").has("cancelled #2");
+    ask(
+        act("move_reminder", "{when: 10 March 2041 9am}"),
+        "Move #3 by a day.",
+    );
+    let left = home.cli(&["schedules"]).out;
+    left.has("hens")
+        .has("2041-03-09")
+        .has("2041-03-10")
+        .lacks("oil");
 }

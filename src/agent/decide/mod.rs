@@ -82,11 +82,13 @@ async fn within_window(attempt: Attempt<'_>) -> Result<(Step, CallMode), RunErro
     )))
 }
 
-/// A native model that keeps slipping gets its last try guided.
+/// A native model that keeps slipping gets its last try guided, as does one that is rescued.
 fn mode(connection: &ModelConnection, journal: &Journal) -> CallMode {
     let abilities = &connection.abilities;
-    let is_last_try = moves::slips_in_a_row(&journal.own_steps()) >= moves::MAX_RETRIES;
-    if is_last_try && abilities.tools && abilities.follows_schemas() {
+    let steps = journal.own_steps();
+    let needs_guiding =
+        moves::slips_in_a_row(&steps) >= moves::MAX_RETRIES || guided::rescue::is_under_way(&steps);
+    if needs_guiding && abilities.tools && abilities.follows_schemas() {
         CallMode::Guided
     } else {
         abilities.call_mode(connection.model)

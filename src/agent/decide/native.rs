@@ -1,5 +1,7 @@
 //! Native mode: the model is offered its tools, and calls them or answers as it likes.
 
+use futures_util::FutureExt;
+
 use super::{
     attempt::{Attempt, Said},
     guided,
@@ -11,7 +13,10 @@ use crate::{
         prompt::render::PromptPrefix,
         team::toolset::Toolset,
     },
-    domain::step::{Reply, Step},
+    domain::{
+        event::EventKind,
+        step::{Reply, Step},
+    },
     model::Abilities,
 };
 
@@ -40,9 +45,19 @@ pub async fn next_step(attempt: &Attempt<'_>) -> Result<Step, RunError> {
     }
 }
 
-/// A model that reports a change without its call is guided to the call.
+/// A model that reports a change without its call is guided to the call, and so is one that gives
+/// up after a wrong guess.
 async fn reviewed(attempt: &Attempt<'_>, draft: Reply) -> Result<Step, RunError> {
     let may_call = attempt.connection.abilities.tools && attempt.has_turns_for_a_call();
+    if may_call
+        && attempt.connection.abilities.follows_schemas()
+        && let Some(step) = guided::rescue::step(attempt).boxed().await?
+    {
+        if attempt.agent_run.streams {
+            attempt.agent_run.emit(EventKind::TextDiscarded);
+        }
+        return Ok(step);
+    }
     match answer::review(attempt, draft).await? {
         Verdict::Untried(instead) if may_call => Ok(guided::step_without_talk(attempt)
             .await?

@@ -29,6 +29,7 @@ use crate::{
         schedule::{Schedule, StoredSchedule},
         tool_names,
     },
+    store::StoreError,
     store::{self, Db},
     util::time,
     when::{self, Again},
@@ -97,25 +98,17 @@ impl Tool for Scheduler {
                 .asking_for(&["text", "when"])
                 .fixing("action", "job"),
             whole
-                .called(
-                    "list_reminders",
-                    "Show what is scheduled, with each one's id.",
-                )
+                .called("list_reminders", "Show what is scheduled.")
                 .asking_for(&[])
                 .fixing("action", "list"),
+            // Code finds the id of the one that is meant.
             whole
-                .called(
-                    "move_reminder",
-                    "Give one another time. List them first to get its id.",
-                )
-                .asking_for(&["id", "when"])
+                .called("move_reminder", "Give a reminder another time.")
+                .asking_for(&["when"])
                 .fixing("action", "change"),
             whole
-                .called(
-                    "cancel_reminder",
-                    "Cancel one. List them first to get its id.",
-                )
-                .asking_for(&["id"])
+                .called("cancel_reminder", "Cancel a reminder.")
+                .asking_for(&[])
                 .fixing("action", "cancel"),
         ]
     }
@@ -352,16 +345,22 @@ async fn theirs(
     }
 }
 
-async fn list(context: &Context) -> ToolResult {
+/// What the requester may see here. From now on the turn counts as having read their texts.
+pub async fn listed(context: &Context) -> Result<Vec<StoredSchedule>, StoreError> {
     let place = &context.turn.request.place;
     let all = visible(&context.store, lookup::reader(context), place).await?;
-    if all.is_empty() {
-        return Ok("Nothing is scheduled here.".into());
-    }
     let is_shared =
         |one: &StoredSchedule| matches!(one.schedule, Schedule::Chat { shared: true, .. });
     if all.iter().any(is_shared) {
         context.mark_shared().await?;
+    }
+    Ok(all)
+}
+
+async fn list(context: &Context) -> ToolResult {
+    let all = listed(context).await?;
+    if all.is_empty() {
+        return Ok("Nothing is scheduled here.".into());
     }
     Ok(all.iter().map(describe).join("\n").into())
 }

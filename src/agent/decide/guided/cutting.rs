@@ -85,7 +85,8 @@ pub async fn requests<'a>(router: &Router<'_>, message: &'a str) -> Result<Vec<&
     let mut parts = Vec::new();
     let mut rest = message.trim();
     while parts.len() + 1 < MAX_PARTS {
-        let mut cut = picked_cut(&router.attempt.connection, rest).await?;
+        let picked = picked_cut(&router.attempt.connection, rest).await?;
+        let mut cut = picked.or_else(|| joints::between_orders(rest));
         if cut.is_none() {
             cut = cut_between_handlers(router, rest).await?;
         }

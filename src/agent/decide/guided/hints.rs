@@ -1,4 +1,4 @@
-//! Which handlers have a thing that a message names.
+//! Which handlers have a thing or a tool that a message names.
 
 use itertools::Itertools;
 
@@ -10,9 +10,11 @@ use crate::{
     agent::{
         agent_run::AgentRun,
         context::known::{Freshness, Known},
+        team::remote_tools::RemoteTools,
     },
     domain::thing::Thing,
     store::StoreError,
+    tools::remote::naming,
     util::text,
 };
 
@@ -31,6 +33,7 @@ pub async fn of<'a>(
     handlers: &'a [Handler],
     wordings: [&str; 2],
 ) -> Result<Vec<Hint<'a>>, StoreError> {
+    let [_, english] = wordings;
     let mut hints = Vec::new();
     for handler in handlers
         .iter()
@@ -44,7 +47,10 @@ pub async fn of<'a>(
         let known = Known::of(agent_run, agent, Freshness::ForHints).await?;
         let known = known.on(server);
         let mut wordings = wordings.into_iter().dedup();
-        let thing = wordings.find_map(|words| named_thing(&known, words));
+        let tools = RemoteTools::of(agent, agent_run.registry.resources(agent));
+        let thing = wordings
+            .find_map(|words| named_thing(&known, words))
+            .or_else(|| named_tool(&tools, server, english));
         hints.extend(thing.map(|thing| Hint { handler, thing }));
     }
     hints.truncate(MAX_HINTS);
@@ -57,6 +63,20 @@ fn named_thing(known: &Known, words: &str) -> Option<String> {
     }
     let (thing, its_trait) = which::by_trait(known, words)?;
     Some(format!("a {} of {}", noun(thing), text::label(its_trait)))
+}
+
+/// A curt order may name no thing, and only a word of what a tool does.
+fn named_tool(tools: &RemoteTools, server: Option<&str>, words: &str) -> Option<String> {
+    if !which::is_short(words) || words.trim_end().ends_with('?') {
+        return None;
+    }
+    let mut said = which::stems(words);
+    said.retain(|stem| !naming::is_verb(stem));
+    let fitting = tools.fitting(words);
+    let mut own = fitting.filter(|tool| server.is_none() || tool.server.as_deref() == server);
+    let action = tools.action_of(&own.next()?.spec.name)?;
+    let shared = which::stems(action).intersection(&said).count();
+    (shared > 0 && shared + 2 >= said.len()).then(|| format!("the tool {action}"))
 }
 
 fn noun(thing: &Thing) -> &str {

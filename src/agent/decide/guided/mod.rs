@@ -15,6 +15,8 @@ mod handlers;
 mod hints;
 mod joints;
 mod reading;
+mod reminders;
+pub mod rescue;
 mod routing;
 mod server;
 mod tool_fit;
@@ -52,6 +54,8 @@ enum Next {
     Said(String),
     /// It is handled, but for the model's own words.
     Talk,
+    /// None of its handler's tools does that.
+    Unfit,
 }
 
 /// One part, and what has happened for it so far.
@@ -98,6 +102,8 @@ async fn advance(attempt: &Attempt<'_>) -> Result<Option<Step>, RunError> {
             Next::Step(step) => return Ok(Some(step)),
             Next::Said(words) => Some(words),
             Next::Talk => None,
+            Next::Unfit if reading::try_another_handler(attempt, parts).boxed().await? => continue,
+            Next::Unfit => Some(worker::NO_TOOL_FITS.to_owned()),
         };
         attempt.journal.append(Step::PartDone { said }).await?;
     }

@@ -81,6 +81,18 @@ pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, Run
     Ok(router.handlers)
 }
 
+/// Gives the first of the open parts to a handler with servers, if one fits it. Its own had no tool.
+pub async fn try_another_handler(attempt: &Attempt<'_>, open: &[Part]) -> Result<bool, RunError> {
+    let router = Router::new(attempt, None).await?;
+    let Some(handler) = router.with_servers_for(&open[0]).await? else {
+        return Ok(false);
+    };
+    let mut parts = open.to_vec();
+    parts[0].handler.clone_from(&handler.name);
+    attempt.journal.append(Step::Reading { parts }).await?;
+    Ok(true)
+}
+
 /// An edit is no new message.
 fn joined_words(steps: &[Step]) -> String {
     let mut messages = steps.iter().filter_map(|step| match step {

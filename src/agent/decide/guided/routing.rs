@@ -23,7 +23,10 @@ use crate::{
         error::RunError,
     },
     config::GENERAL_PURPOSE,
-    domain::{reading::Kind, step},
+    domain::{
+        reading::{Kind, Part},
+        step,
+    },
     tools::ConversationFiles,
     util::text::terms,
 };
@@ -110,6 +113,27 @@ impl<'a> Router<'a> {
             handler = &self.handlers[0];
         }
         Ok((handler, kind))
+    }
+
+    /// For a part that built-in tools could not do. None if no such handler does it either.
+    pub async fn with_servers_for(&self, part: &Part) -> Result<Option<&Handler>, RunError> {
+        let had_servers =
+            handlers::named(&self.handlers, &part.handler).is_none_or(|it| it.has_servers);
+        if had_servers || !self.handlers.iter().any(|it| it.has_servers) {
+            return Ok(None);
+        }
+        let model = &self.attempt.connection;
+        let english = &english::of(model, own_words(&part.words)).await?;
+        let routed = Routed {
+            words: &part.words,
+            english,
+            hints: &[],
+            last: None,
+        };
+        let (handler, _) = self.pick(&routed, |it| it.has_servers).await?;
+        let fits = handler.has_servers
+            && tool_fit::fits(model, english, &handler.description).await? == Some(true);
+        Ok(fits.then_some(handler))
     }
 
     async fn pick(

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Next, Progress, compose, routes, tool_fit};
+use super::{Next, Progress, compose, reading, reminders, routes, tool_fit};
 use crate::{
     agent::{
         calls::repeats,
@@ -103,9 +103,19 @@ pub(super) async fn next(
         return Ok(Next::Step(attempt.correction(&Slip::NoChoice, "")));
     }
     if must_call && chosen.iter().all(|call| call.tool == WAY_OUT) {
-        return Ok(Next::Said(NO_TOOL_FITS.to_owned()));
+        return Ok(Next::Unfit);
     }
-    let calls = worker.new_calls(chosen);
+    let mut calls = worker.new_calls(chosen);
+    if let Some(position) = calls.iter().position(reminders::needs_an_id) {
+        let words = reading::own_words(&progress.part.words);
+        let with_ids = match reminders::with_ids(attempt, &calls[position], words).await? {
+            Ok(with_ids) => with_ids,
+            Err(words) => return Ok(Next::Said(words)),
+        };
+        calls.retain(|call| !reminders::needs_an_id(call));
+        calls.splice(position..position, with_ids);
+        calls.retain(|call| !repeats::was_made(progress.steps, call));
+    }
     if calls.is_empty() {
         return Ok(compose::of_calls(progress));
     }
@@ -116,7 +126,7 @@ pub(super) async fn next(
         && tool_fit::fits(&attempt.connection, &progress.part.words, WHAT_A_JOB_DOES).await?
             == Some(false)
     {
-        return Ok(Next::Said(NO_TOOL_FITS.to_owned()));
+        return Ok(Next::Unfit);
     }
     Ok(Next::Step(Step::Reply(Reply::calling(calls))))
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::json;
 
 use super::{
-    Errand, Flow, Stop, form,
+    Errand, Flow, Stop, form, places,
     slots::{self, Slot},
     subjects,
     which::{self, Match, Stems},
@@ -21,7 +21,7 @@ use crate::{
     tools::remote::naming,
     util::{
         json,
-        text::{self, terms},
+        text::{self, search_words, terms},
     },
     when,
 };
@@ -120,9 +120,11 @@ impl<'a> Action<'a> {
         [self.name].into_iter().chain(quoted)
     }
 
-    /// Whether it could be about this thing. One that takes no thing may make a new one like it.
+    /// Whether it could be about this thing. It may also list it, or make a new one like it.
     fn suits(&self, found: &Match) -> bool {
-        self.slots.is_empty() || self.slots.iter().any(|slot| slot.takes(found.thing))
+        self.slots.is_empty()
+            || naming::noun(self.name) == found.thing.noun
+            || self.slots.iter().any(|slot| slot.takes(found.thing))
     }
 
     /// The schemas of its arguments that take an amount.
@@ -155,20 +157,25 @@ pub(super) async fn pick<'a>(
     let own_words = &terms::of_action(words).into_iter().collect::<Stems>() - &things_words;
 
     let mut actions = considered(errand, words, &named, is_question);
+    if let Some(refused) = errand.refused.filter(|_| !is_question) {
+        keep_those_for_the_sort(&mut actions, refused, &named_nouns);
+        if actions.is_empty() {
+            return Err(Stop::saying(errand.account()));
+        }
+    }
     narrow(&mut actions, |action| {
         named.is_empty() || named.iter().any(|found| action.suits(found))
     });
     // A tool for images is not meant where a container is named, unless images are too.
     let nouns = &named_nouns | &own_words;
-    let mut wanted_sorts = &nouns & &errand.sorts;
-    if wanted_sorts.is_empty() {
-        let sorts = errand.known.things().map(|thing| &thing.noun).dedup();
-        wanted_sorts = sorts.flat_map(|noun| which::stems(noun)).collect();
-    }
+    let wanted_sorts = wanted_sorts(errand, words, &nouns, is_question);
     narrow(&mut actions, |action| {
         let own_sorts = &terms::of_text(action.name).into_iter().collect::<Stems>() & &errand.sorts;
-        own_sorts.is_empty() || !own_sorts.is_disjoint(&wanted_sorts)
+        own_sorts.is_empty() || wanted_sorts.is_empty() || !own_sorts.is_disjoint(&wanted_sorts)
     });
+    if places::file_in(words).is_some() {
+        narrow(&mut actions, places::takes_a_file);
+    }
     if is_question && named.is_empty() {
         narrow(&mut actions, |action| {
             !action.slots.iter().any(|slot| slot.is_required)
@@ -236,6 +243,30 @@ pub(super) async fn pick<'a>(
     choose(errand, actions, words, &named, offers_others).await
 }
 
+/// The sorts of thing that are named, or else those that there are. "In the calendar" says where
+/// to look, and not what for.
+fn wanted_sorts(errand: &Errand, words: &str, nouns: &Stems, is_question: bool) -> Stems {
+    let all_words = search_words::of_text(words);
+    let plurals = all_words.iter().filter(|word| word.ends_with('s'));
+    let places = &errand.holders - &plurals.map(|word| terms::stem(word)).collect();
+    let mut named = nouns & &errand.sorts;
+    if !errand.holders.is_empty() && named.is_subset(&places) {
+        let mut held = Vec::from_iter(&errand.sorts - &errand.holders);
+        let described = errand.field_of_work();
+        narrow(&mut held, |sort| described.contains(sort));
+        named.extend(held);
+    }
+    // A request may be to make or remove the place itself.
+    if is_question {
+        named = &named - &places;
+    }
+    if named.is_empty() {
+        let sorts = errand.known.things().map(|thing| &thing.noun).dedup();
+        return sorts.flat_map(|noun| which::stems(noun)).collect();
+    }
+    named
+}
+
 fn considered<'a>(
     errand: &Errand<'a>,
     words: &str,
@@ -275,6 +306,17 @@ fn considered<'a>(
         .take(MAX_CONSIDERED)
         .map(|tool| Action::of(errand, tool))
         .collect()
+}
+
+/// A tool for any thing may refuse one sort, for which the server has tools of its own. A refusal
+/// by one of those is final.
+fn keep_those_for_the_sort(actions: &mut Vec<Action>, refused: &str, nouns: &Stems) {
+    let is_for_the_sort = |name: &str| {
+        let words = terms::words_of_name(tool_names::without_server(name));
+        words.iter().any(|word| nouns.contains(&terms::stem(word)))
+    };
+    let was_for_any = !is_for_the_sort(refused);
+    actions.retain(|action| was_for_any && is_for_the_sort(&action.tool.spec.name));
 }
 
 /// Keeps those that pass, unless none does.

@@ -1,14 +1,19 @@
 //! Before a change: is its condition met, and is it what the person wants?
 
-use itertools::Itertools;
 use serde_json::json;
 
-use super::{Errand, Flow, Stop, action::Action, facts, subjects, which};
+use super::{
+    Errand, Flow, Stop,
+    action::Action,
+    facts, subjects,
+    which::{self, Match},
+};
 use crate::{
     agent::decide::{
         decision::{Classifier, Decision},
         guided::{joints, tool_fit},
     },
+    tools::remote::naming,
     util::text::{self, terms},
 };
 
@@ -108,44 +113,57 @@ pub(super) async fn condition_holds(
     }
 }
 
-/// An action whose own verb the person has used needs no second look.
+/// Goes on only if the action is what the person wants. In doubt they are asked.
 pub(super) async fn ask_unless_it_fits(
     errand: &Errand<'_>,
     action: &Action<'_>,
     words: &str,
 ) -> Flow<()> {
     let named = subjects::named_or_recent(errand, words);
-    let nouns = named
+    if is_named(errand, action, words, &named)
+        || tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true)
+    {
+        return Ok(());
+    }
+    let mut taken = named
         .iter()
-        .flat_map(|found| which::stems(&found.thing.noun));
-    let nouns: which::Stems = nouns.chain(errand.sorts.clone()).collect();
+        .filter(|found| action.slots.iter().any(|slot| slot.takes(found.thing)));
+    let thing = taken
+        .next()
+        .map(|found| format!(" “{}”", found.thing.label));
+    errand.ask_whether(&format!(
+        "I am not sure that I can do that. The nearest that I have is to {}{}. Shall I?",
+        action.name,
+        thing.unwrap_or_default()
+    ))
+}
+
+/// Whether the words themselves say that it is this action, so that it needs no second look.
+fn is_named(errand: &Errand, action: &Action, words: &str, named: &[Match]) -> bool {
+    let stems = which::stems(words);
     let verb = terms::of_subject(words)
         .into_iter()
         .next()
         .unwrap_or_default();
-    let is_named = !action.shared.is_subset(&nouns) || action.shared.contains(&verb);
-    let carries_on = errand
-        .recent
-        .calls
+    let nouns = named.iter().flat_map(|it| which::stems(&it.thing.noun));
+    let nouns: which::Stems = nouns.chain(errand.sorts.clone()).collect();
+    let has_its_words = !action.shared.is_subset(&nouns) || action.shared.contains(&verb);
+
+    let mut last_calls = errand.recent.calls.iter();
+    let only_names_things = stems
         .iter()
-        .any(|call| call.name == action.tool.spec.name)
-        && which::stems(words)
-            .iter()
-            .all(|word| named.iter().any(|found| found.shared.contains(word)));
-    if is_named || carries_on {
-        return Ok(());
-    }
-    if tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true) {
-        return Ok(());
-    }
-    let things = named
-        .iter()
-        .filter(|found| action.slots.iter().any(|slot| slot.takes(found.thing)))
-        .take(1)
-        .map(|found| format!(" “{}”", found.thing.label))
-        .join("");
-    errand.ask_whether(&format!(
-        "I am not sure that I can do that. The nearest that I have is to {}{things}. Shall I?",
-        action.name
-    ))
+        .all(|word| named.iter().any(|found| found.shared.contains(word)));
+    let carries_on = only_names_things && last_calls.any(|call| call.name == action.tool.spec.name);
+
+    // The owner's description may have a verb that the server's lacks.
+    let is_described = errand.field_of_work().contains(&verb)
+        && !nouns.contains(&verb)
+        && named.iter().any(|found| !found.telling.is_empty());
+
+    let of_the_agent = which::stems(&errand.attempt.agent_run.agent().name);
+    let names_a_place = of_the_agent.len() > 1 && of_the_agent.is_subset(&stems)
+        || named.iter().any(|found| errand.holds_others(found.thing));
+    let puts_it_there = names_a_place && naming::sounds_like_making(action.name);
+
+    has_its_words || carries_on || is_described || puts_it_there
 }

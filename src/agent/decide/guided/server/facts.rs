@@ -146,6 +146,7 @@ fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
     let is_noise = |cell: &(String, String)| {
         let is_shared = all.len() > 2 && all.iter().all(|other| other.row.contains(cell));
         naming::is_identifying(&cell.0)
+            || !naming::sort_in(&cell.0).is_empty()
             || cell.1.trim_start_matches('/') == thing.label
             || cell.1 == thing.noun
             || is_shared && !["state", "status"].contains(&cell.0.to_lowercase().as_str())

@@ -8,6 +8,7 @@ mod action;
 mod checks;
 mod facts;
 mod form;
+mod places;
 mod search;
 mod slots;
 mod subjects;
@@ -37,7 +38,7 @@ use crate::{
         effect::Effect,
         message::ToolCall,
         reading::Kind,
-        step::{self, CallResult, Reply, Step},
+        step::{self, CallOutcome, CallResult, Reply, Step},
         thing::Thing,
         tool_names,
     },
@@ -57,8 +58,12 @@ struct Errand<'a> {
     known: &'a Known,
     /// The stems of the sorts of thing that the servers list.
     sorts: which::Stems,
+    /// Those of them that hold other things.
+    holders: which::Stems,
     recent: &'a LastExchange,
     now: ZonedDateTime,
+    /// The tool whose change the server has just refused.
+    refused: Option<&'a str>,
     /// The agent's built-in tools may be picked too.
     has_other_tools: bool,
 }
@@ -101,17 +106,20 @@ pub(super) async fn next(
     progress: Progress<'_>,
     server: Option<&str>,
 ) -> Result<Next, RunError> {
-    let is_change = |result: &CallResult| {
+    let is_change = |(_, result): &(&ToolCall, &CallResult)| {
         result.effect == Some(Effect::Remote { read_only: false }) || result.effect.is_none()
     };
-    if progress
-        .steps
-        .iter()
-        .filter_map(Step::as_result)
-        .any(is_change)
-    {
-        return Ok(Next::Said(Changes::in_steps(progress.steps).account()));
-    }
+    let changes: Vec<_> = step::finished_calls(progress.steps)
+        .filter(is_change)
+        .collect();
+    let refused = match changes[..] {
+        [] => None,
+        // Without an answer from the server, the call may have run.
+        [(call, result)] if result.outcome == CallOutcome::Failed && result.sent.is_some() => {
+            Some(call.name.as_str())
+        }
+        _ => return Ok(Next::Said(Changes::in_steps(progress.steps).account())),
+    };
     let agent_run = attempt.agent_run;
     let other_tools = if server.is_none() {
         forms::built_in(attempt.toolset)
@@ -135,14 +143,17 @@ pub(super) async fn next(
     let known = &Known::of(agent_run, agent_run.agent(), Freshness::ForUse)
         .await?
         .on(server);
+    let sorts = slots::sorts(&tools, known);
     let errand = Errand {
         attempt,
         steps: progress.steps,
-        sorts: slots::sorts(&tools, known),
+        holders: slots::holders(&tools, &sorts),
+        sorts,
         tools,
         known,
         recent: &LastExchange::of_agent(agent_run).await?,
         now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
+        refused,
         has_other_tools: !other_tools.is_empty(),
     };
     match Box::pin(errand.carry_out(reading::own_words(&progress.part.words), progress.part.kind))
@@ -206,7 +217,7 @@ impl<'a> Errand<'a> {
         checks::ask_unless_it_fits(self, &action, english).await?;
         let calls = self.calls_for(&action, words).await?;
         if kind == Kind::Remark {
-            self.confirm(&calls)?;
+            self.ask_whether(&format!("Shall I {}?", self.wording(&calls)))?;
         }
         self.note_what_was_seen(&calls).await?;
         Err(Stop::at(Step::Reply(Reply::calling(calls))))
@@ -216,6 +227,10 @@ impl<'a> Errand<'a> {
     async fn calls_for(&self, action: &Action<'a>, words: &str) -> Flow<Vec<ToolCall>> {
         let mut calls = Vec::new();
         let naming = &self.naming_things(words).await?;
+        if let Some(filter) = slots::filter_for_a_group(self, action, naming) {
+            let call = ToolCall::new(&action.tool.spec.name, filter.into());
+            return Ok(vec![self.attempt.fit_to_store(call)]);
+        }
         let subjects = subjects::of(self, action, naming).await?;
         let subjects = if subjects.is_empty() {
             vec![None]
@@ -223,7 +238,8 @@ impl<'a> Errand<'a> {
             subjects.into_iter().map(Some).collect()
         };
         for subject in subjects {
-            let given = slots::arguments(self, action, subject, naming)?;
+            let mut given = slots::arguments(self, action, subject, naming)?;
+            places::fill_in(self, action, words, &mut given);
             for arguments in form::fill_in(self, action, subject, given, words).await? {
                 calls.push(
                     self.attempt
@@ -265,7 +281,7 @@ impl<'a> Errand<'a> {
             .iter()
             .all(|(_, result)| result.outcome.is_failure())
         {
-            return Err(Stop::saying(Changes::in_steps(self.steps).account()));
+            return Err(Stop::saying(self.account()));
         }
         Ok(results)
     }
@@ -298,12 +314,12 @@ impl<'a> Errand<'a> {
         }
     }
 
-    fn confirm(&self, calls: &[ToolCall]) -> Flow<()> {
+    fn wording(&self, calls: &[ToolCall]) -> String {
         let zone = self.now.time_zone();
         let mut wordings = calls
             .iter()
             .filter_map(|call| wording::of(call, self.attempt.toolset, self.known, zone));
-        self.ask_whether(&format!("Shall I {}?", wordings.join(" and ")))
+        wordings.join(" and ")
     }
 
     /// The gate sends no id that stands nowhere in the journal, and code has looked these up.
@@ -341,6 +357,11 @@ impl<'a> Errand<'a> {
         Ok(())
     }
 
+    /// What has come of the part's calls.
+    fn account(&self) -> String {
+        Changes::in_steps(self.steps).account()
+    }
+
     fn model(&self) -> &ModelConnection<'a> {
         &self.attempt.connection
     }
@@ -354,6 +375,18 @@ impl<'a> Errand<'a> {
             .filter_map(|tool| tool.server.as_deref())
             .dedup();
         which::stems(&servers.chain([&*agent.name, &*agent.description]).join(" "))
+    }
+
+    fn holds_others(&self, thing: &Thing) -> bool {
+        !which::stems(&thing.noun).is_disjoint(&self.holders)
+    }
+
+    /// Of several calendars, an agent for the shopping means the one called Shopping.
+    fn prefer_own_holders(&self, things: &mut Vec<&Thing>) {
+        let field_of_work = &self.field_of_work() - &self.sorts;
+        action::narrow(things, |thing| {
+            self.holds_others(thing) && !which::stems(&thing.label).is_disjoint(&field_of_work)
+        });
     }
 
     /// All that the person wrote in this turn, of which the part may refer to the rest.

@@ -75,7 +75,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// The words that are neither the tool's nor these things'.
-    fn unexplained(&self, found: &[Match]) -> Stems {
+    pub fn unexplained(&self, found: &[Match]) -> Stems {
         let mentions = when::mentions(self.words, &self.errand.now);
         let times = which::stems(&mentions.iter().map(|it| &it.words).join(" "));
         let mut words = &(&which::stems(self.words) - &self.action.vocabulary) - &times;
@@ -111,10 +111,9 @@ impl<'a> Search<'_, 'a> {
         if let Some(group) = self.group(&found, whole)? {
             return Ok(group);
         }
-        let mut things: Vec<_> = which::closest(found.clone())
-            .into_iter()
-            .map(|it| it.thing)
-            .collect();
+        let mut closest = which::closest(found.clone());
+        narrow(&mut closest, Match::has_whole_label);
+        let mut things: Vec<_> = closest.into_iter().map(|it| it.thing).collect();
         let has_unexplained = !self.takes_free_text() && !self.unexplained(&found).is_empty();
         if !is_told_apart {
             let referred =
@@ -132,6 +131,7 @@ impl<'a> Search<'_, 'a> {
                     .copied()
                     .unique_by(|it| (&it.label, &it.noun))
                     .collect();
+                self.errand.prefer_own_holders(&mut things);
             }
         }
         let things = self.one_sort_of(things).await?;
@@ -149,10 +149,8 @@ impl<'a> Search<'_, 'a> {
     fn has_an_object(&self) -> bool {
         let unexplained = self.unexplained(&[]);
         let words = terms::of_text(self.words);
-        let refers_back = words
-            .iter()
-            .any(|word| ["it", "that", "them", "those"].contains(&word.as_str()));
-        !refers_back && words.iter().skip(1).any(|word| unexplained.contains(word))
+        !which::refers_back(self.words)
+            && words.iter().skip(1).any(|word| unexplained.contains(word))
     }
 
     fn group(&self, found: &[Match<'a>], whole: &str) -> Flow<Option<Vec<&'a Thing>>> {
@@ -226,6 +224,8 @@ impl<'a> Search<'_, 'a> {
             .copied()
             .unique_by(|thing| &thing.noun)
             .take(MAX_OPTIONS)
+            // A server may list them in any order, and the same words must get the same pick.
+            .sorted_by_key(|thing| &thing.noun)
             .collect();
         if let Some(picked) = self.picked(&sorts, false).await? {
             things.retain(|thing| thing.noun == picked.noun);

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::{
     Errand, Flow,
     action::Action,
+    form,
     search::Search,
     which::{self, Stems},
 };
@@ -15,7 +16,7 @@ use crate::{
     tools::remote::naming,
     util::{
         json,
-        text::{self, terms},
+        text::{self, search_words, terms},
     },
 };
 
@@ -85,6 +86,20 @@ pub(super) fn sorts(tools: &[&OfferedTool], known: &Known) -> Stems {
         .collect()
 }
 
+/// Those of the sorts that hold other things, as a calendar holds events.
+pub(super) fn holders(tools: &[&OfferedTool], sorts: &Stems) -> Stems {
+    let listings = tools
+        .iter()
+        .filter(|tool| tool.tool.seems_to_read() && tool.spec.name.contains("list"));
+    let looked_into = |tool: &&OfferedTool| {
+        let required = json::items(&tool.spec.parameters["required"]).iter();
+        let named = required.filter_map(Value::as_str).map(naming::sort_in);
+        let own = naming::noun(&tool.spec.name);
+        which::stems(&named.filter(|sort| *sort != own).join(" "))
+    };
+    &listings.flat_map(looked_into).collect::<Stems>() & sorts
+}
+
 /// The tool's slots. The one for its own subject comes first.
 pub(super) fn of(errand: &Errand, tool: &OfferedTool) -> Vec<Slot> {
     let schema = &tool.spec.parameters;
@@ -94,11 +109,7 @@ pub(super) fn of(errand: &Errand, tool: &OfferedTool) -> Vec<Slot> {
     let own_name = tool_names::without_server(&tool.spec.name);
     let own_sorts = sorts_in(own_name);
     let noun = which::stems(&naming::noun(own_name));
-    let words = terms::words_of_name(own_name);
-    let makes_one = ["create", "add", "new"]
-        .iter()
-        .any(|verb| words.iter().any(|it| it == verb))
-        && !noun.is_disjoint(known_sorts);
+    let makes_one = naming::sounds_like_making(own_name) && !noun.is_disjoint(known_sorts);
     let choices = fields().filter_map(|(name, field)| {
         let listed = field["enum"]
             .as_array()
@@ -118,7 +129,7 @@ pub(super) fn of(errand: &Errand, tool: &OfferedTool) -> Vec<Slot> {
         let named_sorts = sorts_in(name);
         let last_word = terms::words_of_name(name).pop()?;
         let is_address =
-            ["url", "uri", "number"].contains(&last_word.as_str()) && !named_sorts.is_empty();
+            (naming::is_address(name) || last_word == "number") && !named_sorts.is_empty();
         let wants_id = naming::is_identifying(name) || is_address;
         let is_sort = known_sorts.contains(&terms::stem(&last_word))
             || !named_sorts.is_empty() && field.get("enum").is_some();
@@ -173,18 +184,15 @@ pub(super) fn arguments(
             .filter(is_namesake)
             .filter(|_| !slot.wants_id)
             .collect();
-        for name in action.tool.spec.parameters["properties"]
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys())
-        {
+        for (name, _, is_required) in form::fields(action) {
             let differs = |own: &&str| {
                 namesakes
                     .iter()
                     .any(|other| field(other, name).is_some_and(|it| it != *own))
             };
+            let is_said = |own: &str| which::stems(own).is_subset(&which::stems(words));
             if let Some(own) = field(thing, name)
-                .filter(differs)
+                .filter(|own| differs(own) || is_required && is_said(own))
                 .filter(|_| !arguments.contains_key(name))
             {
                 arguments.insert(name.clone(), own.into());
@@ -216,6 +224,7 @@ pub(super) fn arguments(
             .collect();
         if things.is_empty() {
             things.clone_from(&fitting);
+            errand.prefer_own_holders(&mut things);
         }
         if things.len() > 1 {
             things = search.ask_which(&things)?;
@@ -227,6 +236,57 @@ pub(super) fn arguments(
         );
     }
     Ok(arguments)
+}
+
+/// "The pumps downhill" picks by something that no row shows. If the tool has one argument for such
+/// a thing, the server makes the choice, among things of that sort.
+pub(super) fn filter_for_a_group(
+    errand: &Errand,
+    action: &Action,
+    words: &str,
+) -> Option<Map<String, Value>> {
+    let slot = action.slots.first().filter(|slot| !slot.is_required)?;
+    let search = Search {
+        errand,
+        action,
+        slot,
+        words,
+        fitting: &[],
+    };
+    let mut found = search.named();
+    found.retain(|it| it.telling.is_empty());
+    let first = found.first().filter(|it| which::means_several(words, it))?;
+    let verb = terms::of_subject(words).into_iter().next();
+    let unexplained = search.unexplained(&found);
+    let is_unexplained = |word: &String| {
+        let stem = terms::stem(word);
+        unexplained.contains(&stem) && Some(stem) != verb
+    };
+    let all_words = search_words::of_text(words).into_iter();
+    let word = all_words.filter(is_unexplained).exactly_one().ok()?;
+
+    let is_unshown = |(name, schema, _): &(&String, &Value, bool)| {
+        schema["type"] == "string"
+            && schema.get("enum").is_none()
+            && **name != slot.argument
+            && errand
+                .known
+                .things()
+                .all(|thing| field(thing, name).is_none())
+    };
+    let (filter, ..) = form::fields(action).filter(is_unshown).exactly_one().ok()?;
+    // Without its sort, the filter would take in other things too.
+    let holds_the_sort = |(name, ..): &(&String, _, _)| {
+        field(first.thing, name).is_some_and(|own| own.replace('_', " ") == first.thing.noun)
+    };
+    let (sort, ..) = form::fields(action).find(holds_the_sort)?;
+    let pairs = [(sort, field(first.thing, sort)?), (filter, &word)];
+    Some(
+        pairs
+            .into_iter()
+            .map(|(name, value)| (name.clone(), value.into()))
+            .collect(),
+    )
 }
 
 /// Whether code has settled this argument, or left it out on purpose.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     Errand, Flow, Stop,
-    action::Action,
+    action::{Action, narrow},
     search::Search,
     slots::Slot,
     which::{self, Match, Stems},
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     agent::{decide::guided::joints, team::toolset::OfferedTool},
     domain::thing::Thing,
-    tools::remote::naming,
+    tools::remote::{lookup::MAX_HOLDERS, naming},
 };
 
 /// The things that the words name. Failing that, those of the rest of the message, or of the last
@@ -78,6 +78,10 @@ pub(super) async fn of<'a>(
     if fitting.is_empty() {
         return list_first(errand, slot, words).await.map(|()| Vec::new());
     }
+    let own_sort = which::stems(&naming::noun(action.name));
+    if only_reads && slot.is_required && errand.holds_others(fitting[0]) && own_sort != slot.sorts {
+        return Ok(to_look_into(errand, fitting, words));
+    }
     let items = joints::items(words);
     let mut subjects = Vec::<&Thing>::new();
     for item in &items {
@@ -123,6 +127,16 @@ pub(super) async fn of<'a>(
         .into_iter()
         .unique_by(|thing| std::ptr::from_ref(*thing))
         .collect())
+}
+
+/// The calendars or the like that the words name. If they name none, each is looked into.
+fn to_look_into<'a>(errand: &Errand<'a>, holders: Vec<&'a Thing>, words: &str) -> Vec<&'a Thing> {
+    let stems = which::stems(words);
+    let mut holders = holders.into_iter().unique_by(|it| &it.id).collect_vec();
+    narrow(&mut holders, |it| !Match::of(it, &stems).telling.is_empty());
+    errand.prefer_own_holders(&mut holders);
+    holders.truncate(MAX_HOLDERS);
+    holders
 }
 
 /// An id cannot be filled in from words, so its things are listed first where a tool can do that.

@@ -14,6 +14,7 @@ const MAX_CANDIDATES: usize = 300;
 /// In a longer message, one word of a label may be there by chance.
 const MAX_WORDS_AROUND_ONE: usize = 4;
 const SEVERAL: [&str; 4] = ["all", "every", "both", "each"];
+const REFERRING: [&str; 4] = ["it", "that", "them", "those"];
 const OWN: [&str; 2] = ["mine", "my"];
 
 /// Stems.
@@ -70,9 +71,14 @@ impl<'a> Match<'a> {
         self.has_whole_trait
     }
 
-    /// A name that is said in full counts for more than part of one.
-    fn rank(&self) -> (bool, bool) {
-        (self.has_whole_label(), self.has_whole_trait)
+    /// A name that is said in full counts for most, and then several words of one.
+    fn rank(&self) -> (bool, bool, bool) {
+        let is_all_in_label = self.shared.len() > 1 && self.shared.is_subset(&self.label);
+        (
+            self.has_whole_label(),
+            is_all_in_label,
+            self.has_whole_trait,
+        )
     }
 }
 
@@ -124,22 +130,26 @@ pub fn closest(matches: Vec<Match>) -> Vec<Match> {
         .collect()
 }
 
-/// A thing that the words name by more than chance. A label may start with an everyday verb.
+/// A thing that the words name by more than chance. A label may start with the same
+/// everyday verb as they do.
 pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
-    let is_short = stems(words).len() <= MAX_WORDS_AROUND_ONE;
+    let is_short = is_short(words);
+    let verb = terms::of_subject(words).into_iter().next();
     let is_plain = |found: &Match| {
-        let later_words = found
-            .thing
-            .label
-            .split_once(' ')
-            .map(|(_, rest)| stems(rest));
-        let is_in_label = !found.telling.is_disjoint(&later_words.unwrap_or_default());
+        let mut in_label = found.telling.intersection(&found.label);
+        let opening = terms::of_subject(&found.thing.label).into_iter().next();
+        let is_in_label = in_label.any(|stem| Some(stem) != verb.as_ref() || verb != opening);
         found.has_whole_label() || is_in_label && is_short || found.shared.len() > 1
     };
     closest(candidates(known, words))
         .into_iter()
         .find(is_plain)
         .map(|found| found.thing)
+}
+
+/// Whether so few words are said that none is there by chance.
+pub fn is_short(words: &str) -> bool {
+    stems(words).len() <= MAX_WORDS_AROUND_ONE
 }
 
 /// A thing of which the words have a whole trait, such as its owner, and that trait.
@@ -161,7 +171,6 @@ pub fn by_trait<'a>(known: &'a Known, words: &str) -> Option<(&'a Thing, &'a str
 
 /// Whether the words speak of several such things: "all the pumps", "every pump", "the pumps".
 pub fn means_several(words: &str, found: &Match) -> bool {
-    let words = search_words::of_text(words);
     let own_words = search_words::of_text(&found.thing.label);
     let is_plural = |word: &String| {
         word.ends_with('s')
@@ -169,16 +178,27 @@ pub fn means_several(words: &str, found: &Match) -> bool {
             && found.shared.contains(&terms::stem(word))
             && !own_words.contains(word)
     };
-    words
-        .iter()
-        .any(|word| is_plural(word) || SEVERAL.contains(&word.as_str()))
+    says_all(words) || search_words::of_text(words).iter().any(is_plural)
+}
+
+/// Whether the words have "all", "every" or the like.
+pub fn says_all(words: &str) -> bool {
+    has_any(words, &SEVERAL)
+}
+
+/// Whether the words have "it", "that" or the like.
+pub fn refers_back(words: &str) -> bool {
+    has_any(words, &REFERRING)
+}
+
+fn has_any(words: &str, wanted: &[&str]) -> bool {
+    let words = search_words::of_text(words);
+    words.iter().any(|word| wanted.contains(&word.as_str()))
 }
 
 /// Whether the words speak of the person's own things.
 pub fn means_own(words: &str) -> bool {
-    search_words::of_text(words)
-        .iter()
-        .any(|word| OWN.contains(&word.as_str()))
+    has_any(words, &OWN)
 }
 
 /// Whether the stem only says how many things are meant, or whose.

@@ -67,8 +67,10 @@ impl Form<'_> {
                         .map_or_else(|| values_of(other), str::to_owned),
                 );
                 let is_said = |stem: &&String| stems.contains(*stem);
-                let says_anything =
-                    !choices(field).is_empty() || !own.is_subset(&self.action.vocabulary);
+                let of_the_work = own.intersection(&self.errand.field_of_work()).count();
+                let only_frames = !is_required && 2 * of_the_work > own.len();
+                let says_anything = !choices(field).is_empty()
+                    || !own.is_subset(&self.action.vocabulary) && !only_frames;
                 says_anything && 2 * own.iter().filter(is_said).count() > own.len()
             }
         }

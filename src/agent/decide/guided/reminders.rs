@@ -1,0 +1,128 @@
+//! Finds the reminders that some words mean. A model would guess an id, and move or cancel another.
+
+use itertools::Itertools;
+use jiff::{Timestamp, ZonedDateTime};
+
+use super::{
+    english,
+    server::which::{self, Stems},
+};
+use crate::{
+    agent::{context::last_exchange::LastExchange, decide::attempt::Attempt, error::RunError},
+    domain::{
+        message::ToolCall,
+        schedule::{Schedule, StoredSchedule},
+        tool_names,
+    },
+    tools::{guidance::REMINDING, schedule},
+    util::text::terms,
+    when,
+};
+
+const NONE_FITS: &str = "I found no reminder like that, so I did nothing.";
+const MAX_OPTIONS: usize = 8;
+
+/// Whether the call is about a reminder or a job that exists.
+pub fn needs_an_id(call: &ToolCall) -> bool {
+    let action = call.arguments["action"].as_str();
+    call.name == tool_names::SCHEDULE && matches!(action, Some("change" | "cancel"))
+}
+
+/// The call once for each that is meant, or else what to tell the person.
+pub async fn with_ids(
+    attempt: &Attempt<'_>,
+    call: &ToolCall,
+    words: &str,
+) -> Result<Result<Vec<ToolCall>, String>, RunError> {
+    let agent_run = attempt.agent_run;
+    let all = schedule::listed(&agent_run.context).await?;
+    let search = Search {
+        words: &format!("{words} {}", english::of(&attempt.connection, words).await?),
+        last: LastExchange::of(agent_run).await?,
+        now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
+        gives_a_new_time: !call.arguments["when"].is_null(),
+    };
+    let meant = search.among(&all);
+    if meant.is_empty() {
+        return Ok(Err(NONE_FITS.to_owned()));
+    }
+    if meant.len() > 1 && !which::says_all(search.words) {
+        let options = meant.iter().take(MAX_OPTIONS);
+        let options = options.map(|one| schedule::describe(one)).join("\n");
+        return Ok(Err(format!("Which one do you mean?\n{options}")));
+    }
+    let with_id = |one: &&StoredSchedule| {
+        let mut arguments = call.arguments.clone();
+        arguments["id"] = one.id.into();
+        attempt.fit_to_store(ToolCall::new(&call.name, arguments))
+    };
+    Ok(Ok(meant.iter().map(with_id).collect()))
+}
+
+struct Search<'a> {
+    /// The person's own, and those in English.
+    words: &'a str,
+    last: Option<LastExchange>,
+    now: ZonedDateTime,
+    /// Otherwise a time in the words says which one is meant.
+    gives_a_new_time: bool,
+}
+
+impl Search<'_> {
+    /// By its number, by its text, as the one just spoken of, or by its time.
+    fn among<'s>(&self, all: &'s [StoredSchedule]) -> Vec<&'s StoredSchedule> {
+        let is_numbered =
+            |one: &&StoredSchedule| terms::stands_in(self.words, &format!("#{}", one.id));
+        let numbered = all.iter().filter(is_numbered).collect_vec();
+        if !numbered.is_empty() {
+            return numbered;
+        }
+        let naming = self.naming_words();
+        let named = sharing_most(all, &naming);
+        if !named.is_empty() {
+            return named;
+        }
+        let refers_back = which::refers_back(self.words);
+        if let Some(last) = self.last.as_ref().filter(|_| refers_back) {
+            let spoken_of = sharing_most(all, &which::stems(&last.message));
+            if !spoken_of.is_empty() {
+                return spoken_of;
+            }
+        }
+        if !naming.is_empty() && !refers_back {
+            return Vec::new();
+        }
+        all.iter().filter(|one| self.fits_the_time(one)).collect()
+    }
+
+    /// Without the verb, the times, and the words for reminders as such.
+    fn naming_words(&self) -> Stems {
+        let mentions = when::mentions(self.words, &self.now);
+        let times = mentions.iter().map(|it| it.words.as_str());
+        let framing = which::stems(&times.chain([REMINDING.description]).join(" "));
+        let after_the_verb = terms::of_subject(self.words).into_iter().skip(1);
+        after_the_verb
+            .filter(|stem| !framing.contains(stem) && !which::only_selects(stem))
+            .collect()
+    }
+
+    fn fits_the_time(&self, one: &StoredSchedule) -> bool {
+        let due = one.next.to_zoned_datetime(self.now.time_zone().clone());
+        let fits = |mention: &when::Mention| {
+            (!mention.has_day || mention.moment.date() == due.date())
+                && (!mention.has_time || mention.moment.time() == due.time())
+        };
+        self.gives_a_new_time || when::mentions(self.words, &self.now).iter().all(fits)
+    }
+}
+
+/// Empty if no text has any of the stems.
+fn sharing_most<'s>(all: &'s [StoredSchedule], stems: &Stems) -> Vec<&'s StoredSchedule> {
+    let shared = |one: &&StoredSchedule| {
+        let (Schedule::Chat { text, .. } | Schedule::File { name: text, .. }) = &one.schedule;
+        which::stems(text).intersection(stems).count()
+    };
+    all.iter()
+        .filter(|one| shared(one) > 0)
+        .max_set_by_key(shared)
+}
