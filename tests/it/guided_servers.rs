@@ -438,7 +438,7 @@ fn a_native_model_that_gives_up_after_a_guess_is_guided_to_the_known_thing() {
         .script("gardener", [guess, say("There is no such pump.")]);
     home.ask("Switch off the well pump.")
         .has("Done: switch off “Well pump”.")
-        .has("could not halt")
+        .lacks("could not")
         .lacks("no such pump");
     assert_eq!(
         changes(&server)[1..],

@@ -169,7 +169,17 @@ impl Deed<'_> {
     /// oven, so a change that reached its server must be made again as it was.
     fn is_made_good(&self, later_steps: &[Step]) -> bool {
         let call = self.call;
+        let is_read_anew = later_steps
+            .iter()
+            .any(|it| matches!(it, Step::Reading { .. }));
+        let server = call.name.split("__").nth(1);
         let is_same_work = |other: &ToolCall| match self.effect() {
+            // Guided mode has taken the whole task over from a guess, and tells its own failures.
+            Some(Effect::Remote { .. })
+                if is_read_anew && self.result.is_some_and(|it| it.sent.is_some()) =>
+            {
+                other.name.split("__").nth(1) == server
+            }
             None if self.result.is_some_and(|result| result.wording.is_none()) => true,
             Some(Effect::Remote { read_only: false } | Effect::Shell) if self.was_started => {
                 other.same_as(call)

@@ -20,6 +20,7 @@ use crate::{
         effect::Effect,
         message::ToolCall,
         step::{self, CallOutcome, CallResult, Step},
+        thing::Thing,
     },
     tools::remote::content,
 };
@@ -78,14 +79,14 @@ async fn has_guessed_at_a_known_thing(
     let agent_run = attempt.agent_run;
     let known = Known::of(agent_run, agent_run.agent(), Freshness::AsItIs).await?;
     let named = which::closest(which::candidates(&known, &attempt.task.words));
-    let is_their_own = |value: &str| {
-        let mut things = named.iter().map(|found| found.thing);
-        things.any(|thing| thing.label == value || thing.row.iter().any(|(_, own)| own == value))
-    };
-    let has_a_guess = |call: &ToolCall| {
+    let keeps_to = |call: &ToolCall, thing: &Thing| {
         let cells = content::row(&call.arguments);
-        cells.iter().any(|(_, value)| !is_their_own(value))
+        let mut values = cells.iter().map(|(_, value)| value);
+        let names_it = |value: &String| thing.label == *value || thing.has_id(value);
+        let is_its_own = |value: &String| thing.row.iter().any(|(_, own)| own == value);
+        values.clone().any(names_it) && values.all(|value| names_it(value) || is_its_own(value))
     };
+    let has_a_guess = |call: &ToolCall| !named.iter().any(|found| keeps_to(call, found.thing));
     let mut failed = step::finished_calls(steps).filter(|(_, it)| it.outcome.is_failure());
     Ok(!named.is_empty() && failed.all(|(call, _)| has_a_guess(call)))
 }
