@@ -8,6 +8,7 @@ pub mod changes;
 mod citations;
 mod claim_words;
 mod claims;
+mod currency;
 mod figures;
 mod markup;
 pub mod no_reply;
@@ -54,8 +55,9 @@ pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, 
         return Ok(verdict);
     }
     if evidence.has_looked() {
-        let seen = evidence.texts(attempt.toolset).chain(evidence.headings());
-        if let Some(remark) = figures::unchecked(&draft.text, seen) {
+        let seen = || evidence.texts(attempt.toolset).chain(evidence.headings());
+        draft.text = currency::as_in_evidence(&draft.text, seen());
+        if let Some(remark) = figures::unchecked(&draft.text, seen()) {
             draft.text = format!("{}\n\n{remark}", draft.text);
         }
     }
