@@ -138,6 +138,22 @@ fn a_condition_is_looked_up_and_decides() {
 }
 
 #[test]
+fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
+    let (home, server) = with_gardener();
+    ask(&home, "if", "If the beans dry out, which bed is next?").has("Plain words");
+    assert!(changes(&server).is_empty());
+
+    let condition = |words| json!({"condition": words});
+    let picked = [
+        json!({}),
+        condition("If the beans are dry"),
+        condition("true"),
+    ];
+    home.model.choose(UNNAMED, picked);
+    ask(&home, "if", "If the beans are dry, water them?").has("Done");
+}
+
+#[test]
 fn parts_run_in_order_and_a_repeat_is_made_again() {
     let (home, server) = with_gardener();
     picks(&home, "first: true");

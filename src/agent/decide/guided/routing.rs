@@ -9,6 +9,7 @@ use super::{
     examples::{self, KINDS},
     handlers::{self, Handler, Work},
     hints::{self, Hint},
+    joints,
     reading::own_words,
     routes,
     server::which,
@@ -17,7 +18,10 @@ use super::{
 use crate::{
     agent::{
         context::{
-            last_exchange::LastExchange, lessons::Lessons, on_demand::Sum, prefetch::mentions,
+            last_exchange::LastExchange,
+            lessons::Lessons,
+            on_demand::Sum,
+            prefetch::{mentions, wording::Inquiry},
         },
         decide::{attempt::Attempt, decision},
         error::RunError,
@@ -167,10 +171,12 @@ impl<'a> Router<'a> {
         };
         let handler = self.handlers.iter().find(|it| choice["to"] == *it.name);
         let kind = KINDS.iter().find(|(_, name, _)| choice["kind"] == *name);
-        Ok((
-            handler.unwrap_or(chat),
-            kind.map_or(Kind::Question, |(kind, ..)| *kind),
-        ))
+        let kind = match kind {
+            Some((Kind::Conditional, ..)) if supposes(routed.english) => Kind::Question,
+            Some((kind, ..)) => *kind,
+            None => Kind::Question,
+        };
+        Ok((handler.unwrap_or(chat), kind))
     }
 
     /// A small model would try to feed the cat with a shell command. So words that name neither a
@@ -207,8 +213,10 @@ impl<'a> Router<'a> {
             Kind::Question if handler.is_catch_all() && !self.attached_names().is_empty() => true,
             // Dates need neither a calendar nor the web to be counted.
             Kind::Question if hints.is_empty() && counts_days() => true,
-            // The web knows nothing of the owner's own affairs.
-            Kind::Question if handler.searches_the_web() => {
+            // The web knows nothing of the owner's own affairs, and a server little of what would be.
+            Kind::Question
+                if handler.searches_the_web() || hints.is_empty() && supposes(routed.english) =>
+            {
                 titles::picked(self.attempt, own_words(words))
                     .await?
                     .is_some()
@@ -281,4 +289,15 @@ impl<'a> Router<'a> {
         }
         names
     }
+}
+
+/// Whether the words set a scene and then ask about it, with nothing to be done.
+fn supposes(words: &str) -> bool {
+    let is_question = |words| Inquiry::of(words).is_some_and(|it| it.is_question());
+    let Some((scene, rest)) = joints::cuts(words).pop() else {
+        return false;
+    };
+    // A question mark alone may soften an order.
+    let opens_by_asking = is_question(rest.trim_end_matches('?'));
+    is_question(words) && opens_by_asking && !is_question(scene)
 }
