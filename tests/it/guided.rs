@@ -179,6 +179,25 @@ fn a_reminder_is_moved_and_its_follow_up_is_known_for_one() {
 }
 
 #[test]
+fn the_last_reminder_made_again_is_moved_unless_one_more_is_wanted() {
+    for (label, times) in [("instead", 1), ("as_well", 2)] {
+        let home = guided_home();
+        picks(&home, json!({"message": label}));
+        let choices = [
+            route("reminder"),
+            act("remind", "{text: stretch, when: 9 March 2041 9am}"),
+            route("reminder"),
+            act("remind", "{text: Stretch, when: 10 March 2041 9am}"),
+        ];
+        home.model.choose(MAIN, choices);
+        home.pipe(&["chat"], "Ping me to stretch.\nA day later.\n")
+            .ok();
+        let listed = home.cli(&["schedules"]).out;
+        assert_eq!(listed.has("2041-03-10").matches("2041-03").count(), times);
+    }
+}
+
+#[test]
 fn a_request_that_nobody_can_do_schedules_nothing() {
     let home = guided_home();
     picks(&home, "plan: different");

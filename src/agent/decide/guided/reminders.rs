@@ -2,13 +2,18 @@
 
 use itertools::Itertools;
 use jiff::{Timestamp, ZonedDateTime};
+use serde_json::json;
 
 use super::{
     english,
     server::which::{self, Stems},
 };
 use crate::{
-    agent::{context::last_exchange::LastExchange, decide::attempt::Attempt, error::RunError},
+    agent::{
+        context::last_exchange::LastExchange,
+        decide::{attempt::Attempt, decision::Classifier},
+        error::RunError,
+    },
     domain::{
         message::ToolCall,
         schedule::{Schedule, StoredSchedule},
@@ -21,6 +26,55 @@ use crate::{
 
 const NONE_FITS: &str = "I found no reminder like that, so I did nothing.";
 const MAX_OPTIONS: usize = 8;
+
+const INSTEAD: &str = "instead";
+const NEW_TIME: Classifier = Classifier {
+    name: "Another time, or one more",
+    subject: "message",
+    labels: &[
+        (INSTEAD, "the new time takes the place of the old one"),
+        ("as_well", "the old time stays, and one more is wanted"),
+    ],
+    examples: &[
+        ("No, make that noon.", INSTEAD),
+        ("And once more in the evening.", "as_well"),
+        ("Push that back to June.", INSTEAD),
+        ("Same for Tuesday.", "as_well"),
+        ("Lieber erst morgen.", INSTEAD),
+        ("Tell Ann too, at five.", "as_well"),
+    ],
+};
+
+/// A small model repeats its last call with the new time, which would leave two reminders. Such a
+/// call becomes a move, unless the words ask for one more.
+pub async fn without_a_twin(
+    attempt: &Attempt<'_>,
+    call: ToolCall,
+    words: &str,
+) -> Result<ToolCall, RunError> {
+    let text = call.arguments["text"].as_str().unwrap_or_default();
+    let stems = which::stems(text);
+    if call.name != tool_names::SCHEDULE || needs_an_id(&call) || stems.is_empty() {
+        return Ok(call);
+    }
+    let last = LastExchange::of(attempt.agent_run).await?;
+    if !last.is_some_and(|last| stems.is_subset(&which::stems(&last.message))) {
+        return Ok(call);
+    }
+    let all = schedule::listed(&attempt.agent_run.context).await?;
+    let Some(twin) = all
+        .iter()
+        .filter(|one| stems_of(one) == stems)
+        .max_by_key(|one| one.id)
+    else {
+        return Ok(call);
+    };
+    if NEW_TIME.label(&attempt.connection, words).await? != Some(INSTEAD) {
+        return Ok(call);
+    }
+    let moving = json!({"action": "change", "id": twin.id, "when": call.arguments["when"]});
+    Ok(attempt.fit_to_store(ToolCall::new(&call.name, moving)))
+}
 
 /// Whether the call is about a reminder or a job that exists.
 pub fn needs_an_id(call: &ToolCall) -> bool {
@@ -118,11 +172,13 @@ impl Search<'_> {
 
 /// Empty if no text has any of the stems.
 fn sharing_most<'s>(all: &'s [StoredSchedule], stems: &Stems) -> Vec<&'s StoredSchedule> {
-    let shared = |one: &&StoredSchedule| {
-        let (Schedule::Chat { text, .. } | Schedule::File { name: text, .. }) = &one.schedule;
-        which::stems(text).intersection(stems).count()
-    };
+    let shared = |one: &&StoredSchedule| stems_of(one).intersection(stems).count();
     all.iter()
         .filter(|one| shared(one) > 0)
         .max_set_by_key(shared)
+}
+
+fn stems_of(one: &StoredSchedule) -> Stems {
+    let (Schedule::Chat { text, .. } | Schedule::File { name: text, .. }) = &one.schedule;
+    which::stems(text)
 }

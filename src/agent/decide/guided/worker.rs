@@ -106,8 +106,8 @@ pub(super) async fn next(
         return Ok(Next::Unfit);
     }
     let mut calls = worker.new_calls(chosen);
+    let words = reading::own_words(&progress.part.words);
     if let Some(position) = calls.iter().position(reminders::needs_an_id) {
-        let words = reading::own_words(&progress.part.words);
         let with_ids = match reminders::with_ids(attempt, &calls[position], words).await? {
             Ok(with_ids) => with_ids,
             Err(words) => return Ok(Next::Said(words)),
@@ -115,6 +115,8 @@ pub(super) async fn next(
         calls.retain(|call| !reminders::needs_an_id(call));
         calls.splice(position..position, with_ids);
         calls.retain(|call| !repeats::was_made(progress.steps, call));
+    } else if let [call] = &mut calls[..] {
+        *call = reminders::without_a_twin(attempt, call.clone(), words).await?;
     }
     if calls.is_empty() {
         return Ok(compose::of_calls(progress));
