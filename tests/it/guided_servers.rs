@@ -108,7 +108,7 @@ fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
     home.model
         .last("gardener")
         .news()
-        .has("“Runner beans”: keeper olive, state dry")
+        .has("“Runner beans”: keeper olive, state dry, sown true")
         .lacks("tomatoes")
         .lacks("85");
     assert!(changes(&server).is_empty());

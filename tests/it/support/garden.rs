@@ -24,9 +24,9 @@ pub fn answering(name: &str, properties: impl Yaml, result: &Value) -> Value {
 
 pub fn tools() -> Vec<Value> {
     let beds = json!([
-        {"id": 71, "title": "North tomatoes", "keeper": "olive", "state": "dry", "rows": 2},
-        {"id": 72, "title": "South tomatoes", "keeper": "milo", "state": "wet", "rows": 2},
-        {"id": 85, "title": "Runner beans", "keeper": "olive", "state": "dry", "rows": 2},
+        {"id": 71, "title": "North tomatoes", "keeper": "olive", "state": "dry", "rows": 2, "sown": true},
+        {"id": 72, "title": "South tomatoes", "keeper": "milo", "state": "wet", "rows": 2, "sown": true},
+        {"id": 85, "title": "Runner beans", "keeper": "olive", "state": "dry", "rows": 2, "sown": true},
     ]);
     let mut list = answering("list_beds", "", &beds);
     list["annotations"] = json!({"readOnlyHint": true});

@@ -141,15 +141,17 @@ fn odd_ones(matches: &[Match]) -> Option<String> {
     ))
 }
 
-/// Without ids, and without numbers and flags that all rows share.
+/// Without ids, and without what all rows share, unless that says how they stand.
 fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
     let is_noise = |cell: &(String, String)| {
         let is_shared = all.len() > 2 && all.iter().all(|other| other.row.contains(cell));
+        let is_state = ["state", "status"].contains(&cell.0.to_lowercase().as_str())
+            || cell.1.parse::<bool>().is_ok();
         naming::is_identifying(&cell.0)
             || !naming::sort_in(&cell.0).is_empty()
             || cell.1.trim_start_matches('/') == thing.label
             || cell.1 == thing.noun
-            || is_shared && !["state", "status"].contains(&cell.0.to_lowercase().as_str())
+            || is_shared && !is_state
     };
     let cells = thing
         .row
