@@ -23,7 +23,7 @@ pub fn many_tools_and_things(report: &mut Report) {
         let home = Home::new();
         let worked = json!({"success": true});
         let mut tools = vec![
-            listing(5000, 0),
+            listing(5000, 1),
             answering("open_valve", "valve_id: {type: integer}", &worked),
         ];
         tools.extend((2..2000).map(|number| {
