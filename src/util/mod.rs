@@ -2,6 +2,7 @@
 
 pub mod coerce;
 pub mod files;
+pub mod heap;
 pub mod json;
 pub mod keyed_workers;
 pub mod listeners;

@@ -38,7 +38,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::{
     config::{self, Config, SettingsError},
     frontends::{discord::LoginError, http::ListenError},
-    util::{logging, time},
+    util::{heap, logging, time},
 };
 
 /// Starting again will not help until the owner has changed something.
@@ -140,6 +140,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run_to_end(cli: Cli) -> Result<ExitCode> {
+    heap::share_among_threads();
     // One thread is plenty for waiting on models.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
