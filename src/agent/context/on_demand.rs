@@ -56,6 +56,11 @@ impl Sum {
     }
 
     fn at(now: &ZonedDateTime, words: &str) -> Option<Self> {
+        let counts_days = asks_for_days(words);
+        // Looking for times is what takes longest before a plain message reaches the model.
+        if !counts_days && !has_two_numbers(words) {
+            return None;
+        }
         let mentions = when::mentions(words, now);
         // "At 12.30" is as likely a price.
         let rest = mentions
@@ -63,14 +68,6 @@ impl Sum {
             .filter(|it| it.has_day || !it.words.contains('.'))
             .fold(words.to_owned(), |rest, it| rest.replace(&it.words, " "));
         let stems = terms::of_text(&rest);
-        let counts_days = stems
-            .iter()
-            .tuple_windows()
-            .any(|(how, much)| how == "how" && much == "long")
-            || stems
-                .iter()
-                .tuple_windows()
-                .any(|(many, unit)| many == "mani" && ["day", "week"].contains(&unit.as_str()));
         let days = mentions
             .iter()
             .filter(|it| it.has_day)
@@ -85,14 +82,22 @@ impl Sum {
             {
                 Some(Self::Days(only.min(now.date()), only.max(now.date())))
             }
-            _ => {
-                let is_number = |word: &&str| {
-                    word.trim_start_matches(|c: char| !c.is_alphanumeric())
-                        .starts_with(|c: char| c.is_ascii_digit())
-                };
-                let numbers = rest.split([' ', '+', '*', '/']).filter(is_number).count();
-                (numbers >= 2).then_some(Self::OfNumbers)
-            }
+            _ => has_two_numbers(&rest).then_some(Self::OfNumbers),
         }
     }
+}
+
+fn asks_for_days(words: &str) -> bool {
+    let pairs = [("how", "long"), ("mani", "day"), ("mani", "week")];
+    let stems = terms::of_text(words);
+    let mut said = stems.iter().map(String::as_str).tuple_windows();
+    said.any(|pair| pairs.contains(&pair))
+}
+
+fn has_two_numbers(words: &str) -> bool {
+    let is_number = |word: &&str| {
+        word.trim_start_matches(|c: char| !c.is_alphanumeric())
+            .starts_with(|c: char| c.is_ascii_digit())
+    };
+    words.split([' ', '+', '*', '/']).filter(is_number).count() >= 2
 }
