@@ -93,10 +93,9 @@ fn without_function_words(query: &str) -> (Vec<SearchWord>, bool) {
     });
     let query = normalized(query);
     let mut words = split_query(&UNSPACED_FUNCTION_WORD.replace_all(&query, " "));
-    let language = function_words_among(&words);
-    let function_words: HashSet<&str> = language.split_whitespace().collect();
-    words.retain(|word| !function_words.contains(word.text.as_str()));
-    (words, language == function_words::ENGLISH)
+    let language = language_of(&words);
+    words.retain(|word| !language.has(word));
+    (words, language.is_english)
 }
 
 /// Like `of_query`, with nothing left out.
@@ -199,15 +198,31 @@ fn split_query(query: &str) -> Vec<SearchWord> {
     words
 }
 
-/// Those of the language that has most of these words. Among equals that is English.
-fn function_words_among(words: &[SearchWord]) -> &'static str {
-    let present: HashSet<&str> = words.iter().map(|word| word.text.as_str()).collect();
-    let count = |list: &&str| {
-        let listed = list.split_whitespace();
-        listed.filter(|word| present.contains(word)).count()
-    };
-    let languages = function_words::BY_LANGUAGE.into_iter().rev();
-    languages.max_by_key(count).unwrap_or_default()
+/// One language, known by its function words.
+struct Language {
+    function_words: HashSet<&'static str>,
+    is_english: bool,
+}
+
+impl Language {
+    fn has(&self, word: &SearchWord) -> bool {
+        self.function_words.contains(word.text.as_str())
+    }
+}
+
+/// The one that has most of these words. Among equals that is English.
+fn language_of(words: &[SearchWord]) -> &'static Language {
+    static LANGUAGES: LazyLock<Vec<Language>> = LazyLock::new(|| {
+        let language = |list: &'static str| Language {
+            function_words: list.split_whitespace().collect(),
+            is_english: list == function_words::ENGLISH,
+        };
+        function_words::BY_LANGUAGE.map(language).into()
+    });
+    let present = words.iter().unique_by(|word| &word.text).collect_vec();
+    let count = |language: &&Language| present.iter().filter(|word| language.has(word)).count();
+    let most = LANGUAGES.iter().rev().max_by_key(count);
+    most.expect("there are languages")
 }
 
 fn without_ending(word: SearchWord, is_english: bool) -> SearchWord {

@@ -195,15 +195,17 @@ impl Handler {
     /// Adds what these tools do to its description, and some of their first sentences as examples.
     fn with_tools(mut self, all: &RemoteTools, tools: &[&OfferedTool]) -> Self {
         // It is about what its description names, and then about what it has most tools for.
-        let noun = |tool: &OfferedTool| naming::noun(&tool.spec.name);
-        let counts = tools.iter().map(|tool| noun(tool)).counts();
+        let nouns = tools.iter().map(|tool| naming::noun(&tool.spec.name));
+        let nouns = nouns.collect_vec();
+        let counts = nouns.iter().counts();
         let described = terms::of_text(&self.description);
-        let rank = |noun: String| (described.contains(&terms::stem(&noun)), counts[&noun]);
-        let is_its_own = |tool: &&&OfferedTool| tools.len() <= 2 || noun(tool) != "resource";
+        let rank = |noun: &String| (described.contains(&terms::stem(noun)), counts[noun]);
         let tools = tools
             .iter()
-            .filter(is_its_own)
-            .sorted_by_key(|tool| std::cmp::Reverse(rank(noun(tool))))
+            .zip(&nouns)
+            .filter(|(_, noun)| tools.len() <= 2 || *noun != "resource")
+            .sorted_by_cached_key(|(_, noun)| std::cmp::Reverse(rank(noun)))
+            .map(|(tool, _)| tool)
             .collect_vec();
         let actions = tools
             .iter()
