@@ -89,7 +89,7 @@ fn as_numbers(cells: &[&Cell], usual_mark: DecimalMark) -> Reading {
     if marks[0] != usual_mark {
         marks.reverse();
     }
-    let contest = Contest::hold(cells, marks, numbers::parse);
+    let contest = Contest::hold(texts(cells), marks, numbers::parse);
     if contest.alone[1] > contest.alone[0] {
         marks.reverse();
     }
@@ -159,7 +159,8 @@ fn as_counted_days(name: &str, numbers: &Reading) -> Option<Reading> {
 
 /// Dates that could be read in two ways are not guessed at. The error says so.
 fn as_dates(cells: &[&Cell]) -> Result<Reading, String> {
-    let contest = Contest::hold(cells, [Order::DayFirst, Order::MonthFirst], dates::parse);
+    let doubtful = texts(cells).filter(|text| !dates::starts_with_year(text));
+    let contest = Contest::hold(doubtful, [Order::DayFirst, Order::MonthFirst], dates::parse);
     if let Some(text) = contest.unsettled() {
         return Err(format!(
             "has ambiguous dates, such as {text}: the day or the month could be first. They are \
@@ -194,13 +195,13 @@ fn as_dates(cells: &[&Cell]) -> Result<Reading, String> {
 
 impl<'a> Contest<'a> {
     fn hold<C: Copy, T: PartialEq>(
-        cells: &[&'a Cell],
+        texts: impl Iterator<Item = &'a str>,
         conventions: [C; 2],
         parse: impl Fn(&'a str, C) -> Option<T>,
     ) -> Self {
         let mut alone = [0, 0];
         let mut disputed = None;
-        for text in texts(cells) {
+        for text in texts {
             match conventions.map(|convention| parse(text, convention)) {
                 [Some(_), None] => alone[0] += 1,
                 [None, Some(_)] => alone[1] += 1,

@@ -49,6 +49,11 @@ pub fn parse(text: &str, order: Order) -> Option<String> {
     }
 }
 
+/// Such a date reads alike in either order.
+pub fn starts_with_year(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_digit).count() == 4
+}
+
 /// 20260304, or a spreadsheet's count of days between 1982 and 2064, in ISO form.
 pub fn of_number(number: f64) -> Option<String> {
     let date = if (30_000.0..60_000.0).contains(&number) {
