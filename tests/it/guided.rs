@@ -179,19 +179,22 @@ fn a_reminder_is_moved_and_its_follow_up_is_known_for_one() {
 }
 
 #[test]
-fn the_last_reminder_made_again_is_moved_unless_one_more_is_wanted() {
-    for (label, times) in [("instead", 1), ("as_well", 2)] {
+fn a_follow_up_moves_a_reminder_or_adds_one_whichever_call_the_model_repeats() {
+    let again = act("remind", "{text: Stretch, when: 10 March 2041 9am}");
+    let moving = act("move_reminder", "{when: 9 March 2041 9am}");
+    for (call, label, times) in [
+        (&again, "instead", 1),
+        (&again, "as_well", 2),
+        (&moving, "instead", 1),
+        (&moving, "as_well", 2),
+    ] {
         let home = guided_home();
         picks(&home, json!({"message": label}));
-        let choices = [
-            route("reminder"),
-            act("remind", "{text: stretch, when: 9 March 2041 9am}"),
-            route("reminder"),
-            act("remind", "{text: Stretch, when: 10 March 2041 9am}"),
-        ];
+        let first = act("remind", "{text: stretch, when: 9 March 2041 9am}");
+        let choices = [route("reminder"), first, route("reminder"), call.clone()];
         home.model.choose(MAIN, choices);
-        home.pipe(&["chat"], "Ping me to stretch.\nA day later.\n")
-            .ok();
+        let messages = "Ping me to stretch 9 March 2041 9am\nSet it for 10 March 2041 9am\n";
+        home.pipe(&["chat"], messages).ok();
         let listed = home.cli(&["schedules"]).out;
         assert_eq!(listed.has("2041-03-10").matches("2041-03").count(), times);
     }

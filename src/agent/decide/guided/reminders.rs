@@ -28,52 +28,72 @@ const NONE_FITS: &str = "I found no reminder like that, so I did nothing.";
 const MAX_OPTIONS: usize = 8;
 
 const INSTEAD: &str = "instead";
+const AS_WELL: &str = "as_well";
 const NEW_TIME: Classifier = Classifier {
     name: "Another time, or one more",
     subject: "message",
     labels: &[
         (INSTEAD, "the new time takes the place of the old one"),
-        ("as_well", "the old time stays, and one more is wanted"),
+        (AS_WELL, "the old time stays, and one more is wanted"),
     ],
     examples: &[
         ("No, make that noon.", INSTEAD),
-        ("And once more in the evening.", "as_well"),
+        ("And once more in the evening.", AS_WELL),
         ("Push that back to June.", INSTEAD),
-        ("Same for Tuesday.", "as_well"),
+        ("Same for Tuesday.", AS_WELL),
         ("Lieber erst morgen.", INSTEAD),
-        ("Tell Ann too, at five.", "as_well"),
+        ("Tell Ann too, at five.", AS_WELL),
     ],
 };
 
-/// A small model repeats its last call with the new time, which would leave two reminders. Such a
-/// call becomes a move, unless the words ask for one more.
-pub async fn without_a_twin(
+/// In a follow-up a small model repeats its last call, whether a move or one more reminder is
+/// wanted, and may repeat its time too. So that is asked by itself.
+pub async fn as_follow_up(
     attempt: &Attempt<'_>,
-    call: ToolCall,
+    mut call: ToolCall,
     words: &str,
 ) -> Result<ToolCall, RunError> {
-    let text = call.arguments["text"].as_str().unwrap_or_default();
-    let stems = which::stems(text);
-    if call.name != tool_names::SCHEDULE || needs_an_id(&call) || stems.is_empty() {
+    let agent_run = attempt.agent_run;
+    let time = call.arguments["when"].as_str().unwrap_or_default();
+    if call.name != tool_names::SCHEDULE || time.is_empty() {
         return Ok(call);
     }
-    let last = LastExchange::of(attempt.agent_run).await?;
-    if !last.is_some_and(|last| stems.is_subset(&which::stems(&last.message))) {
-        return Ok(call);
-    }
-    let all = schedule::listed(&attempt.agent_run.context).await?;
-    let Some(twin) = all
-        .iter()
-        .filter(|one| stems_of(one) == stems)
-        .max_by_key(|one| one.id)
-    else {
+    let Some(last) = LastExchange::of(agent_run).await? else {
         return Ok(call);
     };
-    if NEW_TIME.label(&attempt.connection, words).await? != Some(INSTEAD) {
+    let now = Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone());
+    if terms::stands_in(&last.message, time)
+        && !terms::stands_in(words, time)
+        && let [only] = &when::mentions(words, &now)[..]
+        && only.has_day
+        && only.has_time
+    {
+        call.arguments["when"] = only.words.as_str().into();
+    }
+
+    let is_move = needs_an_id(&call);
+    let stems = which::stems(call.arguments["text"].as_str().unwrap_or_default());
+    let is_made_again = !stems.is_empty() && stems.is_subset(&which::stems(&last.message));
+    if !is_move && !is_made_again {
         return Ok(call);
     }
-    let moving = json!({"action": "change", "id": twin.id, "when": call.arguments["when"]});
-    Ok(attempt.fit_to_store(ToolCall::new(&call.name, moving)))
+    let is_it = |one: &&StoredSchedule| call.arguments["id"] == one.id || stems_of(one) == stems;
+    let all = schedule::listed(&agent_run.context).await?;
+    let Some(earlier) = all.iter().filter(is_it).max_by_key(|one| one.id) else {
+        return Ok(call);
+    };
+    let time = &call.arguments["when"];
+    let label = NEW_TIME.label(&attempt.connection, words).await?;
+    let arguments = match (label, &earlier.schedule) {
+        (Some(INSTEAD), _) if !is_move => {
+            json!({"action": "change", "id": earlier.id, "when": time})
+        }
+        (Some(AS_WELL), Schedule::Chat { text, job, .. }) if is_move => {
+            json!({"action": if *job { "job" } else { "remind" }, "text": text, "when": time})
+        }
+        _ => return Ok(call),
+    };
+    Ok(attempt.fit_to_store(ToolCall::new(&call.name, arguments)))
 }
 
 /// Whether the call is about a reminder or a job that exists.

@@ -115,8 +115,9 @@ pub(super) async fn next(
         calls.retain(|call| !reminders::needs_an_id(call));
         calls.splice(position..position, with_ids);
         calls.retain(|call| !repeats::was_made(progress.steps, call));
-    } else if let [call] = &mut calls[..] {
-        *call = reminders::without_a_twin(attempt, call.clone(), words).await?;
+    }
+    if let [call] = &mut calls[..] {
+        *call = reminders::as_follow_up(attempt, call.clone(), words).await?;
     }
     if calls.is_empty() {
         return Ok(compose::of_calls(progress));
