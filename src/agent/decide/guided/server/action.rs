@@ -224,8 +224,9 @@ pub(super) async fn pick<'a>(
     let verb = terms::of_text(words).into_iter().next();
     let said = &own_words | &nouns;
     narrow(&mut actions, |action| {
-        let mut names = action.names().map(terms::of_action);
-        names.any(|name| name.first() == verb.as_ref() && name.iter().all(|it| said.contains(it)))
+        let mut wordings = action.names().map(terms::of_action);
+        wordings
+            .any(|name| name.first() == verb.as_ref() && name.iter().all(|it| said.contains(it)))
     });
     keep_the_best_worded(&mut actions, is_all_explained);
 
