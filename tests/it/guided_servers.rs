@@ -109,6 +109,7 @@ fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
         .last("gardener")
         .news()
         .has("“Runner beans”: keeper olive, state dry, sown true")
+        .has("“Runner beans” is dry.")
         .lacks("tomatoes")
         .lacks("85");
     assert!(changes(&server).is_empty());

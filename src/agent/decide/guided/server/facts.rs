@@ -114,16 +114,20 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
         .iter()
         .take(MAX_ROWS)
         .map(|found| line(errand, found.thing, all));
-    let shown = rows.chain(odd_ones(&matches)).join("\n");
+    let shown = rows.chain(states_in_words(&matches)).join("\n");
     match matches.len().saturating_sub(MAX_ROWS) {
         0 => shown,
         more => format!("{shown}\n({more} more are left out.)"),
     }
 }
 
-/// A small model overlooks the one row whose state is not like the others'.
-fn odd_ones(matches: &[Match]) -> Option<String> {
+/// A small model overlooks a state among a row's other fields, and the one row whose state is not
+/// like the others'.
+fn states_in_words(matches: &[Match]) -> Option<String> {
     let state = |found: &Match<'_>| slots::field(found.thing, "state").map(str::to_owned);
+    if let [only] = matches {
+        return Some(format!("“{}” is {}.", only.thing.label, state(only)?));
+    }
     let counts = matches.iter().map(state).counts();
     let (usual, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
     let usual = usual.filter(|_| count < matches.len() && 3 * count > 2 * matches.len())?;
