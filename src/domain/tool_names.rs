@@ -1,5 +1,7 @@
 //! The names of tools.
 
+use itertools::Itertools;
+
 pub const AGENT: &str = "Agent";
 pub const ASK_USER_QUESTION: &str = "AskUserQuestion";
 pub const BASH: &str = "Bash";
@@ -50,7 +52,7 @@ pub const LEAN: [&str; 5] = [READ, SEARCH_DOCUMENTS, SKILL, WEB_FETCH, WEB_SEARC
 /// The tools that every agent may have, since they only help it to use its others.
 pub const COMPANIONS: [&str; 3] = [ASK_USER_QUESTION, FIND_HELP, SHOW_MORE];
 /// The tools that can always be called, but that no request pays for unless it needs them.
-pub const ON_DEMAND: [&str; 3] = [QUERY_TABLE, CALCULATE, SUMMARIZE];
+pub const ON_DEMAND: [&str; 4] = [QUERY_TABLE, CALCULATE, SUMMARIZE, SHOW_MORE];
 
 pub fn built_ins() -> impl Iterator<Item = &'static str> {
     WORKING
@@ -58,6 +60,7 @@ pub fn built_ins() -> impl Iterator<Item = &'static str> {
         .chain(CONVERSATION)
         .chain(ON_DEMAND)
         .chain(COMPANIONS)
+        .unique()
 }
 
 /// An agent's name as tools spell it. Two names with one spelling clash.

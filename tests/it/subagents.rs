@@ -220,7 +220,7 @@ fn its_own_servers_join_its_list_unless_the_list_picks_from_them() {
     entry.as_object_mut().unwrap().remove("name");
     home.agent(
         "picky",
-        json!({"tools": ["mcp__own__add"], "mcpServers": {"own": entry}}),
+        json!({"tools": ["mcp__own__add", "AskUserQuestion"], "mcpServers": {"own": entry}}),
     );
     let empty = home.turn_of("empty", &[], []);
     assert!(
@@ -228,12 +228,11 @@ fn its_own_servers_join_its_list_unless_the_list_picks_from_them() {
             && empty
                 .tools()
                 .iter()
-                .all(|tool| tool.starts_with("mcp__own__")
-                    || ["AskUserQuestion", "ShowMore"].contains(tool))
+                .all(|tool| tool.starts_with("mcp__own__"))
     );
     assert_eq!(
         home.turn_of("picky", &[], []).tools(),
-        ["AskUserQuestion", "ShowMore", "mcp__own__add"]
+        ["AskUserQuestion", "mcp__own__add"]
     );
 }
 

@@ -23,6 +23,7 @@ use crate::{
         },
         tools::servers::Servers,
     },
+    domain::tool_names,
     util::{files, secrets::Secrets, text},
 };
 
@@ -118,7 +119,7 @@ impl Addition {
         let fields = serde_yaml::to_string(&json!({
             "name": self.name,
             "description": text::one_line(description),
-            "tools": [],
+            "tools": [tool_names::ASK_USER_QUESTION],
             "mcp_servers": [server],
         }))?;
         Ok(format!("---\n{fields}---\n{prompt}\n"))

@@ -99,8 +99,7 @@ impl<'a> AgentTools<'a> {
         list.deny.extend(disallowed);
         if let Some(tools) = &file.tools {
             list.allow = known.patterns(tools, &at.key("tools"));
-            list.is_spelled_out =
-                own.usable().next().is_none() && !list.lists(tool_names::ASK_USER_QUESTION);
+            list.is_spelled_out = !list.lists(tool_names::ASK_USER_QUESTION);
         } else {
             for tool in tool_names::WORKING {
                 list.grant(tool);

@@ -83,7 +83,7 @@ pub fn pointer(call: &Call, saved: &std::path::Path, lines: usize) -> String {
     let key = file_name.trim_end_matches(&ConversationFiles::given_name(saved));
     let key = key.trim_end_matches('-');
     format!(
-        " For the rest, call {} with result {key}.",
+        " For the rest, call {}(result, find?) with result {key}.",
         tool_names::SHOW_MORE
     )
 }
