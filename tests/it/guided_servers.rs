@@ -155,19 +155,6 @@ fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
 }
 
 #[test]
-fn an_order_that_goes_to_chat_after_another_is_read_again_by_itself() {
-    let (home, _server) = with_gardener();
-    picks(&home, "first: true");
-    let readings = ["gardener", "chat", "reminder"].map(|to| read_as(to, "do"));
-    let reminder = act("remind", "{text: stretch, when: 9 March 2041 9am}");
-    home.model
-        .choose(MAIN, readings.into_iter().chain([reminder]));
-    home.ask("Water the beans and ping me to stretch.")
-        .has("Done");
-    home.cli(&["schedules"]).out.has("stretch");
-}
-
-#[test]
 fn parts_run_in_order_and_a_repeat_is_made_again() {
     let (home, server) = with_gardener();
     picks(&home, "first: true");

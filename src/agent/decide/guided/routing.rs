@@ -110,13 +110,6 @@ impl<'a> Router<'a> {
         }
 
         let (mut handler, mut kind) = self.pick(&routed, |_| true).await?;
-        if self.may_be_misled(handler, kind, &routed) {
-            let alone = Routed {
-                last: None,
-                ..routed
-            };
-            (handler, kind) = self.pick(&alone, |_| true).await?;
-        }
         if self.is_last_resort(handler, &routed).await? {
             (handler, kind) = self.pick(&routed, |it| !it.is_catch_all()).await?;
         }
@@ -184,16 +177,6 @@ impl<'a> Router<'a> {
             None => Kind::Question,
         };
         Ok((handler.unwrap_or(chat), kind))
-    }
-
-    /// Told of another handler's work just before, a small model gives an unrelated order to chat.
-    fn may_be_misled(&self, handler: &Handler, kind: Kind, routed: &Routed) -> bool {
-        let chat = &self.handlers[0].name;
-        let before = routed.last.and_then(|last| last.handler.as_ref());
-        handler.name == *chat
-            && kind == Kind::Request
-            && before.is_some_and(|before| before != chat)
-            && !which::refers_back(routed.english)
     }
 
     /// A small model would try to feed the cat with a shell command. So words that name neither a
