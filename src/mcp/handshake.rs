@@ -88,7 +88,7 @@ impl Handshake<'_> {
                 env,
                 cwd,
             } => {
-                let process = Process::spawn(command, args, env, cwd);
+                let process = Process::spawn(command, args, env, cwd).await;
                 let process = process.map_err(HandshakeError::NotStarted)?;
                 let Some((output, input)) = self.process.insert(process).take_pipes() else {
                     return Err(HandshakeError::NotStarted("it has no pipes.".to_owned()));

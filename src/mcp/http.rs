@@ -264,7 +264,10 @@ impl StreamableHttpClient for Client {
         headers: Headers,
     ) -> Result<(), Error> {
         // No renewal: the process may exit before a rotated refresh token is saved.
-        let token = self.login.as_ref().and_then(Login::stored_access_token);
+        let token = match &self.login {
+            Some(login) => login.stored_access_token().await,
+            None => None,
+        };
         self.http.delete_session(uri, session, token, headers).await
     }
 }

@@ -10,6 +10,7 @@ use tokio::{
 
 use super::stderr::StderrTail;
 use crate::util::{
+    files,
     process::{self, ProcessGroup},
     secrets::Secret,
 };
@@ -25,12 +26,17 @@ pub struct Process {
 
 impl Process {
     /// The error finishes the sentence "it is skipped: …".
-    pub fn spawn(
+    pub async fn spawn(
         program: &str,
         args: &[String],
         env: &BTreeMap<String, Secret>,
         cwd: &Path,
     ) -> Result<Self, String> {
+        // A child dies with the thread that started it, so it starts on this one. A stalled disk
+        // holds up this look instead.
+        let places = [cwd.to_owned(), cwd.join(program)];
+        files::off_thread(move || places.map(|place| place.exists())).await;
+
         let mut command = process::command(program);
         command
             .args(args)

@@ -68,7 +68,7 @@ impl Supervisor {
         let state = State {
             health: Health::Starting,
             listing: Arc::default(),
-            logged_in_at: login.as_ref().and_then(Login::made_at),
+            logged_in_at: None,
             last_failure: None,
         };
         Self {
@@ -88,7 +88,7 @@ impl Supervisor {
     /// Its health, once the first start with the latest login has succeeded or failed.
     pub async fn settled_health(&self) -> Health {
         let mut states = self.state.subscribe();
-        let latest = self.latest_login();
+        let latest = self.latest_login().await;
         let noticed = states.wait_for(|state| state.logged_in_at == latest);
         let _ = timeout(2 * LOGIN_POLL, noticed).await;
         let _ = states
@@ -191,7 +191,7 @@ impl Supervisor {
 
     async fn live_once(&self, stop: &CancellationToken, uptime: &mut Duration) -> Ending {
         let settings = &*self.settings;
-        self.notice_login();
+        self.notice_login().await;
         let opening = Connection::open(settings, self.login.as_ref());
         let (mut connection, listing) = match stop.run_until_cancelled(opening).await {
             Some(Ok(opened)) => opened,
@@ -225,14 +225,14 @@ impl Supervisor {
         if self.login.is_none() {
             return pending().await;
         }
-        while !self.notice_login() {
+        while !self.notice_login().await {
             sleep(LOGIN_POLL).await;
         }
     }
 
     /// Whether the login has changed. If so, callers wait for the start that follows.
-    fn notice_login(&self) -> bool {
-        let latest = self.latest_login();
+    async fn notice_login(&self) -> bool {
+        let latest = self.latest_login().await;
         let has_changed = self.state.borrow().logged_in_at != latest;
         if has_changed {
             self.state.send_modify(|state| {
@@ -243,8 +243,8 @@ impl Supervisor {
         has_changed
     }
 
-    fn latest_login(&self) -> Option<Timestamp> {
-        self.login.as_ref().and_then(Login::made_at)
+    async fn latest_login(&self) -> Option<Timestamp> {
+        self.login.as_ref()?.made_at().await
     }
 
     fn set_health(&self, health: Health) {

@@ -68,7 +68,7 @@ impl PendingLogin {
         let Record {
             grant: mut previous,
             missing_scopes,
-        } = Record::read(&login.file).unwrap_or_default();
+        } = Record::load(&login.file).await.unwrap_or_default();
         // What one authorization server gave means nothing to another, and must not reach it.
         previous.take_if(|grant| !is_same_server(&grant.metadata, &metadata));
 
@@ -154,7 +154,7 @@ impl PendingLogin {
             ..Record::default()
         };
         let _lock = record::lock(&self.login.file).await?;
-        record.write(&self.login.file)
+        record.save(&self.login.file).await
     }
 }
 

@@ -81,28 +81,29 @@ impl Login {
     /// Returns whether there was a login to forget.
     pub async fn forget(&self) -> Result<bool, String> {
         let _lock = record::lock(&self.file).await?;
-        match std::fs::remove_file(&self.file) {
+        match tokio::fs::remove_file(&self.file).await {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
             Err(error) => Err(files::unwritable(&self.file, &error)),
         }
     }
 
-    pub(super) fn made_at(&self) -> Option<Timestamp> {
-        Some(self.grant()?.made_at)
+    pub(super) async fn made_at(&self) -> Option<Timestamp> {
+        Some(self.grant().await?.made_at)
     }
 
-    pub(super) fn stored_access_token(&self) -> Option<String> {
-        self.grant()?.access_token()
+    pub(super) async fn stored_access_token(&self) -> Option<String> {
+        self.grant().await?.access_token()
     }
 
-    fn grant(&self) -> Option<Grant> {
-        Record::read(&self.file).ok()?.grant
+    async fn grant(&self) -> Option<Grant> {
+        Record::load(&self.file).await.ok()?.grant
     }
 
     /// The token to send, renewed first if it is about to expire.
     pub(super) async fn access_token(&self) -> Result<Option<String>, AuthError> {
-        let record = Record::read(&self.file).map_err(AuthError::CredentialStoreError)?;
+        let record = Record::load(&self.file).await;
+        let record = record.map_err(AuthError::CredentialStoreError)?;
         let Some(grant) = record.grant else {
             return Ok(None);
         };
@@ -137,7 +138,7 @@ impl Login {
     async fn renew_under_lock(&self, stale: &str) -> Result<Option<String>, AuthError> {
         let unusable = AuthError::CredentialStoreError;
         let _lock = record::lock(&self.file).await.map_err(unusable)?;
-        let mut record = Record::read(&self.file).map_err(unusable)?;
+        let mut record = Record::load(&self.file).await.map_err(unusable)?;
         let Some(grant) = &mut record.grant else {
             return Ok(None);
         };
@@ -157,7 +158,7 @@ impl Login {
             Err(error) => return Err(error),
         }
         let fresh = grant.access_token();
-        record.write(&self.file).map_err(unusable)?;
+        record.save(&self.file).await.map_err(unusable)?;
         Ok(fresh)
     }
 
@@ -183,10 +184,10 @@ impl Login {
     pub(super) async fn note_missing_scopes(&self, scopes: &str) {
         let noting = async {
             let _lock = record::lock(&self.file).await?;
-            let mut record = Record::read(&self.file)?;
+            let mut record = Record::load(&self.file).await?;
             let scopes = scopes.split_whitespace().map(str::to_owned);
             record.missing_scopes.extend(scopes);
-            record.write(&self.file)
+            record.save(&self.file).await
         };
         if let Err(why) = noting.await {
             warn!("{why}");

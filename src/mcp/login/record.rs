@@ -88,6 +88,12 @@ impl Grant {
 }
 
 impl Record {
+    /// [`Self::read`], off the async thread.
+    pub async fn load(file: &Path) -> Result<Self, String> {
+        let file = file.to_owned();
+        files::off_thread(move || Self::read(&file)).await
+    }
+
     /// A missing file counts as an empty record.
     pub fn read(file: &Path) -> Result<Self, String> {
         let path = file.display();
@@ -103,16 +109,18 @@ impl Record {
     }
 
     /// For the holder of the [`lock`]. The file gets mode 600, whatever it had.
-    pub fn write(&self, file: &Path) -> Result<(), String> {
+    pub async fn save(self, file: &Path) -> Result<(), String> {
         logging::hide(&self.secrets());
-        let write = || -> io::Result<()> {
-            let mut draft = tempfile::NamedTempFile::new_in(folder_of(file))?;
-            draft.write_all(&serde_json::to_vec_pretty(self)?)?;
+        let target = file.to_owned();
+        let write = move || -> io::Result<()> {
+            let mut draft = tempfile::NamedTempFile::new_in(folder_of(&target))?;
+            draft.write_all(&serde_json::to_vec_pretty(&self)?)?;
             draft.as_file().sync_all()?;
-            draft.persist(file)?;
+            draft.persist(target)?;
             Ok(())
         };
-        write().map_err(|error| files::unwritable(file, &error))
+        let written = files::off_thread(write).await;
+        written.map_err(|error| files::unwritable(file, &error))
     }
 
     pub fn secrets(&self) -> Secrets {
@@ -139,14 +147,9 @@ impl Record {
 /// Keeps other tasks and processes from changing the record, until the result is dropped.
 pub async fn lock(file: &Path) -> Result<File, String> {
     let unwritable = |error: io::Error| files::unwritable(folder_of(file), &error);
-    files::private_folder(folder_of(file)).map_err(unwritable)?;
-    // Not the record's own file, which every write replaces.
-    let lock = File::options()
-        .create(true)
-        .append(true)
-        .mode(0o600)
-        .open(file.with_extension("lock"))
-        .map_err(unwritable)?;
+    let record = file.to_owned();
+    let lock = files::off_thread(move || open_lock(&record)).await;
+    let lock = lock.map_err(unwritable)?;
     loop {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),
@@ -154,6 +157,16 @@ pub async fn lock(file: &Path) -> Result<File, String> {
             Err(TryLockError::Error(error)) => return Err(unwritable(error)),
         }
     }
+}
+
+/// Not the record's own file, which every write replaces.
+fn open_lock(record: &Path) -> io::Result<File> {
+    files::private_folder(folder_of(record))?;
+    File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(record.with_extension("lock"))
 }
 
 fn folder_of(file: &Path) -> &Path {
