@@ -89,7 +89,7 @@ pub fn soak(report: &mut Report) {
     );
     report.at_most(
         "tool calls repeated",
-        workload::repeated_calls(&server),
+        workload::repeated_calls(&server).len(),
         0,
         "",
     );
@@ -187,7 +187,7 @@ fn crash_in_mode(report: &mut Report, tool_calling: &str) {
     );
     report.at_most("messages lost", outcome.lost.len(), 0, "");
     report.at_most("messages answered twice", outcome.doubled.len(), 0, "");
-    report.at_most("tool calls repeated", outcome.repeated_calls, 0, "");
+    report.at_most("tool calls repeated", outcome.repeated_calls.len(), 0, "");
     report.at_most(
         "failed integrity checks",
         usize::from(outcome.integrity != "ok"),

@@ -21,7 +21,7 @@ fn seeded_kills_lose_and_repeat_nothing() {
         let report = crash::run(&home, tool_calling, 1, 12);
         assert_eq!(
             (report.lost, report.doubled, report.repeated_calls),
-            (vec![], vec![], 0)
+            (vec![], vec![], vec![])
         );
         assert_eq!(report.integrity, "ok");
         assert!(report.jobs > 2 * report.given_up);

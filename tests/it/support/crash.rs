@@ -33,7 +33,7 @@ pub struct Report {
     pub lost: Vec<usize>,
     /// The numbers of the jobs that got any part of their answer twice.
     pub doubled: Vec<usize>,
-    pub repeated_calls: usize,
+    pub repeated_calls: Vec<String>,
     pub integrity: String,
 }
 
@@ -128,7 +128,7 @@ pub fn run(home: &Home, tool_calling: &str, seed: u64, kills: usize) -> Report {
     report(home, &lanes, restores, workload::repeated_calls(&server))
 }
 
-fn report(home: &Home, lanes: &[Lane], restores: usize, repeated_calls: usize) -> Report {
+fn report(home: &Home, lanes: &[Lane], restores: usize, repeated_calls: Vec<String>) -> Report {
     let discord = &home.discord;
     let entries: Vec<_> = lanes.iter().flat_map(|lane| &lane.entries).collect();
     let numbers = |keep: &dyn Fn(&Entry) -> bool| -> Vec<usize> {

@@ -225,8 +225,9 @@ impl Job {
     }
 }
 
-/// How many of the server's calls repeat an earlier one.
-pub fn repeated_calls(server: &Mcp) -> usize {
-    let calls = server.calls();
-    calls.len() - calls.iter().collect::<std::collections::HashSet<_>>().len()
+/// The server's calls that repeat an earlier one.
+pub fn repeated_calls(server: &Mcp) -> Vec<String> {
+    let mut made = std::collections::HashSet::new();
+    let calls = server.calls().into_iter();
+    calls.filter(|call| !made.insert(call.clone())).collect()
 }
