@@ -173,6 +173,28 @@ fn a_message_that_comes_after_a_guided_call_is_routed_by_itself() {
 }
 
 #[test]
+fn a_message_that_joins_a_guided_part_is_not_carried_out_twice() {
+    let home = guided_home();
+    let gate = Gate::new();
+    home.agent("clerk", "tools: ['Agent(porter)']")
+        .agent("porter", "tools: []");
+    home.model.choose(MAIN, [route("clerk"), route("clerk")]);
+    let fetch = |what| act("ask_porter", json!({"prompt": what}));
+    let choices = vec![fetch("Tea."), fetch("Cake."), no_calls(), fetch("Cake.")];
+    choose_slowly(&home, "clerk", &gate, usize::MAX, choices);
+    home.model
+        .script("porter", [wait(&gate).say("Here is tea.")]);
+    let bot = home.start();
+    home.discord.post(owner("Fetch tea."));
+    gate.reached(1);
+    bot.hears(owner("Fetch cake too."));
+    gate.open();
+    bot.rest();
+
+    assert_eq!(home.model.of("porter").len(), 2);
+}
+
+#[test]
 fn a_new_message_does_not_overtake_one_that_was_missed() {
     let home = Home::new();
     let bot = home.start();

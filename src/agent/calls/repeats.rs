@@ -58,6 +58,15 @@ pub fn was_made(steps: &[Step], call: &ToolCall) -> bool {
     false
 }
 
+/// Whether an earlier part of the message has made the call for this one. After its first round, a
+/// part's worker is asked what is missing, and sees all that the person has said.
+pub fn was_made_ahead(steps: &[Step], call: &ToolCall) -> bool {
+    let parts = steps.split(|step| matches!(step, Step::PartDone { .. }));
+    let later_rounds = parts.flat_map(|part| part.iter().filter_map(Step::as_reply).skip(1));
+    let mut calls = later_rounds.flat_map(|reply| &reply.calls);
+    calls.any(|other| other.same_as(call)) && was_made(steps, call)
+}
+
 /// Whether the call would only read again, from its start, what came with the task.
 pub fn was_prefetched(steps: &[Step], call: &ToolCall) -> bool {
     let arguments = &call.arguments;

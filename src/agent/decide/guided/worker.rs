@@ -285,6 +285,7 @@ impl Worker<'_> {
         let all_steps = self.attempt.journal.own_steps();
         let is_done_already = |call: &ToolCall| {
             repeats::was_made(self.progress.steps, call)
+                || repeats::was_made_ahead(&all_steps, call)
                 || repeats::was_prefetched(&all_steps, call)
         };
         let real = chosen
