@@ -80,6 +80,14 @@ fn where_several_fit_alike_it_asks_and_another_message_is_no_answer() {
 }
 
 #[test]
+fn a_thing_that_is_named_is_not_made_again_unasked() {
+    let (home, server) = with_gardener();
+    picks(&home, "{tool: create_bed, plan: same}");
+    ask(&home, "do", "Sort out the runner beans.").has("There is “Runner beans” already");
+    assert!(changes(&server).is_empty());
+}
+
+#[test]
 fn nothing_is_done_to_the_nearest_thing_or_by_the_nearest_action() {
     let (home, server) = with_gardener();
     ask(&home, "do", "Water the rhubarb bed.")

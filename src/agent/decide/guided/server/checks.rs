@@ -120,9 +120,16 @@ pub(super) async fn ask_unless_it_fits(
     words: &str,
 ) -> Flow<()> {
     let named = subjects::named_or_recent(errand, words);
-    if is_named(errand, action, words, &named)
-        || tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true)
-    {
+    if is_named(errand, action, words, &named) {
+        return Ok(());
+    }
+    if let Some(twin) = named.iter().find(|found| would_double(action, found)) {
+        let label = &twin.thing.label;
+        return errand.ask_whether(&format!(
+            "There is “{label}” already. Shall I make another?"
+        ));
+    }
+    if tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true) {
         return Ok(());
     }
     let mut taken = named
@@ -136,6 +143,13 @@ pub(super) async fn ask_unless_it_fits(
         action.name,
         thing.unwrap_or_default()
     ))
+}
+
+/// Words that name a thing in full are mostly about that thing, and not a wish for one more.
+fn would_double(action: &Action, found: &Match) -> bool {
+    naming::sounds_like_making(action.name)
+        && naming::noun(action.name) == found.thing.noun
+        && found.has_whole_label()
 }
 
 /// Whether the words themselves say that it is this action, so that it needs no second look.
