@@ -163,6 +163,22 @@ fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
 }
 
 #[test]
+fn a_document_answers_what_would_be_unless_a_thing_is_named_in_full() {
+    let (home, _server) = with_gardener();
+    home.write("workspace/documents/frost.md", "Fleece saves them.");
+    home.write("workspace/documents/roof.md", "Slate.");
+    picks(&home, "document: frost");
+    ask(&home, "if", "If the beans freeze, which remedy is best?").has("from main");
+    home.model.last(MAIN).text.has("Fleece");
+    ask(
+        &home,
+        "if",
+        "If the runner beans freeze, which remedy is best?",
+    )
+    .lacks("from main");
+}
+
+#[test]
 fn parts_run_in_order_and_a_repeat_is_made_again() {
     let (home, server) = with_gardener();
     picks(&home, "first: true");

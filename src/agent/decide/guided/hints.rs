@@ -25,6 +25,8 @@ pub struct Hint<'a> {
     pub handler: &'a Handler,
     /// Such as "the bed Runner beans".
     pub thing: String,
+    /// The words have only part of its name, which may be chance.
+    pub is_faint: bool,
 }
 
 /// `wordings` are the person's own words, and those in English.
@@ -48,10 +50,19 @@ pub async fn of<'a>(
         let known = known.on(server);
         let mut wordings = wordings.into_iter().dedup();
         let tools = RemoteTools::of(agent, agent_run.registry.resources(agent));
-        let thing = wordings
-            .find_map(|words| named_thing(&known, words))
+        let named = wordings.find_map(|words| Some((words, named_thing(&known, words)?)));
+        let is_faint = named.as_ref().is_some_and(|(words, _)| {
+            let found = which::candidates(&known, words);
+            !found.iter().any(which::Match::has_whole_label)
+        });
+        let thing = named
+            .map(|(_, thing)| thing)
             .or_else(|| named_tool(&tools, server, english));
-        hints.extend(thing.map(|thing| Hint { handler, thing }));
+        hints.extend(thing.map(|thing| Hint {
+            handler,
+            thing,
+            is_faint,
+        }));
     }
     hints.truncate(MAX_HINTS);
     Ok(hints)

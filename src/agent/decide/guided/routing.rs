@@ -207,6 +207,7 @@ impl<'a> Router<'a> {
         routed: &Routed<'_>,
     ) -> Result<bool, RunError> {
         let Routed { words, hints, .. } = *routed;
+        let names_no_thing = hints.iter().all(|hint| hint.is_faint);
         let counts_days = || matches!(Sum::of(self.attempt.agent_run, words), Some(Sum::Days(..)));
         Ok(match kind {
             // What has been read already needs nobody to read it.
@@ -215,7 +216,7 @@ impl<'a> Router<'a> {
             Kind::Question if hints.is_empty() && counts_days() => true,
             // The web knows nothing of the owner's own affairs, and a server little of what would be.
             Kind::Question
-                if handler.searches_the_web() || hints.is_empty() && supposes(routed.english) =>
+                if handler.searches_the_web() || names_no_thing && supposes(routed.english) =>
             {
                 titles::picked(self.attempt, own_words(words))
                     .await?
