@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     handlers::{Handler, Work},
-    server::which,
+    server::which::{self, Match},
 };
 use crate::{
     agent::{
@@ -50,29 +50,34 @@ pub async fn of<'a>(
         let known = known.on(server);
         let mut wordings = wordings.into_iter().dedup();
         let tools = RemoteTools::of(agent, agent_run.registry.resources(agent));
-        let named = wordings.find_map(|words| Some((words, named_thing(&known, words)?)));
-        let is_faint = named.as_ref().is_some_and(|(words, _)| {
-            let found = which::candidates(&known, words);
-            !found.iter().any(which::Match::has_whole_label)
-        });
-        let thing = named
-            .map(|(_, thing)| thing)
-            .or_else(|| named_tool(&tools, server, english));
-        hints.extend(thing.map(|thing| Hint {
-            handler,
-            thing,
-            is_faint,
-        }));
+        let by_a_tool = || {
+            Some(Hint {
+                handler,
+                thing: named_tool(&tools, server, english)?,
+                is_faint: false,
+            })
+        };
+        let hint = wordings.find_map(|words| by_a_thing(handler, &known, words));
+        hints.extend(hint.or_else(by_a_tool));
     }
     hints.truncate(MAX_HINTS);
     Ok(hints)
 }
 
-fn named_thing(known: &Known, words: &str) -> Option<String> {
-    if let Some(thing) = which::plainly_named(known, words) {
+fn by_a_thing<'a>(handler: &'a Handler, known: &Known, words: &str) -> Option<Hint<'a>> {
+    let candidates = which::candidates(known, words);
+    Some(Hint {
+        handler,
+        thing: named_thing(&candidates, words)?,
+        is_faint: !candidates.iter().any(Match::has_whole_label),
+    })
+}
+
+fn named_thing(candidates: &[Match], words: &str) -> Option<String> {
+    if let Some(thing) = which::plainly_named(candidates.to_vec(), words) {
         return Some(format!("the {} {}", noun(thing), text::label(&thing.label)));
     }
-    let (thing, its_trait) = which::by_trait(known, words)?;
+    let (thing, its_trait) = which::by_trait(candidates, words)?;
     Some(format!("a {} of {}", noun(thing), text::label(its_trait)))
 }
 

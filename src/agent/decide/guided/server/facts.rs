@@ -232,7 +232,8 @@ pub(super) fn prompt(errand: &Errand, question: &str, facts: &str) -> Prompt {
 fn asked_again(errand: &Errand, words: &str) -> String {
     let last = &errand.recent.message;
     let label = |words: &str| {
-        which::plainly_named(errand.known, words).map(|thing| thing.label.to_lowercase())
+        let candidates = which::candidates(errand.known, words);
+        which::plainly_named(candidates, words).map(|thing| thing.label.to_lowercase())
     };
     match label(last).zip(label(words)) {
         Some((old, new)) if last.to_lowercase().contains(&old) => {

@@ -132,7 +132,7 @@ pub fn closest(matches: Vec<Match>) -> Vec<Match> {
 
 /// A thing that the words name by more than chance. A label may start with the same
 /// everyday verb as they do.
-pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
+pub fn plainly_named<'a>(candidates: Vec<Match<'a>>, words: &str) -> Option<&'a Thing> {
     let is_short = is_short(words);
     let verb = terms::of_subject(words).into_iter().next();
     let is_plain = |found: &Match| {
@@ -141,7 +141,7 @@ pub fn plainly_named<'a>(known: &'a Known, words: &str) -> Option<&'a Thing> {
         let is_in_label = in_label.any(|stem| Some(stem) != verb.as_ref() || verb != opening);
         found.has_whole_label() || is_in_label && is_short || found.shared.len() > 1
     };
-    closest(candidates(known, words))
+    closest(candidates)
         .into_iter()
         .find(is_plain)
         .map(|found| found.thing)
@@ -153,7 +153,7 @@ pub fn is_short(words: &str) -> bool {
 }
 
 /// A thing of which the words have a whole trait, such as its owner, and that trait.
-pub fn by_trait<'a>(known: &'a Known, words: &str) -> Option<(&'a Thing, &'a str)> {
+pub fn by_trait<'a>(candidates: &[Match<'a>], words: &str) -> Option<(&'a Thing, &'a str)> {
     let said = stems(words);
     // An everyday word, such as a colour, says nothing of whom the message is for.
     let is_named = |it: &&String| {
@@ -161,7 +161,7 @@ pub fn by_trait<'a>(known: &'a Known, words: &str) -> Option<(&'a Thing, &'a str
             && it.starts_with(char::is_uppercase)
             && stems(it).is_subset(&said)
     };
-    candidates(known, words).into_iter().find_map(|found| {
+    candidates.iter().find_map(|found| {
         Some((
             found.thing,
             found.thing.traits.iter().find(is_named)?.as_str(),
