@@ -153,8 +153,8 @@ impl PendingLogin {
             grant: Some(grant),
             ..Record::default()
         };
-        let _lock = record::lock(&self.login.file).await?;
-        record.save(&self.login.file).await
+        let lock = record::lock(&self.login.file).await?;
+        record.save(&self.login.file, lock).await
     }
 }
 

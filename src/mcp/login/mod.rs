@@ -137,7 +137,7 @@ impl Login {
 
     async fn renew_under_lock(&self, stale: &str) -> Result<Option<String>, AuthError> {
         let unusable = AuthError::CredentialStoreError;
-        let _lock = record::lock(&self.file).await.map_err(unusable)?;
+        let lock = record::lock(&self.file).await.map_err(unusable)?;
         let mut record = Record::load(&self.file).await.map_err(unusable)?;
         let Some(grant) = &mut record.grant else {
             return Ok(None);
@@ -158,7 +158,7 @@ impl Login {
             Err(error) => return Err(error),
         }
         let fresh = grant.access_token();
-        record.save(&self.file).await.map_err(unusable)?;
+        record.save(&self.file, lock).await.map_err(unusable)?;
         Ok(fresh)
     }
 
@@ -183,11 +183,11 @@ impl Login {
     /// Keeps the scopes that the server missed, for the next login to ask for.
     pub(super) async fn note_missing_scopes(&self, scopes: &str) {
         let noting = async {
-            let _lock = record::lock(&self.file).await?;
+            let lock = record::lock(&self.file).await?;
             let mut record = Record::load(&self.file).await?;
             let scopes = scopes.split_whitespace().map(str::to_owned);
             record.missing_scopes.extend(scopes);
-            record.save(&self.file).await
+            record.save(&self.file, lock).await
         };
         if let Err(why) = noting.await {
             warn!("{why}");

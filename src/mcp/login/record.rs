@@ -108,8 +108,9 @@ impl Record {
         Ok(record)
     }
 
-    /// For the holder of the [`lock`]. The file gets mode 600, whatever it had.
-    pub async fn save(self, file: &Path) -> Result<(), String> {
+    /// Holds the [`lock`] until it has written, even if the caller is stopped. The file gets mode
+    /// 600, whatever it had.
+    pub async fn save(self, file: &Path, lock: File) -> Result<(), String> {
         logging::hide(&self.secrets());
         let target = file.to_owned();
         let write = move || -> io::Result<()> {
@@ -117,6 +118,7 @@ impl Record {
             draft.write_all(&serde_json::to_vec_pretty(&self)?)?;
             draft.as_file().sync_all()?;
             draft.persist(target)?;
+            drop(lock);
             Ok(())
         };
         let written = files::off_thread(write).await;
