@@ -125,7 +125,8 @@ impl Summary<'_> {
             .ok_or("The model gave no summary of a part. Read the text in parts.")?;
         let gist = self.agent_run.mask(budget.start_of(&gist));
 
-        let (file, bytes) = (file.to_owned(), gist.clone());
+        let file = file.to_owned();
+        let bytes = gist.clone();
         // Without the file, a restart only costs this request again.
         let _ = files::off_thread(move || files::write_atomically(&file, bytes.as_bytes())).await;
         Ok(gist)

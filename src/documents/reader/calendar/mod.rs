@@ -54,7 +54,8 @@ pub fn read(text: &str, mut zones: Zones) -> Document {
         today,
         moved: moved.into_group_map(),
     };
-    let (mut entries, mut undated) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut undated = Vec::new();
     for event in &events {
         match lister.entries(event) {
             Some(found) => entries.extend(found),

@@ -99,7 +99,8 @@ pub fn of_ods(package: &mut Package, sheet: &str) -> Extras {
         given.unwrap_or(1).max(1)
     };
     let mut extras = Extras::default();
-    let (mut row, mut column, mut next_row, mut next_column) = (0, 0, 0_u32, 0_u32);
+    let (mut row, mut column) = (0, 0);
+    let (mut next_row, mut next_column) = (0_u32, 0_u32);
     let mut nodes = package::nodes(&xml).skip_while(|node| !is_start(node));
     while let Some(node) = nodes.next() {
         let tag = match node {

@@ -125,7 +125,8 @@ fn totals(
 ) -> (Vec<usize>, Vec<usize>) {
     let numeric = columns.iter().filter(|(_, it)| it.kind == Kind::Number);
     let mut sums = numeric.map(|(_, it)| Sums::of(&it.values)).collect_vec();
-    let (mut totals, mut doubtful) = (Vec::new(), Vec::new());
+    let mut totals = Vec::new();
+    let mut doubtful = Vec::new();
     for (at, &row) in rows.iter().enumerate() {
         let cells = &sheet.rows[row];
         let adds_up = at > 0 && sums.iter().any(|sums| sums.add_up_to(at));
