@@ -180,8 +180,8 @@ fn a_message_that_joins_a_guided_part_is_not_carried_out_twice() {
         .agent("porter", "tools: []");
     home.model.choose(MAIN, [route("clerk"), route("clerk")]);
     let fetch = |what| act("ask_porter", json!({"prompt": what}));
-    let choices = vec![fetch("Tea."), fetch("Cake."), no_calls(), fetch("Cake.")];
-    choose_slowly(&home, "clerk", &gate, usize::MAX, choices);
+    let choices = [fetch("Tea."), fetch("Cake."), no_calls(), fetch("Cake.")];
+    home.model.choose("clerk", choices);
     home.model
         .script("porter", [wait(&gate).say("Here is tea.")]);
     let bot = home.start();
