@@ -35,6 +35,7 @@ mod frugal;
 mod guard;
 mod guided;
 mod guided_figures;
+mod guided_server_shapes;
 mod guided_servers;
 mod guided_slips;
 mod hosts;

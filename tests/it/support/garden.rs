@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::check::Yaml;
+use super::guided::read_as;
 use super::home::Home;
 use super::mcp::{Mcp, tool};
+use super::model::MAIN;
 
 /// A tool whose arguments are all required, and that answers with this text or JSON.
 pub fn answering(name: &str, properties: impl Yaml, result: &Value) -> Value {
@@ -64,4 +66,16 @@ pub fn changes(server: &Mcp) -> Vec<String> {
     let mut calls = server.calls();
     calls.retain(|call| !call.starts_with("list_"));
     calls
+}
+
+/// The answer to a message that is read as of this kind.
+pub fn ask(home: &Home, kind: &str, message: &str) -> String {
+    home.model.choose(MAIN, [read_as("gardener", kind)]);
+    home.ask(message)
+}
+
+pub fn watered(ids: &[u32]) -> Vec<String> {
+    ids.iter()
+        .map(|id| format!(r#"water_bed {{"bed_id":{id}}}"#))
+        .collect()
 }
