@@ -22,7 +22,7 @@ use super::{
     time_limit::Clock,
 };
 use crate::{
-    config::{Agent, Config, Model, PermissionMode},
+    config::{Agent, Config, Model, ORCHESTRATOR, PermissionMode},
     domain::{
         event::{EventKind, EventReporter, Wait},
         identity::Limits,
@@ -221,6 +221,11 @@ impl AgentRun {
     /// Whether its task comes from another agent, and not from a person or a schedule.
     pub(super) fn is_delegated(&self) -> bool {
         self.chain.len() > 1
+    }
+
+    /// Whether its messages may be mere talk, so that guided mode finds each a handler.
+    pub(super) fn routes(&self) -> bool {
+        self.agent().name == ORCHESTRATOR || self.conversation().is_some()
     }
 
     /// The conversation whose history this run reads and extends. Every other run starts with

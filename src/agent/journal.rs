@@ -56,6 +56,11 @@ impl Journal {
         Ok(())
     }
 
+    /// The run whose steps are its own.
+    pub fn run(&self) -> RunId {
+        self.run
+    }
+
     /// The conversation's history, if the run has one, and then its own steps.
     pub fn entries(&self) -> Arc<Vec<Entry>> {
         self.entries.lock().clone()

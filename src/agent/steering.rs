@@ -166,14 +166,8 @@ impl<'a> Steering<'a> {
         let task = &Task::of_request(message);
         let subagent = &self.agent_run;
         let route = |connection| async move {
-            let attempt = Attempt {
-                agent_run,
-                toolset,
-                journal,
-                task,
-                connection,
-            };
-            guided::goes_to(&attempt, subagent).await
+            let attempt = Attempt::new(agent_run, toolset, journal, task, connection);
+            guided::goes_to(&attempt, subagent.agent(), &subagent.request().text).await
         };
         match connection::with_model(agent_run, route).await {
             Err(RunError::Model(error)) => {

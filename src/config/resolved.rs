@@ -3,7 +3,7 @@
 use std::{iter, path::PathBuf, sync::Arc, time::Duration};
 
 use itertools::Itertools;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use url::Url;
 
 use super::{
@@ -96,6 +96,11 @@ impl Config {
     /// The orchestrator, then the subagents.
     pub fn agents(&self) -> impl Iterator<Item = &Arc<Agent>> {
         iter::once(&self.main).chain(&self.subagents)
+    }
+
+    /// The time in the owner's zone.
+    pub fn now(&self) -> ZonedDateTime {
+        Timestamp::now().to_zoned_datetime(self.zone.clone())
     }
 
     /// Whether any agent is offered the tool.

@@ -2,7 +2,6 @@
 
 use async_trait::async_trait;
 use itertools::Itertools;
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -98,7 +97,7 @@ fn keep_note(
     } else {
         Author::Owner
     };
-    let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
+    let now = context.config.now();
     let file = notes::of_agent(&context.config, &context.agent, request.scope());
     notes::keep(&file, &note.text, &note.replaces, author, now.date())
 }

@@ -114,6 +114,14 @@ fn only_the_gate_and_prefetching_run_a_tool() {
 }
 
 #[test]
+fn a_decider_gets_neither_the_run_nor_the_database() {
+    let out_of_reach = Regex::new(r"\b(AgentRun|Store|Db|Services)\b").unwrap();
+    for module in ["agent/decide/guided", "agent/decide/native"] {
+        assert_eq!(out_of_reach.find(&code(module)), None, "{module}");
+    }
+}
+
+#[test]
 fn only_the_sender_posts_to_discord() {
     let posts = Regex::new(r"\.(create|edit)_message\(").unwrap();
     let count = |module| posts.find_iter(&code(module)).count();

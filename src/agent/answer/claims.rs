@@ -1,7 +1,5 @@
 //! Catches an answer that says something was done, when the journal shows that it was not.
 
-use tracing::info;
-
 use super::{
     Verdict,
     changes::{Changes, Deed},
@@ -13,10 +11,7 @@ use crate::{
         error::RunError,
         evidence::Evidence,
     },
-    domain::{
-        event::EventKind,
-        step::{self, Reply, Step},
-    },
+    domain::step::{self, Reply, Step},
     util::text::terms,
 };
 
@@ -142,17 +137,8 @@ pub async fn disprove(
     } else {
         without_a_call(attempt, answer, evidence).await?
     };
-
-    let agent_run = attempt.agent_run;
     if verdict.is_some() {
-        info!(
-            "The model of {} claimed what was not done.",
-            agent_run.agent().name
-        );
-        agent_run.emit(EventKind::FalseClaim);
-        if agent_run.streams {
-            agent_run.emit(EventKind::TextDiscarded);
-        }
+        attempt.report_false_claim();
     }
     Ok(verdict)
 }
@@ -169,7 +155,7 @@ async fn without_a_call(
     answer: &str,
     evidence: &Evidence,
 ) -> Result<Option<Verdict>, RunError> {
-    let message = &attempt.agent_run.request().text;
+    let message = &attempt.request.text;
     let wants_action = match step::parts(&evidence.own) {
         [] => match MESSAGES
             .label(&attempt.connection, &shown(attempt, message))

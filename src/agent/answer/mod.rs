@@ -18,9 +18,7 @@ use itertools::Itertools;
 
 use self::changes::Changes;
 pub use self::claim_words::may_claim_action;
-use super::{
-    agent_run::AgentRun, decide::attempt::Attempt, error::RunError, evidence::Evidence, task::Task,
-};
+use super::{agent_run::AgentRun, decide::attempt::Attempt, error::RunError, task::Task};
 use crate::{
     domain::{
         run::{NO_REPLY, Outcome, Status},
@@ -42,7 +40,7 @@ pub enum Verdict {
 /// Takes out what is not for people, withdraws a false claim, and marks figures from nowhere.
 pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, RunError> {
     draft.text = markup::without_echoes(&draft.text);
-    if attempt.agent_run.may_stay_quiet() && !draft.cut_off {
+    if attempt.may_stay_quiet() && !draft.cut_off {
         draft.text = no_reply::settle(&attempt.connection, &draft.text).await?;
     }
     let could_be_wrong = claims::is_suspect(attempt, &draft.text) || figures::has_any(&draft.text);
@@ -50,7 +48,7 @@ pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, 
         return Ok(Verdict::Answer(draft));
     }
 
-    let evidence = Evidence::gather(attempt.agent_run).await?;
+    let evidence = attempt.surroundings.evidence().await?;
     if let Some(verdict) = claims::disprove(attempt, &draft.text, &evidence).await? {
         return Ok(verdict);
     }

@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::try_join_all;
 use itertools::Itertools;
-use jiff::Timestamp;
 
 use crate::{
     agent::{agent_run::AgentRun, calls::permission},
@@ -144,7 +143,7 @@ async fn readable(
     if let Some(max_age) = max_age
         && matches!(memory.server.condition(), Condition::Up)
     {
-        let now = Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone());
+        let now = agent_run.config().now();
         let mut allowed = Vec::new();
         for lookup in memory.lookups(&now) {
             if may_read(&lookup.name, lookup.read_only).await? {

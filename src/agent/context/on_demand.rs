@@ -1,13 +1,10 @@
 //! The built-in tools that a request is told of only when its message or its files call for them.
 
 use itertools::Itertools;
-use jiff::{Timestamp, ZonedDateTime, civil::Date};
+use jiff::{ZonedDateTime, civil::Date};
 
 use crate::{
-    agent::{
-        agent_run::AgentRun,
-        team::{signature, toolset::Toolset},
-    },
+    agent::team::{signature, toolset::Toolset},
     documents::reader::table,
     domain::tool_names::{CALCULATE, QUERY_TABLE, SUMMARIZE},
     tools::excerpt,
@@ -20,15 +17,15 @@ const MAX_SUM_BYTES: usize = 400;
 
 /// A line for each of them. `files` are the names of those at hand, and `shown` what came of them.
 pub fn lines(
-    agent_run: &AgentRun,
     toolset: &Toolset,
+    now: &ZonedDateTime,
     words: &str,
     files: &[String],
     shown: &str,
 ) -> Option<String> {
     let wanted = [
         (QUERY_TABLE, files.iter().any(|name| table::is_table(name))),
-        (CALCULATE, Sum::of(agent_run, words).is_some()),
+        (CALCULATE, Sum::of(words, now).is_some()),
         (SUMMARIZE, excerpt::part_in(shown).is_some()),
     ];
     let tools = wanted
@@ -50,12 +47,10 @@ pub enum Sum {
 }
 
 impl Sum {
-    pub fn of(agent_run: &AgentRun, words: &str) -> Option<Self> {
-        let now = Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone());
-        (words.len() <= MAX_SUM_BYTES).then(|| Self::at(&now, words))?
-    }
-
-    fn at(now: &ZonedDateTime, words: &str) -> Option<Self> {
+    pub fn of(words: &str, now: &ZonedDateTime) -> Option<Self> {
+        if words.len() > MAX_SUM_BYTES {
+            return None;
+        }
         let counts_days = asks_for_days(words);
         // Looking for times is what takes longest before a plain message reaches the model.
         if !counts_days && !has_two_numbers(words) {

@@ -143,8 +143,8 @@ fn shortlist(
         files.extend(sources.iter().map(|source| source.name.clone()));
         shown = format!("{shown}\n{text}");
     }
-    let tools =
-        on_demand::lines(agent_run, toolset, &task.words, &files, &shown).filter(|_| is_native);
+    let now = agent_run.config().now();
+    let tools = on_demand::lines(toolset, &now, &task.words, &files, &shown).filter(|_| is_native);
     let text = toolset
         .choices
         .shortlist(&task.words)

@@ -6,6 +6,7 @@ use tracing::info;
 use super::{
     connection::ModelConnection,
     repair::{self, Reading, ReplyParser},
+    surroundings::Surroundings,
 };
 use crate::{
     agent::{
@@ -15,11 +16,13 @@ use crate::{
         moves,
         prompt::render::{self, History, PromptPrefix},
         task::Task,
-        team::{shortlist, toolset::Toolset},
+        team::{registry::AgentRegistry, shortlist, toolset::Toolset},
     },
+    config::Agent,
     domain::{
         event::EventKind,
         message::{Message, Prompt, ToolCall},
+        request::Request,
         step::{Reply, Step},
     },
     model::{Completion, ModelError},
@@ -30,12 +33,18 @@ use crate::{
 /// More than this in one reply is a model stuck in a loop.
 const MAX_CALLS: usize = 64;
 
-/// Everything that deciding a run's next step can draw on.
+/// What deciding a run's next step can draw on. The run itself is kept back, so that a decider
+/// reaches no database, and writes nothing but the journal.
 pub struct Attempt<'a> {
-    pub agent_run: &'a AgentRun,
+    agent_run: &'a AgentRun,
+    pub agent: &'a Agent,
+    pub team: &'a AgentRegistry,
     pub toolset: &'a Toolset,
-    pub journal: &'a Journal,
+    /// What the whole turn serves. The task may be only a part of it.
+    pub request: &'a Request,
     pub task: &'a Task,
+    pub journal: &'a Journal,
+    pub surroundings: Surroundings<'a>,
     pub connection: ModelConnection<'a>,
 }
 
@@ -58,7 +67,58 @@ pub enum Said<T> {
     Slip(Slip),
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    pub fn new(
+        agent_run: &'a AgentRun,
+        toolset: &'a Toolset,
+        journal: &'a Journal,
+        task: &'a Task,
+        connection: ModelConnection<'a>,
+    ) -> Self {
+        Self {
+            agent_run,
+            agent: agent_run.agent(),
+            team: &agent_run.registry,
+            toolset,
+            request: agent_run.request(),
+            task,
+            journal,
+            surroundings: Surroundings::of(agent_run),
+            connection,
+        }
+    }
+
+    /// Whether its messages may be mere talk, so that each needs a handler.
+    pub fn routes(&self) -> bool {
+        self.agent_run.routes()
+    }
+
+    /// Whether it answers a job or an alert, which need not have an answer.
+    pub fn may_stay_quiet(&self) -> bool {
+        self.agent_run.may_stay_quiet()
+    }
+
+    /// The text without any secret in it.
+    pub fn mask(&self, text: &str) -> String {
+        self.agent_run.mask(text)
+    }
+
+    /// Takes back what people have seen of a reply as it came.
+    pub fn withdraw_shown_text(&self) {
+        if self.agent_run.streams {
+            self.agent_run.emit(EventKind::TextDiscarded);
+        }
+    }
+
+    pub fn report_false_claim(&self) {
+        info!(
+            "The model of {} claimed what was not done.",
+            self.agent.name
+        );
+        self.agent_run.emit(EventKind::FalseClaim);
+        self.withdraw_shown_text();
+    }
+
     /// The journal, after this prefix.
     pub fn prompt(&self, prefix: &PromptPrefix) -> Prompt {
         render::build(prefix, &History::of(&self.journal.entries()))
@@ -66,7 +126,7 @@ impl Attempt<'_> {
 
     /// Whether a reply with calls would still leave a turn for the answer.
     pub fn has_turns_for_a_call(&self) -> bool {
-        moves::turns_used(&self.journal.own_steps()) + 1 < self.agent_run.agent().max_turns
+        moves::turns_used(&self.journal.own_steps()) + 1 < self.agent.max_turns
     }
 
     /// Asks for a reply in the model's own words. People may watch it come.
@@ -173,10 +233,7 @@ impl Attempt<'_> {
                 "That was not a valid choice.",
             ),
         };
-        info!(
-            "The model of {} slipped: {cause}",
-            self.agent_run.agent().name
-        );
+        info!("The model of {} slipped: {cause}", self.agent.name);
         self.agent_run.emit(EventKind::Repaired);
         let text = format!("{told} {advice}").trim_end().to_owned();
         Step::Correction {

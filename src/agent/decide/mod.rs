@@ -8,6 +8,7 @@ pub mod guided;
 pub mod native;
 pub mod recording;
 pub mod repair;
+pub mod surroundings;
 
 use self::{attempt::Attempt, connection::ModelConnection};
 use super::{
@@ -43,25 +44,23 @@ pub async fn next_step(
     task: &Task,
 ) -> Result<(Step, CallMode), RunError> {
     let attempt = |connection| {
-        within_window(Attempt {
-            agent_run,
-            toolset,
-            journal,
-            task,
-            connection,
-        })
+        let attempt = Attempt::new(agent_run, toolset, journal, task, connection);
+        within_window(agent_run, attempt)
     };
     connection::with_model(agent_run, attempt).await
 }
 
-async fn within_window(attempt: Attempt<'_>) -> Result<(Step, CallMode), RunError> {
+async fn within_window(
+    agent_run: &AgentRun,
+    attempt: Attempt<'_>,
+) -> Result<(Step, CallMode), RunError> {
     let connection = &attempt.connection;
     let mode = mode(connection, attempt.journal);
     let compaction = Compaction {
-        agent_run: attempt.agent_run,
+        agent_run,
         journal: attempt.journal,
         connection,
-        prefix: prefix(attempt.agent_run, attempt.toolset, connection, mode),
+        prefix: prefix(agent_run, attempt.toolset, connection, mode),
     };
     for urgency in TRIES {
         compaction.compact_if_needed(urgency).await?;
@@ -104,7 +103,7 @@ fn prefix(
 ) -> PromptPrefix {
     match mode {
         CallMode::Native => native::prefix(toolset, &connection.abilities),
-        CallMode::Guided => guided::prefix(agent_run, toolset),
+        CallMode::Guided => guided::prefix(toolset, agent_run.routes()),
     }
 }
 

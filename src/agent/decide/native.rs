@@ -13,10 +13,7 @@ use crate::{
         prompt::render::PromptPrefix,
         team::toolset::Toolset,
     },
-    domain::{
-        event::EventKind,
-        step::{Reply, Step},
-    },
+    domain::step::{Reply, Step},
     model::Abilities,
 };
 
@@ -53,9 +50,7 @@ async fn reviewed(attempt: &Attempt<'_>, draft: Reply) -> Result<Step, RunError>
         && attempt.connection.abilities.follows_schemas()
         && let Some(step) = guided::rescue::step(attempt).boxed().await?
     {
-        if attempt.agent_run.streams {
-            attempt.agent_run.emit(EventKind::TextDiscarded);
-        }
+        attempt.withdraw_shown_text();
         return Ok(step);
     }
     match answer::review(attempt, draft).await? {

@@ -301,7 +301,7 @@ struct Timing {
 
 impl Timing {
     fn of(words: &str, context: &Context) -> Result<Self, ToolError> {
-        let now = Timestamp::now().to_zoned_datetime(context.config.zone.clone());
+        let now = context.config.now();
         let when = when::parse(words, &now).map_err(|refusal| {
             let local_now = time::local(now.timestamp(), now.time_zone());
             format!("{refusal} It is now {local_now}.")

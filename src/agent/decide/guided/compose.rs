@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Next, Progress, prefix, routes};
+use super::{Next, Progress, prefix};
 use crate::{
     agent::{
         answer::{self, Verdict, changes::Changes, no_reply},
@@ -104,7 +104,7 @@ pub async fn in_words(
 /// A worker answers best away from its tools and its example, which it would copy. But a long
 /// text is in the host's cache after those, and stays there.
 fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
-    let prefix = prefix(attempt.agent_run, attempt.toolset);
+    let prefix = prefix(attempt.toolset, attempt.routes());
     let chat = attempt.prompt(&attempt.toolset.chat_prefix());
     let tokens = attempt.connection.window().estimator.prompt(&chat);
     let is_plain_talk = !step::has_calls(steps) && step::said_of_parts(steps).count() <= 1;
@@ -112,7 +112,7 @@ fn prompt(attempt: &Attempt, steps: &[Step]) -> Prompt {
         attempt.prompt(&prefix)
     } else if is_plain_talk && step::read_sources(steps).next().is_none() {
         return chat;
-    } else if routes(attempt.agent_run) {
+    } else if attempt.routes() {
         chat
     } else {
         let mut bare = attempt.toolset.chat_prefix();
@@ -143,7 +143,7 @@ fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
 
 /// A small model follows only its latest instruction.
 pub fn with_leave_to_be_quiet(attempt: &Attempt, instruction: String) -> String {
-    if attempt.agent_run.may_stay_quiet() {
+    if attempt.may_stay_quiet() {
         format!("{instruction} {}", no_reply::OFFER)
     } else {
         instruction

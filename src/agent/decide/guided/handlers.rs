@@ -9,7 +9,6 @@ use itertools::Itertools;
 use super::forms;
 use crate::{
     agent::{
-        agent_run::AgentRun,
         context::last_exchange::LastExchange,
         team::{
             registry::AgentRegistry,
@@ -96,13 +95,12 @@ pub async fn of(registry: &AgentRegistry, toolset: &Toolset) -> Vec<Handler> {
 /// Those for every message, and then the shortlist for this one. The subagent that had the last
 /// message is on it, since a follow-up seldom names its subject. So are those of the lessons.
 pub async fn for_message(
-    agent_run: &AgentRun,
+    registry: &AgentRegistry,
     toolset: &Toolset,
     words: &str,
     last: Option<&LastExchange>,
     lessons: &[&Lesson],
 ) -> Vec<Handler> {
-    let registry = &agent_run.registry;
     let Shortlist { agents, skills } = toolset.choices.shortlist(words);
     let taught = lessons.iter().flat_map(|lesson| &lesson.agent);
     let names = taught

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{
     agent::{
-        agent_run::AgentRun,
         context::known::{Freshness, Known},
+        decide::attempt::Attempt,
         team::remote_tools::RemoteTools,
     },
     domain::thing::Thing,
@@ -31,7 +31,7 @@ pub struct Hint<'a> {
 
 /// `wordings` are the person's own words, and those in English.
 pub async fn of<'a>(
-    agent_run: &AgentRun,
+    attempt: &Attempt<'_>,
     handlers: &'a [Handler],
     wordings: [&str; 2],
 ) -> Result<Vec<Hint<'a>>, StoreError> {
@@ -43,13 +43,16 @@ pub async fn of<'a>(
     {
         let (agent, server) = match &handler.work {
             Work::Subagent(agent) => (agent.as_ref(), None),
-            Work::Server(server) => (agent_run.agent(), server.as_deref()),
+            Work::Server(server) => (attempt.agent, server.as_deref()),
             _ => continue,
         };
-        let known = Known::of(agent_run, agent, Freshness::ForHints).await?;
+        let known = attempt
+            .surroundings
+            .known(agent, Freshness::ForHints)
+            .await?;
         let known = known.on(server);
         let mut wordings = wordings.into_iter().dedup();
-        let tools = RemoteTools::of(agent, agent_run.registry.resources(agent));
+        let tools = RemoteTools::of(agent, attempt.team.resources(agent));
         let by_a_tool = || {
             Some(Hint {
                 handler,

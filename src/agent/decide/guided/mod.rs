@@ -29,13 +29,11 @@ pub use self::reading::goes_to;
 use super::attempt::Attempt;
 use crate::{
     agent::{
-        agent_run::AgentRun,
         calls::delegation_tools,
         error::RunError,
         prompt::render::PromptPrefix,
         team::{registry::AgentRegistry, toolset::Toolset},
     },
-    config::ORCHESTRATOR,
     domain::{
         message::{Prompt, ToolCall},
         reading::{Kind, Part},
@@ -173,15 +171,10 @@ async fn work_on(
     })
 }
 
-/// Whether the agent's messages may be mere talk, so that each needs a handler.
-fn routes(agent_run: &AgentRun) -> bool {
-    agent_run.agent().name == ORCHESTRATOR || agent_run.conversation().is_some()
-}
-
 /// The start of the requests that carry the run's whole history.
-pub fn prefix(agent_run: &AgentRun, toolset: &Toolset) -> PromptPrefix {
+pub fn prefix(toolset: &Toolset, routes: bool) -> PromptPrefix {
     let forms = forms::built_in(toolset);
-    if routes(agent_run) || forms.is_empty() {
+    if routes || forms.is_empty() {
         toolset.chat_prefix()
     } else {
         worker::prefix(toolset, forms)

@@ -10,12 +10,10 @@ use super::{
 };
 use crate::{
     agent::{
-        agent_run::AgentRun,
-        answer::changes::Changes,
-        context::{last_exchange::LastExchange, vision},
-        decide::attempt::Attempt,
+        answer::changes::Changes, context::last_exchange::LastExchange, decide::attempt::Attempt,
         error::RunError,
     },
+    config::Agent,
     domain::{
         reading::{Kind, Part},
         step::{self, Step},
@@ -53,7 +51,7 @@ pub fn is_behind(steps: &[Step]) -> bool {
 /// Stores a reading, unless the latest covers all that was said. Returns the handlers that it names.
 pub async fn bring_up_to_date(attempt: &Attempt<'_>) -> Result<Vec<Handler>, RunError> {
     let steps = attempt.journal.own_steps();
-    let mut last = LastExchange::of(attempt.agent_run).await?;
+    let mut last = attempt.surroundings.last_exchange().await?;
     let router = Router::new(attempt, last.as_ref()).await?;
     if !is_behind(&steps) {
         return Ok(router.handlers);
@@ -107,10 +105,14 @@ fn joined_words(steps: &[Step]) -> String {
 }
 
 /// Whether all of the attempt's task is for the subagent that is working on the message before it.
-pub async fn goes_to(attempt: &Attempt<'_>, subagent: &AgentRun) -> Result<bool, RunError> {
-    let name = &subagent.agent().name;
+pub async fn goes_to(
+    attempt: &Attempt<'_>,
+    subagent: &Agent,
+    message_before: &str,
+) -> Result<bool, RunError> {
+    let name = &subagent.name;
     let words = &attempt.task.words;
-    let last = LastExchange::under_way(&subagent.request().text, Some(name));
+    let last = LastExchange::under_way(message_before, Some(name));
     let router = Router::new(attempt, Some(&last)).await?;
     let parts = read(&router, words, Some(last)).await?;
     let its_own = handlers::of_agent(&router.handlers, name);
@@ -153,7 +155,7 @@ async fn read(
     for words in cutting::requests(router, message).await? {
         let (handler, kind) = router.route(words, last.as_ref()).await?;
         last = Some(LastExchange::under_way(words, Some(&handler.name)));
-        let words = attempt.agent_run.mask(words);
+        let words = attempt.mask(words);
         parts.push(Part {
             words,
             handler: handler.name.clone(),
@@ -183,7 +185,10 @@ async fn one_that_sees<'a>(attempt: &Attempt<'_>, handlers: &'a [Handler]) -> Op
     if attempt.task.images.is_empty() || attempt.connection.abilities.vision {
         return None;
     }
-    let seer = vision::delegate_that_sees(attempt.agent_run, attempt.toolset).await?;
+    let seer = attempt
+        .surroundings
+        .delegate_that_sees(attempt.toolset)
+        .await?;
     handlers::of_agent(handlers, &seer.name)
 }
 

@@ -1,7 +1,7 @@
 //! Finds the reminders that some words mean. A model would guess an id, and move or cancel another.
 
 use itertools::Itertools;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
 use serde_json::json;
 
 use super::{
@@ -53,15 +53,15 @@ pub async fn as_follow_up(
     mut call: ToolCall,
     words: &str,
 ) -> Result<ToolCall, RunError> {
-    let agent_run = attempt.agent_run;
+    let surroundings = attempt.surroundings;
     let time = call.arguments["when"].as_str().unwrap_or_default();
     if call.name != tool_names::SCHEDULE || time.is_empty() {
         return Ok(call);
     }
-    let Some(last) = LastExchange::of(agent_run).await? else {
+    let Some(last) = surroundings.last_exchange().await? else {
         return Ok(call);
     };
-    let now = Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone());
+    let now = surroundings.now();
     if terms::stands_in(&last.message, time)
         && !terms::stands_in(words, time)
         && let [only] = &when::mentions(words, &now)[..]
@@ -78,7 +78,7 @@ pub async fn as_follow_up(
         return Ok(call);
     }
     let is_it = |one: &&StoredSchedule| call.arguments["id"] == one.id || stems_of(one) == stems;
-    let all = schedule::listed(&agent_run.context).await?;
+    let all = surroundings.schedules().await?;
     let Some(earlier) = all.iter().filter(is_it).max_by_key(|one| one.id) else {
         return Ok(call);
     };
@@ -108,12 +108,12 @@ pub async fn with_ids(
     call: &ToolCall,
     words: &str,
 ) -> Result<Result<Vec<ToolCall>, String>, RunError> {
-    let agent_run = attempt.agent_run;
-    let all = schedule::listed(&agent_run.context).await?;
+    let surroundings = attempt.surroundings;
+    let all = surroundings.schedules().await?;
     let search = Search {
         words: &format!("{words} {}", english::of(&attempt.connection, words).await?),
-        last: LastExchange::of(agent_run).await?,
-        now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
+        last: surroundings.last_exchange().await?,
+        now: surroundings.now(),
         gives_a_new_time: !call.arguments["when"].is_null(),
     };
     let meant = search.among(&all);

@@ -6,15 +6,11 @@ use std::sync::Arc;
 use super::{
     advance,
     handlers::{self, Work},
-    hints, routes,
+    hints,
     server::which,
 };
 use crate::{
-    agent::{
-        context::known::{Freshness, Known},
-        decide::attempt::Attempt,
-        error::RunError,
-    },
+    agent::{context::known::Freshness, decide::attempt::Attempt, error::RunError},
     config::Agent,
     domain::{
         effect::Effect,
@@ -76,8 +72,10 @@ async fn has_guessed_at_a_known_thing(
     attempt: &Attempt<'_>,
     steps: &[Step],
 ) -> Result<bool, RunError> {
-    let agent_run = attempt.agent_run;
-    let known = Known::of(agent_run, agent_run.agent(), Freshness::AsItIs).await?;
+    let known = attempt
+        .surroundings
+        .known(attempt.agent, Freshness::AsItIs)
+        .await?;
     let named = which::closest(which::candidates(&known, &attempt.task.words));
     let keeps_to = |call: &ToolCall, thing: &Thing| {
         let cells = content::row(&call.arguments);
@@ -93,19 +91,12 @@ async fn has_guessed_at_a_known_thing(
 
 /// Whether a subagent has a thing or a tool that the message names.
 async fn is_anothers(attempt: &Attempt<'_>) -> Result<bool, RunError> {
-    let Attempt {
-        agent_run,
-        toolset,
-        task,
-        ..
-    } = attempt;
+    let Attempt { toolset, task, .. } = attempt;
     let has_servers = |agent: &Arc<Agent>| !agent.tools.servers.is_empty();
-    if !routes(agent_run) || !toolset.delegates().iter().any(has_servers) {
+    if !attempt.routes() || !toolset.delegates().iter().any(has_servers) {
         return Ok(false);
     }
-    let mut all = handlers::of(&agent_run.registry, toolset).await;
+    let mut all = handlers::of(attempt.team, toolset).await;
     all.retain(|handler| !matches!(handler.work, Work::Server(_)));
-    Ok(!hints::of(agent_run, &all, [&task.words; 2])
-        .await?
-        .is_empty())
+    Ok(!hints::of(attempt, &all, [&task.words; 2]).await?.is_empty())
 }

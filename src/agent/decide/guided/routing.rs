@@ -11,7 +11,6 @@ use super::{
     hints::{self, Hint},
     joints,
     reading::own_words,
-    routes,
     server::which,
     tool_fit,
 };
@@ -62,15 +61,15 @@ impl<'a> Router<'a> {
         last: Option<&LastExchange>,
     ) -> Result<Self, RunError> {
         let Attempt {
-            agent_run,
+            team,
             toolset,
             task,
             ..
         } = attempt;
-        let lessons = Lessons::of(agent_run, toolset).await?;
-        let handlers = if routes(agent_run) {
+        let lessons = attempt.surroundings.lessons(toolset).await?;
+        let handlers = if attempt.routes() {
             let taught = lessons.for_message(&task.words);
-            handlers::for_message(agent_run, toolset, &task.words, last, &taught).await
+            handlers::for_message(team, toolset, &task.words, last, &taught).await
         } else {
             vec![handlers::itself(toolset)]
         };
@@ -97,7 +96,7 @@ impl<'a> Router<'a> {
         } else {
             own_words(words).to_owned()
         };
-        let hints = &hints::of(self.attempt.agent_run, &self.handlers, [words, english]).await?;
+        let hints = &hints::of(self.attempt, &self.handlers, [words, english]).await?;
         let routed = Routed {
             words,
             english,
@@ -208,7 +207,8 @@ impl<'a> Router<'a> {
     ) -> Result<bool, RunError> {
         let Routed { words, hints, .. } = *routed;
         let names_no_thing = hints.iter().all(|hint| hint.is_faint);
-        let counts_days = || matches!(Sum::of(self.attempt.agent_run, words), Some(Sum::Days(..)));
+        let now = self.attempt.surroundings.now();
+        let counts_days = || matches!(Sum::of(words, &now), Some(Sum::Days(..)));
         Ok(match kind {
             // What has been read already needs nobody to read it.
             Kind::Question if handler.is_catch_all() && !self.attached_names().is_empty() => true,
@@ -282,7 +282,7 @@ impl<'a> Router<'a> {
         let read = step::read_sources(&steps);
         let mut names: Vec<_> = read.map(|source| source.name.clone()).collect();
         if !attempt.task.attached.is_empty() {
-            let files = attempt.agent_run.request().files.iter();
+            let files = attempt.request.files.iter();
             names.extend(files.map(|file| ConversationFiles::given_name(file)));
         }
         if !attempt.task.images.is_empty() {

@@ -4,15 +4,13 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Next, Progress, compose, reading, reminders, routes, tool_fit};
+use super::{Next, Progress, compose, reading, reminders, tool_fit};
 use crate::{
     agent::{
         calls::repeats,
-        context::last_exchange::LastExchange,
         decide::{
             attempt::{Attempt, Said, Slip},
             chosen_calls::{self, ChosenCall, ChosenCalls},
@@ -33,7 +31,7 @@ use crate::{
         step::{self, Reply, Step},
         tool_names,
     },
-    tools::{Call, guidance::CallForm},
+    tools::guidance::CallForm,
     when,
 };
 
@@ -195,16 +193,16 @@ impl Worker<'_> {
     /// tools may be there to write or to think.
     fn must_call(&self) -> bool {
         let attempt = self.attempt;
-        let agent = attempt.agent_run.agent();
+        let agent = attempt.agent;
         let task = attempt.task;
         let has_text_at_hand = step::read_sources(&attempt.journal.own_steps())
             .next()
             .is_some()
             || !task.images.is_empty()
             || !task.attached.is_empty()
-            || !attempt.agent_run.request().files.is_empty();
+            || !attempt.request.files.is_empty();
         let is_meant_to_use_tools = agent.has_chosen_tools || agent.name == GENERAL_PURPOSE;
-        routes(attempt.agent_run) || is_meant_to_use_tools && !has_text_at_hand
+        attempt.routes() || is_meant_to_use_tools && !has_text_at_hand
     }
 
     /// The run's own steps. Of the conversation before them, only the last exchange is shown.
@@ -214,11 +212,13 @@ impl Worker<'_> {
         let mut history = History::of(&entries);
         history
             .entries
-            .retain(|entry| entry.run == attempt.agent_run.run.id);
+            .retain(|entry| entry.run == attempt.journal.run());
         history
             .entries
             .retain(|entry| !matches!(entry.step, Step::Nudge { .. }));
-        let background = LastExchange::of(attempt.agent_run)
+        let background = attempt
+            .surroundings
+            .last_exchange()
             .await?
             .map(|last| last.as_background());
         let mut steps = history.entries.iter().map(|entry| &entry.step);
@@ -262,21 +262,14 @@ impl Worker<'_> {
         let Some(offered) = self.attempt.toolset.tool(&form.tool) else {
             return false;
         };
-        let agent_run = self.attempt.agent_run;
-        let call = Call {
-            id: String::new(),
-            arguments: form.fixed.clone().into(),
-            context: agent_run.context.clone(),
-            budget: agent_run.window(),
-            limits: agent_run.limits(),
-        };
-        match offered.tool.intent(&call) {
-            Ok(intent) => {
-                intent.effect.changes_something()
-                    && intent.effect != Effect::Shell
+        let surroundings = self.attempt.surroundings;
+        match surroundings.effect_of(&*offered.tool, form.fixed.clone().into()) {
+            Some(effect) => {
+                effect.changes_something()
+                    && effect != Effect::Shell
                     && !offered.tool.seems_to_read()
             }
-            Err(_) => [tool_names::WRITE, tool_names::EDIT].contains(&&*form.tool),
+            None => [tool_names::WRITE, tool_names::EDIT].contains(&&*form.tool),
         }
     }
 
@@ -303,7 +296,7 @@ impl Worker<'_> {
 
     /// "An hour before" counts from the time that an earlier part has found.
     fn with_its_time(&self, mut call: ToolCall, steps: &[Step]) -> ToolCall {
-        let now = Timestamp::now().to_zoned_datetime(self.attempt.agent_run.config().zone.clone());
+        let now = self.attempt.surroundings.now();
         let found = step::said_of_parts(steps)
             .flatten()
             .find_map(|said| when::moment_in(said, &now));

@@ -107,7 +107,7 @@ async fn whole_text(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCal
     {
         return Ok(None);
     }
-    let mut attached = attempt.agent_run.request().files.iter();
+    let mut attached = attempt.request.files.iter();
     let attached = attached.find(|path| ConversationFiles::was_sent_as(path, name));
     let path = attached.map_or_else(|| (*name).to_owned(), |path| path.display().to_string());
     Ok(Some(ToolCall::new(
@@ -117,7 +117,7 @@ async fn whole_text(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCal
 }
 
 async fn calculation(attempt: &Attempt<'_>, words: &str) -> Result<Option<ToolCall>, RunError> {
-    let sum = Sum::of(attempt.agent_run, words)
+    let sum = Sum::of(words, &attempt.surroundings.now())
         .filter(|_| attempt.toolset.tool(tool_names::CALCULATE).is_some());
     let expression = match sum {
         None => return Ok(None),

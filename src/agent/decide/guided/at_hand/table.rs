@@ -2,7 +2,6 @@
 //! answer.
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
@@ -11,7 +10,6 @@ use super::{
 };
 use crate::{
     agent::{
-        context::sent_files::SentFiles,
         decide::{
             attempt::Attempt,
             decision::{self, Decision},
@@ -68,12 +66,7 @@ pub(super) async fn next(
         return Ok(None);
     };
     let form = decision::decide(&attempt.connection, &prompt(&table, words)).await?;
-    let today = attempt
-        .agent_run
-        .config()
-        .zone
-        .to_datetime(Timestamp::now())
-        .date();
+    let today = attempt.surroundings.now().date();
     let filters = match filters::of(
         &table,
         words,
@@ -102,13 +95,13 @@ pub(super) async fn next(
 
 /// A table that came with the task, or the last that was sent if the words name something in it.
 async fn at_hand(attempt: &Attempt<'_>, words: &str) -> Result<Option<(String, Table)>, RunError> {
-    let agent_run = attempt.agent_run;
+    let surroundings = attempt.surroundings;
     if attempt.toolset.tool(tool_names::QUERY_TABLE).is_none() {
         return Ok(None);
     }
     let steps = attempt.journal.own_steps();
-    let attached = agent_run
-        .request()
+    let attached = attempt
+        .request
         .files
         .iter()
         .map(|path| path.display().to_string());
@@ -117,12 +110,12 @@ async fn at_hand(attempt: &Attempt<'_>, words: &str) -> Result<Option<(String, T
     let is_given = given.is_some();
     let path = match given {
         Some(path) => Some(path),
-        None => SentFiles::of(agent_run).await?.newest_table(),
+        None => surroundings.newest_table().await?,
     };
     let Some(path) = path else {
         return Ok(None);
     };
-    let Ok(shape) = table::shape(&agent_run.context, &path).await else {
+    let Some(shape) = surroundings.table_shape(&path).await else {
         return Ok(None);
     };
     let is_named =

@@ -14,7 +14,6 @@ use crate::{
         error::RunError,
     },
     domain::{message::ToolCall, reading::Kind, step, tool_names},
-    tools::documents,
     util::text::terms,
 };
 
@@ -61,7 +60,7 @@ pub async fn picked(attempt: &Attempt<'_>, question: &str) -> Result<Option<Stri
     if has_text || !can_search || terms::of_subject(question).is_empty() {
         return Ok(None);
     }
-    let titles = documents::titles(&attempt.agent_run.context).await;
+    let titles = attempt.surroundings.document_titles().await;
     let text = format!("Documents: {}\nQuestion: {question}", titles.join(", "));
     let choices = [&titles[..], &[NO_DOCUMENT.to_owned()]].concat();
     let examples = CHOICES.map(|(example, title)| (example.to_owned(), json!({"document": title})));

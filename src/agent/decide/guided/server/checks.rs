@@ -174,7 +174,7 @@ fn is_named(errand: &Errand, action: &Action, words: &str, named: &[Match]) -> b
         && !nouns.contains(&verb)
         && named.iter().any(|found| !found.telling.is_empty());
 
-    let of_the_agent = which::stems(&errand.attempt.agent_run.agent().name);
+    let of_the_agent = which::stems(&errand.attempt.agent.name);
     let names_a_place = of_the_agent.len() > 1 && of_the_agent.is_subset(&stems)
         || named.iter().any(|found| errand.holds_others(found.thing));
     let puts_it_there = names_a_place && naming::sounds_like_making(action.name);

@@ -16,7 +16,7 @@ mod times;
 pub mod which;
 
 use itertools::Itertools;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
 use serde_json::json;
 
 use self::action::Action;
@@ -120,7 +120,6 @@ pub(super) async fn next(
         }
         _ => return Ok(Next::Said(Changes::in_steps(progress.steps).account())),
     };
-    let agent_run = attempt.agent_run;
     let other_tools = if server.is_none() {
         forms::built_in(attempt.toolset)
     } else {
@@ -140,7 +139,9 @@ pub(super) async fn next(
     let tools: Vec<_> = tools
         .filter(|tool| server.is_none() || tool.server.as_deref() == server)
         .collect();
-    let known = &Known::of(agent_run, agent_run.agent(), Freshness::ForUse)
+    let surroundings = attempt.surroundings;
+    let known = &surroundings
+        .known(attempt.agent, Freshness::ForUse)
         .await?
         .on(server);
     let sorts = slots::sorts(&tools, known);
@@ -151,8 +152,8 @@ pub(super) async fn next(
         sorts,
         tools,
         known,
-        recent: &LastExchange::of_agent(agent_run).await?,
-        now: Timestamp::now().to_zoned_datetime(agent_run.config().zone.clone()),
+        recent: &surroundings.own_last_exchange().await?,
+        now: surroundings.now(),
         refused,
         has_other_tools: !other_tools.is_empty(),
     };
@@ -368,7 +369,7 @@ impl<'a> Errand<'a> {
 
     /// The stems by which the agent and its servers are described.
     fn field_of_work(&self) -> which::Stems {
-        let agent = self.attempt.agent_run.agent();
+        let agent = self.attempt.agent;
         let servers = self
             .tools
             .iter()
@@ -391,6 +392,6 @@ impl<'a> Errand<'a> {
 
     /// All that the person wrote in this turn, of which the part may refer to the rest.
     fn whole_message(&self) -> &str {
-        reading::own_words(&self.attempt.agent_run.request().text)
+        reading::own_words(&self.attempt.request.text)
     }
 }

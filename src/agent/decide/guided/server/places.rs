@@ -69,7 +69,7 @@ fn required_places<'a>(action: &'a Action) -> impl Iterator<Item = &'a String> {
 }
 
 fn folder_of<'a>(errand: &Errand<'a>, action: &Action) -> Option<&'a Folder> {
-    let mut servers = errand.attempt.agent_run.agent().tools.servers.iter();
+    let mut servers = errand.attempt.agent.tools.servers.iter();
     let server = servers.find(|it| Some(&it.name) == action.tool.server.as_ref())?;
     server.folder.as_ref()
 }

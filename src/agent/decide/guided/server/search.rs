@@ -170,7 +170,7 @@ impl<'a> Search<'_, 'a> {
         {
             return Ok(None);
         }
-        let speaker = which::stems(&self.errand.attempt.agent_run.request().person.name);
+        let speaker = which::stems(&self.errand.attempt.request.person.name);
         let is_mine = which::means_own(whole);
         let count_before = members.len();
         if is_mine {
