@@ -63,7 +63,8 @@ pub fn shifted_from(moment: &ZonedDateTime, message: &str) -> Option<Timestamp> 
         .find_map(|window| {
             let text = window.join(" ");
             let text = text.trim_matches(|c: char| !c.is_alphanumeric());
-            let phrase = Phrase::read(&format!("{text} noon")).ok()?;
+            // Not "noon", before which some minutes are a time of day.
+            let phrase = Phrase::read(&format!("{text} tomorrow")).ok()?;
             let Some(Shift::FromRest(length)) = phrase.shift else {
                 return None;
             };
@@ -132,6 +133,21 @@ mod tests {
             "Monday 2030-01-07; Saturday 2030-03-09T18:00:00+05:30"
         );
         assert_eq!(found("Who rang yesterday?"), "Thursday 2030-01-03");
+    }
+
+    #[test]
+    fn a_shift_is_counted_from_the_moment() {
+        let moment = "2030-01-04T10:00[UTC]".parse().unwrap();
+        for (message, expected) in [
+            ("Ping me 30 minutes before it.", "09:30"),
+            ("ten minutes before, please", "09:50"),
+            ("Ping me half an hour before.", "09:30"),
+            ("Ping me 2 hours before", "08:00"),
+            ("Ping me 20 minutes after that", "10:20"),
+        ] {
+            let shifted = shifted_from(&moment, message).map(|it| it.strftime("%H:%M").to_string());
+            assert_eq!(shifted.as_deref(), Some(expected), "{message}");
+        }
     }
 
     #[test]
