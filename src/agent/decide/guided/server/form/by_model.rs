@@ -16,7 +16,7 @@ use crate::{
         team::signature,
     },
     domain::message::ToolSpec,
-    util::json,
+    util::{json, text::search_words},
     when,
 };
 
@@ -55,20 +55,9 @@ impl Form<'_> {
         } else {
             (form, "")
         };
-        let examples = [
-            (
-                "Tool: invite(guest, note?): Invite a guest.\nMessage: ask Aunt Edith to come, would you",
-                json!({"guest": "Aunt Edith"}),
-            ),
-            (
-                "Tool: sow(plant, rows?: integer): Sow a plant.\nMessage: Sow peas and kale in the garden.\nOne form for each item.",
-                json!({"each": [{"plant": "peas"}, {"plant": "kale"}]}),
-            ),
-            (
-                "Tool: order_part(part, count?: integer): Order a spare part.\nMessage: Bestell zwei Keilriemen beim Händler.",
-                json!({"part": "Keilriemen", "count": 2}),
-            ),
-        ];
+        // Shown one in another language, a small model would translate English words.
+        let is_english = search_words::seems_english(self.words);
+        let examples = examples().into_iter().take(if is_english { 2 } else { 3 });
         let lines = [
             format!("Tool: {}", signature::line(&spec, &[])),
             self.sources.clone(),
@@ -107,4 +96,22 @@ impl Form<'_> {
         }
         words
     }
+}
+
+/// The last is not in English.
+fn examples() -> [(&'static str, Value); 3] {
+    [
+        (
+            "Tool: invite(guest, note?): Invite a guest.\nMessage: ask Aunt Edith to come, would you",
+            json!({"guest": "Aunt Edith"}),
+        ),
+        (
+            "Tool: sow(plant, rows?: integer): Sow a plant.\nMessage: Sow peas and kale in the garden.\nOne form for each item.",
+            json!({"each": [{"plant": "peas"}, {"plant": "kale"}]}),
+        ),
+        (
+            "Tool: order_part(part, count?: integer): Order a spare part.\nMessage: Bestell zwei Keilriemen beim Händler.",
+            json!({"part": "Keilriemen", "count": 2}),
+        ),
+    ]
 }
