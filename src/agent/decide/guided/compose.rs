@@ -19,6 +19,7 @@ use crate::{
         effect::Effect,
         message::Prompt,
         step::{self, CallOutcome, CallResult, Reply, Step},
+        tool_names,
     },
     util::text,
 };
@@ -27,6 +28,9 @@ const ANSWER_AGAIN: &str = "Answer in plain words.";
 const ANSWER_ALL: &str = "Now answer all that I asked briefly, with exact numbers. Where I \
     corrected myself, go by the correction.";
 const ANSWER_THIS: &str = "Now answer only this, briefly and from the text above:";
+/// A passage is only the best that was found, and a model would fill its gaps.
+const ANSWER_FROM_PASSAGES: &str =
+    "Now answer only this, briefly and from the text above, or say that it is not there:";
 /// Reading more than this a second time takes too long on a CPU.
 const MAX_REREAD_TOKENS: usize = 500;
 const MAX_QUESTION_CHARACTERS: usize = 300;
@@ -133,12 +137,20 @@ fn instruction(attempt: &Attempt, steps: &[Step]) -> String {
     let instruction = if step::has_joined(steps) || words.is_empty() {
         ANSWER_ALL.to_owned()
     } else {
-        format!(
-            "{ANSWER_THIS} {}",
-            text::clip(&words, MAX_QUESTION_CHARACTERS)
-        )
+        let opening = if has_searched_documents(steps) {
+            ANSWER_FROM_PASSAGES
+        } else {
+            ANSWER_THIS
+        };
+        format!("{opening} {}", text::clip(&words, MAX_QUESTION_CHARACTERS))
     };
     with_leave_to_be_quiet(attempt, instruction)
+}
+
+fn has_searched_documents(steps: &[Step]) -> bool {
+    let prefetched = step::read_sources(steps).map(|source| &source.tool);
+    let mut tools = prefetched.chain(step::calls(steps).map(|call| &call.name));
+    tools.any(|tool| tool == tool_names::SEARCH_DOCUMENTS)
 }
 
 /// A small model follows only its latest instruction.
