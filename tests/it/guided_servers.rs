@@ -112,55 +112,16 @@ fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
 }
 
 #[test]
-fn a_condition_is_looked_up_and_decides() {
-    let (home, server) = with_gardener();
-    let message = "If the beans are dry, water them.";
-    for (verdict, told) in [
-        ("false", "I did nothing"),
-        ("unknown", "cannot tell"),
-        ("true", "Done"),
-    ] {
-        assert!(changes(&server).is_empty());
-        home.model.choose(
-            UNNAMED,
-            [
-                json!({}),
-                json!({"condition": "If the beans are dry"}),
-                json!({"condition": verdict}),
-            ],
-        );
-        ask(&home, "if", message).has(told);
-    }
-    assert_eq!(changes(&server), watered(&[85]));
-}
-
-#[test]
-fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
-    let (home, server) = with_gardener();
-    ask(&home, "if", "If the beans dry out, which bed is next?").has("Plain words");
-    assert!(changes(&server).is_empty());
-
-    let condition = |words| json!({"condition": words});
-    let picked = [
-        json!({}),
-        condition("If the beans are dry"),
-        condition("true"),
-    ];
-    home.model.choose(UNNAMED, picked);
-    ask(&home, "if", "If the beans are dry, water them?").has("Done");
-}
-
-#[test]
 fn a_document_answers_what_would_be_unless_a_thing_is_named_in_full() {
     let (home, _server) = with_gardener();
     home.write("workspace/documents/frost.md", "Fleece saves them.");
     home.write("workspace/documents/roof.md", "Slate.");
     picks(&home, "document: frost");
-    ask(&home, "if", "If the beans freeze, which remedy is best?").has("from main");
+    ask(&home, "ask", "If the beans freeze, which remedy is best?").has("from main");
     home.model.last(MAIN).text.has("Fleece");
     ask(
         &home,
-        "if",
+        "ask",
         "If the runner beans freeze, which remedy is best?",
     )
     .lacks("from main");

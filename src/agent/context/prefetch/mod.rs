@@ -4,7 +4,7 @@
 pub(in crate::agent) mod mentions;
 mod passages;
 mod vocabulary;
-pub(in crate::agent) mod wording;
+mod wording;
 
 use std::iter::zip;
 

@@ -1,18 +1,22 @@
-//! Cuts a message into its separate requests. The model can only pick among the person's own words.
+//! Cuts a message into its separate requests. Grammar settles most joints. For the rest, the model
+//! can only pick among the person's own words.
 
 use serde_json::json;
 
-use super::{joints, reading::own_words, routing::Router};
+use super::{
+    clauses::{self, Vocabulary},
+    joints::{self, Joint},
+    reading::own_words,
+    routing::Router,
+    server::which,
+};
 use crate::{
     agent::{
-        decide::{
-            connection::ModelConnection,
-            decision::{Classifier, Decision},
-        },
+        decide::{connection::ModelConnection, decision::Decision},
         error::RunError,
     },
     domain::reading::Kind,
-    util::text,
+    util::text::{self, search_words},
 };
 
 const MAX_PARTS: usize = 5;
@@ -22,120 +26,220 @@ const MAX_CUT_BYTES: usize = 400;
 const CUTTING: &str = "A message may ask for several separate things. Copy its first request. If \
     all of it belongs to one request, copy all of it.";
 /// A message, and its first request.
-const CUTS: [(&str, &str); 8] = [
+const CUTS: [(&str, &str); 6] = [
     ("Feed the cat and call the plumber.", "Feed the cat"),
     (
         "Pack socks and shirts for the trip.",
         "Pack socks and shirts for the trip.",
     ),
     (
-        "The soup is ready, take it off the stove.",
-        "The soup is ready, take it off the stove.",
+        "We are out of salt. Is it going to rain?",
+        "We are out of salt.",
     ),
-    ("Wash the car. Is it going to rain?", "Wash the car."),
     (
-        "When the paint is dry, hang the picture.",
-        "When the paint is dry, hang the picture.",
+        "The soup is ready. Take it off the stove.",
+        "The soup is ready. Take it off the stove.",
     ),
     (
         "Look up the train times, then tell Ann.",
         "Look up the train times",
     ),
     ("Invite Ann. No, I mean Bo.", "Invite Ann. No, I mean Bo."),
-    (
-        "Cancel the taxi and the hotel bookings.",
-        "Cancel the taxi and the hotel bookings.",
-    ),
 ];
 
-const ANOTHER_TASK: &str = "task";
-const SECONDS: Classifier = Classifier {
-    name: "Relating two parts",
-    subject: "second",
-    labels: &[
-        (
-            ANOTHER_TASK,
-            "it asks for another thing to be done or found out",
-        ),
-        ("detail", "it continues or explains the first"),
-    ],
-    examples: &[
-        (
-            "First: Feed the cat\nSecond: call the plumber.",
-            ANOTHER_TASK,
-        ),
-        ("First: Pack socks\nSecond: shirts for the trip.", "detail"),
-        (
-            "First: Empty the bin\nSecond: order a new liner for it",
-            ANOTHER_TASK,
-        ),
-        (
-            "First: Cancel the taxi\nSecond: the hotel bookings.",
-            "detail",
-        ),
-    ],
-};
+/// What grammar says of a joint.
+#[derive(Debug, PartialEq, Eq)]
+enum Seam {
+    /// It is inside one request.
+    None,
+    /// What follows may be a request, or more of this one.
+    Possible,
+    /// What follows reads like a request, which may yet belong to this one.
+    Likely,
+    Certain,
+}
 
-pub async fn requests<'a>(router: &Router<'_>, message: &'a str) -> Result<Vec<&'a str>, RunError> {
+pub async fn requests(router: &Router<'_>, message: &str) -> Result<Vec<String>, RunError> {
     let has_text_in_it =
         message.len() > MAX_CUT_BYTES || message.contains("```") || own_words(message) != message;
     if has_text_in_it || router.taught_for(message).is_some() {
-        return Ok(vec![message]);
+        return Ok(vec![message.to_owned()]);
     }
-    let mut parts = Vec::new();
-    let mut rest = message.trim();
-    while parts.len() + 1 < MAX_PARTS {
-        let picked = picked_cut(&router.attempt.connection, rest).await?;
-        let mut cut = picked.or_else(|| joints::between_orders(rest));
-        if cut.is_none() {
-            cut = cut_between_handlers(router, rest).await?;
+    let mut parts = vec![message.trim().to_owned()];
+    let mut position = 0;
+    while position < parts.len() && parts.len() < MAX_PARTS {
+        match cut(router, &parts[position]).await?.map(sides) {
+            Some(sides) => drop(parts.splice(position..=position, sides)),
+            None => position += 1,
         }
-        let Some((first, after)) = cut else {
-            break;
-        };
-        parts.push(first);
-        rest = after;
     }
-    parts.push(rest);
     Ok(parts)
 }
 
-async fn picked_cut<'a>(
+/// A condition that opens a sentence holds for all of its requests.
+fn sides(joint: Joint) -> [String; 2] {
+    let condition = clauses::condition(joint.first).map(|(condition, _)| condition);
+    let second = match condition.filter(|it| joint.first.starts_with(it)) {
+        Some(condition) if !joint.ends_a_sentence() => format!("{condition}, {}", joint.second),
+        _ => joint.second.to_owned(),
+    };
+    [joint.first.to_owned(), second]
+}
+
+async fn cut<'a>(router: &Router<'_>, words: &'a str) -> Result<Option<Joint<'a>>, RunError> {
+    let mut joints = joints::of(words);
+    if joints.is_empty() {
+        return Ok(None);
+    }
+    let vocabulary = &vocabulary(router);
+    joints.retain(|joint| seam(joint, vocabulary) != Seam::None);
+    let last_with = |wanted| joints.iter().rfind(|it| seam(it, vocabulary) == wanted);
+    if let Some(certain) = last_with(Seam::Certain) {
+        return Ok(Some(*certain));
+    }
+    if let Some(likely) = last_with(Seam::Likely)
+        && is_between_handlers(router, likely).await?
+    {
+        return Ok(Some(*likely));
+    }
+    picked(&router.attempt.connection, words, &joints).await
+}
+
+fn vocabulary(router: &Router) -> Vocabulary {
+    let handlers = router.handlers.iter();
+    let with_servers = handlers.clone().filter(|it| it.has_servers);
+    Vocabulary {
+        verbs: handlers.flat_map(|it| it.verbs.clone()).collect(),
+        described: with_servers
+            .flat_map(|it| which::stems(&it.line()))
+            .collect(),
+    }
+}
+
+fn seam(joint: &Joint, vocabulary: &Vocabulary) -> Seam {
+    let before = joint.clause_before();
+    if joint.is_unmarked() && vocabulary.ends_in_an_errand(before) {
+        return Seam::Possible;
+    }
+    if joint.is_between_like_orders() {
+        return Seam::Certain;
+    }
+    let is_comma = !joint.ends_a_sentence() && !joint.has_conjunction();
+    if !search_words::seems_english(&format!("{} {}", joint.first, joint.second)) {
+        return if is_comma {
+            Seam::Possible
+        } else {
+            Seam::Likely
+        };
+    }
+
+    let after_a_question = joint.first.ends_with('?');
+    let after_a_request = after_a_question || vocabulary.is_order(before);
+    let is_order = vocabulary.is_order(joint.second);
+    let is_question = joint.second.ends_with('?') && !clauses::is_an_object(joint.second);
+    // "Write a verse and make it rhyme" is one request.
+    let carries_on = which::refers_back(joint.clause_after()) && !joint.says_then();
+    let is_own_order = is_order && (!carries_on || after_a_question);
+    let is_own_question =
+        is_question && joint.ends_a_sentence() && !(carries_on && after_a_question);
+    if after_a_request && (is_own_order || is_own_question) {
+        Seam::Certain
+    } else if is_comma || joint.has_conjunction() && clauses::is_an_object(joint.second) {
+        Seam::None
+    } else if is_order && (after_a_request || joint.has_conjunction())
+        || is_question && after_a_request
+    {
+        Seam::Likely
+    } else {
+        Seam::Possible
+    }
+}
+
+/// A small model that copies tends to copy all, but it routes well.
+async fn is_between_handlers(router: &Router<'_>, joint: &Joint<'_>) -> Result<bool, RunError> {
+    let handlers = &router.handlers;
+    if handlers.len() <= 2 {
+        return Ok(false);
+    }
+    let mut names = Vec::new();
+    for side in [joint.first, joint.second] {
+        let (handler, kind) = router.route(side, None).await?;
+        if handler.name == handlers[0].name || !matches!(kind, Kind::Question | Kind::Request) {
+            return Ok(false);
+        }
+        names.push(&handler.name);
+    }
+    Ok(names[0] != names[1])
+}
+
+async fn picked<'a>(
     model: &ModelConnection<'_>,
-    words: &'a str,
-) -> Result<Option<(&'a str, &'a str)>, RunError> {
-    let cuts = joints::cuts(words);
+    words: &str,
+    joints: &[Joint<'a>],
+) -> Result<Option<Joint<'a>>, RunError> {
     let whole = text::one_line(words);
-    let firsts = cuts.iter().map(|(first, _)| text::one_line(first));
+    let firsts = joints.iter().map(|joint| text::one_line(joint.first));
     let choices: Vec<_> = firsts.chain([whole.clone()]).collect();
     let examples = CUTS.map(|(message, first)| (message.to_owned(), json!({"first": first})));
     let decision = Decision::new("Cutting the message", CUTTING, examples);
     let picked = decision.pick(model, &whole, "first", &choices).await?;
-    Ok(picked.and_then(|position| cuts.get(position).copied()))
+    Ok(picked.and_then(|position| joints.get(position).copied()))
 }
 
-/// A small model that copies tends to copy all. So the last "and" gets a second look, and is a cut
-/// where its two sides are for different handlers.
-async fn cut_between_handlers<'a>(
-    router: &Router<'_>,
-    words: &'a str,
-) -> Result<Option<(&'a str, &'a str)>, RunError> {
-    let handlers = &router.handlers;
-    let Some((first, second)) = joints::last_conjunction(words).filter(|_| handlers.len() > 2)
-    else {
-        return Ok(None);
-    };
-    let sides = format!("First: {first}\nSecond: {second}");
-    if SECONDS.label(&router.attempt.connection, &sides).await? != Some(ANOTHER_TASK) {
-        return Ok(None);
-    }
-    let mut names = Vec::new();
-    for side in [first, second] {
-        let (handler, kind) = router.route(side, None).await?;
-        if handler.name == handlers[0].name || !matches!(kind, Kind::Question | Kind::Request) {
-            return Ok(None);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn grammar_settles_plain_joints_and_leaves_the_rest() {
+        let vocabulary = Vocabulary {
+            verbs: which::stems("water switch"),
+            described: which::stems("seeds"),
+        };
+        for (message, expected) in [
+            ("Water peas and cover the kale", Seam::Certain),
+            (
+                "Could you water peas, and put kale on the list?",
+                Seam::Certain,
+            ),
+            ("Lock the shed, switch on the pump", Seam::Certain),
+            ("Add kale to seeds and water the peas", Seam::Certain),
+            ("Set the lamp to red and water the peas", Seam::Certain),
+            ("Water the peas, then cover them", Seam::Certain),
+            ("Water the peas.\nIs it warm?", Seam::Certain),
+            (
+                "When is the fair? Remind me a day before it.",
+                Seam::Certain,
+            ),
+            ("pump on and the fan off", Seam::Certain),
+            ("Water the peas and make a note of that", Seam::Likely),
+            ("Gieß die Erbsen und schließ das Tor", Seam::Likely),
+            ("Remind me to feed Rex and water the peas", Seam::Possible),
+            (
+                "Remind me to switch heat on and the fan off",
+                Seam::Possible,
+            ),
+            ("Sow peas and kale today", Seam::Possible),
+            ("The peas are dry. Water them.", Seam::Possible),
+            ("Water the peas and the kale", Seam::None),
+            ("The peas are dry, water them", Seam::None),
+            ("Water the peas, they look dry", Seam::None),
+        ] {
+            let joint = joints::of(message)[0];
+            assert_eq!(seam(&joint, &vocabulary), expected, "{message}");
         }
-        names.push(&handler.name);
     }
-    Ok((names[0] != names[1]).then_some((first, second)))
+
+    #[test]
+    fn a_condition_holds_for_each_request_of_its_sentence() {
+        let last_sides = |message| sides(*joints::of(message).last().unwrap());
+        assert_eq!(
+            last_sides("If it is dry, water peas and shut the vent")[1],
+            "If it is dry, shut the vent"
+        );
+        assert_eq!(
+            last_sides("If it is dry, water peas. Shut the vent")[1],
+            "Shut the vent"
+        );
+    }
 }

@@ -32,7 +32,7 @@ pub const KINDS: [(Kind, &str, &str); 5] = [
     (
         Kind::Prohibition,
         "dont",
-        "says that something must not be done",
+        "says that something must not be done, or must stay as it is",
     ),
     (Kind::Remark, "say", "only comments, greets or thanks"),
 ];

@@ -6,7 +6,10 @@ use std::{sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use itertools::Itertools;
 
-use super::forms;
+use super::{
+    forms,
+    server::which::{self, Stems},
+};
 use crate::{
     agent::{
         context::last_exchange::LastExchange,
@@ -43,6 +46,8 @@ pub struct Handler {
     pub examples: Vec<(String, Kind)>,
     pub work: Work,
     pub has_servers: bool,
+    /// The stems of the verbs with which its servers' tools are named and described.
+    pub verbs: Stems,
     /// It is there for one message only, so it is no part of the request's fixed start.
     pub is_shortlisted: bool,
 }
@@ -168,14 +173,23 @@ impl Handler {
 
     /// Whether it works on files and the shell, by which nearly anything can be attempted.
     pub fn is_catch_all(&self) -> bool {
-        self.description == FILES.description
+        self.is_for(&FILES)
+    }
+
+    pub fn is_for(&self, purpose: &Purpose) -> bool {
+        self.description == purpose.description
+    }
+
+    /// Whether the words have one of those by which it is described.
+    pub fn names_its_work(&self, words: &str) -> bool {
+        !which::stems(words).is_disjoint(&which::stems(&self.description))
     }
 
     /// Whether it is there to search the web.
     pub fn searches_the_web(&self) -> bool {
         match &self.work {
             Work::Subagent(agent) => is_there_for(agent, tool_names::WEB_SEARCH),
-            _ => self.description == WEB_SEARCH.description,
+            _ => self.is_for(&WEB_SEARCH),
         }
     }
 
@@ -186,6 +200,7 @@ impl Handler {
             examples: Vec::new(),
             work,
             has_servers: false,
+            verbs: Stems::new(),
             is_shortlisted: false,
         }
     }
@@ -208,6 +223,14 @@ impl Handler {
         let actions = tools
             .iter()
             .filter_map(|tool| all.action_of(&tool.spec.name));
+        let descriptions = tools.iter().map(|tool| tool.spec.description.as_str());
+        let openings = actions
+            .clone()
+            .chain(descriptions)
+            .filter_map(|it| it.split([' ', '/']).next());
+        self.verbs = openings
+            .map(|verb| terms::stem(&verb.to_lowercase()))
+            .collect();
         let actions = actions.take(MAX_NAMED_ACTIONS).join(", ");
         if !actions.is_empty() {
             self.description = text::one_line(&format!("{} Can: {actions}.", self.description));

@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::{
     handlers::{Handler, Work},
-    server::which::{self, Match},
+    server::{
+        facts,
+        which::{self, Match},
+    },
 };
 use crate::{
     agent::{
@@ -12,10 +15,12 @@ use crate::{
         decide::attempt::Attempt,
         team::remote_tools::RemoteTools,
     },
+    config::Agent,
     domain::thing::Thing,
     store::StoreError,
     tools::remote::naming,
-    util::text,
+    util::text::{self, search_words, terms},
+    when,
 };
 
 const MAX_HINTS: usize = 2;
@@ -25,8 +30,27 @@ pub struct Hint<'a> {
     pub handler: &'a Handler,
     /// Such as "the bed Runner beans".
     pub thing: String,
-    /// The words have only part of its name, which may be chance.
-    pub is_faint: bool,
+    grounds: Grounds,
+}
+
+/// What of the handler's the words have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grounds {
+    Name,
+    /// Only part of a thing's name, which may be chance.
+    PartOfAName,
+    /// Words of its description.
+    Field,
+}
+
+impl Hint<'_> {
+    pub fn is_faint(&self) -> bool {
+        self.grounds != Grounds::Name
+    }
+
+    pub fn is_for_a_thing_of(&self, handler: &Handler) -> bool {
+        self.handler.name == handler.name && self.grounds != Grounds::Field
+    }
 }
 
 /// `wordings` are the person's own words, and those in English.
@@ -37,15 +61,7 @@ pub async fn of<'a>(
 ) -> Result<Vec<Hint<'a>>, StoreError> {
     let [_, english] = wordings;
     let mut hints = Vec::new();
-    for handler in handlers
-        .iter()
-        .filter(|it| it.has_servers && handlers.len() > 1)
-    {
-        let (agent, server) = match &handler.work {
-            Work::Subagent(agent) => (agent.as_ref(), None),
-            Work::Server(server) => (attempt.agent, server.as_deref()),
-            _ => continue,
-        };
+    for (handler, agent, server) in with_servers(attempt, handlers) {
         let known = attempt
             .surroundings
             .known(agent, Freshness::ForHints)
@@ -57,14 +73,77 @@ pub async fn of<'a>(
             Some(Hint {
                 handler,
                 thing: named_tool(&tools, server, english)?,
-                is_faint: false,
+                grounds: Grounds::Name,
             })
         };
         let hint = wordings.find_map(|words| by_a_thing(handler, &known, words));
-        hints.extend(hint.or_else(by_a_tool));
+        hints.extend(
+            hint.or_else(by_a_tool)
+                .or_else(|| by_its_field(handler, agent, english)),
+        );
     }
     hints.truncate(MAX_HINTS);
     Ok(hints)
+}
+
+/// The first handler that has a thing on a day that the words name.
+pub async fn by_day<'a>(
+    attempt: &Attempt<'_>,
+    handlers: &'a [Handler],
+    words: &str,
+) -> Result<Option<&'a Handler>, StoreError> {
+    let now = attempt.surroundings.now();
+    let mentions = when::mentions(words, &now);
+    let Some(day) = mentions.iter().find(|it| it.has_day) else {
+        return Ok(None);
+    };
+    for (handler, agent, server) in with_servers(attempt, handlers) {
+        let known = attempt
+            .surroundings
+            .known(agent, Freshness::ForHints)
+            .await?;
+        if known
+            .on(server)
+            .things()
+            .any(|thing| facts::is_on(thing, day.moment.date(), &now))
+        {
+            return Ok(Some(handler));
+        }
+    }
+    Ok(None)
+}
+
+/// Each with the agent whose servers it uses, and the server if it has only one of them.
+fn with_servers<'a: 'b, 'b>(
+    attempt: &Attempt<'b>,
+    handlers: &'a [Handler],
+) -> Vec<(&'a Handler, &'b Agent, Option<&'a str>)> {
+    let to_choose_from = handlers
+        .iter()
+        .filter(|it| it.has_servers && handlers.len() > 1);
+    let with_agent = |handler: &'a Handler| match &handler.work {
+        Work::Subagent(agent) => Some((handler, agent.as_ref(), None)),
+        Work::Server(server) => Some((handler, attempt.agent, server.as_deref())),
+        _ => None,
+    };
+    to_choose_from.filter_map(with_agent).collect()
+}
+
+/// Two words that stand together in its description too, such as "seed store".
+fn by_its_field<'a>(handler: &'a Handler, agent: &Agent, words: &str) -> Option<Hint<'a>> {
+    let said = search_words::of_text(words).join(" ");
+    let described = search_words::of_text(&agent.description);
+    let mut pairs = described
+        .iter()
+        .tuple_windows()
+        .map(|(one, other)| format!("{one} {other}"));
+    let field =
+        pairs.find(|pair| terms::stands_in(&said, pair) && which::stems(pair).len() == 2)?;
+    matches!(handler.work, Work::Subagent(_)).then(|| Hint {
+        handler,
+        thing: format!("the {field}"),
+        grounds: Grounds::Field,
+    })
 }
 
 fn by_a_thing<'a>(handler: &'a Handler, known: &Known, words: &str) -> Option<Hint<'a>> {
@@ -72,7 +151,11 @@ fn by_a_thing<'a>(handler: &'a Handler, known: &Known, words: &str) -> Option<Hi
     Some(Hint {
         handler,
         thing: named_thing(&candidates, words)?,
-        is_faint: !candidates.iter().any(Match::has_whole_label),
+        grounds: if candidates.iter().any(Match::has_whole_label) {
+            Grounds::Name
+        } else {
+            Grounds::PartOfAName
+        },
     })
 }
 

@@ -17,58 +17,87 @@ static JOINT: LazyLock<Regex> = LazyLock::new(|| {
 static CONJUNCTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(",? (?:{AND}|&) ")).expect("the pattern is valid"));
 
-/// What stands before each joint, and what after it. A question keeps its mark.
-pub fn cuts(message: &str) -> Vec<(&str, &str)> {
+/// A place where a message could be cut.
+#[derive(Clone, Copy)]
+pub struct Joint<'a> {
+    /// All that stands before it. A sentence keeps its mark.
+    pub first: &'a str,
+    pub second: &'a str,
+    between: &'a str,
+}
+
+pub fn of(message: &str) -> Vec<Joint<'_>> {
     let message = message.trim();
-    let cut = |joint: regex::Match| {
-        let mark = usize::from(joint.as_str().starts_with(['.', '!', '?']));
-        (&message[..joint.start() + mark], &message[joint.end()..])
+    let joint = |found: regex::Match| {
+        let mark = usize::from(found.as_str().starts_with(['.', '!', '?']));
+        Joint {
+            first: &message[..found.start() + mark],
+            second: &message[found.end()..],
+            between: &message[found.range()],
+        }
     };
     JOINT
         .find_iter(message)
-        .map(cut)
+        .map(joint)
         // A word alone, such as a link or a name, is no request.
-        .filter(|(_, after)| after.contains(|c: char| c == ' ' || c > '\u{2e80}'))
+        .filter(|it| it.second.contains(|c: char| c == ' ' || c > '\u{2e80}'))
         .collect()
 }
 
-/// The last of the cuts that has a conjunction in it.
-pub fn last_conjunction(message: &str) -> Option<(&str, &str)> {
-    let message = message.trim();
-    cuts(message)
-        .into_iter()
-        .rfind(|cut| has_conjunction(message, cut))
+/// What stands between the joints.
+pub fn clauses(words: &str) -> impl Iterator<Item = &str> {
+    JOINT.split(words)
 }
 
-/// The first cut that is plain without a model: both sides start with the same verb, or one says "on" where
-/// the other says "off". Taken together, they would be done as one.
-pub fn between_orders(message: &str) -> Option<(&str, &str)> {
-    let verb = |side: &str| {
-        let first = terms::of_text(side).into_iter().next()?;
-        terms::of_subject(side).contains(&first).then_some(first)
-    };
-    let switch = |side: &str| {
-        let words = terms::of_text(side).into_iter();
-        words
-            .filter(|word| word == "on" || word == "off")
-            .exactly_one()
-            .ok()
-    };
-    let are_two = |(first, second): &(&str, &str)| {
-        let next = cuts(second).first().map_or(*second, |(next, _)| next);
-        verb(first).is_some_and(|own| Some(own) == verb(second))
-            || switch(first)
-                .zip(switch(next))
-                .is_some_and(|(one, other)| one != other)
-    };
-    let message = message.trim();
-    cuts(message)
-        .into_iter()
-        .find(|cut| has_conjunction(message, cut) && are_two(cut))
-}
+impl Joint<'_> {
+    pub fn ends_a_sentence(&self) -> bool {
+        self.between
+            .contains(['.', '!', '?', ';', '\n', '。', '；'])
+    }
 
-fn has_conjunction(message: &str, (first, after): &(&str, &str)) -> bool {
-    message[first.len()..message.len() - after.len()].contains(char::is_alphabetic)
+    pub fn has_conjunction(&self) -> bool {
+        self.between.contains(char::is_alphabetic)
+    }
+
+    /// Whether it is a conjunction alone, with no comma or other mark.
+    pub fn is_unmarked(&self) -> bool {
+        self.between.chars().all(|c| c == ' ' || c.is_alphabetic())
+    }
+
+    pub fn says_then(&self) -> bool {
+        self.between.to_lowercase().contains("then")
+    }
+
+    /// From the last mark on, since a conjunction may only join two items.
+    pub fn clause_before(&self) -> &str {
+        let mut joints = of(self.first).into_iter();
+        let last_marked = joints.rfind(|joint| !joint.is_unmarked());
+        last_marked.map_or(self.first, |joint| joint.second)
+    }
+
+    pub fn clause_after(&self) -> &str {
+        clauses(self.second).next().unwrap_or_default()
+    }
+
+    /// Both sides start with the same verb, or one says "on" where the other says "off". Taken
+    /// together, they would be done as one.
+    pub fn is_between_like_orders(&self) -> bool {
+        let verb = |side: &str| {
+            let first = terms::of_text(side).into_iter().next()?;
+            terms::of_subject(side).contains(&first).then_some(first)
+        };
+        let switch = |side: &str| {
+            let words = terms::of_text(side).into_iter();
+            words
+                .filter(|word| word == "on" || word == "off")
+                .exactly_one()
+                .ok()
+        };
+        let switches = switch(self.first).zip(switch(self.clause_after()));
+        self.has_conjunction()
+            && (verb(self.first).is_some_and(|own| Some(own) == verb(self.second))
+                || switches.is_some_and(|(one, other)| one != other))
+    }
 }
 
 /// The items of "a, b and c". Without a conjunction there is only one.
@@ -88,9 +117,9 @@ mod tests {
 
     #[test]
     fn a_message_can_be_cut_between_sentences_and_at_conjunctions() {
-        let firsts: Vec<_> = cuts("Sow 1.5 kg and rake, then rest.\nAll dry? https://example.org")
+        let firsts: Vec<_> = of("Sow 1.5 kg and rake, then rest.\nAll dry? https://example.org")
             .into_iter()
-            .map(|it| it.0)
+            .map(|it| it.first)
             .collect();
         assert_eq!(
             firsts,
@@ -100,7 +129,12 @@ mod tests {
                 "Sow 1.5 kg and rake, then rest."
             ]
         );
-        let first_order = |message| between_orders(message).map(|(first, _)| first);
+        let first_order = |message| {
+            of(message)
+                .into_iter()
+                .find(Joint::is_between_like_orders)
+                .map(|it| it.first)
+        };
         assert_eq!(
             first_order("Move a bed and then move the other"),
             Some("Move a bed")

@@ -6,6 +6,7 @@
 //! model's, for the same journal, gate and recovery. Then [`compose`] puts the answer together.
 
 mod at_hand;
+mod clauses;
 mod compose;
 mod cutting;
 mod english;
@@ -18,6 +19,7 @@ mod reading;
 mod reminders;
 pub mod rescue;
 mod routing;
+mod second_looks;
 mod server;
 mod tool_fit;
 mod worker;

@@ -153,9 +153,9 @@ async fn read(
 
     let mut parts = Vec::<Part>::new();
     for words in cutting::requests(router, message).await? {
-        let (handler, kind) = router.route(words, last.as_ref()).await?;
-        last = Some(LastExchange::under_way(words, Some(&handler.name)));
-        let words = attempt.mask(words);
+        let (handler, kind) = router.route(&words, last.as_ref()).await?;
+        last = Some(LastExchange::under_way(&words, Some(&handler.name)));
+        let words = attempt.mask(&words);
         parts.push(Part {
             words,
             handler: handler.name.clone(),

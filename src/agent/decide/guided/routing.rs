@@ -4,28 +4,19 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    at_hand::titles,
-    english,
+    clauses, english,
     examples::{self, KINDS},
-    handlers::{self, Handler, Work},
+    handlers::{self, Handler},
     hints::{self, Hint},
-    joints,
     reading::own_words,
-    server::which,
     tool_fit,
 };
 use crate::{
     agent::{
-        context::{
-            last_exchange::LastExchange,
-            lessons::Lessons,
-            on_demand::Sum,
-            prefetch::{mentions, wording::Inquiry},
-        },
+        context::{last_exchange::LastExchange, lessons::Lessons},
         decide::{attempt::Attempt, decision},
         error::RunError,
     },
-    config::GENERAL_PURPOSE,
     domain::{
         reading::{Kind, Part},
         step,
@@ -47,12 +38,12 @@ pub struct Router<'a> {
 }
 
 /// One request, and what bears on whom it is for.
-struct Routed<'a> {
-    words: &'a str,
+pub struct Routed<'a> {
+    pub words: &'a str,
     /// What the model is shown of them.
-    english: &'a str,
-    hints: &'a [Hint<'a>],
-    last: Option<&'a LastExchange>,
+    pub english: &'a str,
+    pub hints: &'a [Hint<'a>],
+    pub last: Option<&'a LastExchange>,
 }
 
 impl<'a> Router<'a> {
@@ -105,17 +96,24 @@ impl<'a> Router<'a> {
         };
         if let Some(taught) = self.taught_for(words) {
             let (_, kind) = self.pick(&routed, |it| it.name == taught.name).await?;
-            return Ok((taught, kind));
+            return Ok((
+                taught,
+                self.with_its_condition(taught, kind, &routed).await?,
+            ));
         }
 
         let (mut handler, mut kind) = self.pick(&routed, |_| true).await?;
-        if self.is_last_resort(handler, &routed).await? {
-            (handler, kind) = self.pick(&routed, |it| !it.is_catch_all()).await?;
+        // What has been read already needs nobody to read it.
+        if kind == Kind::Question && handler.is_catch_all() && !self.attached_names().is_empty() {
+            return Ok((&self.handlers[0], kind));
         }
-        if self.is_for_chat(handler, kind, &routed).await? {
-            handler = &self.handlers[0];
+        if self.is_last_resort(handler, kind, &routed).await? {
+            let first = handler;
+            (handler, kind) = self.pick(&routed, |it| it.name != first.name).await?;
         }
-        Ok((handler, kind))
+        kind = self.with_its_condition(handler, kind, &routed).await?;
+        let better = self.better_handler(handler, kind, &routed).await?;
+        Ok((better.unwrap_or(handler), kind))
     }
 
     /// For a part that built-in tools could not do. None if no such handler does it either.
@@ -170,65 +168,44 @@ impl<'a> Router<'a> {
         };
         let handler = self.handlers.iter().find(|it| choice["to"] == *it.name);
         let kind = KINDS.iter().find(|(_, name, _)| choice["kind"] == *name);
-        let kind = match kind {
-            Some((Kind::Conditional, ..)) if supposes(routed.english) => Kind::Question,
-            Some((kind, ..)) => *kind,
-            None => Kind::Question,
-        };
+        let kind = kind.map_or(Kind::Question, |(kind, ..)| *kind);
         Ok((handler.unwrap_or(chat), kind))
     }
 
-    /// A small model would try to feed the cat with a shell command. So words that name neither a
-    /// file nor that handler's work get a second look.
-    async fn is_last_resort(
-        &self,
-        handler: &Handler,
-        routed: &Routed<'_>,
-    ) -> Result<bool, RunError> {
-        let words = routed.words;
-        let last_handler = routed.last.and_then(|last| last.handler.as_deref());
-        if !handler.is_catch_all() || last_handler == Some(GENERAL_PURPOSE) {
-            return Ok(false);
-        }
-        let names_its_work = !which::stems(words).is_disjoint(&which::stems(&handler.description));
-        if names_its_work || !mentions::files(words).is_empty() || words.contains('`') {
-            return Ok(false);
-        }
-        let fits = tool_fit::fits(&self.attempt.connection, words, &handler.description);
-        Ok(fits.await? == Some(false))
-    }
-
-    /// Whether the words need no handler after all.
-    async fn is_for_chat(
+    /// Grammar knows a condition better than a small model does, which would act at once. A
+    /// question may only suppose one.
+    async fn with_its_condition(
         &self,
         handler: &Handler,
         kind: Kind,
         routed: &Routed<'_>,
-    ) -> Result<bool, RunError> {
-        let Routed { words, hints, .. } = *routed;
-        let names_no_thing = hints.iter().all(|hint| hint.is_faint);
-        let now = self.attempt.surroundings.now();
-        let counts_days = || matches!(Sum::of(words, &now), Some(Sum::Days(..)));
-        Ok(match kind {
-            // What has been read already needs nobody to read it.
-            Kind::Question if handler.is_catch_all() && !self.attached_names().is_empty() => true,
-            // Dates need neither a calendar nor the web to be counted.
-            Kind::Question if hints.is_empty() && counts_days() => true,
-            // The web knows nothing of the owner's own affairs, and a server little of what would be.
-            Kind::Question
-                if handler.searches_the_web() || names_no_thing && supposes(routed.english) =>
-            {
-                titles::picked(self.attempt, own_words(words))
-                    .await?
-                    .is_some()
+    ) -> Result<Kind, RunError> {
+        let Some((_, rest)) = clauses::condition(routed.english).filter(|_| kind.wants_action())
+        else {
+            return Ok(kind);
+        };
+        if routed.english.ends_with('?') {
+            let alone = Routed {
+                words: rest,
+                english: rest,
+                hints: &[],
+                last: None,
+            };
+            if self.pick(&alone, |_| true).await?.1 == Kind::Question {
+                return Ok(Kind::Question);
             }
-            // A remark may report that a known thing is done with.
-            Kind::Remark => {
-                let is_about_a_thing = hints.iter().any(|hint| hint.handler.name == handler.name);
-                !is_about_a_thing && !matches!(handler.work, Work::Tools(_) | Work::Skill(_))
-            }
-            Kind::Question | Kind::Request | Kind::Conditional | Kind::Prohibition => false,
+        }
+        Ok(if handler.has_servers {
+            Kind::Conditional
+        } else {
+            kind
         })
+    }
+
+    /// The one that had the message before.
+    pub(super) fn last_handler(&self, routed: &Routed) -> Option<&Handler> {
+        let name = routed.last?.handler.as_deref()?;
+        handlers::of_agent(&self.handlers, name).or_else(|| handlers::named(&self.handlers, name))
     }
 
     /// The words, after their shortlist and a line on the message before and on what came with them.
@@ -241,10 +218,7 @@ impl<'a> Router<'a> {
             lines.push(format!("[Also there for this message:\n{shortlist}]"));
         }
         if let Some(last) = routed.last {
-            let name = last.handler.as_deref().unwrap_or_default();
-            let handler =
-                handlers::of_agent(handlers, name).or_else(|| handlers::named(handlers, name));
-            let name = &handler.unwrap_or(&handlers[0]).name;
+            let name = &self.last_handler(routed).unwrap_or(&handlers[0]).name;
             lines.push(examples::before(name, own_words(&last.message)));
         }
         lines.extend(
@@ -290,15 +264,4 @@ impl<'a> Router<'a> {
         }
         names
     }
-}
-
-/// Whether the words set a scene and then ask about it, with nothing to be done.
-fn supposes(words: &str) -> bool {
-    let is_question = |words| Inquiry::of(words).is_some_and(|it| it.is_question());
-    let Some((scene, rest)) = joints::cuts(words).pop() else {
-        return false;
-    };
-    // A question mark alone may soften an order.
-    let opens_by_asking = is_question(rest.trim_end_matches('?'));
-    is_question(words) && opens_by_asking && !is_question(scene)
 }

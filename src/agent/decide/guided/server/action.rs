@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     Errand, Flow, Stop, form, places,
     slots::{self, Slot},
-    subjects,
+    subjects, times,
     which::{self, Match, Stems},
 };
 use crate::{
@@ -110,6 +110,20 @@ impl<'a> Action<'a> {
             .join(" ")
     }
 
+    /// Whether words that name no thing are to be expected: a title, an item, a message.
+    pub fn takes_free_text(&self) -> bool {
+        let schema = &self.tool.spec.parameters;
+        let mut required = json::items(&schema["required"])
+            .iter()
+            .filter_map(serde_json::Value::as_str);
+        required.any(|name| {
+            let field = &schema["properties"][name];
+            field["type"] == "string"
+                && field.get("enum").is_none()
+                && self.slots.iter().all(|slot| slot.argument != name)
+        })
+    }
+
     /// Its name, and the words that its description quotes as ways to ask for it.
     fn names(&self) -> impl Iterator<Item = &str> {
         static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
@@ -200,6 +214,11 @@ pub(super) async fn pick<'a>(
             }
         }
     }
+    let own_words = if is_question {
+        own_words
+    } else {
+        &own_words - &framing(errand, &actions, words)
+    };
     for action in &mut actions {
         action.shared = &own_words & &action.vocabulary;
     }
@@ -211,7 +230,9 @@ pub(super) async fn pick<'a>(
         .iter()
         .flat_map(|found| found.shared.clone())
         .collect();
-    let is_all_explained = (&(&own_words - &explained) - &things_nouns)
+    let unexplained =
+        &(&(&own_words - &explained) - &things_nouns) - &times::stems_in(errand, words);
+    let is_all_explained = unexplained
         .iter()
         .all(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     // A question that names no tool is about how its thing stands, or how all do.
@@ -242,6 +263,14 @@ pub(super) async fn pick<'a>(
     }
     let offers_others = errand.has_other_tools && named.is_empty() && !is_all_explained;
     choose(errand, actions, words, &named, offers_others).await
+}
+
+/// The words that say whom a request is for, and not which of its tools. That only one description
+/// has "shopping list" in it is chance.
+fn framing(errand: &Errand, actions: &[Action], words: &str) -> Stems {
+    let of_names = actions.iter().flat_map(|action| which::stems(action.name));
+    let verb = terms::of_subject(words).into_iter().next();
+    &errand.field_of_work() - &of_names.chain(verb).collect()
 }
 
 /// The sorts of thing that are named, or else those that there are. "In the calendar" says where

@@ -1,115 +1,85 @@
-//! Before a change: is its condition met, and is it what the person wants?
-
-use serde_json::json;
+//! Before a change: is it what the person wants, and do they want it now?
 
 use super::{
-    Errand, Flow, Stop,
+    Errand, Flow,
     action::Action,
-    facts, subjects,
+    facts, states, subjects, times,
     which::{self, Match},
 };
 use crate::{
-    agent::decide::{
-        decision::{Classifier, Decision},
-        guided::{joints, tool_fit},
-    },
+    agent::decide::guided::{joints, tool_fit},
+    domain::message::ToolCall,
     tools::remote::naming,
-    util::text::{self, terms},
+    util::text::terms,
+    when::{self, Mention},
 };
 
-const MAX_SHOWN_FACTS_CHARACTERS: usize = 400;
-
-const HOLDS: &str = "true";
-const FAILS: &str = "false";
-const CONDITIONS: Classifier = Classifier {
-    name: "Checking the condition",
-    subject: "condition",
-    labels: &[
-        (HOLDS, "the facts say that it is so"),
-        (FAILS, "the facts say otherwise"),
-        ("unknown", "the facts do not say"),
-    ],
-    examples: &[
-        (
-            "Facts: tank “North”: level 12%\nCondition: if the north tank is nearly empty",
-            HOLDS,
-        ),
-        (
-            "Facts: gate “Yard”: state closed\nCondition: if the yard gate is open",
-            FAILS,
-        ),
-        (
-            "Facts: printer “Office”: state idle\nCondition: if it is raining",
-            "unknown",
-        ),
-        (
-            "Facts: pump “Well”: state halted\nCondition: if the well pump is off",
-            HOLDS,
-        ),
-        (
-            "Facts: oven “Main”: state heating\nCondition: if the oven is off",
-            FAILS,
-        ),
-    ],
-};
-
-const CUTTING: &str = "Copy the condition of each message.";
-const CUTS: [(&str, &str); 2] = [
-    ("If the soil is dry, water the beans.", "If the soil is dry"),
-    ("Close the vent when it gets cold", "when it gets cold"),
-];
-
-/// The words of the condition, and those of what is to be done.
-pub(super) async fn condition_and_request<'w>(
-    errand: &Errand<'_>,
-    words: &'w str,
-) -> Flow<(&'w str, &'w str)> {
-    let mut cuts = joints::cuts(words);
-    if cuts.is_empty() {
-        cuts = words
-            .match_indices(' ')
-            .map(|(at, _)| (&words[..at], &words[at + 1..]))
-            .collect();
+/// The action, or its twin where the thing has had it already and the person wants it done anew:
+/// "restart" for "start".
+pub(super) async fn or_anew<'a>(
+    errand: &Errand<'a>,
+    action: Action<'a>,
+    words: &str,
+) -> Flow<Action<'a>> {
+    let twin_name = format!("re{}", action.name);
+    let remote = &errand.attempt.toolset.choices.tools;
+    let mut tools = errand.tools.iter();
+    let Some(twin) = tools.find(|it| remote.action_of(&it.spec.name) == Some(&twin_name)) else {
+        return Ok(action);
+    };
+    let named = subjects::named_or_recent(errand, words);
+    let verb = action.name.split(' ').next().unwrap_or_default();
+    let [Match { thing, .. }] = named[..] else {
+        return Ok(action);
+    };
+    if states::is_in(errand, thing, &format!("{verb}ed")).await? != Some(true) {
+        return Ok(action);
     }
-    let both_ways = cuts
-        .into_iter()
-        .flat_map(|(first, second)| [(first, second), (second, first)]);
-    let both_ways: Vec<_> = both_ways.collect();
-    let conditions: Vec<_> = both_ways.iter().map(|(condition, _)| condition).collect();
-    let examples =
-        CUTS.map(|(message, condition)| (message.to_owned(), json!({"condition": condition})));
-    let decision = Decision::new("Finding the condition", CUTTING, examples);
-    let picked = decision
-        .pick(errand.model(), words, "condition", &conditions)
-        .await?;
-    Ok(picked.map_or((words, words), |position| both_ways[position]))
+    let state = states::of(thing).unwrap_or_default();
+    errand.ask_whether(&format!(
+        "“{}” is {state} already. Shall I re{verb} it?",
+        thing.label
+    ))?;
+    Ok(Action::of(errand, twin))
 }
 
-/// Goes on only if it does. Where the facts do not say, the person is asked.
-pub(super) async fn condition_holds(
-    errand: &Errand<'_>,
-    condition: &str,
-    request: &str,
+/// A call takes effect at once. So a later time that it has no use for is asked about.
+pub(super) fn ask_if_meant_for_later(
+    errand: &Errand,
+    action: &Action,
+    words: &str,
+    calls: &[ToolCall],
 ) -> Flow<()> {
-    let asked = |facts: &str| format!("Facts: {facts}\nCondition: {condition}");
-    let mut facts = facts::looked_up(errand, condition);
-    let mut verdict = None;
-    if !facts.is_empty() {
-        verdict = CONDITIONS.label(errand.model(), &asked(&facts)).await?;
+    if !times::fields(action).is_empty() || action.takes_free_text() {
+        return Ok(());
     }
-    if !matches!(verdict, Some(HOLDS | FAILS)) {
-        facts = errand.look(condition).await?;
-        verdict = CONDITIONS.label(errand.model(), &asked(&facts)).await?;
-    }
-    let shown = text::clip(&facts, MAX_SHOWN_FACTS_CHARACTERS);
-    match verdict {
-        Some(HOLDS) => Ok(()),
-        Some(FAILS) => Err(Stop::saying(format!(
-            "That is not so, and I did nothing. I found:\n{shown}"
-        ))),
-        _ => errand.ask_whether(&format!(
-            "I cannot tell whether that is so. Shall I go ahead anyway: {request}"
+    let named = subjects::named_or_recent(errand, words);
+    let wording = errand.wording(calls);
+    let used = which::stems(&wording);
+    // "Lock up for tonight" is for now.
+    let is_later = |it: &Mention| {
+        it.moment > errand.now
+            && it.words.to_lowercase() != "today"
+            && !words.contains(&format!("for {}", it.words))
+    };
+    let is_unused = |it: &Mention| {
+        let picks_a_thing =
+            |found: &Match| facts::is_on(found.thing, it.moment.date(), &errand.now);
+        which::stems(&it.words).is_disjoint(&used) && !named.iter().any(picks_a_thing)
+    };
+    // In "it is cold tonight, shut the vent", the time is the reason's.
+    let is_the_orders = |clause: &&str| {
+        let others = &which::stems(clause) - &times::stems_in(errand, clause);
+        others.is_empty() || !others.is_disjoint(&used)
+    };
+    let clauses = joints::clauses(words).filter(is_the_orders);
+    let mut mentions = clauses.flat_map(|clause| when::mentions(clause, &errand.now));
+    match mentions.find(|it| is_later(it) && is_unused(it)) {
+        Some(later) => errand.ask_whether(&format!(
+            "You said “{}”, but I can only {wording} now. Shall I?",
+            later.words
         )),
+        None => Ok(()),
     }
 }
 
@@ -177,7 +147,9 @@ fn is_named(errand: &Errand, action: &Action, words: &str, named: &[Match]) -> b
     let of_the_agent = which::stems(&errand.attempt.agent.name);
     let names_a_place = of_the_agent.len() > 1 && of_the_agent.is_subset(&stems)
         || named.iter().any(|found| errand.holds_others(found.thing));
-    let puts_it_there = names_a_place && naming::sounds_like_making(action.name);
+    let says_to_add = naming::verbs_for(std::slice::from_ref(&verb)).contains(&"add")
+        && stems.intersection(&errand.field_of_work()).count() > 1;
+    let puts_it_there = (names_a_place || says_to_add) && naming::sounds_like_making(action.name);
 
     has_its_words || carries_on || is_described || puts_it_there
 }

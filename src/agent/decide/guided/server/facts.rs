@@ -1,10 +1,13 @@
 //! What a model is shown of a read: the rows that matter, as short lines, with times in words.
 
 use itertools::Itertools;
-use jiff::{Timestamp, ZonedDateTime, civil::DateTime};
+use jiff::{
+    Timestamp, ZonedDateTime,
+    civil::{Date, DateTime},
+};
 
 use super::{
-    Errand, slots, subjects,
+    Errand, states, subjects,
     which::{self, Match},
 };
 use crate::{
@@ -86,7 +89,7 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
             .thing
             .row
             .iter()
-            .filter_map(|(_, value)| moment(errand, value));
+            .filter_map(|(_, value)| moment(value, &errand.now));
         moments.any(|moment| Some(moment.date()) >= first_day && Some(moment.date()) <= last_day)
     };
     super::action::narrow(&mut matches, is_on_those_days);
@@ -124,7 +127,7 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
 /// A small model overlooks a state among a row's other fields, and the one row whose state is not
 /// like the others'.
 fn states_in_words(matches: &[Match]) -> Option<String> {
-    let state = |found: &Match<'_>| slots::field(found.thing, "state").map(str::to_owned);
+    let state = |found: &Match<'_>| states::of(found.thing).map(str::to_owned);
     if let [only] = matches {
         return Some(format!("“{}” is {}.", only.thing.label, state(only)?));
     }
@@ -146,7 +149,7 @@ fn states_in_words(matches: &[Match]) -> Option<String> {
 }
 
 /// Without ids, and without what all rows share, unless that says how they stand.
-fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
+pub(super) fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
     let is_noise = |cell: &(String, String)| {
         let is_shared = all.len() > 2 && all.iter().all(|other| other.row.contains(cell));
         let is_state = ["state", "status"].contains(&cell.0.to_lowercase().as_str())
@@ -165,7 +168,8 @@ fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
             let name = name.rsplit('.').next().unwrap_or(name).to_lowercase();
             format!(
                 "{name} {}",
-                moment(errand, value).map_or_else(|| value.clone(), |it| in_words(errand, &it))
+                moment(value, &errand.now)
+                    .map_or_else(|| value.clone(), |it| in_words(errand, &it))
             )
         });
     format!("{} “{}”: {}", thing.noun, thing.label, cells.format(", "))
@@ -173,8 +177,14 @@ fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
         .to_owned()
 }
 
-fn moment(errand: &Errand, value: &str) -> Option<ZonedDateTime> {
-    let zone = errand.now.time_zone();
+/// Whether one of the thing's times is on this day.
+pub fn is_on(thing: &Thing, day: Date, now: &ZonedDateTime) -> bool {
+    let mut moments = thing.row.iter().filter_map(|(_, value)| moment(value, now));
+    moments.any(|moment| moment.date() == day)
+}
+
+fn moment(value: &str, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+    let zone = now.time_zone();
     match value.parse::<Timestamp>() {
         Ok(moment) => Some(moment.to_zoned_datetime(zone.clone())),
         Err(_) if value.contains('-') => {

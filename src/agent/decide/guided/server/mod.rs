@@ -6,11 +6,13 @@
 
 mod action;
 mod checks;
-mod facts;
+mod conditions;
+pub mod facts;
 mod form;
 mod places;
 mod search;
 mod slots;
+mod states;
 mod subjects;
 mod times;
 pub mod which;
@@ -175,8 +177,8 @@ impl<'a> Errand<'a> {
             Kind::Question => self.answer(words).await,
             Kind::Request | Kind::Remark => self.change(words, kind).await,
             Kind::Conditional => {
-                let (condition, request) = checks::condition_and_request(self, words).await?;
-                checks::condition_holds(self, condition, request).await?;
+                let (condition, request) = conditions::and_request(self, words).await?;
+                conditions::holds(self, condition, request).await?;
                 self.change(request, Kind::Request).await
             }
         }
@@ -216,7 +218,9 @@ impl<'a> Errand<'a> {
             return Box::pin(self.answer(words)).await;
         }
         checks::ask_unless_it_fits(self, &action, english).await?;
+        let action = checks::or_anew(self, action, &self.naming_things(words).await?).await?;
         let calls = self.calls_for(&action, words).await?;
+        checks::ask_if_meant_for_later(self, &action, english, &calls)?;
         if kind == Kind::Remark {
             self.ask_whether(&format!("Shall I {}?", self.wording(&calls)))?;
         }
@@ -376,6 +380,16 @@ impl<'a> Errand<'a> {
             .filter_map(|tool| tool.server.as_deref())
             .dedup();
         which::stems(&servers.chain([&*agent.name, &*agent.description]).join(" "))
+    }
+
+    /// Whether the last exchange changed nothing.
+    fn has_only_read_last(&self) -> bool {
+        let mut tools = self
+            .recent
+            .calls
+            .iter()
+            .filter_map(|it| self.attempt.toolset.tool(&it.name));
+        tools.all(|offered| offered.tool.seems_to_read())
     }
 
     fn holds_others(&self, thing: &Thing) -> bool {

@@ -1,23 +1,19 @@
 //! Settles which known things some words mean. Where they leave it open, the person is asked.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Errand, Flow, Stop,
     action::{Action, narrow},
     slots::Slot,
-    subjects,
+    subjects, times,
     which::{self, Match, Stems},
 };
 use crate::{
     agent::decide::decision::Decision,
     domain::thing::Thing,
-    util::{
-        json,
-        text::{self, terms},
-    },
-    when,
+    util::text::{self, terms},
 };
 
 const MAX_OPTIONS: usize = 8;
@@ -60,24 +56,9 @@ impl<'a> Search<'_, 'a> {
         which::best(found)
     }
 
-    /// Whether words that name no thing are to be expected: a title, an item, a message.
-    pub fn takes_free_text(&self) -> bool {
-        let schema = &self.action.tool.spec.parameters;
-        let mut required = json::items(&schema["required"])
-            .iter()
-            .filter_map(Value::as_str);
-        required.any(|name| {
-            let field = &schema["properties"][name];
-            field["type"] == "string"
-                && field.get("enum").is_none()
-                && self.action.slots.iter().all(|slot| slot.argument != name)
-        })
-    }
-
     /// The words that are neither the tool's nor these things'.
     pub fn unexplained(&self, found: &[Match]) -> Stems {
-        let mentions = when::mentions(self.words, &self.errand.now);
-        let times = which::stems(&mentions.iter().map(|it| &it.words).join(" "));
+        let times = times::stems_in(self.errand, self.words);
         let mut words = &(&which::stems(self.words) - &self.action.vocabulary) - &times;
         words.retain(|word| {
             !word.starts_with(|c: char| c.is_ascii_digit())
@@ -104,7 +85,7 @@ impl<'a> Search<'_, 'a> {
     /// `whole` is the part, of which the words may be one item.
     pub async fn settle(&self, found: Vec<Match<'a>>, whole: &str) -> Flow<Vec<&'a Thing>> {
         let is_told_apart = found.iter().any(|it| !it.telling.is_empty());
-        let names_another = !self.takes_free_text() && self.names_another(&found);
+        let names_another = !self.action.takes_free_text() && self.names_another(&found);
         if names_another && !is_told_apart {
             return Err(self.nothing_like_it());
         }
@@ -114,7 +95,8 @@ impl<'a> Search<'_, 'a> {
         let mut closest = which::closest(found.clone());
         narrow(&mut closest, Match::has_whole_label);
         let mut things: Vec<_> = closest.into_iter().map(|it| it.thing).collect();
-        let has_unexplained = !self.takes_free_text() && !self.unexplained(&found).is_empty();
+        let has_unexplained =
+            !self.action.takes_free_text() && !self.unexplained(&found).is_empty();
         if !is_told_apart {
             let referred =
                 subjects::referred_to(self.errand, whole, |thing| self.slot.takes(thing));

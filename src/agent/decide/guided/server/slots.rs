@@ -126,7 +126,10 @@ pub(super) fn of(errand: &Errand, tool: &OfferedTool) -> Vec<Slot> {
     let choices: Vec<_> = choices.collect();
 
     let slot = |(name, field): (&String, &Value)| {
-        let named_sorts = sorts_in(name);
+        let mut named_sorts = sorts_in(name);
+        if named_sorts.is_empty() && !naming::sort_in(name).is_empty() {
+            named_sorts = sorts_identified_by(name, errand.known);
+        }
         let last_word = terms::words_of_name(name).pop()?;
         let is_address =
             (naming::is_address(name) || last_word == "number") && !named_sorts.is_empty();
@@ -162,6 +165,18 @@ pub(super) fn of(errand: &Errand, tool: &OfferedTool) -> Vec<Slot> {
             )
         })
         .collect()
+}
+
+/// An id may be named otherwise than its things are, as a `booking_id` is for appointments.
+fn sorts_identified_by(argument: &str, known: &Known) -> Stems {
+    let argument = text::folded(argument);
+    let ids = known
+        .things()
+        .filter_map(|thing| Some((&thing.id.as_ref()?.0, &thing.noun)));
+    let ids = ids
+        .dedup()
+        .filter(|(field, _)| text::folded(field) == argument);
+    ids.flat_map(|(_, noun)| which::stems(noun)).collect()
 }
 
 /// What code fills in about things: the subject, what tells it from its namesakes, and any other

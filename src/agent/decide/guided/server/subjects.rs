@@ -47,10 +47,15 @@ pub(super) fn referred_to<'a>(
     let before = message.find(words).map_or("", |start| &message[..start]);
     let mut touched = errand.recent.touched(errand.known);
     touched.retain(|thing| fits(thing));
+    // A listing has touched them all.
+    let spoken_of = named_in(&errand.recent.message);
+    if touched.len() > 1 && !spoken_of.is_empty() && errand.has_only_read_last() {
+        touched.clear();
+    }
     let sources = [
         named_in(before),
         touched,
-        named_in(&errand.recent.message),
+        spoken_of,
         named_in(&errand.recent.answer),
     ];
     sources
@@ -108,7 +113,7 @@ pub(super) async fn of<'a>(
             );
         } else if items.len() == 1
             || found.iter().any(|it| !it.telling.is_empty())
-            || !search.takes_free_text()
+            || !action.takes_free_text()
         {
             subjects.extend(search.settle(found, words).await?);
         }

@@ -3,7 +3,12 @@
 use jiff::{Span, Timestamp, ZonedDateTime};
 use serde_json::{Map, Value, json};
 
-use super::{Errand, Flow, Stop, action::Action, form, slots};
+use super::{
+    Errand, Flow, Stop,
+    action::Action,
+    form, slots,
+    which::{self, Stems},
+};
 use crate::{
     agent::decide::decision::{self, Decision},
     domain::thing::Thing,
@@ -30,6 +35,15 @@ pub(super) fn fields<'a>(action: &'a Action) -> Vec<(&'a String, TimeField, bool
         Some((name, TimeField::of(name, field)?, is_required))
     });
     timed.collect()
+}
+
+/// Those of the words that say a day or a time.
+pub(super) fn stems_in(errand: &Errand, words: &str) -> Stems {
+    let mentions = when::mentions(words, &errand.now);
+    mentions
+        .iter()
+        .flat_map(|it| which::stems(&it.words))
+        .collect()
 }
 
 pub(super) async fn fill_in(

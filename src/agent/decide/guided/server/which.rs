@@ -14,7 +14,7 @@ const MAX_CANDIDATES: usize = 300;
 /// In a longer message, one word of a label may be there by chance.
 const MAX_WORDS_AROUND_ONE: usize = 4;
 const SEVERAL: [&str; 4] = ["all", "every", "both", "each"];
-const REFERRING: [&str; 4] = ["it", "that", "them", "those"];
+const REFERRING: [&str; 5] = ["it", "that", "they", "them", "those"];
 const OWN: [&str; 2] = ["mine", "my"];
 
 /// Stems.

@@ -38,7 +38,7 @@ impl Form<'_> {
         let stems: Stems = terms::of_text(&said).into_iter().collect();
         match value {
             Value::String(id) if naming::is_identifying(name) => {
-                terms::stands_in(&said, &id.to_lowercase())
+                !id.contains(' ') && terms::stands_in(&said, &id.to_lowercase())
             }
             Value::Number(number) => {
                 let digits = number.to_string();

@@ -20,7 +20,6 @@ use crate::{
         coerce, json,
         text::{self, terms},
     },
-    when,
 };
 
 const MAX_OPTIONAL: usize = 5;
@@ -112,8 +111,7 @@ impl<'s> Form<'s> {
         given: &Arguments,
         words: &'s str,
     ) -> Self {
-        let mentions = when::mentions(words, &errand.now);
-        let of_times = which::stems(&mentions.iter().map(|it| &it.words).join(" "));
+        let of_times = times::stems_in(errand, words);
         let all_words = which::stems(words);
         let of_subject = subject
             .map(|thing| Match::of(thing, &all_words).shared)
