@@ -52,12 +52,14 @@ pub async fn review(attempt: &Attempt<'_>, mut draft: Reply) -> Result<Verdict, 
     if let Some(verdict) = claims::disprove(attempt, &draft.text, &evidence).await? {
         return Ok(verdict);
     }
-    if evidence.has_looked() {
-        let seen = || evidence.texts(attempt.toolset).chain(evidence.headings());
+    let seen = || evidence.texts(attempt.toolset).chain(evidence.headings());
+    if evidence.has_looked() || !attempt.task.attached.is_empty() {
         draft.text = currency::as_in_evidence(&draft.text, seen());
-        if let Some(remark) = figures::unchecked(&draft.text, seen()) {
-            draft.text = format!("{}\n\n{remark}", draft.text);
-        }
+    }
+    if evidence.has_looked()
+        && let Some(remark) = figures::unchecked(&draft.text, seen())
+    {
+        draft.text = format!("{}\n\n{remark}", draft.text);
     }
     Ok(Verdict::Answer(draft))
 }
