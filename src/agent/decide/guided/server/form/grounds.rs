@@ -15,6 +15,14 @@ impl Form<'_> {
         for value in arguments.values_mut() {
             self.trim_order(value);
         }
+        for (name, ..) in self.open.iter().filter(|(.., is_required)| *is_required) {
+            if let Some(value) = arguments
+                .get_mut(*name)
+                .filter(|it| !self.has_grounds(name, it))
+            {
+                self.put_in_own_words(value);
+            }
+        }
         arguments.retain(|name, value| self.has_grounds(name, value));
         self.drop_repeats(arguments);
     }
@@ -88,13 +96,18 @@ impl Form<'_> {
         let is_whole_order = self.words.split_whitespace().next() == words.first().copied()
             && !words.last().is_some_and(is_own);
         let rest = words.get(1..).unwrap_or_default();
-        if let Some((first, last)) = rest
-            .iter()
-            .position(is_own)
-            .zip(rest.iter().rposition(is_own))
-            .filter(|_| is_whole_order)
-        {
-            *value = rest[first..=last].join(" ").into();
+        if let Some(trimmed) = stretch_with(rest, &own).filter(|_| is_whole_order) {
+            *value = trimmed.into();
+        }
+    }
+
+    /// A small model may pad a title with words of its own. The person's that it has kept are meant.
+    fn put_in_own_words(&self, value: &mut Value) {
+        let written = which::stems(value.as_str().unwrap_or_default());
+        let kept = &(&self.spare & &written) - &self.errand.field_of_work();
+        let after_the_verb = self.words.split_whitespace().skip(1).collect_vec();
+        if let Some(own) = stretch_with(&after_the_verb, &kept) {
+            *value = own.trim_end_matches(['.', ',', '!']).into();
         }
     }
 
@@ -108,16 +121,23 @@ impl Form<'_> {
             .filter_map(|(name, ..)| arguments.get(*name))
             .flat_map(stems)
             .collect();
+        let whole_order = which::stems(self.words);
         for (name, ..) in optional {
-            if arguments
-                .get(*name)
-                .map(stems)
-                .is_some_and(|own| !own.is_empty() && own.is_subset(&used))
-            {
+            if arguments.get(*name).map(stems).is_some_and(|own| {
+                !own.is_empty() && (own.is_subset(&used) || own == whole_order && !used.is_empty())
+            }) {
                 arguments.shift_remove(*name);
             }
         }
     }
+}
+
+/// From the first word that has one of the stems to the last.
+fn stretch_with(words: &[&str], stems: &Stems) -> Option<String> {
+    let has_one = |word: &&str| !which::stems(word).is_disjoint(stems);
+    let first = words.iter().position(has_one)?;
+    let last = words.iter().rposition(has_one)?;
+    Some(words[first..=last].join(" "))
 }
 
 /// The words of a list or an object, without its keys.
