@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::server::which::Stems;
+use super::server::which::{self, Stems};
 use crate::{
     tools::remote::naming,
     util::text::{search_words, terms},
@@ -17,9 +17,11 @@ const COURTESIES: [&str; 9] = [
 ];
 /// With one of these, what follows a verb is plainly its object.
 const OBJECTS: [&str; 9] = ["the", "a", "an", "my", "our", "me", "us", "it", "them"];
+const CONDITIONS: &str = "if|unless|when|whenever|as soon as";
 const NEGATIONS: [&str; 4] = ["not", "t", "no", "unless"];
 
 /// What an agent's team says of itself, by which verbs are told from names.
+#[derive(Default)]
 pub struct Vocabulary {
     /// Those with which its tools are named.
     pub verbs: Stems,
@@ -28,17 +30,19 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Whether the clause opens with a verb, as an order does.
+    /// Whether the clause opens with a verb, as an order does. It may also be one that only looks
+    /// like a verb, as in "behind the shed".
     pub fn is_order(&self, clause: &str) -> bool {
-        let words = search_words::of_text(clause);
-        let mut words = words
-            .iter()
-            .skip_while(|it| COURTESIES.contains(&it.as_str()));
-        let Some((verb, next)) = words.next_tuple() else {
-            return false;
-        };
-        let is_known = naming::is_verb(verb) || self.verbs.contains(&terms::stem(verb));
-        !is_function_word(verb) && (is_known || OBJECTS.contains(&next.as_str()))
+        let takes_an_object =
+            opening(clause).is_some_and(|(_, next)| OBJECTS.contains(&next.as_str()));
+        takes_an_object || self.has_a_known_verb(clause)
+    }
+
+    /// Whether it opens with a verb of the tools'.
+    pub fn has_a_known_verb(&self, clause: &str) -> bool {
+        opening(clause).is_some_and(|(verb, _)| {
+            naming::is_verb(&verb) || self.verbs.contains(&terms::stem(&verb))
+        })
     }
 
     /// Whether the clause ends in words to be noted down, as in "remind me to …". What follows may
@@ -52,29 +56,35 @@ impl Vocabulary {
     }
 }
 
+/// "Could you water it?" may be one, and "what can I do?" is not.
+pub fn may_be_an_order(clause: &str) -> bool {
+    opening(clause).is_some()
+}
+
 /// Whether it opens with a word such as "the", and so is more of what stands before it.
 pub fn is_an_object(clause: &str) -> bool {
     let first = search_words::of_text(clause).into_iter().next();
     first.is_some_and(|word| OBJECTS.contains(&word.as_str()))
 }
 
-/// A clause with "if" or "unless", and the rest. None where that only softens a request, or is
-/// among words to be noted down.
+/// A clause with "if", "when" or the like, and the rest. None where that only softens a request, is
+/// what is to be found out, or is among words to be noted down.
 pub fn condition(words: &str) -> Option<(&str, &str)> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?is)^((?:if|unless) .+?)(?:,? then|,) (.+)").expect("the pattern is valid")
+        let pattern = format!(r"(?is)^((?:{CONDITIONS}) .+?)(?:,? then|,) (.+)");
+        Regex::new(&pattern).expect("the pattern is valid")
     });
     static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?is)^(.+?),? (?:but )?(?:only )?((?:if|unless) .+)";
-        Regex::new(pattern).expect("the pattern is valid")
+        let pattern = format!(r"(?is)^(.+?),? (?:but )?(?:only )?((?:{CONDITIONS}) .+)");
+        Regex::new(&pattern).expect("the pattern is valid")
     });
     let (condition, rest) = if let Some(found) = OPENING.captures(words) {
         let (_, [condition, rest]) = found.extract();
         (condition, rest)
     } else {
         let (_, [rest, condition]) = CLOSING.captures(words)?.extract();
-        let last_two = rest.rsplit(' ').take(2).collect_vec();
-        if matches!(last_two[..], [verb, "to"] if is_content(verb)) && !rest.contains(" the ") {
+        let has_an_object = which::stems(rest).len() > 1 || which::refers_back(rest);
+        if !has_an_object || rest.contains(':') || Vocabulary::default().ends_in_an_errand(rest) {
             return None;
         }
         (condition, rest)
@@ -88,6 +98,15 @@ pub fn is_negated(clause: &str) -> bool {
     let words = search_words::of_text(clause);
     let negations = words.iter().filter(|it| NEGATIONS.contains(&it.as_str()));
     negations.count() % 2 == 1
+}
+
+/// The word that stands where an order has its verb, and the next.
+fn opening(clause: &str) -> Option<(String, String)> {
+    let words = search_words::of_text(clause).into_iter();
+    let mut words = words.skip_while(|it| COURTESIES.contains(&it.as_str()));
+    words
+        .next_tuple()
+        .filter(|(verb, _): &(String, _)| is_content(verb))
 }
 
 fn is_function_word(word: &str) -> bool {
@@ -122,6 +141,12 @@ mod tests {
                 "Set the lamp to red if it is late",
                 Some(("if it is late", "Set the lamp to red")),
             ),
+            (
+                "When it is dry, water it",
+                Some(("When it is dry", "water it")),
+            ),
+            ("Find out when the fair is", None),
+            ("New task: ring Ann when she is back", None),
             ("Water it if you can", None),
             ("Add a task to see if it leaks", None),
             ("Water the iffy bed", None),

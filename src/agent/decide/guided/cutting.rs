@@ -98,7 +98,7 @@ async fn cut<'a>(router: &Router<'_>, words: &'a str) -> Result<Option<Joint<'a>
         return Ok(Some(*certain));
     }
     if let Some(likely) = last_with(Seam::Likely)
-        && is_between_handlers(router, likely).await?
+        && is_routed_apart(router, likely).await?
     {
         return Ok(Some(*likely));
     }
@@ -135,13 +135,22 @@ fn seam(joint: &Joint, vocabulary: &Vocabulary) -> Seam {
 
     let after_a_question = joint.first.ends_with('?');
     let after_a_request = after_a_question || vocabulary.is_order(before);
-    let is_order = vocabulary.is_order(joint.second);
+    let is_order = if is_comma {
+        vocabulary.has_a_known_verb(joint.second)
+    } else {
+        vocabulary.is_order(joint.second)
+    };
     let is_question = joint.second.ends_with('?') && !clauses::is_an_object(joint.second);
     // "Write a verse and make it rhyme" is one request.
     let carries_on = which::refers_back(joint.clause_after()) && !joint.says_then();
     let is_own_order = is_order && (!carries_on || after_a_question);
-    let is_own_question =
-        is_question && joint.ends_a_sentence() && !(carries_on && after_a_question);
+    // "Halve the recipe. How much flour?" is one request.
+    let stands_apart = if after_a_question {
+        !carries_on
+    } else {
+        vocabulary.has_a_known_verb(before)
+    };
+    let is_own_question = is_question && joint.ends_a_sentence() && stands_apart;
     if after_a_request && (is_own_order || is_own_question) {
         Seam::Certain
     } else if is_comma || joint.has_conjunction() && clauses::is_an_object(joint.second) {
@@ -155,21 +164,23 @@ fn seam(joint: &Joint, vocabulary: &Vocabulary) -> Seam {
     }
 }
 
+/// Whether the sides are for different handlers, or are a change and a question for one server.
 /// A small model that copies tends to copy all, but it routes well.
-async fn is_between_handlers(router: &Router<'_>, joint: &Joint<'_>) -> Result<bool, RunError> {
+async fn is_routed_apart(router: &Router<'_>, joint: &Joint<'_>) -> Result<bool, RunError> {
     let handlers = &router.handlers;
-    if handlers.len() <= 2 {
+    if !handlers.iter().any(|handler| handler.has_servers) && handlers.len() <= 2 {
         return Ok(false);
     }
-    let mut names = Vec::new();
+    let mut sides = Vec::new();
     for side in [joint.first, joint.second] {
         let (handler, kind) = router.route(side, None).await?;
-        if handler.name == handlers[0].name || !matches!(kind, Kind::Question | Kind::Request) {
+        let is_a_fallback = handler.name == handlers[0].name || handler.is_catch_all();
+        if is_a_fallback || !matches!(kind, Kind::Question | Kind::Request) {
             return Ok(false);
         }
-        names.push(&handler.name);
+        sides.push((&handler.name, handler.has_servers.then_some(kind)));
     }
-    Ok(names[0] != names[1])
+    Ok(sides[0] != sides[1])
 }
 
 async fn picked<'a>(
@@ -213,6 +224,7 @@ mod tests {
             ),
             ("pump on and the fan off", Seam::Certain),
             ("Water the peas and make a note of that", Seam::Likely),
+            ("Halve the recipe. How much flour?", Seam::Likely),
             ("Gieß die Erbsen und schließ das Tor", Seam::Likely),
             ("Remind me to feed Rex and water the peas", Seam::Possible),
             (
@@ -222,6 +234,8 @@ mod tests {
             ("Sow peas and kale today", Seam::Possible),
             ("The peas are dry. Water them.", Seam::Possible),
             ("Water the peas and the kale", Seam::None),
+            ("Water the peas, behind the shed", Seam::None),
+            ("Water the peas, I like them", Seam::None),
             ("The peas are dry, water them", Seam::None),
             ("Water the peas, they look dry", Seam::None),
         ] {

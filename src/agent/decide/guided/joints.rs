@@ -5,15 +5,22 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::util::text::terms;
+use crate::util::text::{search_words, terms};
 
+const ENGLISH_AND: &str = "and then|and also|and|then";
 const AND: &str = "and then|and also|and|then|und dann|und|y luego|y|et puis|et|e|en|og|och|i|и";
 
-/// What may stand between two sentences or requests.
-static JOINT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = format!(r"(?:[,;.!?]\s+|\s*\n\s*)(?i:(?:{AND}) )?|[。；，]| (?:{AND}) ");
-    Regex::new(&pattern).expect("the pattern is valid")
-});
+/// What may stand between two sentences or requests. In English, "I" is no conjunction.
+fn joint_in(words: &str) -> &'static Regex {
+    static JOINTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [ENGLISH_AND, AND].map(|and| {
+            let pattern = format!(r"(?:[,;.!?]\s+|\s*\n\s*)(?i:(?:{and}) )?|[。；，]| (?:{and}) ");
+            Regex::new(&pattern).expect("the pattern is valid")
+        })
+    });
+    &JOINTS[usize::from(!search_words::seems_english(words))]
+}
+
 static CONJUNCTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(",? (?:{AND}|&) ")).expect("the pattern is valid"));
 
@@ -36,7 +43,7 @@ pub fn of(message: &str) -> Vec<Joint<'_>> {
             between: &message[found.range()],
         }
     };
-    JOINT
+    joint_in(message)
         .find_iter(message)
         .map(joint)
         // A word alone, such as a link or a name, is no request.
@@ -46,7 +53,7 @@ pub fn of(message: &str) -> Vec<Joint<'_>> {
 
 /// What stands between the joints.
 pub fn clauses(words: &str) -> impl Iterator<Item = &str> {
-    JOINT.split(words)
+    joint_in(words).split(words)
 }
 
 impl Joint<'_> {

@@ -96,10 +96,7 @@ impl<'a> Router<'a> {
         };
         if let Some(taught) = self.taught_for(words) {
             let (_, kind) = self.pick(&routed, |it| it.name == taught.name).await?;
-            return Ok((
-                taught,
-                self.with_its_condition(taught, kind, &routed).await?,
-            ));
+            return Ok((taught, with_its_condition(taught, kind, english)));
         }
 
         let (mut handler, mut kind) = self.pick(&routed, |_| true).await?;
@@ -111,7 +108,7 @@ impl<'a> Router<'a> {
             let first = handler;
             (handler, kind) = self.pick(&routed, |it| it.name != first.name).await?;
         }
-        kind = self.with_its_condition(handler, kind, &routed).await?;
+        kind = with_its_condition(handler, kind, english);
         let better = self.better_handler(handler, kind, &routed).await?;
         Ok((better.unwrap_or(handler), kind))
     }
@@ -170,36 +167,6 @@ impl<'a> Router<'a> {
         let kind = KINDS.iter().find(|(_, name, _)| choice["kind"] == *name);
         let kind = kind.map_or(Kind::Question, |(kind, ..)| *kind);
         Ok((handler.unwrap_or(chat), kind))
-    }
-
-    /// Grammar knows a condition better than a small model does, which would act at once. A
-    /// question may only suppose one.
-    async fn with_its_condition(
-        &self,
-        handler: &Handler,
-        kind: Kind,
-        routed: &Routed<'_>,
-    ) -> Result<Kind, RunError> {
-        let Some((_, rest)) = clauses::condition(routed.english).filter(|_| kind.wants_action())
-        else {
-            return Ok(kind);
-        };
-        if routed.english.ends_with('?') {
-            let alone = Routed {
-                words: rest,
-                english: rest,
-                hints: &[],
-                last: None,
-            };
-            if self.pick(&alone, |_| true).await?.1 == Kind::Question {
-                return Ok(Kind::Question);
-            }
-        }
-        Ok(if handler.has_servers {
-            Kind::Conditional
-        } else {
-            kind
-        })
     }
 
     /// The one that had the message before.
@@ -263,5 +230,17 @@ impl<'a> Router<'a> {
             names.push("an image".to_owned());
         }
         names
+    }
+}
+
+/// Grammar knows a condition better than a small model does, which would act at once. A question
+/// may only suppose one.
+fn with_its_condition(handler: &Handler, kind: Kind, english: &str) -> Kind {
+    match clauses::condition(english).filter(|_| kind.wants_action()) {
+        Some((_, rest)) if english.ends_with('?') && !clauses::may_be_an_order(rest) => {
+            Kind::Question
+        }
+        Some(_) if handler.has_servers => Kind::Conditional,
+        _ => kind,
     }
 }
