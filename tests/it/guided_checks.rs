@@ -82,15 +82,14 @@ fn a_condition_holds_back_each_request_of_its_sentence() {
 #[test]
 fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
     let (home, server) = with_gardener();
-    let answer = |kind_of_the_rest, message| {
-        let kinds = ["if", kind_of_the_rest];
-        home.model
-            .choose(MAIN, kinds.map(|kind| read_as("gardener", kind)));
-        home.ask(message)
-    };
-    answer("ask", "If the beans dry out, what can I do?").has("Plain words");
+    for message in [
+        "If the beans dry out, which bed is next?",
+        "If the beans dry out, what can I do?",
+    ] {
+        ask(&home, "if", message).has("Plain words");
+    }
     assert!(changes(&server).is_empty());
-    answer("do", "If the beans are dry, water them?").has("Done");
+    ask(&home, "if", "If the beans are dry, water them?").has("Done");
 }
 
 #[test]
@@ -163,4 +162,35 @@ fn a_tool_is_not_picked_for_having_the_agents_own_words() {
     home.model.decisions()[0]
         .news()
         .has("[gardener has the seed store]");
+}
+
+#[test]
+fn a_wish_for_a_thing_to_stay_as_it_is_changes_nothing_unasked() {
+    let (home, server) = with_gardener();
+    picks(&home, "{tool: water_bed, plan: same}");
+    ask(&home, "do", "I want the beans dry.").has("“Runner beans” is dry already.");
+    assert!(changes(&server).is_empty());
+}
+
+#[test]
+fn a_thing_and_a_number_need_no_verb() {
+    let fans = json!([{"id": 4, "name": "Roof fan"}]);
+    let arguments = "{fan_id: {type: integer}, level: {type: integer}}";
+    let set = answering("set_speed", arguments, &json!({"success": true}));
+    let (home, server) = with_tools(
+        "Airs the greenhouse.",
+        &[answering("list_fans", "", &fans), set],
+    );
+    picks(&home, "plan: different");
+    ask(&home, "do", "Heat the roof to 30").has("I am not sure");
+    ask(&home, "do", "roof fan to 3 please").has("Done");
+    assert_eq!(changes(&server), [r#"set_speed {"fan_id":4,"level":3}"#]);
+}
+
+#[test]
+fn a_title_that_the_model_has_padded_goes_back_to_the_persons_words() {
+    let (home, server) = with_gardener();
+    picks(&home, "title: Fresh winter leeks");
+    ask(&home, "do", "Create a bed of leeks tomorrow at 9am.").has("Done");
+    changes(&server)[0].has(r#""title":"leeks""#);
 }

@@ -117,11 +117,11 @@ fn a_document_answers_what_would_be_unless_a_thing_is_named_in_full() {
     home.write("workspace/documents/frost.md", "Fleece saves them.");
     home.write("workspace/documents/roof.md", "Slate.");
     picks(&home, "document: frost");
-    ask(&home, "ask", "If the beans freeze, which remedy is best?").has("from main");
+    ask(&home, "if", "If the beans freeze, which remedy is best?").has("from main");
     home.model.last(MAIN).text.has("Fleece");
     ask(
         &home,
-        "ask",
+        "if",
         "If the runner beans freeze, which remedy is best?",
     )
     .lacks("from main");

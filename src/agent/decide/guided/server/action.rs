@@ -142,7 +142,7 @@ impl<'a> Action<'a> {
     }
 
     /// The schemas of its arguments that take an amount.
-    fn numbers(&self) -> impl Iterator<Item = &serde_json::Value> {
+    pub fn numbers(&self) -> impl Iterator<Item = &serde_json::Value> {
         let fields = form::fields(self);
         let amounts = fields
             .filter(|(name, field, _)| form::is_numeric(field) && !naming::is_identifying(name));

@@ -1,5 +1,7 @@
 //! Before a change: is it what the person wants, and do they want it now?
 
+use itertools::Itertools;
+
 use super::{
     Errand, Flow,
     action::Action,
@@ -99,6 +101,12 @@ pub(super) async fn ask_unless_it_fits(
             "There is “{label}” already. Shall I make another?"
         ));
     }
+    if let Some((label, state)) = named.iter().find_map(|found| as_it_is_wanted(found, words)) {
+        return errand.ask_whether(&format!(
+            "“{label}” is {state} already. Shall I {} all the same?",
+            action.name
+        ));
+    }
     if tool_fit::fits(errand.model(), words, &action.gist()).await? == Some(true) {
         return Ok(());
     }
@@ -120,6 +128,31 @@ fn would_double(action: &Action, found: &Match) -> bool {
     naming::sounds_like_making(action.name)
         && naming::noun(action.name) == found.thing.noun
         && found.has_whole_label()
+}
+
+/// The thing's label and state, if the words want it in that state: "have the pump running".
+fn as_it_is_wanted<'a>(found: &Match<'a>, words: &str) -> Option<(&'a str, &'a str)> {
+    let state = states::of(found.thing)?;
+    let is_the_thing = |stem: &String| found.shared.contains(stem) || which::refers_back(stem);
+    let mut pairs = terms::of_text(words).into_iter().tuple_windows();
+    pairs
+        .any(|(before, word)| is_the_thing(&before) && [word] == terms::of_text(state)[..])
+        .then_some((&found.thing.label, state))
+}
+
+/// Whether the words are only a thing and a number, which the action takes: "the fan to 3".
+fn only_gives_a_level(action: &Action, words: &str, named: &[Match]) -> bool {
+    let [found] = named else {
+        return false;
+    };
+    let mut others = Vec::from_iter(&which::stems(words) - &found.shared);
+    others.retain(|word| {
+        !naming::is_verb(word) && naming::verbs_for(std::slice::from_ref(word)).is_empty()
+    });
+    let is_a_number = matches!(&others[..], [only] if only.parse::<u32>().is_ok());
+    is_a_number
+        && action.numbers().count() == 1
+        && (found.has_whole_label() || found.shared.is_empty())
 }
 
 /// Whether the words themselves say that it is this action, so that it needs no second look.
@@ -151,5 +184,9 @@ fn is_named(errand: &Errand, action: &Action, words: &str, named: &[Match]) -> b
         && stems.intersection(&errand.field_of_work()).count() > 1;
     let puts_it_there = (names_a_place || says_to_add) && naming::sounds_like_making(action.name);
 
-    has_its_words || carries_on || is_described || puts_it_there
+    has_its_words
+        || carries_on
+        || is_described
+        || puts_it_there
+        || only_gives_a_level(action, words, named)
 }
