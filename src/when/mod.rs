@@ -48,20 +48,20 @@ pub enum Again {
     Repeat(Repeat),
 }
 
-/// Why a phrase gives no time, in words that tell the model what to do.
+/// Why a phrase gives no time, in words that tell the model, or the person, what to do.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error(
-        "`when` was not understood from `{0}` on. Write it like 20m, tomorrow 9am, March 3 at \
+        "The time was not understood from `{0}` on. Write it like 20m, tomorrow 9am, March 3 at \
          17:30, every monday 9am or a cron line."
     )]
     Unread(String),
     #[error(
-        "`when` does not name one time or one repeat. Write it like 20m, tomorrow 9am, March 3 at \
+        "That does not name one time or one repeat. Write it like 20m, tomorrow 9am, March 3 at \
          17:30, every monday 9am or a cron line."
     )]
     Unclear,
-    #[error("`when` has two meanings: {0}. Ask the person which.")]
+    #[error("That time has two meanings: {0}. Ask the person which.")]
     Ambiguous(&'static str),
     #[error("The calendar has no such day. Check the date and its weekday.")]
     NoSuchDay,
