@@ -130,3 +130,13 @@ fn a_worker_that_chose_no_call_cannot_claim_one() {
     home.ask("Continue plan.md in a new file.")
         .has("I have not done that");
 }
+
+#[test]
+fn an_amount_from_an_attachment_keeps_its_currency() {
+    let home = Home::new();
+    let bot = home.start();
+    home.model.script(MAIN, [say("It is $12.")]);
+    let asked = owner("What is the fee?").file("club.txt", "The fee is 12 euros.");
+    home.discord.post(asked);
+    bot.sees("It is 12 euros.");
+}
