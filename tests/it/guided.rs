@@ -127,6 +127,13 @@ fn each_handler_gets_its_part_in_the_persons_own_words() {
         .news()
         .has("Write a verse")
         .lacks("meal");
+    home.model
+        .decisions()
+        .pop()
+        .unwrap()
+        .news()
+        .has("plan a meal")
+        .lacks("Before");
     let cook = home.model.last("cook").news();
     cook.has("plan a meal")
         .has("Plain words from poet.")

@@ -1,7 +1,7 @@
 //! What guided mode checks before a change: its condition, its time, and that it is the one meant.
 
 use crate::support::garden::{self, answering, ask, changes, watered};
-use crate::support::guided::{guided_home, picks, read_as, route};
+use crate::support::guided::{guided_home, picks, route};
 use crate::support::prelude::*;
 
 fn with_gardener() -> (Home, Mcp) {

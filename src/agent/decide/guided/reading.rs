@@ -7,6 +7,7 @@ use super::{
     cutting,
     handlers::{self, Handler},
     routing::Router,
+    server::which,
 };
 use crate::{
     agent::{
@@ -153,7 +154,11 @@ async fn read(
 
     let mut parts = Vec::<Part>::new();
     for words in cutting::requests(router, message).await? {
-        let (handler, kind) = router.route(&words, last.as_ref()).await?;
+        // Told of the part before, a small model gives the next to the same handler.
+        let stands_alone =
+            !parts.is_empty() && which::stems(&words).len() > 1 && !which::refers_back(&words);
+        let before = last.as_ref().filter(|_| !stands_alone);
+        let (handler, kind) = router.route(&words, before).await?;
         last = Some(LastExchange::under_way(&words, Some(&handler.name)));
         let words = attempt.mask(&words);
         parts.push(Part {
