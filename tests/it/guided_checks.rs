@@ -194,3 +194,17 @@ fn a_title_that_the_model_has_padded_goes_back_to_the_persons_words() {
     ask(&home, "do", "Create a bed of leeks tomorrow at 9am.").has("Done");
     changes(&server)[0].has(r#""title":"leeks""#);
 }
+
+#[test]
+fn only_a_plain_order_is_carried_out_when_it_is_read_as_a_prohibition() {
+    let (home, server) = with_gardener();
+    for message in [
+        "Do not water the beans.",
+        "Water the beans? Never!",
+        "Leave the beans.",
+    ] {
+        ask(&home, "dont", message).has("I will leave that");
+    }
+    assert!(changes(&server).is_empty());
+    ask(&home, "dont", "Water the beans.").has("Done");
+}

@@ -18,7 +18,7 @@ const COURTESIES: [&str; 9] = [
 /// With one of these, what follows a verb is plainly its object.
 const OBJECTS: [&str; 9] = ["the", "a", "an", "my", "our", "me", "us", "it", "them"];
 const CONDITIONS: &str = "if|unless|when|whenever|as soon as";
-const NEGATIONS: [&str; 4] = ["not", "t", "no", "unless"];
+const NEGATIONS: [&str; 5] = ["not", "t", "no", "never", "unless"];
 
 /// What an agent's team says of itself, by which verbs are told from names.
 #[derive(Default)]
@@ -54,6 +54,14 @@ impl Vocabulary {
             word == "to" && is_content(next) && !self.described.contains(&terms::stem(next))
         })
     }
+}
+
+/// Whether it is one of these verbs with its object, and takes nothing back. "Stop watering" is not.
+pub fn is_plain_order(words: &str, verbs: &Stems) -> bool {
+    let is_one = |(verb, next): (String, String)| {
+        verbs.contains(&terms::stem(&verb)) && OBJECTS.contains(&next.as_str())
+    };
+    opening(words).is_some_and(is_one) && negations(words) == 0
 }
 
 /// "Could you water it?" may be one, and "what can I do?" is not.
@@ -95,9 +103,15 @@ pub fn condition(words: &str) -> Option<(&str, &str)> {
 
 /// Whether it says that something is not so. Two negations cancel out.
 pub fn is_negated(clause: &str) -> bool {
-    let words = search_words::of_text(clause);
-    let negations = words.iter().filter(|it| NEGATIONS.contains(&it.as_str()));
-    negations.count() % 2 == 1
+    negations(clause) % 2 == 1
+}
+
+fn negations(words: &str) -> usize {
+    let words = search_words::of_text(words);
+    words
+        .iter()
+        .filter(|it| NEGATIONS.contains(&it.as_str()))
+        .count()
 }
 
 /// The word that stands where an order has its verb, and the next.

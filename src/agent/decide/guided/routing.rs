@@ -96,7 +96,7 @@ impl<'a> Router<'a> {
         };
         if let Some(taught) = self.taught_for(words) {
             let (_, kind) = self.pick(&routed, |it| it.name == taught.name).await?;
-            return Ok((taught, with_its_condition(taught, kind, english)));
+            return Ok((taught, by_grammar(taught, kind, english)));
         }
 
         let (mut handler, mut kind) = self.pick(&routed, |_| true).await?;
@@ -108,7 +108,7 @@ impl<'a> Router<'a> {
             let first = handler;
             (handler, kind) = self.pick(&routed, |it| it.name != first.name).await?;
         }
-        kind = with_its_condition(handler, kind, english);
+        kind = by_grammar(handler, kind, english);
         let better = self.better_handler(handler, kind, &routed).await?;
         Ok((better.unwrap_or(handler), kind))
     }
@@ -234,8 +234,10 @@ impl<'a> Router<'a> {
 }
 
 /// Grammar knows a condition better than a small model does, which would act at once. A question
-/// may only suppose one.
-fn with_its_condition(handler: &Handler, kind: Kind, english: &str) -> Kind {
+/// may only suppose one. And a plain order forbids nothing.
+fn by_grammar(handler: &Handler, kind: Kind, english: &str) -> Kind {
+    let is_misread = kind == Kind::Prohibition && clauses::is_plain_order(english, &handler.verbs);
+    let kind = if is_misread { Kind::Request } else { kind };
     match clauses::condition(english).filter(|_| kind.wants_action()) {
         Some((_, rest)) if english.ends_with('?') && !clauses::may_be_an_order(rest) => {
             Kind::Question
