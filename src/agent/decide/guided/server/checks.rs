@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     Errand, Flow,
     action::Action,
-    facts, states, subjects, times,
+    facts, form, states, subjects, times,
     which::{self, Match},
 };
 use crate::{
@@ -24,6 +24,14 @@ pub(super) async fn or_anew<'a>(
     words: &str,
 ) -> Flow<Action<'a>> {
     let twin_name = format!("re{}", action.name);
+    // "Remove" is no second "move", nor "reset" a second "set".
+    let takes_more = form::fields(&action)
+        .filter(|(.., is_required)| *is_required)
+        .count()
+        > 1;
+    if takes_more || naming::sounds_like_removing(&twin_name) {
+        return Ok(action);
+    }
     let remote = &errand.attempt.toolset.choices.tools;
     let mut tools = errand.tools.iter();
     let Some(twin) = tools.find(|it| remote.action_of(&it.spec.name) == Some(&twin_name)) else {
