@@ -208,3 +208,22 @@ fn only_a_plain_order_is_carried_out_when_it_is_read_as_a_prohibition() {
     assert!(changes(&server).is_empty());
     ask(&home, "dont", "Water the beans.").has("Done");
 }
+
+#[test]
+fn a_condition_in_another_language_is_not_cut_from_its_request() {
+    let (home, server) = with_gardener();
+    picks(
+        &home,
+        "{first: true, english: 'If the beans are wet, water the beans.', condition: 'false'}",
+    );
+    ask(&home, "do", "Wenn die Bohnen nass sind, gieß die Bohnen.").has("I did nothing");
+    assert!(changes(&server).is_empty());
+    assert_eq!(
+        home.model
+            .decisions()
+            .iter()
+            .filter(|it| it.text.contains("first request"))
+            .count(),
+        0
+    );
+}

@@ -56,6 +56,15 @@ impl Vocabulary {
     }
 }
 
+/// Whether the clause ends inside a condition: "if it is dry", "shut it when the pump is on".
+pub fn ends_in_a_condition(clause: &str) -> bool {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"(?is)\b(?:{CONDITIONS}) ")).expect("the pattern is valid")
+    });
+    let last = ANY.find_iter(clause).last();
+    last.is_some_and(|word| !clause[word.end()..].contains(" then "))
+}
+
 /// Whether it is one of these verbs with its object, and takes nothing back. "Stop watering" is not.
 pub fn is_plain_order(words: &str, verbs: &Stems) -> bool {
     let is_one = |(verb, next): (String, String)| {

@@ -88,7 +88,7 @@ fn sides(joint: Joint) -> [String; 2] {
 
 async fn cut<'a>(router: &Router<'_>, words: &'a str) -> Result<Option<Joint<'a>>, RunError> {
     let mut joints = joints::of(words);
-    if joints.is_empty() {
+    if joints.is_empty() || has_a_foreign_condition(router, words).await? {
         return Ok(None);
     }
     let vocabulary = &vocabulary(router);
@@ -103,6 +103,12 @@ async fn cut<'a>(router: &Router<'_>, words: &'a str) -> Result<Option<Joint<'a>
         return Ok(Some(*likely));
     }
     picked(&router.attempt.connection, words, &joints).await
+}
+
+/// Only in English does grammar show where a condition ends.
+async fn has_a_foreign_condition(router: &Router<'_>, words: &str) -> Result<bool, RunError> {
+    let english = router.in_english(words).await?;
+    Ok(english != words && clauses::condition(&english).is_some())
 }
 
 fn vocabulary(router: &Router) -> Vocabulary {
@@ -120,6 +126,11 @@ fn seam(joint: &Joint, vocabulary: &Vocabulary) -> Seam {
     let before = joint.clause_before();
     if joint.is_unmarked() && vocabulary.ends_in_an_errand(before) {
         return Seam::Possible;
+    }
+    // Cut from its condition, a request would be carried out in any case.
+    let is_next_order = vocabulary.is_order(before) && vocabulary.is_order(joint.second);
+    if clauses::ends_in_a_condition(before) && !joint.ends_a_sentence() && !is_next_order {
+        return Seam::None;
     }
     if joint.is_between_like_orders() {
         return Seam::Certain;
@@ -233,6 +244,16 @@ mod tests {
             ),
             ("Sow peas and kale today", Seam::Possible),
             ("The peas are dry. Water them.", Seam::Possible),
+            (
+                "If the pump is on and the fan is off, water peas",
+                Seam::None,
+            ),
+            ("If it is dry then water the peas", Seam::None),
+            ("Water the peas if it is dry and staying warm", Seam::None),
+            (
+                "Water the peas if it is dry and shut the vent",
+                Seam::Certain,
+            ),
             ("Water the peas and the kale", Seam::None),
             ("Water the peas, behind the shed", Seam::None),
             ("Water the peas, I like them", Seam::None),

@@ -82,11 +82,7 @@ impl<'a> Router<'a> {
         words: &str,
         last: Option<&LastExchange>,
     ) -> Result<(&Handler, Kind), RunError> {
-        let english = &if self.handlers.iter().any(|handler| handler.has_servers) {
-            english::of(&self.attempt.connection, own_words(words)).await?
-        } else {
-            own_words(words).to_owned()
-        };
+        let english = &self.in_english(own_words(words)).await?;
         let hints = &hints::of(self.attempt, &self.handlers, [words, english]).await?;
         let routed = Routed {
             words,
@@ -113,6 +109,15 @@ impl<'a> Router<'a> {
         Ok((better.unwrap_or(handler), kind))
     }
 
+    /// Without servers, nothing is matched by English words, and they stay as they are.
+    pub async fn in_english(&self, words: &str) -> Result<String, RunError> {
+        if self.handlers.iter().any(|handler| handler.has_servers) {
+            english::of(&self.attempt.connection, words).await
+        } else {
+            Ok(words.to_owned())
+        }
+    }
+
     /// For a part that built-in tools could not do. None if no such handler does it either.
     pub async fn with_servers_for(&self, part: &Part) -> Result<Option<&Handler>, RunError> {
         let had_servers =
@@ -121,7 +126,7 @@ impl<'a> Router<'a> {
             return Ok(None);
         }
         let model = &self.attempt.connection;
-        let english = &english::of(model, own_words(&part.words)).await?;
+        let english = &self.in_english(own_words(&part.words)).await?;
         let routed = Routed {
             words: &part.words,
             english,
