@@ -50,3 +50,11 @@ fn a_follow_up_without_a_time_sets_no_reminder() {
         .ok();
     assert_eq!(changes(&server), watered(&[85]));
 }
+
+#[test]
+fn days_are_counted_and_not_looked_for_among_reminders() {
+    let home = guided_home();
+    home.model.choose(MAIN, [read_as("reminder", "ask")]);
+    home.ask("How many days from 1 March 2041 to 18 March 2041?");
+    home.model.last(MAIN).text.has("17 days");
+}

@@ -74,25 +74,26 @@ impl Router<'_> {
         kind: Kind,
         routed: &Routed<'_>,
     ) -> Result<Option<&Handler>, RunError> {
-        let needs_no_handler = match kind {
+        let chat = &self.handlers[0];
+        Ok(match kind {
+            Kind::Question if self.is_answered_at_hand(handler, routed).await? => Some(chat),
             // An empty list of reminders does not mean that a day is free.
             Kind::Question
                 if handler.is_for(&REMINDING) && !handler.names_its_work(routed.english) =>
             {
-                return Ok(hints::by_day(self.attempt, &self.handlers, routed.english).await?);
+                hints::by_day(self.attempt, &self.handlers, routed.english).await?
             }
-            Kind::Question => self.is_answered_at_hand(handler, routed).await?,
             // A remark may report that a known thing is done with.
             Kind::Remark => {
                 let is_about_a_thing = routed
                     .hints
                     .iter()
                     .any(|hint| hint.is_for_a_thing_of(handler));
-                !is_about_a_thing && !matches!(handler.work, Work::Tools(_) | Work::Skill(_))
+                let has_tools = matches!(handler.work, Work::Tools(_) | Work::Skill(_));
+                (!is_about_a_thing && !has_tools).then_some(chat)
             }
-            Kind::Request | Kind::Conditional | Kind::Prohibition => false,
-        };
-        Ok(needs_no_handler.then_some(&self.handlers[0]))
+            _ => None,
+        })
     }
 
     /// Whether chat can answer the question: from a sum, a document or its learning.
