@@ -41,6 +41,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("files", documents::many_short_files),
     ("retrieval", retrieval::figures),
     ("servers", servers::many_tools_and_things),
+    ("repeat", servers::repeated_command),
     ("results", servers::long_results),
     ("jobs", jobs::due_at_once),
     ("tree", jobs::tree_of_runs),

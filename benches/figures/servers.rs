@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use crate::report::{Report, mebibytes, note, percentile};
-use crate::support::garden::answering;
-use crate::support::guided::{picks, route};
+use crate::support::garden::{self, answering};
+use crate::support::guided::{guided_home, picks, route};
 use crate::support::prelude::*;
 
 fn listing(rows: usize, filler: usize) -> Value {
@@ -67,6 +67,37 @@ pub fn many_tools_and_things(report: &mut Report) {
             "ms",
         );
     }
+}
+
+pub fn repeated_command(report: &mut Report) {
+    let home = guided_home();
+    let _server = garden::with_gardener(&home, "{}");
+    home.model.choose(MAIN, [route("gardener")]);
+    let bot = home.start();
+    let mut samples = Vec::new();
+    for _ in 0..=20 {
+        let channel = home.discord.new_channel();
+        let order = home.discord.post(owner("Water the beans.").at(channel));
+        bot.until("the confirmation", || {
+            let posts = home.discord.posts_after(channel, order.id);
+            posts.iter().any(|post| post.text.contains("Done"))
+        });
+        samples.push(order.created.elapsed());
+        bot.settle();
+    }
+    let repeats = &samples[1..];
+    report.at_most(
+        "message to confirmation, the slowest of 20",
+        percentile(repeats, 100),
+        100.0,
+        "ms",
+    );
+    report.at_most(
+        "model requests after the first",
+        home.model.decisions().len() - 1,
+        0,
+        "",
+    );
 }
 
 pub fn long_results(_: &mut Report) {
