@@ -93,7 +93,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// A turn that has taken in several messages replies to the last.
+    /// Of a turn that has taken in several messages it is the last, also once the turn has ended.
     fn unanswered_messages(&self) -> Result<Vec<(Address, MessageId)>> {
         let sql = "
             SELECT address, coalesce((
@@ -104,7 +104,11 @@ impl Db<'_> {
             WHERE state IN ('queued', 'running') AND is_job = 0
                 AND message IS NOT NULL AND NOT deleted
             UNION
-            SELECT address, mail ->> 'reply_to' FROM outbox INDEXED BY outbox_replies
+            SELECT address, coalesce((
+                SELECT max(part.message) FROM turns AS part
+                WHERE part.part_of = mail ->> 'turn' AND part.state = 'merged' AND NOT part.deleted
+            ), mail ->> 'reply_to')
+            FROM outbox INDEXED BY outbox_replies
             WHERE mail ->> 'reply_to' IS NOT NULL AND mail ->> 'text' != ''";
         self.rows(sql, [], |row| Ok((json(row, 0)?, row.get(1)?)))
     }

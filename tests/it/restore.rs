@@ -131,3 +131,29 @@ fn a_turn_goes_on_if_nothing_has_happened_since_the_backup() {
     backup.restore(&home);
     home.start().sees(&answer);
 }
+
+#[test]
+fn an_undelivered_answer_to_two_messages_is_told_of_at_the_last() {
+    let home = Home::new();
+    let bot = home.start();
+    let backup = Way::Archive.back_up(&home);
+    let gate = Gate::new();
+    let steps = [
+        wait(&gate).call("Recall", "query: trains"),
+        say("Rome it is."),
+    ];
+    home.model.script(MAIN, steps);
+    home.discord.inject(Fault::status(503).always());
+    home.discord.post(owner("A train to Paris."));
+    gate.reached(1);
+    let correction = bot.hears(owner("Sorry, to Rome."));
+    bot.has_stored("part_of IS NOT NULL");
+    gate.open();
+    bot.has_stored("state = 'ended'");
+    bot.kill();
+    backup.restore(&home);
+    home.discord.clear_faults();
+
+    let notice = home.start().sees("restored from a backup");
+    assert_eq!(notice.reply_to, Some(correction.id));
+}
