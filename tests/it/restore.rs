@@ -150,10 +150,18 @@ fn an_undelivered_answer_to_two_messages_is_told_of_at_the_last() {
     bot.has_stored("part_of IS NOT NULL");
     gate.open();
     bot.has_stored("state = 'ended'");
+    // Any message brings the watermark up to date.
+    home.discord.post(owner("Hello").dm());
+    bot.has_stored("state = 'ended' AND request ->> 'text' = 'Hello'");
     bot.kill();
     backup.restore(&home);
     home.discord.clear_faults();
 
-    let notice = home.start().sees("restored from a backup");
+    let bot = home.start();
+    let notice = bot.until_some("the notice", || {
+        let mut posts = home.discord.posts_after(correction.channel, correction.id);
+        posts.pop()
+    });
+    notice.text.has("restored from a backup");
     assert_eq!(notice.reply_to, Some(correction.id));
 }
