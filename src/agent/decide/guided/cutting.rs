@@ -87,20 +87,24 @@ fn sides(joint: Joint) -> [String; 2] {
 }
 
 async fn cut<'a>(router: &Router<'_>, words: &'a str) -> Result<Option<Joint<'a>>, RunError> {
-    let mut joints = joints::of(words);
+    let joints = joints::of(words);
     if joints.is_empty() || has_a_foreign_condition(router, words).await? {
         return Ok(None);
     }
-    let vocabulary = &vocabulary(router);
-    joints.retain(|joint| seam(joint, vocabulary) != Seam::None);
-    let last_with = |wanted| joints.iter().rfind(|it| seam(it, vocabulary) == wanted);
+    let vocabulary = vocabulary(router);
+    let (seams, joints): (Vec<_>, Vec<_>) = joints
+        .into_iter()
+        .map(|joint| (seam(&joint, &vocabulary), joint))
+        .filter(|(seam, _)| *seam != Seam::None)
+        .unzip();
+    let last_with = |wanted| Some(joints[seams.iter().rposition(|it| *it == wanted)?]);
     if let Some(certain) = last_with(Seam::Certain) {
-        return Ok(Some(*certain));
+        return Ok(Some(certain));
     }
     if let Some(likely) = last_with(Seam::Likely)
-        && is_routed_apart(router, likely).await?
+        && is_routed_apart(router, &likely).await?
     {
-        return Ok(Some(*likely));
+        return Ok(Some(likely));
     }
     picked(&router.attempt.connection, words, &joints).await
 }

@@ -229,6 +229,7 @@ impl Handler {
             .chain(descriptions)
             .filter_map(|it| it.split([' ', '/']).next());
         self.verbs = openings
+            .unique()
             .map(|verb| terms::stem(&verb.to_lowercase()))
             .collect();
         let actions = actions.take(MAX_NAMED_ACTIONS).join(", ");
