@@ -85,12 +85,7 @@ fn lines(errand: &Errand, words: &str, all: &[Thing]) -> String {
     let first_day = days.iter().map(|it| it.moment.date()).min();
     let last_day = days.iter().map(|it| it.moment.date()).max();
     let is_on_those_days = |found: &Match| {
-        let mut moments = found
-            .thing
-            .row
-            .iter()
-            .filter_map(|(_, value)| moment(value, &errand.now));
-        moments.any(|moment| Some(moment.date()) >= first_day && Some(moment.date()) <= last_day)
+        days_of(found.thing, &errand.now).any(|day| Some(day) >= first_day && Some(day) <= last_day)
     };
     super::action::narrow(&mut matches, is_on_those_days);
     if matches.iter().any(|found| !found.shared.is_empty()) {
@@ -179,8 +174,14 @@ pub(super) fn line(errand: &Errand, thing: &Thing, all: &[Thing]) -> String {
 
 /// Whether one of the thing's times is on this day.
 pub fn is_on(thing: &Thing, day: Date, now: &ZonedDateTime) -> bool {
-    let mut moments = thing.row.iter().filter_map(|(_, value)| moment(value, now));
-    moments.any(|moment| moment.date() == day)
+    days_of(thing, now).any(|own| own == day)
+}
+
+fn days_of(thing: &Thing, now: &ZonedDateTime) -> impl Iterator<Item = Date> {
+    thing
+        .row
+        .iter()
+        .filter_map(|(_, value)| Some(moment(value, now)?.date()))
 }
 
 fn moment(value: &str, now: &ZonedDateTime) -> Option<ZonedDateTime> {
