@@ -4,12 +4,6 @@ use crate::support::garden::{self, answering, ask, changes, watered};
 use crate::support::guided::{guided_home, picks, route};
 use crate::support::prelude::*;
 
-fn with_gardener() -> (Home, Mcp) {
-    let home = guided_home();
-    let server = garden::with_gardener(&home, "{}");
-    (home, server)
-}
-
 /// A `gardener` with this description, and these tools in place of the garden's.
 fn with_tools(description: &str, tools: &[Value]) -> (Home, Mcp) {
     let home = guided_home();
@@ -39,7 +33,7 @@ fn with_pumps() -> (Home, Mcp) {
 
 #[test]
 fn a_condition_is_looked_up_and_decides() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     for (verdict, told) in [
         ("false", "I did nothing"),
         ("unknown", "cannot tell"),
@@ -54,7 +48,7 @@ fn a_condition_is_looked_up_and_decides() {
 
 #[test]
 fn code_compares_states_whatever_kind_the_model_reads_and_however_it_judges() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "{condition: 'true', state: wet}");
     for message in [
         "If the beans are wet, water them.",
@@ -71,7 +65,7 @@ fn code_compares_states_whatever_kind_the_model_reads_and_however_it_judges() {
 
 #[test]
 fn a_condition_holds_back_each_request_of_its_sentence() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.model
         .choose(MAIN, [route("gardener"), route("gardener")]);
     home.ask("If the beans are wet, water the beans and cover the north tomatoes.")
@@ -81,7 +75,7 @@ fn a_condition_holds_back_each_request_of_its_sentence() {
 
 #[test]
 fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     for message in [
         "If the beans dry out, which bed is next?",
         "If the beans dry out, what can I do?",
@@ -94,7 +88,7 @@ fn a_question_that_only_supposes_is_answered_and_changes_nothing() {
 
 #[test]
 fn a_model_that_wavers_between_states_settles_no_condition() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.model
         .choose(UNNAMED, [json!({"state": "dry"}), json!({"state": "wet"})]);
     ask(&home, "if", "If the beans are parched, water them.").has("cannot tell");
@@ -103,7 +97,7 @@ fn a_model_that_wavers_between_states_settles_no_condition() {
 
 #[test]
 fn what_is_meant_for_later_is_not_done_now_unasked() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     for message in [
         "Water the beans tomorrow at 6pm.",
         "In two hours, water the beans.",
@@ -166,7 +160,7 @@ fn a_tool_is_not_picked_for_having_the_agents_own_words() {
 
 #[test]
 fn a_wish_for_a_thing_to_stay_as_it_is_changes_nothing_unasked() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "{tool: water_bed, plan: same}");
     ask(&home, "do", "I want the beans dry.").has("“Runner beans” is dry already.");
     assert!(changes(&server).is_empty());
@@ -189,7 +183,7 @@ fn a_thing_and_a_number_need_no_verb() {
 
 #[test]
 fn a_title_that_the_model_has_padded_goes_back_to_the_persons_words() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "title: Fresh winter leeks");
     ask(&home, "do", "Create a bed of leeks tomorrow at 9am.").has("Done");
     changes(&server)[0].has(r#""title":"leeks""#);
@@ -197,7 +191,7 @@ fn a_title_that_the_model_has_padded_goes_back_to_the_persons_words() {
 
 #[test]
 fn only_a_plain_order_is_carried_out_when_it_is_read_as_a_prohibition() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     for message in [
         "Do not water the beans.",
         "Water the beans? Never!",
@@ -211,7 +205,7 @@ fn only_a_plain_order_is_carried_out_when_it_is_read_as_a_prohibition() {
 
 #[test]
 fn a_condition_in_another_language_is_not_cut_from_its_request() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(
         &home,
         "{first: true, english: 'If the beans are wet, water the beans.', condition: 'false'}",

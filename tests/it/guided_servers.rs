@@ -1,18 +1,12 @@
 //! Guided mode on a server: the model picks, and code writes the rest.
 
 use crate::support::garden::{self, ask, changes, watered};
-use crate::support::guided::{act, guided_home, picks, read_as, route};
+use crate::support::guided::{act, picks, read_as, route};
 use crate::support::prelude::*;
-
-fn with_gardener() -> (Home, Mcp) {
-    let home = guided_home();
-    let server = garden::with_gardener(&home, "{}");
-    (home, server)
-}
 
 #[test]
 fn a_simple_command_takes_one_decision_and_the_same_again_none() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.model.choose(MAIN, [route("gardener")]);
     let bot = home.start();
     for count in 1..=2 {
@@ -40,7 +34,7 @@ fn a_group_a_list_and_ones_own_things_each_get_a_call() {
         ("Water the north tomatoes and the beans.", &[71, 85]),
         ("Water every bed of mine.", &[71, 85]),
     ] {
-        let (home, server) = with_gardener();
+        let (home, server) = garden::guided();
         home.model.choose(MAIN, [route("gardener")]);
         let bot = home.start();
         home.discord.post(owner(message));
@@ -51,7 +45,7 @@ fn a_group_a_list_and_ones_own_things_each_get_a_call() {
 
 #[test]
 fn where_several_fit_alike_it_asks_and_another_message_is_no_answer() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.model
         .choose(MAIN, [route("gardener"), route("chat"), route("chat")]);
     let bot = home.start();
@@ -69,7 +63,7 @@ fn where_several_fit_alike_it_asks_and_another_message_is_no_answer() {
 
 #[test]
 fn a_thing_that_is_named_is_not_made_again_unasked() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "{tool: create_bed, plan: same}");
     ask(&home, "do", "Sort out the runner beans.").has("There is “Runner beans” already");
     assert!(changes(&server).is_empty());
@@ -77,7 +71,7 @@ fn a_thing_that_is_named_is_not_made_again_unasked() {
 
 #[test]
 fn nothing_is_done_to_the_nearest_thing_or_by_the_nearest_action() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     ask(&home, "do", "Water the rhubarb bed.")
         .has("no bed like that")
         .has("Runner beans");
@@ -95,7 +89,7 @@ fn nothing_is_done_to_the_nearest_thing_or_by_the_nearest_action() {
 
 #[test]
 fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "tool: delete_bed");
     assert_eq!(
         ask(&home, "ask", "What if I deleted the beans?"),
@@ -113,7 +107,7 @@ fn a_question_is_answered_from_the_rows_that_matter_and_changes_nothing() {
 
 #[test]
 fn a_document_answers_what_would_be_unless_a_thing_is_named_in_full() {
-    let (home, _server) = with_gardener();
+    let (home, _server) = garden::guided();
     home.write("workspace/documents/frost.md", "Fleece saves them.");
     home.write("workspace/documents/roof.md", "Slate.");
     picks(&home, "document: frost");
@@ -129,7 +123,7 @@ fn a_document_answers_what_would_be_unless_a_thing_is_named_in_full() {
 
 #[test]
 fn parts_run_in_order_and_a_repeat_is_made_again() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "first: true");
     let kinds = ["do", "do", "do", "ask"];
     home.model
@@ -145,7 +139,7 @@ fn parts_run_in_order_and_a_repeat_is_made_again() {
 
 #[test]
 fn one_parts_result_feeds_the_next() {
-    let (home, _server) = with_gardener();
+    let (home, _server) = garden::guided();
     picks(&home, "first: true");
     let remind = crate::support::guided::act("remind", "{text: Beans, when: an hour before}");
     home.model.choose(
@@ -161,7 +155,7 @@ fn one_parts_result_feeds_the_next() {
 
 #[test]
 fn code_writes_a_time_and_a_value_from_nowhere_is_asked_for() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.set("runtime: {timezone: Asia/Kolkata}");
     picks(&home, "title: Leeks");
     ask(&home, "do", "Create a bed.").has("What is the title?");
@@ -180,7 +174,7 @@ fn code_writes_a_time_and_a_value_from_nowhere_is_asked_for() {
 
 #[test]
 fn a_follow_up_is_about_the_last_thing_even_after_thanks() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     home.model.choose(
         MAIN,
         [route("gardener"), read_as("chat", "say"), route("gardener")],
@@ -198,7 +192,7 @@ fn a_follow_up_is_about_the_last_thing_even_after_thanks() {
 
 #[test]
 fn a_servers_refusal_is_told_by_code() {
-    let (home, _server) = with_gardener();
+    let (home, _server) = garden::guided();
     assert_eq!(
         ask(&home, "do", "Weed the beans."),
         "I could not weed bed “Runner beans”. The shed is locked."
@@ -207,7 +201,7 @@ fn a_servers_refusal_is_told_by_code() {
 
 #[test]
 fn another_language_picks_by_its_english_and_fills_in_from_its_own_words() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     picks(&home, "english: Water the beans.");
     ask(&home, "do", "Gieß bitte die Bohnen.").has("Done: water bed “Runner beans”.");
 
@@ -227,7 +221,7 @@ fn another_language_picks_by_its_english_and_fills_in_from_its_own_words() {
 
 #[test]
 fn one_word_of_a_label_in_a_long_message_is_no_hint() {
-    let (home, _server) = with_gardener();
+    let (home, _server) = garden::guided();
     home.model.choose(MAIN, [route("chat")]);
     let bot = home.start();
     bot.turn(owner("Tell a long silly story about magic beans."), []);
@@ -236,7 +230,7 @@ fn one_word_of_a_label_in_a_long_message_is_no_hint() {
 
 #[test]
 fn what_is_no_job_goes_to_a_server_that_fits() {
-    let (home, server) = with_gardener();
+    let (home, server) = garden::guided();
     let job = act("do_later", "{text: Water the beans, when: 7pm}");
     home.model
         .choose(MAIN, [route("reminder"), job, route("gardener")]);
@@ -250,7 +244,7 @@ fn what_is_no_job_goes_to_a_server_that_fits() {
 
 #[test]
 fn a_short_reply_to_an_order_gets_a_second_look_whatever_its_words() {
-    let (home, _server) = with_gardener();
+    let (home, _server) = garden::guided();
     home.model.choose(MAIN, [route("chat")]);
     home.model.script(MAIN, [say("Hedge trim as instructed.")]);
     picks(&home, "reply: reports_action");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::check::Yaml;
-use super::guided::read_as;
+use super::guided::{guided_home, read_as};
 use super::home::Home;
 use super::mcp::{Mcp, tool};
 use super::model::MAIN;
@@ -59,6 +59,13 @@ pub fn with_gardener(home: &Home, settings: impl Yaml) -> Mcp {
     let entry = server.entry_with(settings);
     home.agent("gardener", json!({"tools": [], "mcp_servers": [entry]}));
     server
+}
+
+/// A guided home with a `gardener`, and its server.
+pub fn guided() -> (Home, Mcp) {
+    let home = guided_home();
+    let server = with_gardener(&home, "{}");
+    (home, server)
 }
 
 /// The calls that were no listings.
